@@ -7,11 +7,11 @@
 
 packages=(make gcc-12 g++-12 binutils pahole libelf1 kmod cpio xz-utils
 	busybox-static e2fsprogs mmdebstrap debian-archive-keyring
-	qemu-system-x86)
+	qemu-system-x86 libibverbs-dev librdmacm-dev libpsm2-dev)
 [[ $1 != test ]] ||
 	packages+=(gcc bc bison flex libelf-dev libssl-dev perl git
 		clang-14 clang-format-14 clang-tidy-14 libclang-rt-14-dev
-		shellcheck libgtest-dev libibverbs-dev librdmacm-dev)
+		shellcheck libgtest-dev librpma-dev)
 
 command -v apt-get >/dev/null ||
 	die "this needs Debian; elsewhere, plain 'make' builds the modules"

@@ -6,8 +6,9 @@ here=$(realpath "$(dirname "$0")")
 . "$here/common.sh"
 . "$here/archive.sh"
 
-packages=(acl attr fio iproute2 kmod mount netbase nfs-kernel-server nfs4-acl-tools procps
-	rdma-core ibverbs-providers librdmacm1 libstdc++6)
+packages=(acl attr diod fio iproute2 kmod mount netbase nfs-kernel-server
+	nfs4-acl-tools procps rdma-core ibverbs-providers librdmacm1 libpsm2-2
+	librpma0 libstdc++6 libasan8 libtsan2 libubsan1)
 
 # 10,000 names, which would take a minute to make in an emulated guest.
 # shellcheck disable=SC2016 # mmdebstrap gives each hook its $1
