@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 
-.PHONY: modules clean demo shell test help kernel-headers
+.PHONY: modules tools clean demo shell test soak help kernel-headers
 
 modules: kernel-headers
 	+$(kbuild) modules
@@ -12,6 +12,9 @@ modules: kernel-headers
 kernel-headers:
 	@test -e $(KDIR)/Makefile || { echo "error: no kernel headers in" \
 		"$(KDIR). Install them, set KDIR, or try 'make demo'." >&2; false; }
+
+tools:
+	+$(MAKE) -f tools/Makefile
 
 clean:
 	+$(if $(wildcard $(KDIR)/Makefile),$(kbuild) clean)
@@ -29,12 +32,18 @@ test:
 	@scripts/guest/packages.sh test
 	@tests/run.sh $(ONLY)
 
+soak:
+	@scripts/guest/packages.sh test
+	@tests/run.sh --soak $(ONLY)
+
 help:
 	@echo 'make [KDIR=dir]      build svcrdma/svcrdma.ko for that kernel'
+	@echo 'make tools           build the programs and libraries, under build/'
 	@echo 'make demo            serve NFS over RDMA in a QEMU guest'
 	@echo 'make shell           a prompt in that guest'
 	@echo 'make test            every check and test'
 	@echo 'make test ONLY=name  some of them; ONLY=list shows the names'
+	@echo 'make soak            the scenarios that are too long for CI'
 	@echo 'make clean           remove what was built here'
 	@echo
 	@echo 'demo, shell and test install the Debian packages that they need,'

@@ -1,5 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Programs for tests/run.sh. Run from the top: make -f tests/Makefile
+#
+# Each tests/PART/programs.mk gives its programs' objects, and adds to:
+#   host-tests  build/host/NAME, GoogleTest programs under ASan and UBSan
+#   fuzzers     build/fuzz/NAME, libFuzzer programs; see fuzz-options
+#   peers       build/peer/NAME, which guests find in /rdmaxx/bin
 
 CXX := g++-12
 FUZZ_CXX := clang++-14
@@ -7,19 +12,15 @@ FUZZ_CXX := clang++-14
 flags := -std=gnu++20 -g -O1 -funsigned-char -Wall -Wextra -Werror \
 	-Wno-sign-compare -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12 -MMD -MP
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
-
-engine := $(wildcard svcrdma/*.cpp)
-fakes := $(wildcard tests/host/fake_*.cpp)
+fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 
 objects = $(patsubst %.cpp,build/$1/%.o,$2)
 
+host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
 	tests/host/fake_kernel.cpp tests/host/main.cpp)
-build/host/engine-test: $(call objects,host,$(engine) \
-	$(wildcard tests/host/*.cpp))
-build/fuzz/connection-fuzz: $(call objects,fuzz,$(engine) $(fakes) \
-	tests/fuzz/connection_fuzz.cpp)
-build/peer/wire-test: $(call objects,peer,$(wildcard tests/wire/*.cpp))
+
+include $(wildcard tests/*/programs.mk)
 
 build/host/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
@@ -33,13 +34,21 @@ build/peer/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(flags) -c -o $@ $<
 
-build/host/unit-test build/host/engine-test:
-	$(CXX) $(sanitize) -o $@ $^ -lgtest
+$(host-tests):
+	$(CXX) $(sanitize) -o $@ $^ -lgtest $(LDLIBS)
 
-build/fuzz/connection-fuzz:
-	$(FUZZ_CXX) $(sanitize) -fsanitize=fuzzer -o $@ $^
+$(fuzzers):
+	$(FUZZ_CXX) $(sanitize) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
-build/peer/wire-test:
-	$(CXX) -o $@ $^ -lgtest_main -lgtest -lrdmacm -libverbs
+.PHONY: peers
+peers: $(peers)
+
+# run-NAME: a short seeded pass of that fuzzer.
+run-%: build/fuzz/%
+	$< -seed=1 -artifact_prefix=build/fuzz/ $(fuzz-options)
+
+# list-VARIABLE: the names in it.
+list-%:
+	@printf '%s\n' $(notdir $($*))
 
 -include $(shell find build/host build/fuzz build/peer -name '*.d' 2>/dev/null)

@@ -21,9 +21,9 @@ tidy()
 	local common=(-std=gnu++20 -funsigned-char -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12)
 	local kernel=(-ffreestanding -nostdinc -fno-exceptions -fno-rtti)
 
-	sources '*.cpp' | grep -v '^./tests/' | xargs -P "$(nproc)" -I{} \
+	sources '*.cpp' | grep -vE '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
 		clang-tidy-14 --quiet {} -- "${common[@]}" "${kernel[@]}" &&
-		sources '*.cpp' | grep '^./tests/' | xargs -P "$(nproc)" -I{} \
+		sources '*.cpp' | grep -E '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
 			clang-tidy-14 --quiet {} -- "${common[@]}"
 }
 

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: run.sh [list | NAME[@KERNEL/FABRIC]...]
-# Runs the named checks and scenarios, or all of them.
+# Usage: run.sh [--soak] [list | NAME[@KERNEL/FABRIC]...]
+# Runs the named checks and scenarios, or all of them. With --soak, runs the
+# scenarios where they are too long for CI, and nothing else.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/tests/report.sh"
@@ -9,11 +10,24 @@ cd "$top"
 unset MAKEFLAGS MFLAGS
 
 linters=(clang-format clang-tidy checkpatch shellcheck sparse)
+alone=runs-on pair=pair-on
+if [[ ${1:-} == --soak ]]; then
+	alone=soak-on pair=soak-pair-on
+	shift
+fi
 wishes=("$@")
+
+# programs VARIABLE: those that tests/Makefile lists in it.
+programs()
+{
+	make -s -f tests/Makefile "list-$1"
+}
 
 names()
 {
 	printf '%s\n' lint "${linters[@]}" gate host fuzz harness
+	programs host-tests
+	programs fuzzers
 	basename -s .sh tests/scenarios/*.sh
 }
 
@@ -60,7 +74,7 @@ gtest()
 		while read -r word name; do report "$word" "$1: $name"; done
 }
 
-# scenarios runs-on|pair-on TARGET: the wanted files that name that target.
+# scenarios HEADING TARGET: the wanted files that name the target under it.
 scenarios()
 {
 	local file name
@@ -71,6 +85,17 @@ scenarios()
 			echo "$file"
 		fi
 	done
+}
+
+# targets HEADING: those of the wanted scenarios, the slow kernel's first.
+targets()
+{
+	local target
+
+	sed -n "s/^# $1: //p" tests/scenarios/*.sh | xargs -rn1 | sort -u |
+		while read -r target; do
+			[[ -z $(scenarios "$1" "$target") ]] || echo "$target"
+		done
 }
 
 # boot GUESTS TARGET ROLE FILE...: one of that many guests. A second CPU finds
@@ -89,23 +114,23 @@ prepare()
 	prepared+=" $1"
 	scripts/guest/rootfs.sh >/dev/null
 	scripts/guest/modules.sh "$1"
-	program build/peer/wire-test
+	logged build/logs/tools.log make -f tools/Makefile -j"$(nproc)" CXX=g++-12
+	program peers
 }
 
-# run_alone TARGET...: side by side, each in a guest of its own.
+# run_alone TARGET...: two at a time, each in a guest of its own.
 run_alone()
 {
-	local target files busy=()
+	local target files
 
 	for target; do
-		[[ $(scenarios runs-on "$target") ]] || continue
 		prepare "${target%/*}"
-		busy+=("$target")
 	done
-	for target in "${busy[@]}"; do
-		mapfile -t files < <(scenarios runs-on "$target")
+	for target; do
+		(($(jobs -rp | wc -l) < 2)) || wait -n
+		mapfile -t files < <(scenarios "$alone" "$target")
 		say "Booting a guest for $target"
-		boot ${#busy[@]} "$target" alone "${files[@]}" &
+		boot $(($# > 1 ? 2 : 1)) "$target" alone "${files[@]}" &
 	done
 	wait
 }
@@ -116,8 +141,7 @@ run_pairs()
 	local target files
 
 	for target; do
-		mapfile -t files < <(scenarios pair-on "$target")
-		((${#files[@]})) || continue
+		mapfile -t files < <(scenarios "$pair" "$target")
 		prepare "${target%/*}"
 		say "Booting two guests for $target"
 		# Not under build/: a socket's path is limited to 107 bytes.
@@ -131,6 +155,16 @@ run_pairs()
 	done
 }
 
+run_guests()
+{
+	local list
+
+	mapfile -t list < <(targets "$alone")
+	run_alone "${list[@]}"
+	mapfile -t list < <(targets "$pair")
+	run_pairs "${list[@]}"
+}
+
 if [[ ${1:-} == list ]]; then
 	names
 	exit
@@ -141,6 +175,11 @@ for wish; do
 done
 mkdir -p build/logs
 : >"$results"
+if [[ $alone == soak-on ]]; then
+	run_guests
+	summary
+	exit
+fi
 
 if wanted checkpatch sparse lint; then
 	# Here, where their progress can be seen.
@@ -151,21 +190,19 @@ for linter in "${linters[@]}"; do
 	! wanted lint "$linter" || step "$linter" tests/lint.sh "$linter"
 done
 ! wanted gate || tests/gate.sh
-if wanted host; then
-	program build/host/unit-test build/host/engine-test
-	gtest unit-test
-	gtest engine-test
-fi
-if wanted fuzz; then
-	program build/fuzz/connection-fuzz
-	step fuzz build/fuzz/connection-fuzz -seed=1 -runs=300000 -max_len=600 \
-		-use_value_profile=1 -artifact_prefix=build/fuzz/
-fi
+for name in $(programs host-tests); do
+	wanted host "$name" || continue
+	program "build/host/$name"
+	gtest "$name"
+done
+for name in $(programs fuzzers); do
+	wanted fuzz "$name" || continue
+	program "build/fuzz/$name"
+	step "$name" make -f tests/Makefile "run-$name"
+done
 if wanted harness; then
 	prepare stock
 	tests/harness.sh
 fi
-run_alone stock/rxe
-run_alone debug/rxe debug/siw
-run_pairs stock/rxe debug/rxe debug/siw
+run_guests
 summary

@@ -18,7 +18,8 @@ exec 9>"$tree.lock"
 flock 9
 find "$tree" -xtype l -delete
 cd "$top"
-find Kbuild include kunit scripts svcrdma -type f ! -name '*.mod.c' \
+mapfile -t modules < <(find . -name build -prune -o -path './*/Kbuild' -printf '%h\n')
+find Kbuild include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 	! -name probes.h -regex '.*\(Kbuild[^/]*\|\.\([ch]\|[ch]pp\|lds\|sh\)\)' |
 	while read -r file; do
 		[[ $tree/$file -ef $file ]] && continue

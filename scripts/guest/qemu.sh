@@ -5,23 +5,24 @@
 
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# pack_payload KERNEL FILE JOB: the guest's second disk, unpacked over its root.
-# Holds the kernel's modules, ours, and /rdmaxx with the guest's scripts.
+# pack_payload KERNEL ITS-DIRECTORY FILE JOB: the guest's second disk, unpacked
+# over its root. Holds the kernel's modules, and /rdmaxx with all that we built.
 pack_payload()
 {
-	local name=$1 payload=$2 kernel stage
+	local name=$1 kernel=$2 payload=$3 stage built
 
-	kernel=$("$top/scripts/guest/$name-kernel.sh")
 	stage=$(mktemp -d "$payload.XXXXXX")
 	mkdir -p "$stage/rdmaxx/bin"
 	(cd "$top" && cp -r --parents scripts/guest tests/{guest,scenarios} \
 		kunit/*_test.cpp "$stage/rdmaxx")
-	echo "$3" >"$stage/rdmaxx/job"
-	cp "$top/svcrdma/svcrdma.conf" "$stage/rdmaxx"
+	echo "$4" >"$stage/rdmaxx/job"
+	cp "$top"/*/*.conf "$stage/rdmaxx"
 	find "$top/build/$name" -name '*.ko' -exec cp -t "$stage/rdmaxx" {} +
-	[[ ! -d $top/build/peer ]] ||
-		find "$top/build/peer" -type f -executable \
+	for built in "$top"/build/{bin,peer}; do
+		[[ ! -d $built ]] || find "$built" -maxdepth 1 -type f -executable \
 			-exec cp -t "$stage/rdmaxx/bin" {} +
+	done
+	[[ ! -d $top/build/lib ]] || cp -a "$top/build/lib" "$stage/rdmaxx"
 	cp "$kernel/modules.tar" "$payload"
 	tar -rf "$payload" -C "$stage" rdmaxx
 	rm -r "$stage"
@@ -46,7 +47,7 @@ prepare_guest()
 
 	kernel=$("$top/scripts/guest/$1-kernel.sh")
 	rootfs=$("$top/scripts/guest/rootfs.sh")
-	pack_payload "$1" "$2/payload.tar" "$3"
+	pack_payload "$1" "$kernel" "$2/payload.tar" "$3"
 	if kvm_works; then
 		accel=(-accel kvm -cpu host)
 	fi

@@ -4,7 +4,7 @@
  * every parser and planner. The input is 4 bytes of settings, 12 of private
  * data, and the message.
  */
-#include <tests/host/traffic.hpp>
+#include "traffic.hpp"
 
 namespace
 {

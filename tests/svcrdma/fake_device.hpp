@@ -10,9 +10,9 @@
 #include <map>
 
 #include <rdmaxx/verbs.h>
-#include <tests/wire/message.hpp>
+#include <tests/host/fake_kernel.hpp>
 
-#include "fake_kernel.hpp"
+#include "wire/message.hpp"
 
 constexpr rdmaxx_device_limits roce = { 16384, 65536, 32,    32,
 					128,   512,   false, true };

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# The userspace that we ship. Run from the top: make tools
+# Each tools/NAME/tool.mk adds what it builds to $(tools).
+
+CXXFLAGS ?= -O2 -g
+tool-flags = -std=gnu++20 -Wall -Wextra -I. -Iinclude -MMD -MP $(CPPFLAGS) \
+	$(CXXFLAGS)
+
+tool-objects = $(patsubst %.cpp,build/%.o,$(wildcard tools/$1/*.cpp))
+
+.PHONY: all
+all:
+
+include $(wildcard tools/*/tool.mk)
+
+all: $(tools)
+
+build/tools/%.o: tools/%.cpp tools/Makefile
+	@mkdir -p $(@D)
+	$(CXX) $(tool-flags) -c -o $@ $<
+
+-include $(wildcard build/tools/*/*.d)
