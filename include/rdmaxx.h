@@ -18,14 +18,34 @@
 /* Set by the build. adaptor/base.c holds these against the kernel's. */
 #define RDMAXX_PAGE_SIZE (1U << RDMAXX_PAGE_SHIFT)
 
+/* clang-format off */
+#define RDMAXX_ERRNOS(X) \
+	X(EINTR, 4) \
+	X(EIO, 5) \
+	X(E2BIG, 7) \
+	X(ENOMEM, 12) \
+	X(EACCES, 13) \
+	X(EFAULT, 14) \
+	X(ENODEV, 19) \
+	X(EINVAL, 22) \
+	X(EPROTO, 71) \
+	X(EUSERS, 87) \
+	X(EMSGSIZE, 90) \
+	X(EADDRINUSE, 98) \
+	X(ENETUNREACH, 101) \
+	X(ECONNRESET, 104) \
+	X(ENOTCONN, 107) \
+	X(ETIMEDOUT, 110) \
+	X(ECONNREFUSED, 111) \
+	X(EHOSTUNREACH, 113)
+
 enum rdmaxx_errno {
-	RDMAXX_EIO = 5,
-	RDMAXX_E2BIG = 7,
-	RDMAXX_ENOMEM = 12,
-	RDMAXX_EPROTO = 71,
-	RDMAXX_EMSGSIZE = 90,
-	RDMAXX_ENOTCONN = 107,
+#define RDMAXX_ERRNO(name, value) RDMAXX_##name = value,
+	RDMAXX_ERRNOS(RDMAXX_ERRNO)
+#undef RDMAXX_ERRNO
 };
+
+/* clang-format on */
 
 #ifdef __cplusplus
 extern "C" {

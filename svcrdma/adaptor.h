@@ -68,8 +68,4 @@ void svcrdma_release_ctxt(struct svc_xprt *svc, void *call);
 /* backchannel.c */
 extern struct xprt_class svcrdma_backchannel_class;
 
-/* counters.c */
-int svcrdma_counters_register(void);
-void svcrdma_counters_unregister(void);
-
 #endif /* SVCRDMA_ADAPTOR_H */

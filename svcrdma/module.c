@@ -5,6 +5,8 @@
 #include <linux/ctype.h>
 #include <linux/module.h>
 
+#include <adaptor/counters.h>
+
 #include "adaptor.h"
 
 /* nfsd's portlist file reads at most 15 characters of a name. */
@@ -68,7 +70,7 @@ static int __init svcrdma_init(void)
 	svcrdma_wq = alloc_workqueue("rdmaxx_svcrdma", WQ_UNBOUND, 0);
 	if (!svcrdma_wq)
 		return -ENOMEM;
-	err = svcrdma_counters_register();
+	err = rdmaxx_counters_register();
 	if (err)
 		goto destroy_wq;
 	err = xprt_register_transport(&svcrdma_backchannel_class);
@@ -82,7 +84,7 @@ static int __init svcrdma_init(void)
 remove_backchannel:
 	xprt_unregister_transport(&svcrdma_backchannel_class);
 remove_counters:
-	svcrdma_counters_unregister();
+	rdmaxx_counters_unregister();
 destroy_wq:
 	destroy_workqueue(svcrdma_wq);
 	return err;
@@ -92,7 +94,7 @@ static void __exit svcrdma_exit(void)
 {
 	svc_unreg_xprt_class(&svcrdma_class);
 	xprt_unregister_transport(&svcrdma_backchannel_class);
-	svcrdma_counters_unregister();
+	rdmaxx_counters_unregister();
 	destroy_workqueue(svcrdma_wq);
 }
 

@@ -8,9 +8,8 @@
 #include <rdmaxx.h>
 
 static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
-static_assert(RDMAXX_EIO == EIO && RDMAXX_E2BIG == E2BIG &&
-	      RDMAXX_ENOMEM == ENOMEM && RDMAXX_EPROTO == EPROTO &&
-	      RDMAXX_EMSGSIZE == EMSGSIZE && RDMAXX_ENOTCONN == ENOTCONN);
+#define RDMAXX_CHECK_ERRNO(name, value) static_assert(name == value);
+RDMAXX_ERRNOS(RDMAXX_CHECK_ERRNO)
 
 /* Peers cause these allocations, and the engine reports each failure. */
 #define RDMAXX_GFP (GFP_KERNEL | __GFP_NOWARN)

@@ -118,6 +118,24 @@ bool rdmaxx_qp_accept(struct rdmaxx_qp *qp, u8 reads_in_flight,
 	return !rdma_accept(qp->id, &param);
 }
 
+int rdmaxx_qp_connect(struct rdmaxx_qp *qp, const void *private_data, u8 length)
+{
+	struct rdma_cm_id *id = qp->id;
+	struct rdma_conn_param param = {
+		.private_data = length ? private_data : NULL,
+		.private_data_len = length,
+		.responder_resources =
+			min(id->device->attrs.max_qp_rd_atom, 16),
+		/* For the probe, which on iWARP must be a Read. */
+		.initiator_depth =
+			rdma_protocol_iwarp(id->device, id->port_num),
+		.retry_count = 6, /* to rxe, 7 means for ever */
+		.rnr_retry_count = 7,
+	};
+
+	return rdma_connect(id, &param);
+}
+
 /* No drain: the engine knows what it posted, and a drain can wait for ever. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp)
 {
@@ -159,6 +177,8 @@ u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
 					      NULL;
 		out[i].bytes = wc->byte_len;
 		out[i].outcome = rdmaxx_outcome_of(wc);
+		out[i].key = wc->ex.invalidate_rkey;
+		out[i].invalidated = wc->wc_flags & IB_WC_WITH_INVALIDATE;
 	}
 	return count;
 }

@@ -7,11 +7,11 @@
 namespace rdmaxx
 {
 
-template <typename T> class BigEndian {
+template <typename T, int Order> class WireInteger {
 public:
-	BigEndian() = default;
+	WireInteger() = default;
 
-	BigEndian(T value)
+	WireInteger(T value)
 	{
 		value = swapped(value);
 		__builtin_memcpy(bytes_, &value, sizeof(T));
@@ -28,8 +28,10 @@ public:
 private:
 	static T swapped(T value)
 	{
-		if constexpr (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		if constexpr (__BYTE_ORDER__ == Order)
 			return value;
+		else if constexpr (sizeof(T) == sizeof(u16))
+			return __builtin_bswap16(value);
 		else if constexpr (sizeof(T) == sizeof(u32))
 			return __builtin_bswap32(value);
 		else
@@ -39,8 +41,11 @@ private:
 	u8 bytes_[sizeof(T)]{};
 };
 
-using Be32 = BigEndian<u32>;
-using Be64 = BigEndian<u64>;
+using Be32 = WireInteger<u32, __ORDER_BIG_ENDIAN__>;
+using Be64 = WireInteger<u64, __ORDER_BIG_ENDIAN__>;
+using Le16 = WireInteger<u16, __ORDER_LITTLE_ENDIAN__>;
+using Le32 = WireInteger<u32, __ORDER_LITTLE_ENDIAN__>;
+using Le64 = WireInteger<u64, __ORDER_LITTLE_ENDIAN__>;
 
 /* Takes a wire struct off the front of @in. Error::truncated if it is short. */
 template <typename T> Result<T> decode(ConstBytes &in)

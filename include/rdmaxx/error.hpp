@@ -17,6 +17,35 @@
 	X(no_receives, ENOMEM, "cannot post the first Receives") \
 	X(accept, EIO, "the connection manager refused to accept") \
 	X(closed, ENOTCONN, "the connection is closed") \
+	X(bad_address, EINVAL, "not an IPv4 or IPv6 address") \
+	X(bad_port, EINVAL, "port must be 1 to 65535") \
+	X(bad_depth, EINVAL, "sq and rq must be 1 to 65535") \
+	X(bad_timeout, EINVAL, "timeout must be at least 1 ms") \
+	X(privport_denied, EACCES, "privport needs CAP_NET_BIND_SERVICE") \
+	X(privport_taken, EADDRINUSE, "no privileged port is free") \
+	X(no_route, ENETUNREACH, "no route to the server") \
+	X(no_device, ENODEV, "no RDMA device on the route to the server") \
+	X(no_neighbour, ETIMEDOUT, "timed out: no host has that address") \
+	X(no_answer, ETIMEDOUT, "timed out: the server did not answer") \
+	X(unreachable, EHOSTUNREACH, "the server cannot be reached") \
+	X(refused, ECONNREFUSED, "refused: nothing serves that port") \
+	X(not_allowed, EACCES, "the server does not allow this client's address") \
+	X(needs_privport, EACCES, "the server demands the privport option") \
+	X(server_full, EUSERS, "the server has all the mounts that it allows") \
+	X(server_failed, ECONNRESET, "the server could not set up; see its log") \
+	X(bad_terms, EPROTO, "the server answered with impossible terms") \
+	X(interrupted, EINTR, "interrupted") \
+	X(disconnected, ECONNRESET, "the server closed the connection") \
+	X(device_removed, ENODEV, "the RDMA device was removed") \
+	X(link_failed, EIO, "the link failed") \
+	X(link_silent, ETIMEDOUT, "the link has gone silent") \
+	X(forced, ENOTCONN, "closed by umount -f") \
+	X(bad_buffer, EFAULT, "the caller's buffer is not accessible") \
+	X(unknown_tag, EPROTO, "a reply has an unknown or repeated tag") \
+	X(reply_size, EPROTO, "a reply's size is not what arrived") \
+	X(reply_too_large, EPROTO, "a reply is larger than what was asked for") \
+	X(reply_type, EPROTO, "a reply's type does not match its request") \
+	X(reply_errno, EPROTO, "an error reply has no valid error") \
 	X(truncated, EPROTO, "the message ends too soon") \
 	X(version, EPROTO, "unsupported protocol version") \
 	X(procedure, EPROTO, "unknown or retired procedure") \

@@ -45,6 +45,21 @@ public:
 		return item;
 	}
 
+	/* Walks the list. Does nothing if @item is not on it. */
+	void remove(T *item)
+	{
+		T *before = nullptr;
+
+		for (T *at = first_; at != item; at = at->next) {
+			if (!at)
+				return;
+			before = at;
+		}
+		(before ? before->next : first_) = item->next;
+		if (last_ == item)
+			last_ = before;
+	}
+
 private:
 	T *first_ = nullptr;
 	T *last_ = nullptr;

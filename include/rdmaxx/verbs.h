@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
  * RDMA as an engine sees it. Valid as C and as C++; defined in adaptor/qp.c,
- * adaptor/dma.c and adaptor/rw.c. Only a function that says so may sleep.
+ * dma.c, rw.c, region.c and probe.c. Only a function that says so may sleep.
  */
 #ifndef RDMAXX_VERBS_H
 #define RDMAXX_VERBS_H
@@ -15,6 +15,7 @@ extern "C" {
 struct ib_send_wr;
 struct rdmaxx_endpoint; /* a connection manager ID and its event hooks */
 struct rdmaxx_qp; /* a queue pair, its completion queue and its domain */
+struct rdmaxx_region; /* pages of ours, as the peer can reach them */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 
 struct rdmaxx_device_limits {
@@ -49,6 +50,9 @@ rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 					u8 reads_in_flight,
 					const void *private_data, u8 length);
+/* May sleep. 0, or an errno; the outcome comes as a connection event. */
+RDMAXX_MUST_CHECK int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
+					const void *private_data, u8 length);
 /* May sleep. Disconnects; afterwards the device touches none of our memory. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp);
 /* May sleep. Stops first, if need be. Every mapping and rw must be gone. */
@@ -66,9 +70,11 @@ struct rdmaxx_completion {
 	const char *failure; /* with RDMAXX_FAILED */
 	u32 bytes; /* with RDMAXX_RECEIVED */
 	enum rdmaxx_outcome outcome;
+	u32 key; /* with @invalidated */
+	bool invalidated; /* by the Send that was received */
 };
 
-static_assert(sizeof(struct rdmaxx_completion) == 2 * sizeof(void *) + 8);
+static_assert(sizeof(struct rdmaxx_completion) == 2 * sizeof(void *) + 16);
 
 #define RDMAXX_POLL_BATCH 16
 
@@ -154,6 +160,43 @@ void rdmaxx_chain_add(struct rdmaxx_chain *chain, struct rdmaxx_rw *rw,
 RDMAXX_MUST_CHECK bool rdmaxx_post_chain(struct rdmaxx_qp *qp,
 					 struct rdmaxx_chain *chain,
 					 const struct rdmaxx_send *send);
+
+/* Bytes that run without a gap through some pages. */
+struct rdmaxx_extent {
+	struct page **pages;
+	u32 offset; /* into the first */
+	u32 length;
+};
+
+static_assert(sizeof(struct rdmaxx_extent) == sizeof(void *) + 8);
+
+/* Both may sleep. Destroy a region only when it is unmapped. */
+RDMAXX_MUST_CHECK struct rdmaxx_region *
+rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages);
+void rdmaxx_region_destroy(struct rdmaxx_region *region);
+/* The key that the region was created with. Its low byte is ours to choose. */
+u32 rdmaxx_region_key(const struct rdmaxx_region *region);
+/*
+ * Maps @extent for the peer to read, or else to write, at @remote, whose
+ * address must agree with @extent's offset within a page. Takes no reference to
+ * the pages. After a failure there is nothing to unmap.
+ */
+RDMAXX_MUST_CHECK bool rdmaxx_region_map(struct rdmaxx_region *region,
+					 const struct rdmaxx_extent *extent,
+					 const struct rdmaxx_remote *remote);
+/* For a mapped region that the peer cannot reach. */
+void rdmaxx_region_unmap(struct rdmaxx_region *region);
+/* These open a mapped region to the peer, and close it. Each takes a slot. */
+void rdmaxx_chain_register(struct rdmaxx_chain *chain,
+			   struct rdmaxx_region *region, void *cookie);
+void rdmaxx_chain_invalidate(struct rdmaxx_chain *chain,
+			     struct rdmaxx_region *region, void *cookie);
+
+/* May sleep. Whether the connected peer lets us issue RDMA Reads. */
+bool rdmaxx_qp_may_read(struct rdmaxx_qp *qp);
+/* Posts a Read or a Write of no bytes, which the peer's device answers. */
+RDMAXX_MUST_CHECK bool rdmaxx_post_probe(struct rdmaxx_qp *qp, bool read,
+					 void *cookie);
 
 #ifdef __cplusplus
 }

@@ -68,7 +68,8 @@ TEST(Failure, by_a_flush_is_not_logged)
 {
 	FakeNfsd nfsd;
 
-	nfsd.device.complete({ { nullptr, nullptr, 0, RDMAXX_FLUSHED }, 0 });
+	nfsd.device.complete(
+		{ { nullptr, nullptr, 0, RDMAXX_FLUSHED, 0, false }, 0 });
 	nfsd.settle();
 	EXPECT_TRUE(nfsd.closed);
 	EXPECT_EQ(nfsd.cause, "");

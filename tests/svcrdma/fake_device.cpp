@@ -104,14 +104,15 @@ void execute(FakeDevice &device, const FakeDevice::Entry &entry)
 		entry.rw->in_flight = false;
 	} else {
 		device.errored = true;
-		device.complete(
-			{ { nullptr, "remote access error", 0, RDMAXX_FAILED },
-			  0 });
+		device.complete({ { nullptr, "remote access error", 0,
+				    RDMAXX_FAILED, 0, false },
+				  0 });
 		return;
 	}
 	if (send.cookie)
-		device.complete({ { send.cookie, nullptr, 0, RDMAXX_SENT },
-				  std::exchange(silent, 0) });
+		device.complete(
+			{ { send.cookie, nullptr, 0, RDMAXX_SENT, 0, false },
+			  std::exchange(silent, 0) });
 }
 
 bool post(FakeDevice &device, const FakeDevice::Entry &entry)
@@ -176,7 +177,7 @@ void FakeDevice::deliver(const Data &data)
 	receives.pop_front();
 	std::copy(data.begin(), data.end(), bounce_of(dma).device.begin());
 	complete({ { cookie, nullptr, static_cast<u32>(data.size()),
-		     RDMAXX_RECEIVED },
+		     RDMAXX_RECEIVED, 0, false },
 		   0 });
 }
 

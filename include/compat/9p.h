@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* How the 9P client differs between kernels. See scripts/probes/. */
+#ifndef RDMAXX_COMPAT_9P_H
+#define RDMAXX_COMPAT_9P_H
+
+#include <linux/fs_context.h>
+#include <linux/module.h>
+#include <linux/nsproxy.h>
+#include <linux/uio.h>
+#include <net/9p/9p.h>
+#include <net/9p/client.h>
+#include <net/9p/transport.h>
+
+#include "probes.h"
+
+struct compat_9p_mount {
+	const char *source;
+	struct net *net;
+	u32 sq_depth;
+	u32 rq_depth;
+	u32 timeout_ms;
+	u16 port;
+	bool privport;
+};
+
+#if HAVE_9P_FS_CONTEXT
+
+static inline struct compat_9p_mount compat_9p_mount(struct fs_context *fc)
+{
+	const struct v9fs_context *context = fc->fs_private;
+
+	return (struct compat_9p_mount){
+		.source = fc->source,
+		.net = fc->net_ns,
+		.sq_depth = context->rdma_opts.sq_depth,
+		.rq_depth = context->rdma_opts.rq_depth,
+		.timeout_ms = context->rdma_opts.timeout,
+		.port = context->rdma_opts.port,
+		.privport = context->rdma_opts.privport,
+	};
+}
+
+/* Defines @name as a transport's create(), which calls @mount. */
+#define COMPAT_9P_DEFINE_CREATE(name, mount)                             \
+	static int name(struct p9_client *client, struct fs_context *fc) \
+	{                                                                \
+		const struct compat_9p_mount from = compat_9p_mount(fc); \
+                                                                         \
+		return mount(client, &from);                             \
+	}
+
+#else
+
+#define P9_RDMA_PORT 5640
+#define P9_RDMA_SQ_DEPTH 32
+#define P9_RDMA_RQ_DEPTH 32
+#define P9_RDMA_TIMEOUT 30000
+
+/* What follows @name in the last option that starts with it, or NULL. */
+static inline const char *compat_9p_option(const char *list, const char *name)
+{
+	const char *found = NULL;
+
+	for (; list; list = strchr(list, ',')) {
+		list += *list == ',';
+		if (str_has_prefix(list, name))
+			found = list + strlen(name);
+	}
+	return found;
+}
+
+/* 0, which no option allows, if it is malformed or above @most. */
+static inline u32 compat_9p_number(const char *list, const char *name,
+				   u32 usual, u32 most)
+{
+	const char *text = compat_9p_option(list, name);
+	char digits[16] = "";
+	u32 value;
+
+	if (!text)
+		return usual;
+	if (strcspn(text, ",") < sizeof(digits))
+		memcpy(digits, text, strcspn(text, ","));
+	return kstrtou32(digits, 0, &value) || value > most ? 0 : value;
+}
+
+static inline struct compat_9p_mount compat_9p_mount(const char *source,
+						     const char *list)
+{
+	const char *privport = compat_9p_option(list, "privport");
+
+	return (struct compat_9p_mount){
+		.source = source,
+		.net = current->nsproxy->net_ns,
+		.sq_depth = compat_9p_number(list, "sq=", P9_RDMA_SQ_DEPTH, ~0),
+		.rq_depth = compat_9p_number(list, "rq=", P9_RDMA_RQ_DEPTH, ~0),
+		.timeout_ms =
+			compat_9p_number(list, "timeout=", P9_RDMA_TIMEOUT, ~0),
+		.port = compat_9p_number(list, "port=", P9_RDMA_PORT, U16_MAX),
+		.privport = privport && !strcspn(privport, ","),
+	};
+}
+
+#define COMPAT_9P_DEFINE_CREATE(name, mount)                          \
+	static int name(struct p9_client *client, const char *source, \
+			char *list)                                   \
+	{                                                             \
+		const struct compat_9p_mount from =                   \
+			compat_9p_mount(source, list);                \
+                                                                      \
+		return mount(client, &from);                          \
+	}
+
+#endif
+
+/* Takes no references. Where the kernel cannot do that, finds nothing. */
+static inline ssize_t compat_extract_pages(struct iov_iter *iter,
+					   struct page **pages, size_t length,
+					   u32 max_pages, size_t *offset)
+{
+#if HAVE_EXTRACT_PAGES
+	return iov_iter_extract_pages(iter, &pages, length, max_pages, 0,
+				      offset);
+#else
+	return 0;
+#endif
+}
+
+#endif /* RDMAXX_COMPAT_9P_H */
