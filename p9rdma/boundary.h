@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * What p9rdma's engine (C++) and adaptor (C) offer each other.
+ *
+ * The engine runs only in process context, and each of its entries may sleep.
+ * It has no thread of its own: the callers that wait take turns to poll.
+ */
+#ifndef P9RDMA_BOUNDARY_H
+#define P9RDMA_BOUNDARY_H
+
+#include <rdmaxx/verbs.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct completion;
+struct mutex;
+struct sockaddr_storage;
+struct p9rdma_mount; /* the adaptor's side of a mount */
+struct p9_trans_rdma; /* the engine's side; see transport.hpp */
+
+/* 1 MiB of data, and the 24 bytes that the 9P core keeps for a header. */
+#define P9RDMA_MAX_DATA (1 << 20)
+#define P9RDMA_MAX_MSIZE (P9RDMA_MAX_DATA + 24)
+/* The most requests in flight, whatever the options and the server say. */
+#define P9RDMA_MAX_REQUESTS 128
+
+/* Each is a file in sysfs, so a name here is an interface. */
+/* clang-format off */
+#define P9RDMA_COUNTERS(X) \
+	X(mounts) \
+	X(mounts_extended) \
+	X(mounts_failed) \
+	X(connections_lost) \
+	X(requests) \
+	X(requests_placed) \
+	X(requests_abandoned) \
+	X(flushes) \
+	X(probes) \
+	X(stalls) \
+	X(sent_bytes) \
+	X(received_bytes) \
+	X(zero_copy_bytes)
+
+enum p9rdma_counter {
+#define P9RDMA_COUNTER_ID(name) p9rdma_stat_##name,
+	P9RDMA_COUNTERS(P9RDMA_COUNTER_ID)
+#undef P9RDMA_COUNTER_ID
+	P9RDMA_NR_COUNTERS
+};
+
+/* clang-format on */
+
+/* The mount's options as the user gave them, and the module's parameters. */
+struct p9rdma_options {
+	u32 sq_depth;
+	u32 rq_depth;
+	u32 timeout_ms;
+	u32 msize;
+	u32 legacy_msize;
+	u32 legacy_requests;
+	u16 port;
+	bool privport;
+};
+
+static_assert(sizeof(struct p9rdma_options) == 28);
+
+/* The kernel objects in a p9_trans_rdma. The adaptor keeps them alive. */
+struct p9rdma_objects {
+	struct p9rdma_mount *mount;
+	struct sockaddr_storage *addr;
+	struct mutex *req_lock;
+	struct completion *cm_done;
+};
+
+static_assert(sizeof(struct p9rdma_objects) == 4 * sizeof(void *));
+
+enum p9rdma_cm_kind {
+	P9RDMA_ADDR_RESOLVED,
+	P9RDMA_ROUTE_RESOLVED,
+	P9RDMA_ESTABLISHED,
+	P9RDMA_REJECTED,
+	P9RDMA_CM_ERROR,
+	P9RDMA_DISCONNECTED,
+	P9RDMA_DEVICE_REMOVED,
+};
+
+struct p9rdma_cm_event {
+	const u8 *private_data;
+	enum p9rdma_cm_kind kind;
+	int status; /* a negative errno, with P9RDMA_CM_ERROR */
+	u8 private_data_len;
+};
+
+static_assert(sizeof(struct p9rdma_cm_event) <= sizeof(void *) + 16);
+
+/* One request of the 9P core, for as long as its caller is in the engine. */
+struct p9rdma_call {
+	const u8 *request;
+	u8 *reply;
+	u32 request_length;
+	u32 reply_capacity;
+	u32 reply_length; /* set by the engine; counts the data too */
+	u32 data_length; /* set by the engine: how much of the data moved */
+	bool has_data; /* a read's or write's data is apart from its message */
+	bool dotl; /* the dialect is 9P2000.L */
+};
+
+static_assert(sizeof(struct p9rdma_call) <= 2 * sizeof(void *) + 24);
+
+/* The engine's entries */
+
+/* NULL if there is no memory. */
+struct p9_trans_rdma *p9rdma_create(const struct p9rdma_objects *objects,
+				    const struct p9rdma_options *options);
+/* Returns the msize to propose; or a negative errno, having logged why. */
+int p9rdma_connect(struct p9_trans_rdma *trans);
+/* 0, or a negative errno. Returns when the device is done with the caller. */
+int p9rdma_request(struct p9_trans_rdma *trans, struct p9rdma_call *call);
+void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
+			const struct p9rdma_cm_event *event);
+/* For completions that no caller is there to poll, or a queue's @failure. */
+void p9rdma_on_device_event(struct p9_trans_rdma *trans, const char *failure);
+/* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
+void p9rdma_on_tick(struct p9_trans_rdma *trans, bool forced);
+/* Once there are no callers. May call p9rdma_schedule_teardown(). */
+void p9rdma_unmount(struct p9_trans_rdma *trans);
+/*
+ * Gives the device back everything, and ends all events. Call it when it is
+ * scheduled, and again after p9rdma_unmount(), but never twice at once.
+ */
+void p9rdma_tear_down(struct p9_trans_rdma *trans);
+void p9rdma_destroy(struct p9_trans_rdma *trans);
+
+/* The adaptor's services. Those for connecting may sleep, and give an errno. */
+
+/* Fills @addr from the mount's source. */
+RDMAXX_MUST_CHECK bool p9rdma_parse_address(struct p9rdma_mount *mount,
+					    struct sockaddr_storage *addr,
+					    u16 port);
+/* In the mounter's network namespace. */
+RDMAXX_MUST_CHECK struct rdmaxx_endpoint *
+p9rdma_create_id(struct p9rdma_mount *mount);
+void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id);
+/* Binds to a free privileged port, in the address family of @addr. */
+int p9rdma_bind_privileged(struct rdmaxx_endpoint *cm_id,
+			   const struct sockaddr_storage *addr);
+int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
+			struct sockaddr_storage *addr, u32 timeout_ms);
+int p9rdma_resolve_route(struct rdmaxx_endpoint *cm_id, u32 timeout_ms);
+/* Fails with ETIMEDOUT, or with EINTR if the task is killed. */
+int p9rdma_await(struct completion *cm_done, u32 timeout_ms);
+void p9rdma_complete(struct completion *cm_done);
+
+void p9rdma_lock(struct mutex *req_lock);
+void p9rdma_unlock(struct mutex *req_lock);
+
+/*
+ * Between these two, the caller may be the one woken for a completion. It must
+ * not block other than in p9rdma_sleep(), or on the lock.
+ */
+void p9rdma_attend(struct p9rdma_call *call);
+void p9rdma_leave(struct p9rdma_call *call);
+/* Whether the completion queue has signalled since this last said so. */
+bool p9rdma_take_signal(struct p9rdma_mount *mount);
+/*
+ * Drops the lock and sleeps until a wake-up or the queue's signal. Ends too
+ * after @timeout_ms or, if that is 0, when the caller is killed.
+ */
+void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms);
+/* With the lock held. */
+void p9rdma_wake(struct p9rdma_call *call);
+
+enum p9rdma_fate {
+	P9RDMA_LIVE,
+	P9RDMA_EXITING, /* of its own accord; no signal can reach it now */
+	P9RDMA_KILLED,
+};
+
+/* Of the current task. */
+enum p9rdma_fate p9rdma_task_fate(void);
+u32 p9rdma_task_id(void);
+u64 p9rdma_now_ms(void);
+
+/* With call->has_data, a cursor runs over the caller's buffer. */
+void p9rdma_data_rewind(struct p9rdma_call *call);
+/* From the caller's buffer for a write, and to it for a read. */
+RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer,
+					u32 length);
+/*
+ * Finds the pages of the next bytes, up to @length of them and @max_pages.
+ * They stay put until p9rdma_request() returns. May find fewer bytes, or none.
+ */
+void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
+		       u32 length, u32 max_pages);
+
+/* Keeps the 9P core from reusing a fid that the caller is about to drop. */
+void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);
+void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
+
+void p9rdma_schedule_tick(struct p9rdma_mount *mount);
+/* Also makes the 9P core refuse further requests. */
+void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
+
+/* One line, after the server's address. */
+__attribute__((format(printf, 2, 3))) void
+p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
+void p9rdma_count(enum p9rdma_counter counter, u32 amount);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* P9RDMA_BOUNDARY_H */

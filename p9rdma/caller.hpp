@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* A task inside the engine, and the ways that it waits. All need the lock. */
+#pragma once
+
+#include "transport.hpp"
+
+namespace p9rdma
+{
+
+class Caller : Pinned {
+public:
+	/* Holds the lock, and takes its turn at polling, for life. */
+	Caller(Transport &trans, p9rdma_call &call)
+		: lock_(trans), trans_(trans), call_(call)
+	{
+		p9rdma_attend(&call_);
+	}
+
+	~Caller()
+	{
+		p9rdma_leave(&call_);
+	}
+
+	/* False if @done() is still false after @limit_ms. */
+	template <typename Done> bool wait_for(u32 limit_ms, Done done)
+	{
+		const u64 deadline = p9rdma_now_ms() + limit_ms;
+
+		while (!check(done)) {
+			const u64 now = p9rdma_now_ms();
+
+			if (now >= deadline)
+				return false;
+			p9rdma_sleep(&call_, deadline - now);
+		}
+		return true;
+	}
+
+	/* Deaf to signals: for what the device, or the watchdog, must bring. */
+	template <typename Done> void wait(Done done)
+	{
+		while (!check(done))
+			p9rdma_sleep(&call_, Patience::grace_ms);
+	}
+
+	/* False if the task is on its way out, and has waited long enough. */
+	template <typename Done> bool wait_for_server(u8 type, Done done)
+	{
+		while (!check(done)) {
+			const u32 limit_ms = trans_.patience.allowance_ms(type);
+
+			if (limit_ms != Patience::unlimited)
+				return wait_for(limit_ms, done);
+			p9rdma_sleep(&call_, 0);
+		}
+		return true;
+	}
+
+private:
+	template <typename Done> bool check(Done done)
+	{
+		poll_if_signalled(trans_);
+		return done();
+	}
+
+	Lock lock_;
+	Transport &trans_;
+	p9rdma_call &call_;
+};
+
+} // namespace p9rdma

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Connecting, and the connection manager's events. */
+#include "transport.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+/* For a step's errno. What a timeout means depends on the step. */
+Error cause_of(int status, State state)
+{
+	switch (-status) {
+	case 0:
+		return Error::none;
+	case RDMAXX_ETIMEDOUT:
+		return state == State::init ? Error::no_neighbour :
+					      Error::no_answer;
+	case RDMAXX_ENETUNREACH:
+		return Error::no_route;
+	case RDMAXX_ENODEV:
+		return Error::no_device;
+	case RDMAXX_ECONNREFUSED:
+		return Error::refused;
+	case RDMAXX_EACCES:
+		return Error::privport_denied;
+	case RDMAXX_EADDRINUSE:
+		return Error::privport_taken;
+	case RDMAXX_ENOMEM:
+		return Error::no_memory;
+	case RDMAXX_EINTR:
+		return Error::interrupted;
+	default:
+		return Error::unreachable;
+	}
+}
+
+class Connector {
+public:
+	explicit Connector(Transport &trans)
+		: trans_(trans),
+		  deadline_ms_(p9rdma_now_ms() + trans.options.timeout_ms)
+	{
+	}
+
+	Error run()
+	{
+		CHECK(open_id());
+
+		rdmaxx_endpoint *id = trans_.cm_id.get();
+
+		CHECK(await(State::init,
+			    p9rdma_resolve_addr(id, trans_.addr, left_ms())));
+		CHECK(await(State::addr_resolved,
+			    p9rdma_resolve_route(id, left_ms())));
+		CHECK(make_queues());
+
+		const Greeting offer = { Greeting::offer, Greeting::current,
+					 Greeting::none, 0 };
+		const u8 length = trans_.terms.region_pages ? sizeof(offer) : 0;
+
+		return await(State::route_resolved,
+			     rdmaxx_qp_connect(trans_.qp.get(), &offer,
+					       length));
+	}
+
+private:
+	Error open_id()
+	{
+		const p9rdma_options &options = trans_.options;
+
+		CHECK(check_options(options));
+		if (!p9rdma_parse_address(trans_.mount, trans_.addr,
+					  options.port))
+			return Error::bad_address;
+		trans_.cm_id.reset(p9rdma_create_id(trans_.mount));
+		if (!trans_.cm_id)
+			return Error::no_memory;
+		if (!options.privport)
+			return Error::none;
+		return cause_of(p9rdma_bind_privileged(trans_.cm_id.get(),
+						       trans_.addr),
+				State::init);
+	}
+
+	Error make_queues()
+	{
+		rdmaxx_device_limits limits;
+		Terms &terms = trans_.terms;
+
+		rdmaxx_query_device(trans_.cm_id.get(), &limits);
+		terms = TRY(propose_terms(trans_.options, limits));
+		trans_.qp.reset(
+			rdmaxx_qp_create(trans_.cm_id.get(), &terms.queues));
+		if (!trans_.qp)
+			return Error::queue_pair;
+		CHECK(trans_.slots.init(terms.window));
+		/* Those posted, and one that each caller is reading. */
+		CHECK(trans_.receives.init(terms.queues.recv_depth +
+					   terms.window));
+		CHECK(trans_.tags.init(terms.queues.recv_depth));
+		return trans_.sender.init(trans_.qp.get(),
+					  terms.queues.send_depth);
+	}
+
+	/* Waits for the step that leaves @from, which began with @status. */
+	Error await(State from, int status)
+	{
+		if (!status)
+			status = p9rdma_await(trans_.cm_done, left_ms());
+		CHECK(cause_of(status, from));
+
+		const Lock lock(trans_);
+
+		return trans_.cause;
+	}
+
+	u32 left_ms() const
+	{
+		const u64 now = p9rdma_now_ms();
+
+		return now < deadline_ms_ ? deadline_ms_ - now : 1;
+	}
+
+	Transport &trans_;
+	u64 deadline_ms_;
+};
+
+void set_watchdog(Transport &trans)
+{
+	const Terms &terms = trans.terms;
+	Watchdog &watchdog = trans.watchdog;
+
+	/* iWARP completes a Write as soon as TCP has it. */
+	watchdog.probe_reads = terms.iwarp &&
+			       rdmaxx_qp_may_read(trans.qp.get());
+	/* A legacy server that is slow may have no Receive, and hold a probe up. */
+	watchdog.timed = terms.iwarp ? watchdog.probe_reads : terms.extended;
+	if (terms.iwarp && !watchdog.probe_reads)
+		p9rdma_log(
+			trans.mount,
+			"the server grants no RDMA Reads, so only TCP will notice a silent link, and not within 60 s");
+}
+
+/* With one slot made now, a mount can always go on when memory is short. */
+Error establish(Transport &trans, ConstBytes answer)
+{
+	const p9rdma_options &options = trans.options;
+	Terms &terms = trans.terms;
+
+	CHECK(settle_terms(terms, options, answer));
+	trans.gates.open(min(options.sq_depth, terms.window),
+			 min(options.rq_depth, terms.window), terms.credits);
+	CHECK(stock_up(trans));
+	set_watchdog(trans);
+	if (!terms.extended && terms.msize < options.msize)
+		p9rdma_log(
+			trans.mount,
+			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
+			terms.msize);
+	p9rdma_count(p9rdma_stat_mounts, 1);
+	p9rdma_count(p9rdma_stat_mounts_extended, terms.extended);
+	return Error::none;
+}
+
+void progress(Transport &trans, Event event, ConstBytes answer)
+{
+	if (next_state(trans.state, event) == trans.state)
+		return;
+	if (event == Event::established)
+		fail_on(trans, establish(trans, answer));
+	step(trans, event);
+	p9rdma_complete(trans.cm_done);
+}
+
+} // namespace
+} // namespace p9rdma
+
+using namespace p9rdma;
+
+p9_trans_rdma *p9rdma_create(const p9rdma_objects *objects,
+			     const p9rdma_options *options)
+{
+	Box<Transport> trans = make_box<Transport>().value();
+
+	if (!trans)
+		return nullptr;
+	trans->mount = objects->mount;
+	trans->addr = objects->addr;
+	trans->req_lock = objects->req_lock;
+	trans->cm_done = objects->cm_done;
+	trans->options = *options;
+	return trans.leak();
+}
+
+int p9rdma_connect(p9_trans_rdma *trans)
+{
+	const Error error = Connector(*trans).run();
+	const Lock lock(*trans);
+
+	fail_on(*trans, error);
+	return is_up(*trans) ? static_cast<int>(trans->terms.msize) :
+			       to_errno(trans->cause);
+}
+
+void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
+{
+	const ConstBytes answer(event->private_data,
+				event->private_data ? event->private_data_len :
+						      0);
+	const Lock lock(*trans);
+
+	switch (event->kind) {
+	case P9RDMA_ADDR_RESOLVED:
+		return progress(*trans, Event::addr_resolved, answer);
+	case P9RDMA_ROUTE_RESOLVED:
+		return progress(*trans, Event::route_resolved, answer);
+	case P9RDMA_ESTABLISHED:
+		return progress(*trans, Event::established, answer);
+	case P9RDMA_REJECTED:
+		return fail_on(*trans, reason_for_rejection(answer));
+	case P9RDMA_CM_ERROR:
+		fail_on(*trans, cause_of(event->status, trans->state));
+		return fail_on(*trans, Error::unreachable);
+	case P9RDMA_DISCONNECTED:
+		poll(*trans); /* its last replies still count */
+		return fail_on(*trans, Error::disconnected);
+	case P9RDMA_DEVICE_REMOVED:
+		return fail_on(*trans, Error::device_removed);
+	}
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "message.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+constexpr u32 max_errno = 4095;
+
+Result<u32> second_fid_of(u8 type, ConstBytes rest)
+{
+	switch (type) {
+	case trenameat: {
+		const u16 name_length = TRY(decode<Le16>(rest)).get();
+
+		CHECK(rest.take_front(name_length).error());
+	}
+		[[fallthrough]];
+	case twalk:
+	case txattrwalk:
+	case tlink:
+	case trename:
+		return TRY(decode<Le32>(rest)).get();
+	default:
+		return no_fid;
+	}
+}
+
+/* The core would take an error of 0 for success, and read on. */
+Error check_error(u8 type, ConstBytes body, bool dotl)
+{
+	if (type != (dotl ? rlerror : rerror))
+		return Error::reply_type;
+	if (!dotl)
+		return Error::none;
+	if (body.size() != sizeof(Le32))
+		return Error::reply_size;
+
+	const u32 code = TRY(decode<Le32>(body)).get();
+
+	return code && code <= max_errno ? Error::none : Error::reply_errno;
+}
+
+Error check_transfer(Reply &reply, ConstBytes body, const Request &request)
+{
+	const bool carries_data = request.type != twrite && !reply.placed;
+
+	reply.count = TRY(decode<Le32>(body)).get();
+	if (reply.count > request.count)
+		return Error::reply_too_large;
+	if (body.size() != (carries_data ? reply.count : 0))
+		return Error::reply_size;
+	if (request.has_data) {
+		reply.head = TRY(reply.head.slice(0, sizeof(WordMessage)));
+		reply.data = body;
+	}
+	return Error::none;
+}
+
+} // namespace
+
+u32 Request::creates() const
+{
+	if (type == tattach)
+		return fid;
+	if ((type == twalk || type == txattrwalk) && second_fid != fid)
+		return second_fid;
+	return no_fid;
+}
+
+u32 Request::destroys() const
+{
+	return type == tclunk || type == tremove ? fid : no_fid;
+}
+
+Result<Request> describe_request(ConstBytes message)
+{
+	Request request;
+
+	request.type = TRY(decode<Header>(message)).type;
+	if (request.type == tversion || request.type == tflush)
+		return request;
+	request.fid = TRY(decode<Le32>(message)).get();
+	request.second_fid = TRY(second_fid_of(request.type, message));
+	if (is_transfer(request.type)) {
+		CHECK(decode<Le64>(message).error());
+		request.count = TRY(decode<Le32>(message)).get();
+	}
+	return request;
+}
+
+Result<Header> check_frame(ConstBytes message)
+{
+	const size_t arrived = message.size();
+	const Header header = TRY(decode<Header>(message));
+
+	if (header.size.get() != arrived)
+		return Error::reply_size;
+	return header;
+}
+
+Result<Reply> check_reply(ConstBytes message, const Request &request)
+{
+	const u8 expected = reply_to(request.type);
+	Reply reply;
+
+	reply.head = message;
+	reply.type = TRY(decode<Header>(message)).type;
+	if (request.placed && request.type != twrite &&
+	    reply.type == (expected | placed_bit)) {
+		reply.type = expected;
+		reply.placed = true;
+	}
+	if (reply.type != expected)
+		CHECK(check_error(reply.type, message, request.dotl));
+	else if (is_transfer(request.type))
+		CHECK(check_transfer(reply, message, request));
+	if (reply.head.size() > request.reply_capacity)
+		return Error::reply_too_large;
+	return reply;
+}
+
+} // namespace p9rdma

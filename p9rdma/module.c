@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Loading, unloading, and the parameters. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include <adaptor/counters.h>
+
+#include "adaptor.h"
+
+unsigned int p9rdma_legacy_msize = 65536;
+unsigned int p9rdma_legacy_requests = 32;
+struct workqueue_struct *p9rdma_wq;
+
+static int set_in_range(const char *text, const struct kernel_param *kp,
+			unsigned int least, unsigned int most)
+{
+	int err = param_set_uint_minmax(text, kp, least, most);
+
+	if (err)
+		pr_err("%s must be %u to %u\n", kp->name, least, most);
+	return err;
+}
+
+static int set_msize(const char *text, const struct kernel_param *kp)
+{
+	return set_in_range(text, kp, 4096, P9RDMA_MAX_MSIZE);
+}
+
+static int set_requests(const char *text, const struct kernel_param *kp)
+{
+	return set_in_range(text, kp, 3, 65535);
+}
+
+module_param_call(legacy_msize, set_msize, param_get_uint, &p9rdma_legacy_msize,
+		  0644);
+MODULE_PARM_DESC(
+	legacy_msize,
+	"the largest msize, in bytes, for a server without the extension (default: 65536)");
+module_param_call(legacy_requests, set_requests, param_get_uint,
+		  &p9rdma_legacy_requests, 0644);
+MODULE_PARM_DESC(legacy_requests,
+		 "how many messages such a server has room for (default: 32)");
+
+COMPAT_9P_DEFINE_CREATE(create, p9rdma_open)
+
+static int request(struct p9_client *client, struct p9_req_t *req)
+{
+	return p9rdma_zc_request(client, req, NULL, NULL, 0, 0, 0);
+}
+
+/* The core never finds a request unfinished, so it has none to flush. */
+static int cancel(struct p9_client *client, struct p9_req_t *req)
+{
+	return 0;
+}
+
+#define TRANSPORT(its_name)                                                    \
+	{                                                                      \
+		.name = its_name, .maxsize = P9RDMA_MAX_MSIZE,                 \
+		.owner = THIS_MODULE, .create = create, .close = p9rdma_close, \
+		.request = request, .zc_request = p9rdma_zc_request,           \
+		.cancel = cancel, .show_options = p9rdma_show_options,         \
+	}
+
+static struct p9_trans_module drop_in = TRANSPORT("rdma");
+static struct p9_trans_module by_own_name = TRANSPORT("p9rdma");
+
+/* The core takes a name twice without a word, and gives it to the first. */
+static int __init register_drop_in(void)
+{
+	struct p9_trans_module *holder;
+
+	v9fs_register_trans(&drop_in);
+	holder = v9fs_get_trans_by_name(drop_in.name);
+	v9fs_put_trans(holder);
+	if (holder == &drop_in)
+		return 0;
+	v9fs_unregister_trans(&drop_in);
+	pr_err("the in-tree 9pnet_rdma already serves trans=rdma. Unmount what uses it, run \"rmmod 9pnet_rdma\", and load p9rdma again\n");
+	/* Not -EEXIST, which modprobe takes for "already loaded" and hides. */
+	return -EBUSY;
+}
+
+static int __init p9rdma_init(void)
+{
+	int err;
+
+	p9rdma_wq = alloc_workqueue("rdmaxx_p9rdma", WQ_UNBOUND, 0);
+	if (!p9rdma_wq)
+		return -ENOMEM;
+	err = rdmaxx_counters_register();
+	if (err)
+		goto destroy_wq;
+	err = register_drop_in();
+	if (err)
+		goto remove_counters;
+	v9fs_register_trans(&by_own_name);
+	return 0;
+
+remove_counters:
+	rdmaxx_counters_unregister();
+destroy_wq:
+	destroy_workqueue(p9rdma_wq);
+	return err;
+}
+
+static void __exit p9rdma_exit(void)
+{
+	v9fs_unregister_trans(&by_own_name);
+	v9fs_unregister_trans(&drop_in);
+	rdmaxx_counters_unregister();
+	destroy_workqueue(p9rdma_wq);
+}
+
+module_init(p9rdma_init);
+module_exit(p9rdma_exit);
+
+MODULE_ALIAS_9P("rdma");
+MODULE_ALIAS_9P("p9rdma");
+MODULE_DESCRIPTION("RDMA transport for the 9P client (rdmaxx)");
+MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION("0.1.0");

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* A mount's life, and the work that no caller does. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+
+#include "adaptor.h"
+
+void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...)
+{
+	va_list args;
+	struct va_format message = { format, &args };
+
+	va_start(args, format);
+	pr_warn("%*pE port %u: %pV\n", (int)strnlen(mount->source, 80),
+		mount->source, mount->options.port, &message);
+	va_end(args);
+}
+
+static void on_unattended(struct work_struct *work)
+{
+	struct p9rdma_mount *mount =
+		container_of(work, struct p9rdma_mount, unattended);
+
+	p9rdma_nofs(p9rdma_on_device_event(mount->trans,
+					   READ_ONCE(mount->failure)));
+}
+
+static void on_tick(struct work_struct *work)
+{
+	struct p9rdma_mount *mount =
+		container_of(work, struct p9rdma_mount, tick.work);
+
+	p9rdma_nofs(
+		p9rdma_on_tick(mount->trans, READ_ONCE(mount->client->status) ==
+						     BeginDisconnect));
+}
+
+static void on_teardown(struct work_struct *work)
+{
+	p9rdma_tear_down(
+		container_of(work, struct p9rdma_mount, teardown)->trans);
+}
+
+void p9rdma_schedule_tick(struct p9rdma_mount *mount)
+{
+	queue_delayed_work(p9rdma_wq, &mount->tick, HZ);
+}
+
+void p9rdma_schedule_teardown(struct p9rdma_mount *mount)
+{
+	p9_client_disconnect(mount->client);
+	queue_work(p9rdma_wq, &mount->teardown);
+}
+
+static void free_mount(struct p9rdma_mount *mount)
+{
+	mutex_destroy(&mount->req_lock);
+	kfree(mount->source);
+	kfree(mount);
+}
+
+static struct p9rdma_mount *make_mount(struct p9_client *client,
+				       const struct compat_9p_mount *from)
+{
+	struct p9rdma_mount *mount = kzalloc(sizeof(*mount), GFP_KERNEL);
+
+	if (!mount)
+		return NULL;
+	mount->client = client;
+	mount->net = from->net;
+	mount->options = (struct p9rdma_options){
+		.sq_depth = from->sq_depth,
+		.rq_depth = from->rq_depth,
+		.timeout_ms = from->timeout_ms,
+		.msize = client->msize,
+		.legacy_msize = READ_ONCE(p9rdma_legacy_msize),
+		.legacy_requests = READ_ONCE(p9rdma_legacy_requests),
+		.port = from->port,
+		.privport = from->privport,
+	};
+	mount->endpoint.completed = p9rdma_on_completion;
+	mount->endpoint.failed = p9rdma_on_failure;
+	mutex_init(&mount->req_lock);
+	init_completion(&mount->cm_done);
+	spin_lock_init(&mount->signal_lock);
+	INIT_LIST_HEAD(&mount->callers);
+	INIT_WORK(&mount->unattended, on_unattended);
+	INIT_WORK(&mount->teardown, on_teardown);
+	INIT_DELAYED_WORK(&mount->tick, on_tick);
+
+	mount->source = kstrdup(from->source ?: "", GFP_KERNEL);
+	if (mount->source)
+		mount->trans = p9rdma_create(
+			&(struct p9rdma_objects){ mount, &mount->addr,
+						  &mount->req_lock,
+						  &mount->cm_done },
+			&mount->options);
+	if (mount->trans)
+		return mount;
+	free_mount(mount);
+	return NULL;
+}
+
+int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
+{
+	struct p9rdma_mount *mount = make_mount(client, from);
+	int msize;
+
+	if (!mount)
+		return -ENOMEM;
+	client->trans = mount;
+	client->status = Connected;
+	msize = p9rdma_connect(mount->trans);
+	if (msize < 0) {
+		p9rdma_close(client);
+		return msize;
+	}
+	client->msize = msize;
+	return 0;
+}
+
+void p9rdma_close(struct p9_client *client)
+{
+	struct p9rdma_mount *mount = client->trans;
+
+	p9rdma_unmount(mount->trans);
+	flush_work(&mount->teardown);
+	p9rdma_tear_down(mount->trans);
+	cancel_work_sync(&mount->unattended);
+	cancel_delayed_work_sync(&mount->tick);
+	p9rdma_destroy(mount->trans);
+	p9rdma_release_all_fids(mount);
+	client->trans = NULL;
+	free_mount(mount);
+}
+
+/* As 9pnet_rdma shows them. */
+int p9rdma_show_options(struct seq_file *file, struct p9_client *client)
+{
+	const struct p9rdma_mount *mount = client->trans;
+	const struct p9rdma_options *options = &mount->options;
+	const struct {
+		const char *name;
+		u32 value, usual;
+	} numbers[] = {
+		{ "port", options->port, P9_RDMA_PORT },
+		{ "sq", options->sq_depth, P9_RDMA_SQ_DEPTH },
+		{ "rq", options->rq_depth, P9_RDMA_RQ_DEPTH },
+		{ "timeout", options->timeout_ms, P9_RDMA_TIMEOUT },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		if (numbers[i].value != numbers[i].usual)
+			seq_printf(file, ",%s=%u", numbers[i].name,
+				   numbers[i].value);
+	}
+	seq_puts(file, options->privport ? ",privport" : "");
+	return 0;
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "placement.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+constexpr u32 page_size = RDMAXX_PAGE_SIZE;
+/* Where a region starts, as the server sees it. It learns no real address. */
+constexpr u64 region_base = 1ULL << 32;
+constexpr u32 key_generation = 0xff;
+
+} // namespace
+
+Placement::~Placement()
+{
+	clear();
+}
+
+Error Placement::prepare(rdmaxx_qp *qp, u32 max_pages)
+{
+	if (region_)
+		return Error::none;
+	pages_ = TRY(Array<page *>::make(max_pages));
+	region_.reset(rdmaxx_region_create(qp, max_pages));
+	if (!region_)
+		return Error::no_region;
+	remote_.key = rdmaxx_region_key(region_.get());
+	return Error::none;
+}
+
+Error Placement::map(bool server_reads)
+{
+	remote_ = { .address = region_base + extent_.offset,
+		    .key = (remote_.key & ~key_generation) |
+			   ((remote_.key + 1) & key_generation),
+		    .read = server_reads };
+	return map_again();
+}
+
+Error Placement::map_again()
+{
+	mapped_ = rdmaxx_region_map(region_.get(), &extent_, &remote_);
+	return mapped_ ? Error::none : Error::registration;
+}
+
+void Placement::unmap()
+{
+	if (take(mapped_))
+		rdmaxx_region_unmap(region_.get());
+}
+
+void Placement::destroy_region()
+{
+	region_.reset();
+}
+
+/* What the region can hold, from where the extent starts. */
+u32 Placement::capacity() const
+{
+	return pages_.span().size() * page_size - extent_.offset;
+}
+
+/* Takes the caller's pages, as far as they run without a gap. */
+void Placement::borrow(p9rdma_call &call, u32 length)
+{
+	const Span<page *> pages = pages_.span();
+
+	extent_ = { .pages = pages.data(), .offset = 0, .length = 0 };
+	p9rdma_data_rewind(&call);
+	p9rdma_data_pages(&call, &extent_, length, pages.size());
+	while (extent_.length && extent_.length < min(length, capacity())) {
+		const u32 end = extent_.offset + extent_.length;
+		const u32 used = end / page_size;
+		rdmaxx_extent more = { pages.data() + used, 0, 0 };
+
+		if (end % page_size)
+			return;
+		p9rdma_data_pages(&call, &more, length - extent_.length,
+				  pages.size() - used);
+		if (more.offset || !more.length)
+			return;
+		extent_.length += more.length;
+	}
+}
+
+Error Placement::gather(p9rdma_call &call, u32 length, bool server_reads)
+{
+	borrow(call, length);
+	if (extent_.length == min(length, capacity()))
+		return Error::none;
+	extent_.offset = 0;
+	extent_.length = min(length, capacity());
+	return stand_in(call, server_reads);
+}
+
+Error Placement::stand_in(p9rdma_call &call, bool server_reads)
+{
+	const u32 count = divide_up(extent_.offset + extent_.length, page_size);
+
+	for (page *&page : TRY(pages_.span().slice(0, count))) {
+		if (!rdmaxx_pages_alloc(&page, 1))
+			return Error::no_memory;
+		stand_ins_++;
+		/* A server may claim to have written what it did not. */
+		if (!server_reads)
+			__builtin_memset(rdmaxx_page_address(page), 0,
+					 page_size);
+	}
+	return server_reads ? copy(call, extent_.length) : Error::none;
+}
+
+Error Placement::deliver(p9rdma_call &call, u32 length)
+{
+	return borrows_pages() ? Error::none : copy(call, length);
+}
+
+Error Placement::copy(p9rdma_call &call, u32 length)
+{
+	u32 offset = extent_.offset;
+
+	p9rdma_data_rewind(&call);
+	for (page *page : TRY(pages_.span().slice(0, stand_ins_))) {
+		const u32 part = min(length, page_size - offset);
+		u8 *bytes = rdmaxx_page_address(page) + take(offset);
+
+		if (!p9rdma_data_copy(&call, bytes, part))
+			return Error::bad_buffer;
+		length -= part;
+	}
+	return Error::none;
+}
+
+void Placement::clear()
+{
+	for (page *page : Span(pages_.span().data(), take(stand_ins_)))
+		rdmaxx_page_put(page);
+}
+
+} // namespace p9rdma

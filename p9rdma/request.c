@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The 9P core's requests, their data and their fids. */
+#include "adaptor.h"
+
+/*
+ * A failure goes back in the request. Returned from here, it would disconnect
+ * the mount or leak the request.
+ */
+int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
+		      struct iov_iter *in, struct iov_iter *out, int in_length,
+		      int out_length, int in_header_length)
+{
+	struct iov_iter *data = in ?: out;
+	struct p9rdma_caller caller = {
+		.call.request = req->tc.sdata,
+		.call.request_length = req->tc.size,
+		.call.reply = req->rc.sdata,
+		.call.reply_capacity = req->rc.capacity,
+		.call.has_data = data,
+		.call.dotl = p9_is_proto_dotl(client),
+		.mount = client->trans,
+		.task = current,
+		.data = data,
+	};
+
+	p9rdma_nofs(req->t_err =
+			    p9rdma_request(caller.mount->trans, &caller.call));
+	if (data && !req->t_err)
+		iov_iter_advance(data, caller.call.data_length);
+	req->rc.size = caller.call.reply_length;
+	p9_client_cb(client, req,
+		     req->t_err ? REQ_STATUS_ERROR : REQ_STATUS_RCVD);
+	return 0;
+}
+
+void p9rdma_data_rewind(struct p9rdma_call *call)
+{
+	struct p9rdma_caller *caller = p9rdma_caller_of(call);
+
+	caller->cursor = *caller->data;
+}
+
+bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer, u32 length)
+{
+	struct iov_iter *cursor = &p9rdma_caller_of(call)->cursor;
+
+	if (iov_iter_rw(cursor) == WRITE)
+		return copy_from_iter(buffer, length, cursor) == length;
+	return copy_to_iter(buffer, length, cursor) == length;
+}
+
+/* netfs has pinned a user's pages by now. Any that were not get copied. */
+void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
+		       u32 length, u32 max_pages)
+{
+	struct iov_iter *cursor = &p9rdma_caller_of(call)->cursor;
+	ssize_t found = 0;
+	size_t offset = 0;
+
+	if (!user_backed_iter(cursor))
+		found = compat_extract_pages(cursor, extent->pages, length,
+					     max_pages, &offset);
+	extent->offset = offset;
+	extent->length = max_t(ssize_t, found, 0);
+}
+
+/*
+ * The core frees a fid's number along with its struct. So the struct, which
+ * only our caller has, is given a number that is not in the table, and the real
+ * one stays allocated with no struct.
+ */
+void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid)
+{
+	struct p9_client *client = mount->client;
+	struct p9_fid *dropped;
+
+	spin_lock_irq(&client->lock);
+	dropped = idr_replace(&client->fids, NULL, fid);
+	if (!IS_ERR_OR_NULL(dropped))
+		dropped->fid = P9_NOFID;
+	spin_unlock_irq(&client->lock);
+	mount->fids_held_below = max(mount->fids_held_below, fid + 1);
+}
+
+void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid)
+{
+	struct p9_client *client = mount->client;
+
+	spin_lock_irq(&client->lock);
+	if (!idr_find(&client->fids, fid))
+		idr_remove(&client->fids, fid);
+	spin_unlock_irq(&client->lock);
+}
+
+void p9rdma_release_all_fids(struct p9rdma_mount *mount)
+{
+	for (u32 fid = 0; fid < mount->fids_held_below; fid++)
+		p9rdma_release_fid(mount, fid);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "sender.hpp"
+
+namespace p9rdma
+{
+
+/* Enough entries for a full queue, and for the probe to wait behind it. */
+Error Sender::init(rdmaxx_qp *qp, u32 depth)
+{
+	qp_ = qp;
+	queue_.set_depth(depth);
+	return add_spares(depth + 1);
+}
+
+/* A slot can have one entry of each of its kinds waiting. */
+Error Sender::make_room_for_slot()
+{
+	return add_spares(Work::probe);
+}
+
+Error Sender::add_spares(u32 count)
+{
+	BoxList<Work> fresh;
+
+	for (; count; count--)
+		fresh.push_front(TRY(make_box<Work>()));
+	while (!fresh.empty())
+		recycle(fresh.pop_front());
+	return Error::none;
+}
+
+void Sender::recycle(Box<Work> work)
+{
+	spares_.push_front(move(work));
+}
+
+/*
+ * A reply proves that its request's Send is done, unless the server guessed
+ * the tag. That would matter only if a registration were still to come, so
+ * only a request that has one asks for a completion.
+ */
+Error Sender::submit(Work::Kind kind, Slot &slot)
+{
+	Work work;
+
+	work.kind = kind;
+	work.slot = &slot;
+	work.awaited = kind != Work::flush && slot.exchange.request.placed;
+	work.signalled = work.awaited;
+	work.slots = 1 + (work.awaited && kind == Work::request);
+	slot.exchange.awaited += work.awaited;
+	return submit(work);
+}
+
+Error Sender::submit_probe(bool read)
+{
+	Work work;
+
+	work.is_read = read;
+	work.signalled = true;
+	return submit(work);
+}
+
+Error Sender::submit(const Work &work)
+{
+	Box<Work> entry = spares_.pop_front();
+	BoxList<Work> one;
+
+	if (!entry)
+		return broken();
+	*entry = work;
+	one.push_back(move(entry));
+	queue_.submit(one);
+	return post_admitted();
+}
+
+Error Sender::retire(const Work &completed, BoxList<Work> &done)
+{
+	CHECK(queue_.retire(completed, done));
+	return post_admitted();
+}
+
+Error Sender::post_admitted()
+{
+	while (Work *work = queue_.admit()) {
+		if (!post(*work))
+			return Error::post;
+	}
+	return Error::none;
+}
+
+bool Sender::post(Work &work)
+{
+	void *cookie = work.signalled ? &work : nullptr;
+
+	if (work.kind == Work::probe)
+		return rdmaxx_post_probe(qp_, work.is_read, cookie);
+
+	Slot &slot = *work.slot;
+	rdmaxx_region *region = slot.placement.region();
+	rdmaxx_chain chain{};
+	rdmaxx_send send{};
+
+	send.cookie = cookie;
+	switch (work.kind) {
+	case Work::request:
+		if (slot.exchange.request.placed)
+			rdmaxx_chain_register(&chain, region, nullptr);
+		slot.exchange.phase = Phase::sent;
+		send.dma = slot.message.dma();
+		send.length = slot.exchange.length;
+		break;
+	case Work::flush:
+		slot.exchange.flush = Phase::sent;
+		send.dma = slot.flush_message.dma();
+		send.length = sizeof(Flush);
+		break;
+	case Work::open:
+		rdmaxx_chain_register(&chain, region, cookie);
+		break;
+	default:
+		rdmaxx_chain_invalidate(&chain, region, cookie);
+	}
+	p9rdma_count(p9rdma_stat_sent_bytes, send.length);
+	return rdmaxx_post_chain(qp_, &chain, send.dma ? &send : nullptr);
+}
+
+} // namespace p9rdma

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The Send Queue of a mount. Nobody waits for room on it. */
+#pragma once
+
+#include <rdmaxx/send_queue.hpp>
+
+#include "slot.hpp"
+
+namespace p9rdma
+{
+
+struct Work : SendQueueEntry {
+	enum Kind : u8 { request, flush, open, close, probe };
+
+	Work *next = nullptr;
+	Slot *slot = nullptr;
+	Kind kind = probe;
+	/* Counted in the slot's exchange. Otherwise @slot is stale once posted. */
+	bool awaited = false;
+};
+
+class Sender {
+public:
+	/* May sleep, as may make_room_for_slot(). */
+	Error init(rdmaxx_qp *qp, u32 depth);
+	Error make_room_for_slot();
+
+	Error submit(Work::Kind kind, Slot &slot);
+	Error submit_probe(bool read);
+	/* Moves @completed, and the entries that it vouches for, to @done. */
+	Error retire(const Work &completed, BoxList<Work> &done);
+	void recycle(Box<Work> work);
+
+private:
+	Error add_spares(u32 count);
+	Error submit(const Work &work);
+	Error post_admitted();
+	bool post(Work &work);
+
+	rdmaxx_qp *qp_ = nullptr;
+	SendQueue<Work> queue_;
+	BoxList<Work> spares_;
+};
+
+} // namespace p9rdma

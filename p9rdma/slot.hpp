@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* One request's place in the window, from its admission to its last trace. */
+#pragma once
+
+#include <rdmaxx/dma_buffer.hpp>
+#include <rdmaxx/list.hpp>
+
+#include "message.hpp"
+#include "placement.hpp"
+
+namespace p9rdma
+{
+
+struct Receive {
+	Receive *next = nullptr;
+	DmaBuffer buffer;
+};
+
+/* A fid that the core has dropped, and that the server may still hold. */
+struct HeldFid {
+	HeldFid *next = nullptr;
+	u32 fid = no_fid;
+	bool needs_clunk = false;
+};
+
+enum class Phase : u8 {
+	none,
+	wanted, /* a Tflush that has yet to pass the gate */
+	queued,
+	sent,
+	answered, /* by its reply or, for a request, by its Rflush */
+};
+
+/* Whether the server can reach the placement, or soon will. */
+enum class Access : u8 { closed, open, closing };
+
+struct Exchange {
+	/* The device is done with the request's memory, as far as we asked. */
+	bool quiet() const
+	{
+		return access == Access::closed && !awaited;
+	}
+
+	bool settled() const
+	{
+		return phase == Phase::answered && quiet();
+	}
+
+	p9rdma_call *caller = nullptr; /* null in an orphan */
+	Request request;
+	Receive *receive = nullptr; /* null until a reply comes, if one does */
+	Reply reply;
+	u32 length = 0; /* of the request's Send */
+	u16 tag = 0;
+	u16 flush_tag = 0;
+	Phase phase = Phase::none;
+	Phase flush = Phase::none;
+	Access access = Access::closed;
+	u8 awaited = 0; /* Send Queue entries whose completion is due */
+};
+
+struct Slot : Pinned {
+	Slot *next = nullptr;
+	Exchange exchange;
+	BoxList<HeldFid> held; /* fids that wait for this request to end */
+	Bytes outgoing; /* the bytes of @message, while the CPU has them */
+	DmaBuffer message;
+	DmaBuffer flush_message;
+	Placement placement;
+};
+
+} // namespace p9rdma
