@@ -2,6 +2,7 @@
 # The userspace that we ship. Run from the top: make tools
 # Each tools/NAME/tool.mk adds what it builds to $(tools).
 
+PREFIX ?= /usr/local
 CXXFLAGS ?= -O2 -g
 tool-flags = -std=gnu++20 -Wall -Wextra -I. -Iinclude -MMD -MP $(CPPFLAGS) \
 	$(CXXFLAGS)
