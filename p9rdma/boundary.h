@@ -102,8 +102,9 @@ struct p9rdma_call {
 	u32 request_length;
 	u32 reply_capacity;
 	u32 reply_length; /* set by the engine; counts the data too */
-	u32 data_length; /* set by the engine: how much of the data moved */
+	u32 data_length; /* from 0, the engine adds the data that has moved */
 	bool has_data; /* a read's or write's data is apart from its message */
+	bool whole_write; /* go on after a short write, to its end or its error */
 	bool dotl; /* the dialect is 9P2000.L */
 };
 
@@ -183,7 +184,10 @@ enum p9rdma_fate p9rdma_task_fate(void);
 u32 p9rdma_task_id(void);
 u64 p9rdma_now_ms(void);
 
-/* With call->has_data, a cursor runs over the caller's buffer. */
+/*
+ * With call->has_data, a cursor runs over the caller's buffer. This puts it at
+ * call->data_length.
+ */
 void p9rdma_data_rewind(struct p9rdma_call *call);
 /* From the caller's buffer for a write, and to it for a read. */
 RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer,

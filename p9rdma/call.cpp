@@ -25,6 +25,8 @@ private:
 	Error enter();
 	Error place();
 	Error write_message();
+	Error write_transfer(ConstBytes &in, Bytes &out);
+	Error copy_data(Bytes data);
 	Error exchange();
 	void withdraw_pages(Caller &caller);
 	Error read_reply();
@@ -133,31 +135,42 @@ Error Call::write_message()
 	ConstBytes in(call_.request, call_.request_length);
 	Bytes out = slot_->outgoing;
 
-	if (!request_.has_data) {
-		if (in.size() > out.size())
-			return Error::call_too_large;
-		__builtin_memcpy(out.data(), in.data(), in.size());
-		slot_->exchange.length = in.size();
-		return Error::none;
-	}
+	if (is_transfer(request_.type))
+		CHECK(write_transfer(in, out));
+	if (in.size() > out.size())
+		return Error::call_too_large;
+	__builtin_memcpy(out.data(), in.data(), in.size());
+	slot_->exchange.length =
+		slot_->outgoing.size() - out.size() + in.size();
+	return Error::none;
+}
 
+/* Leaves in @in what is still to be sent of a small write's own data. */
+Error Call::write_transfer(ConstBytes &in, Bytes &out)
+{
 	Transfer transfer = TRY(decode<Transfer>(in));
 	const rdmaxx_remote &remote = slot_->placement.remote();
 
+	transfer.offset = transfer.offset.get() + call_.data_length;
 	transfer.count = request_.count;
-	CHECK(request_.placed ?
-		      encode(out, PlacedTransfer{ transfer, remote.key,
-						  remote.address }) :
-		      encode(out, transfer));
-	if (server_reads() && !request_.placed) {
-		const Bytes data = TRY(out.take_front(request_.count));
+	if (request_.placed)
+		return encode(out, PlacedTransfer{ transfer, remote.key,
+						   remote.address });
+	CHECK(encode(out, transfer));
+	if (!request_.has_data)
+		return in.take_front(call_.data_length).error();
+	if (!server_reads())
+		return Error::none;
 
-		p9rdma_data_rewind(&call_);
-		if (!p9rdma_data_copy(&call_, data.data(), data.size()))
-			return Error::bad_buffer;
-	}
-	slot_->exchange.length = slot_->outgoing.size() - out.size();
-	return Error::none;
+	return copy_data(TRY(out.take_front(request_.count)));
+}
+
+Error Call::copy_data(Bytes data)
+{
+	p9rdma_data_rewind(&call_);
+	return p9rdma_data_copy(&call_, data.data(), data.size()) ?
+		       Error::none :
+		       Error::bad_buffer;
 }
 
 Error Call::exchange()
@@ -231,31 +244,39 @@ Error Call::read_reply()
 	__builtin_memcpy(out.data(), reply.head.data(), out.size());
 	call_.reply_length = out.size() + apart;
 	CHECK(encode(out, Header{ call_.reply_length, reply.type, tag }));
-	if (!request_.has_data)
-		return Error::none;
-	call_.data_length = reply.count;
 	p9rdma_count(p9rdma_stat_requests_placed, request_.placed);
 	if (request_.placed && reply.data.empty() &&
 	    slot_->placement.borrows_pages())
 		p9rdma_count(p9rdma_stat_zero_copy_bytes, reply.count);
 	if (reply.placed)
-		return slot_->placement.deliver(call_, reply.count);
-	p9rdma_data_rewind(&call_);
-	return p9rdma_data_copy(&call_, const_cast<u8 *>(reply.data.data()),
-				reply.data.size()) ?
-		       Error::none :
-		       Error::bad_buffer;
+		CHECK(slot_->placement.deliver(call_, reply.count));
+	else if (!reply.data.empty())
+		CHECK(copy_data(
+			{ const_cast<u8 *>(reply.data.data()), apart }));
+	call_.data_length += reply.count;
+	if (reply.type == reply_to(twrite))
+		return encode(out, Le32(call_.data_length));
+	return Error::none;
 }
 
 Error run(Transport &trans, p9rdma_call &call)
 {
 	Request request =
 		TRY(describe_request({ call.request, call.request_length }));
+	const u32 wanted = request.count;
 
 	request.reply_capacity = call.reply_capacity;
 	request.has_data = call.has_data;
 	request.dotl = call.dotl;
-	return Call(trans, call, request).run();
+	for (;;) {
+		const u32 before = call.data_length;
+
+		request.count = wanted - before;
+		CHECK(Call(trans, call, request).run());
+		if (request.type != twrite || !call.whole_write ||
+		    call.data_length == before || call.data_length == wanted)
+			return Error::none;
+	}
 }
 
 } // namespace

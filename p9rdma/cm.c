@@ -95,6 +95,9 @@ int p9rdma_bind_privileged(struct rdmaxx_endpoint *cm_id,
 		any.sin6_port =
 			htons(P9_DEF_MIN_RESVPORT + (start + i) % ports);
 		err = rdma_bind_addr(cm_id->id, (struct sockaddr *)&any);
+		/* How a taken port is reported to a wildcard address. */
+		if (err == -EADDRNOTAVAIL)
+			err = -EADDRINUSE;
 	}
 	return err;
 }

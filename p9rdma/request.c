@@ -17,6 +17,7 @@ int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
 		.call.reply = req->rc.sdata,
 		.call.reply_capacity = req->rc.capacity,
 		.call.has_data = data,
+		.call.whole_write = compat_9p_garbles_short_write(out),
 		.call.dotl = p9_is_proto_dotl(client),
 		.mount = client->trans,
 		.task = current,
@@ -38,6 +39,8 @@ void p9rdma_data_rewind(struct p9rdma_call *call)
 	struct p9rdma_caller *caller = p9rdma_caller_of(call);
 
 	caller->cursor = *caller->data;
+	if (call->data_length)
+		iov_iter_advance(&caller->cursor, call->data_length);
 }
 
 bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer, u32 length)

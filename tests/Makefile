@@ -34,6 +34,9 @@ build/peer/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(flags) -c -o $@ $<
 
+# Optimising GoogleTest's templates would take longer than running the cases.
+build/host/%_test.o: flags += -O0
+
 $(host-tests):
 	$(CXX) $(sanitize) -o $@ $^ -lgtest $(LDLIBS)
 

@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 #include <linux/uio.h>
+#include <linux/version.h>
 #include <net/9p/9p.h>
 #include <net/9p/client.h>
 #include <net/9p/transport.h>
@@ -112,6 +113,18 @@ static inline struct compat_9p_mount compat_9p_mount(const char *source,
 	}
 
 #endif
+
+/*
+ * When a write is cut short and then fails, as on a full disk, netfs has 9P
+ * write the rest again at the first offset, and reports success. Linux 7.3 gets
+ * an unbuffered write right, which no probe can see. A small write has no @data
+ * to tell by.
+ */
+static inline bool compat_9p_garbles_short_write(const struct iov_iter *data)
+{
+	return LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 0) || !data ||
+	       !iov_iter_is_bvec(data);
+}
 
 /* Takes no references. Where the kernel cannot do that, finds nothing. */
 static inline ssize_t compat_extract_pages(struct iov_iter *iter,

@@ -3,12 +3,16 @@
 # Usage, in a guest: demo.sh [--shell]
 #
 #   stock NFS client --- soft RoCE --- svcrdma.ko --- stock nfsd
+#   p9rdma.ko        --- soft RoCE --- p9rdmad    --- stock diod
 
 set -euo pipefail
 . "$(dirname "$0")/nfs.sh"
+. "$(dirname "$0")/9p.sh"
 
 tree=/usr/share/doc
 size=$((64 << 20))
+p9_dir=/srv/9p
+p9_options=msize=1048600,cache=loose
 
 show()
 {
@@ -16,36 +20,72 @@ show()
 	"$@"
 }
 
-echo "Linux $(uname -r) is up."
-add_local_device rxe
-start_daemons
-show modprobe svcrdma
-show modprobe rpcrdma
-echo "# rpc.nfsd --rdma=20049 8"
-start_nfsd
-echo "# mount -t nfs -o proto=rdma,port=20049,vers=4.2 $server:$export_dir /mnt"
-mount_nfs vers=4.2
+show_counters()
+{
+	echo "# grep . $counters/*"
+	(cd "$counters" && grep . ./*) |
+		awk -F '[/:]' '{ printf "  %-22s %12s\n", $2, $3 }'
+}
 
+start()
+{
+	add_local_device rxe
+	start_daemons
+	show modprobe svcrdma
+	show modprobe rpcrdma
+	echo "# rpc.nfsd --rdma=20049 8"
+	start_nfsd
+	echo "# mount -t nfs -o proto=rdma,port=20049,vers=4.2 $server:$export_dir /mnt"
+	mount_nfs vers=4.2
+
+	mkdir $p9_dir
+	show modprobe p9rdma
+	echo "# p9rdmad --export $p9_dir --allow $server --no-root-squash &"
+	serve_9p --export $p9_dir --allow "$server" --no-root-squash
+	echo "# mount -t 9p -o trans=rdma,$p9_options $server /9p"
+	mount_9p $p9_options /9p
+}
+
+# copy_and_verify DIRECTORY MOUNT-COMMAND...
+copy_and_verify()
+{
+	local directory=$1
+	shift
+
+	show cp -r $tree /tmp/large "$directory"
+	echo "Mounting again, so that every byte is read back from the server."
+	umount "$directory"
+	"$@"
+	show diff -r --no-dereference $tree "$directory/doc"
+	show cmp /tmp/large "$directory/large"
+	show umount "$directory"
+}
+
+# carried COUNTER BYTES
+carried()
+{
+	(($(counter "$1") >= $2)) || { echo "$1 is too low."; exit 1; }
+}
+
+echo "Linux $(uname -r) is up."
+start
 if [[ ${1:-} == --shell ]]; then
-	echo "$export_dir is mounted on /mnt; counters are in $counters."
+	echo "NFS is on /mnt and 9P on /9p; counters are in /sys/module/*/counters."
 	echo "Nothing here is kept. Leave with exit."
 	cd /mnt
 	exec bash --norc
 fi
 
 head -c $size /dev/urandom >/tmp/large
-show cp -r $tree /tmp/large /mnt
-echo "Mounting again, so that every byte is read back from the server."
-remount_nfs vers=4.2
-show diff -r --no-dereference $tree /mnt/doc
-show cmp /tmp/large /mnt/large
-show umount /mnt
+copy_and_verify /mnt mount_nfs vers=4.2
+show_counters
+carried rdma_read_bytes $size
+carried rdma_write_bytes $size
 
-echo "# grep . $counters/*"
-(cd "$counters" && grep . ./*) | awk -F '[/:]' '{ printf "  %-22s %12s\n", $2, $3 }'
-if (($(counter rdma_read_bytes) < size || $(counter rdma_write_bytes) < size)); then
-	echo "svcrdma did not carry the data."
-	exit 1
-fi
+counters=/sys/module/p9rdma/counters
+copy_and_verify /9p mount_9p $p9_options /9p
+show_counters
+carried zero_copy_bytes $((2 * size))
+
 echo "Demo passed: $(find $tree -type f | wc -l) files and $((size >> 20)) MiB" \
-	"went both ways by RDMA, through svcrdma.ko."
+	"went both ways by RDMA, through svcrdma.ko and through p9rdma.ko."

@@ -10,6 +10,10 @@ limit_s=600
 run=$top/build/demo
 
 "$top/scripts/guest/modules.sh" stock
+say "Building the tools"
+unset MAKEFLAGS MFLAGS
+logged "$top/build/tools.log" make -C "$top" -f tools/Makefile -j"$(nproc)" \
+	CXX=g++-12 build/bin/p9rdmad
 mkdir -p "$run"
 prepare_guest stock "$run" "scripts/guest/demo.sh $*"
 qemu+=(-serial "file:$run/console.log")

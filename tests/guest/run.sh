@@ -31,10 +31,13 @@ set_up()
 	[[ $role == client ]] || start_daemons
 }
 
-# Each scenario starts with no mount, no nfsd, and neither transport loaded.
+# Each scenario starts with no mount, no server, and no transport loaded.
 clean_up()
 {
-	umount -a -f -t nfs,nfs4
+	umount -a -f -t nfs,nfs4,9p
+	pkill -KILL -f '^(p9rdmad|diod|faulty-9p-server|rogue-9p-client) ' || true
+	unload p9rdma
+	unload 9pnet_rdma
 	[[ $role == client ]] || stop_nfsd
 	unload svcrdma
 	unload rpcrdma

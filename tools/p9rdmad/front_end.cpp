@@ -43,6 +43,20 @@ Proposal read_proposal(const rdma_cm_event &event)
 		 param.initiator_depth, param.responder_resources };
 }
 
+/* A clash with a wildcard listener is reported like a foreign address. */
+std::string explain(int error, Address address)
+{
+	const Fd probe(socket(address.family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
+
+	if (error != EADDRNOTAVAIL && error != EADDRINUSE)
+		return error == ENODEV ? "no RDMA device has that address" :
+					 std::generic_category().message(error);
+	if (bind(probe.get(), address.get(), sizeof(sockaddr_in6)) &&
+	    errno == EADDRNOTAVAIL)
+		return "this machine does not have that address";
+	return "the port is in use";
+}
+
 class Listener {
 public:
 	Listener(const Options &options, Broker &broker);
@@ -98,12 +112,8 @@ void Listener::listen(Address address)
 			      sizeof(on)),
 	      what);
 	if (rdma_bind_addr(id, address.get()) ||
-	    rdma_listen(id, static_cast<int>(options_.max_mounts))) {
-		fail(errno == ENODEV ?
-			     what + ": no RDMA device has that address" :
-		     errno == EADDRINUSE ? what + ": the port is in use" :
-					   what);
-	}
+	    rdma_listen(id, static_cast<int>(options_.max_mounts)))
+		throw std::runtime_error(what + ": " + explain(errno, address));
 	if (id->verbs)
 		devices_[id->verbs] = id->verbs->device->dev_path;
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <filesystem>
 
@@ -99,7 +100,12 @@ void enter_jail(const Options &options)
 	check(mount(nullptr, root, nullptr, MS_REMOUNT | MS_RDONLY | MS_NODEV,
 		    nullptr),
 	      what);
-	check(chroot(root), what);
+	check(chdir(root), what);
+	/* The old mounts must go, or they could never be unmounted outside. */
+	if (!syscall(SYS_pivot_root, ".", "."))
+		check(umount2(".", MNT_DETACH), what);
+	else /* as on an initramfs */
+		check(chroot("."), what);
 	check(chdir("/"), what);
 }
 

@@ -50,7 +50,7 @@ constexpr Shape shapes[] = {
 	{ tflush, false, "2" },
 	{ twalk, false, "44w" },
 	{ tread, false, "484" },
-	{ twrite, true, "484d" },
+	{ twrite, true, "48d" },
 	{ tclunk, false, "4" },
 	{ tremove, true, "4" },
 	{ tread | placed_bit, false, "48448" },

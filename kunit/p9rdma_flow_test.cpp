@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* p9rdma's state table, gates and tags. */
+#include <p9rdma/gates.hpp>
+#include <p9rdma/states.hpp>
+#include <p9rdma/tags.hpp>
+
+#include "test.hpp"
+
+using namespace p9rdma;
+
+namespace
+{
+
+/* Returns how many requests got through. */
+u32 fill(Gates &gates)
+{
+	u32 count = 0;
+
+	for (; gates.admits_request(); count++) {
+		if (gates.needs_receive())
+			gates.receive_posted();
+		gates.enter_request();
+	}
+	return count;
+}
+
+void flush(Gates &gates)
+{
+	if (gates.needs_receive())
+		gates.receive_posted();
+	gates.enter_flush();
+}
+
+} // namespace
+
+TEST(P9States, move_on_these_pairs_and_on_no_other)
+{
+	const struct {
+		State from;
+		Event event;
+		State to;
+	} moves[] = {
+		{ State::init, Event::addr_resolved, State::addr_resolved },
+		{ State::addr_resolved, Event::route_resolved,
+		  State::route_resolved },
+		{ State::route_resolved, Event::established, State::connected },
+		{ State::init, Event::failed, State::flushing },
+		{ State::addr_resolved, Event::failed, State::flushing },
+		{ State::route_resolved, Event::failed, State::flushing },
+		{ State::connected, Event::failed, State::flushing },
+		{ State::flushing, Event::stopped, State::closing },
+		{ State::closing, Event::released, State::closed },
+	};
+
+	EXPECT_EQ(static_cast<u32>(State::closed) + 1, state_count);
+	EXPECT_EQ(static_cast<u32>(Event::released) + 1, event_count);
+	for (u32 pair = 0; pair < state_count * event_count; pair++) {
+		const auto from = static_cast<State>(pair / event_count);
+		const auto event = static_cast<Event>(pair % event_count);
+		State expected = from;
+
+		for (const auto &move : moves) {
+			if (move.from == from && move.event == event)
+				expected = move.to;
+		}
+		EXPECT_EQ(next_state(from, event), expected);
+	}
+}
+
+TEST(P9Gates, close_at_the_least_of_the_queues_and_the_credits)
+{
+	const struct {
+		const char *name;
+		u32 sq, rq, credits, admitted;
+	} cases[] = {
+		{ "send queue", 3, 9, 34, 3 },
+		{ "receive queue", 9, 1, 34, 1 },
+		{ "defaults", 32, 32, 34, 32 },
+		{ "a legacy server", 32, 32, 32, 30 },
+		{ "fewest credits", 32, 32, Gates::min_credits, 1 },
+	};
+
+	for (const auto &c : cases) {
+		ROW(c.name);
+		Gates gates;
+
+		gates.open(c.sq, c.rq, c.credits);
+		EXPECT_EQ(fill(gates), c.admitted);
+		EXPECT_TRUE(gates.admits_flush());
+		gates.leave_request(true);
+		EXPECT_EQ(fill(gates), 1);
+	}
+}
+
+TEST(P9Gates, count_flushes_against_the_credits)
+{
+	Gates gates;
+
+	gates.open(8, 8, 6);
+	ASSERT_EQ(fill(gates), 4);
+	flush(gates);
+	flush(gates);
+	EXPECT_FALSE(gates.admits_flush());
+	gates.leave_flush();
+	gates.leave_request(false);
+	EXPECT_TRUE(gates.admits_flush());
+	EXPECT_FALSE(gates.admits_request());
+	gates.leave_flush();
+	EXPECT_TRUE(gates.admits_request());
+}
+
+TEST(P9Gates, use_up_surplus_receives_before_posting_more)
+{
+	Gates gates;
+
+	gates.open(3, 3, 34);
+	fill(gates);
+	EXPECT_EQ(gates.excess_rc(), 0);
+	gates.leave_request(true);
+	EXPECT_TRUE(gates.needs_receive());
+	gates.leave_request(false);
+	gates.leave_request(false);
+	EXPECT_EQ(gates.excess_rc(), 2);
+	gates.enter_request();
+	EXPECT_FALSE(gates.needs_receive());
+	gates.enter_flush();
+	EXPECT_TRUE(gates.needs_receive());
+}
+
+TEST(P9Tags, go_round_without_a_taken_one_or_no_tag)
+{
+	Tags<int> tags;
+	int stuck, passing;
+	u32 clashes = 0, soon_reused = 0;
+
+	ASSERT_EQ(tags.init(2), Error::none);
+
+	const u16 kept = tags.take(&stuck);
+	u16 last = kept;
+
+	for (u32 i = 0; i < 100000; i++) {
+		const u16 tag = tags.take(&passing);
+
+		clashes += tag == kept || tag == no_tag ||
+			   tags.find(tag) != &passing;
+		soon_reused += i && tags.find(last);
+		tags.put(last = tag);
+	}
+	EXPECT_EQ(clashes, 0);
+	EXPECT_EQ(soon_reused, 0);
+	EXPECT_TRUE(tags.find(kept) == &stuck);
+	EXPECT_FALSE(tags.find(kept + 4));
+}

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Sourced in a guest: what the 9P scenarios drive and assert with.
+
+. tests/guest/checks.sh
+. scripts/guest/9p.sh
+
+counters=/sys/module/p9rdma/counters
+faulty_log=/tmp/faulty.log
+
+serve_export()
+{
+	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
+		--allow 2001:db8::/64 --no-root-squash "$@"
+}
+
+# mount_ours is mount_9p, and proves that our module took the mount.
+mount_ours()
+{
+	local before
+
+	before=$(counter mounts)
+	mount_9p "$@"
+	check "$(counter mounts) == before + 1"
+}
+
+mount_in_tree()
+{
+	mount_9p "$@"
+	check "$(</sys/module/9pnet_rdma/refcnt) > 0"
+	fails test -e /sys/module/p9rdma
+}
+
+# mount_fails ERRNO ADDRESS OPTIONS LOG-PATTERN: with that one line in the log.
+mount_fails()
+{
+	local lines
+
+	lines=$(dmesg | grep -c 'p9rdma: ' || true)
+	# shellcheck disable=SC2016 # for perl
+	perl -MErrno -e 'my ($want, @s) = (@ARGV, "/mnt", "9p");
+		exit 0 if syscall(165, $s[0], $s[2], $s[3], 0, $s[1]) && $!{$want};
+		die "mount gave: $!\n"' -- "$1" "$2" "trans=rdma,$3"
+	check "$(dmesg | grep -c 'p9rdma: ') == lines + 1"
+	last_logged "cannot mount: .*$4"
+}
+
+last_logged()
+{
+	dmesg | grep 'p9rdma: ' | tail -n 1 | grep -E "$1"
+}
+
+# start_faulty legacy|extended|no-reads|mute: see tests/p9rdma/peers/.
+start_faulty()
+{
+	coproc faulty { exec faulty-9p-server "$export_dir" "$1" 2>"$faulty_log"; }
+	# shellcheck disable=SC2154 # coproc sets it
+	daemon=$faulty_PID
+	read -r -t 60 -u "${faulty[0]}"
+}
+
+stop_faulty()
+{
+	kill "$daemon"
+	wait "$daemon" || true
+	fails grep VIOLATION "$faulty_log"
+}
+
+mount_faulty()
+{
+	mount_ours "aname=$export_dir${1:+,$1}"
+}
+
+tell()
+{
+	echo "$*" >&"${faulty[1]}"
+	read -r -t 60 -u "${faulty[0]}"
+}
+
+# saw COUNT PATTERN: waits until the faulty server has logged that many.
+saw()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	eventually 30 sh -c '[ $(grep -c "$2" "$3") -ge "$1" ]' - "$1" "$2" "$faulty_log"
+}
+
+now_ms()
+{
+	echo $((${EPOCHREALTIME/./} / 1000))
+}
+
+# all_fail_within SECONDS PID...: from now. One that hangs hangs the scenario.
+all_fail_within()
+{
+	local limit_ms=$(($1 * 1000)) start pid status
+	start=$(now_ms)
+	shift
+
+	for pid; do
+		status=0
+		wait "$pid" || status=$?
+		check "status != 0"
+	done
+	check "$(now_ms) - start < limit_ms"
+}

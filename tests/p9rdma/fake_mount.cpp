@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "fake_mount.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdarg>
+#include <utility>
+
+namespace
+{
+
+constexpr u32 page_size = RDMAXX_PAGE_SIZE;
+constexpr u64 hang_ms = 3600000;
+
+FakeMount *the;
+
+struct Caller : p9rdma_call {
+	Buffer *data;
+	size_t run, at;
+	bool attending, woken;
+};
+
+Caller &caller_of(p9rdma_call *call)
+{
+	return static_cast<Caller &>(*call);
+}
+
+/* What is left of the current run, which is not empty unless all are used. */
+u32 left_in_run(Caller &caller)
+{
+	const std::vector<Buffer::Run> &runs = caller.data->runs;
+
+	if (caller.at == runs[caller.run].piece.length &&
+	    caller.run + 1 < runs.size()) {
+		caller.run++;
+		caller.at = 0;
+	}
+	return runs[caller.run].piece.length - caller.at;
+}
+
+int begin_step()
+{
+	REQUIRE(!the->locked);
+	if (kernel.fails("step"))
+		return -ENOMEM;
+	if (!the->steps.empty()) {
+		const auto [kind, status] = the->steps.front();
+
+		the->steps.pop_front();
+		the->raise(kind, status);
+	}
+	return 0;
+}
+
+void run_others()
+{
+	the->device.run();
+	if (the->device.running && !the->teardown_due)
+		the->server();
+	the->device.run();
+	if (std::exchange(the->teardown_due, false))
+		p9rdma_tear_down(the->trans);
+}
+
+/* To @end_ms, or to the next tick if that is sooner. */
+void pass_time(u64 end_ms)
+{
+	the->now_ms = std::min(end_ms, the->tick_at.value_or(end_ms));
+	REQUIRE(the->now_ms < hang_ms);
+	if (the->tick_at == the->now_ms) {
+		the->tick_at.reset();
+		p9rdma_on_tick(the->trans, the->forced);
+	}
+}
+
+} // namespace
+
+Buffer::Buffer(std::vector<Piece> pieces)
+{
+	const long countdown = std::exchange(kernel.countdown, 0);
+
+	for (const Piece piece : pieces) {
+		std::vector<page *> pages(
+			(piece.offset + piece.length + page_size - 1) /
+			page_size);
+
+		REQUIRE(rdmaxx_pages_alloc(pages.data(), pages.size()));
+		runs.push_back({ pages,
+				 rdmaxx_page_address(pages[0]) + piece.offset,
+				 piece });
+	}
+	kernel.countdown = countdown;
+}
+
+Buffer::~Buffer()
+{
+	for (const Run &run : runs)
+		std::ranges::for_each(run.pages, rdmaxx_page_put);
+}
+
+Data Buffer::contents() const
+{
+	Data data;
+
+	for (const Run &run : runs)
+		data.insert(data.end(), run.bytes,
+			    run.bytes + run.piece.length);
+	return data;
+}
+
+void Buffer::fill(const Data &data)
+{
+	const u8 *from = data.data();
+
+	for (const Run &run : runs) {
+		std::copy_n(from, run.piece.length, run.bytes);
+		from += run.piece.length;
+	}
+}
+
+bool Buffer::holds(const u8 *address) const
+{
+	return std::ranges::any_of(runs, [&](const Run &run) {
+		return std::ranges::count(run.pages, address,
+					  rdmaxx_page_address);
+	});
+}
+
+FakeMount::p9rdma_mount()
+{
+	the = this;
+}
+
+FakeMount::~p9rdma_mount()
+{
+	if (!trans)
+		return;
+	p9rdma_unmount(trans);
+	p9rdma_tear_down(trans);
+	REQUIRE(!device.resources);
+	p9rdma_destroy(trans);
+}
+
+int FakeMount::connect()
+{
+	const p9rdma_objects objects = { this, nullptr, nullptr, nullptr };
+
+	trans = p9rdma_create(&objects, &options);
+	return trans ? p9rdma_connect(trans) : -ENOMEM;
+}
+
+Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
+{
+	Data reply(capacity);
+	Caller caller{};
+
+	caller.request = request.data();
+	caller.request_length = request.size();
+	caller.reply = reply.data();
+	caller.reply_capacity = capacity;
+	caller.data = data;
+	caller.has_data = data;
+	caller.dotl = true;
+	caller.whole_write = whole_writes;
+
+	const int error = p9rdma_request(trans, &caller);
+
+	REQUIRE(!locked && !caller.attending);
+	for (const rdmaxx_region *region : device.regions)
+		REQUIRE(!data || region->bytes.empty() ||
+			!data->holds(region->bytes[0]));
+	REQUIRE(data || error || caller.reply_length <= capacity);
+	reply.resize(std::min(caller.reply_length, data ? 11 : capacity));
+	return { error, reply, caller.data_length };
+}
+
+void FakeMount::idle(u32 ms)
+{
+	const u64 end_ms = now_ms + ms;
+
+	do {
+		for (run_others(); device.running && device.signalled;
+		     run_others())
+			p9rdma_on_device_event(trans, nullptr);
+		pass_time(end_ms);
+	} while (now_ms < end_ms);
+}
+
+void FakeMount::raise(p9rdma_cm_kind kind, int status)
+{
+	const p9rdma_cm_event event = { private_data.data(), kind, status,
+					static_cast<u8>(private_data.size()) };
+
+	p9rdma_on_cm_event(trans, &event);
+}
+
+Message FakeMount::take()
+{
+	REQUIRE(!device.inbox.empty());
+
+	Message request = std::move(device.inbox.front());
+
+	device.inbox.pop_front();
+	return request;
+}
+
+bool FakeMount::logged(const std::string &text) const
+{
+	return !log.empty() && log.back().find(text) != std::string::npos;
+}
+
+bool p9rdma_parse_address(FakeMount *, sockaddr_storage *, u16)
+{
+	return true;
+}
+
+rdmaxx_endpoint *p9rdma_create_id(FakeMount *mount)
+{
+	if (kernel.fails("id"))
+		return nullptr;
+	mount->device.resources++;
+	return &mount->device;
+}
+
+void p9rdma_destroy_id(rdmaxx_endpoint *cm_id)
+{
+	REQUIRE(!the->locked && !--cm_id->resources);
+}
+
+int p9rdma_bind_privileged(rdmaxx_endpoint *, const sockaddr_storage *)
+{
+	return kernel.fails("bind") ? -EADDRINUSE : 0;
+}
+
+int p9rdma_resolve_addr(rdmaxx_endpoint *, sockaddr_storage *, u32)
+{
+	return begin_step();
+}
+
+int p9rdma_resolve_route(rdmaxx_endpoint *, u32)
+{
+	return begin_step();
+}
+
+int rdmaxx_qp_connect(rdmaxx_qp *qp, const void *private_data, u8 length)
+{
+	const u8 *bytes = static_cast<const u8 *>(private_data);
+
+	REQUIRE(Data(bytes, bytes + length) ==
+		(qp->device.limits.can_invalidate ? greeting('?') : Data()));
+	return begin_step();
+}
+
+int p9rdma_await(completion *, u32 timeout_ms)
+{
+	if (std::exchange(the->completed, false))
+		return 0;
+	the->now_ms += timeout_ms;
+	return -ETIMEDOUT;
+}
+
+void p9rdma_complete(completion *)
+{
+	the->completed = true;
+}
+
+void p9rdma_lock(mutex *)
+{
+	REQUIRE(!std::exchange(the->locked, true));
+}
+
+void p9rdma_unlock(mutex *)
+{
+	REQUIRE(std::exchange(the->locked, false));
+}
+
+void p9rdma_attend(p9rdma_call *call)
+{
+	caller_of(call).attending = true;
+}
+
+void p9rdma_leave(p9rdma_call *call)
+{
+	caller_of(call).attending = false;
+}
+
+bool p9rdma_take_signal(FakeMount *mount)
+{
+	return std::exchange(mount->device.signalled, false);
+}
+
+void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
+{
+	Caller &caller = caller_of(call);
+	const u64 end_ms = timeout_ms ? the->now_ms + timeout_ms : hang_ms;
+	const auto roused = [&] {
+		return caller.woken || the->device.signalled ||
+		       the->now_ms >= end_ms ||
+		       (!timeout_ms && the->fate == P9RDMA_KILLED);
+	};
+
+	REQUIRE(caller.attending);
+	caller.woken = false;
+	p9rdma_unlock(nullptr);
+	for (run_others(); !roused(); run_others())
+		pass_time(end_ms);
+	the->wake_ups++;
+	p9rdma_lock(nullptr);
+}
+
+void p9rdma_wake(p9rdma_call *call)
+{
+	REQUIRE(the->locked);
+	caller_of(call).woken = true;
+}
+
+p9rdma_fate p9rdma_task_fate()
+{
+	return the->fate;
+}
+
+u32 p9rdma_task_id()
+{
+	return the->task;
+}
+
+u64 p9rdma_now_ms()
+{
+	return the->now_ms;
+}
+
+void p9rdma_data_rewind(p9rdma_call *call)
+{
+	Caller &caller = caller_of(call);
+
+	caller.run = 0;
+	caller.at = call->data_length;
+	while (caller.at > caller.data->runs[caller.run].piece.length)
+		caller.at -= caller.data->runs[caller.run++].piece.length;
+}
+
+bool p9rdma_data_copy(p9rdma_call *call, void *buffer, u32 length)
+{
+	Caller &caller = caller_of(call);
+	u8 *ours = static_cast<u8 *>(buffer);
+
+	while (length) {
+		const u32 part = std::min(length, left_in_run(caller));
+		u8 *theirs = caller.data->runs[caller.run].bytes + caller.at;
+
+		REQUIRE(part);
+		if (call->request[4] == Twrite)
+			std::copy_n(theirs, part, ours);
+		else
+			std::copy_n(ours, part, theirs);
+		caller.at += part;
+		ours += part;
+		length -= part;
+	}
+	return !kernel.fails("copy");
+}
+
+void p9rdma_data_pages(p9rdma_call *call, rdmaxx_extent *extent, u32 length,
+		       u32 max_pages)
+{
+	Caller &caller = caller_of(call);
+	const u32 left = left_in_run(caller);
+	const Buffer::Run &run = caller.data->runs[caller.run];
+	const u32 start = run.piece.offset + caller.at;
+
+	extent->offset = start % page_size;
+	extent->length = std::min(
+		{ length, left, max_pages * page_size - extent->offset });
+	std::copy_n(run.pages.begin() + start / page_size,
+		    (extent->offset + extent->length + page_size - 1) /
+			    page_size,
+		    extent->pages);
+	caller.at += extent->length;
+}
+
+void p9rdma_hold_fid(FakeMount *mount, u32 fid)
+{
+	REQUIRE(mount->held_fids.insert(fid).second);
+}
+
+void p9rdma_release_fid(FakeMount *mount, u32 fid)
+{
+	REQUIRE(mount->held_fids.erase(fid));
+}
+
+void p9rdma_schedule_tick(FakeMount *mount)
+{
+	mount->tick_at = mount->now_ms + 1000;
+}
+
+void p9rdma_schedule_teardown(FakeMount *mount)
+{
+	mount->teardown_due = true;
+}
+
+void p9rdma_log(const FakeMount *, const char *format, ...)
+{
+	char line[256];
+	va_list args;
+
+	va_start(args, format);
+	std::vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	the->log.emplace_back(line);
+}
+
+void p9rdma_count(p9rdma_counter counter, u32 amount)
+{
+	the->counters[counter] += amount;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * The host's stand-in for p9rdma's adaptor. There is one thread: while a caller
+ * sleeps the server runs, which may bring in further callers, and if nothing
+ * wakes the caller the clock moves on.
+ */
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include <p9rdma/boundary.h>
+
+#include "fake_device.hpp"
+
+/* A caller's memory, in pieces that each start at an offset into a page. */
+class Buffer {
+public:
+	struct Piece {
+		u32 offset, length;
+	};
+
+	explicit Buffer(std::vector<Piece> pieces);
+	Buffer(const Buffer &) = delete;
+	~Buffer();
+
+	Data contents() const;
+	void fill(const Data &data);
+	bool holds(const u8 *address) const;
+
+	struct Run {
+		std::vector<page *> pages;
+		u8 *bytes;
+		Piece piece;
+	};
+
+	std::vector<Run> runs;
+};
+
+struct Answer {
+	int error;
+	Message reply;
+	u32 data_length;
+};
+
+struct p9rdma_mount {
+	p9rdma_mount();
+	p9rdma_mount(const p9rdma_mount &) = delete;
+	~p9rdma_mount();
+
+	/* The msize, or an errno. */
+	int connect();
+	Answer call(const Message &request, Buffer *data = nullptr,
+		    u32 capacity = 4096);
+	/* Lets the server, the device and the workers run with no caller there. */
+	void idle(u32 ms = 0);
+	void raise(p9rdma_cm_kind kind, int status = 0);
+	/* The oldest request that the server has not looked at. */
+	Message take();
+	bool logged(const std::string &text) const;
+
+	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
+				   65536, 32, 5640,  false };
+	Data private_data = greeting('!', 34);
+	/* What each step of connecting raises. With nothing, it times out. */
+	std::deque<std::pair<p9rdma_cm_kind, int>> steps = {
+		{ P9RDMA_ADDR_RESOLVED, 0 },
+		{ P9RDMA_ROUTE_RESOLVED, 0 },
+		{ P9RDMA_ESTABLISHED, 0 },
+	};
+	std::function<void()> server = [] {};
+	p9rdma_fate fate = P9RDMA_LIVE;
+	u32 task = 1;
+	bool forced = false;
+	bool whole_writes = false;
+
+	FakeDevice device;
+	p9_trans_rdma *trans = nullptr;
+	u64 now_ms = 0;
+	std::optional<u64> tick_at;
+	bool teardown_due = false, locked = false, completed = false;
+	long wake_ups = 0;
+	std::set<u32> held_fids;
+	std::vector<std::string> log;
+	u64 counters[P9RDMA_NR_COUNTERS] = {};
+};
+
+using FakeMount = p9rdma_mount;

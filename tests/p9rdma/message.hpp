@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* 9P messages for tests, written without the product's wire header. */
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ninep
+{
+
+using Data = std::vector<uint8_t>;
+
+enum : uint8_t {
+	Rlerror = 7,
+	Tlopen = 12,
+	Tlcreate = 14,
+	Tsymlink = 16,
+	Tgetattr = 24,
+	Txattrwalk = 30,
+	Treaddir = 40,
+	Tmkdir = 72,
+	Trenameat = 74,
+	Tversion = 100,
+	Tattach = 104,
+	Tflush = 108,
+	Twalk = 110,
+	Tread = 116,
+	Twrite = 118,
+	Tclunk = 120,
+	Tremove = 122,
+	Placed = 0x80,
+};
+
+struct Message : Data {
+	Message() = default;
+
+	Message(Data bytes) : Data(std::move(bytes))
+	{
+	}
+
+	Message(int type, int tag) : Data(4)
+	{
+		add(type, 1).add(tag, 2);
+	}
+
+	uint64_t get(size_t offset, size_t width) const
+	{
+		uint64_t value = 0;
+
+		while (width--)
+			value = value << 8 | at(offset + width);
+		return value;
+	}
+
+	Message &set(size_t offset, size_t width, uint64_t value)
+	{
+		for (size_t i = 0; i < width; i++)
+			at(offset + i) = value >> 8 * i;
+		return *this;
+	}
+
+	/* These keep the size field right. */
+	Message &add(uint64_t value, size_t width = 4)
+	{
+		resize(size() + width);
+		return set(size() - width, width, value).set(0, 4, size());
+	}
+
+	Message &append(const Data &bytes)
+	{
+		insert(end(), bytes.begin(), bytes.end());
+		return set(0, 4, size());
+	}
+
+	Message &text(const std::string &string)
+	{
+		return add(string.size(), 2)
+			.append({ string.begin(), string.end() });
+	}
+
+	Data from(size_t offset) const
+	{
+		return { begin() + static_cast<long>(offset), end() };
+	}
+
+	int type() const
+	{
+		return at(4);
+	}
+
+	int tag() const
+	{
+		return static_cast<int>(get(5, 2));
+	}
+
+	/* A request's fid; a reply's count or error; a Tversion's msize. */
+	uint32_t word() const
+	{
+		return get(7, 4);
+	}
+
+	/* Of a read or a write. */
+	uint32_t count() const
+	{
+		return get(19, 4);
+	}
+
+	uint32_t key() const
+	{
+		return get(23, 4);
+	}
+
+	uint64_t address() const
+	{
+		return get(27, 8);
+	}
+};
+
+inline Message version(uint32_t msize, int type = Tversion)
+{
+	return Message(type, 0xffff).add(msize).text("9P2000.L");
+}
+
+inline Message attach(int tag, uint32_t uid, const std::string &path)
+{
+	return Message(Tattach, tag).add(0).add(~0U).text("").text(path).add(uid);
+}
+
+inline Message walk(int tag, uint32_t fid, uint32_t new_fid,
+		    const std::vector<std::string> &names = {})
+{
+	Message message = Message(Twalk, tag).add(fid).add(new_fid);
+
+	message.add(names.size(), 2);
+	for (const std::string &name : names)
+		message.text(name);
+	return message;
+}
+
+inline Message transfer(int type, int tag, uint32_t fid, uint64_t offset,
+			uint32_t count)
+{
+	return Message(type, tag).add(fid).add(offset, 8).add(count);
+}
+
+/* No two stretches of it are alike. */
+inline Data pattern(size_t size, uint32_t seed = 1)
+{
+	Data bytes(size);
+
+	for (uint8_t &byte : bytes)
+		byte = (seed = seed * 1664525 + 1013904223) >> 24;
+	return bytes;
+}
+
+inline Data greeting(char mark, int credits = 0, int refusal = 0,
+		     int version = 1)
+{
+	Message bytes(Data{ '9', 'P', 'R', 0, 0, 0, 0, 0 });
+
+	return bytes.set(3, 1, mark)
+		.set(4, 1, version)
+		.set(5, 1, refusal)
+		.set(6, 2, credits);
+}
+
+} // namespace ninep

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Connecting, and the ways that a connection ends. */
+#include <gtest/gtest.h>
+
+#include "file_server.hpp"
+
+TEST(Mounting, names_each_failure_once)
+{
+	const struct {
+		size_t step;
+		p9rdma_cm_kind kind;
+		int status, refusal, error;
+		const char *text;
+	} cases[] = {
+		{ 0, P9RDMA_CM_ERROR, -ENETUNREACH, 0, ENETUNREACH,
+		  "no route" },
+		{ 0, P9RDMA_CM_ERROR, -ENODEV, 0, ENODEV, "no RDMA device" },
+		{ 0, P9RDMA_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT, "no host" },
+		{ 1, P9RDMA_CM_ERROR, 0, 0, EHOSTUNREACH, "cannot be reached" },
+		{ 1, P9RDMA_DEVICE_REMOVED, 0, 0, ENODEV, "removed" },
+		{ 2, P9RDMA_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT,
+		  "did not answer" },
+		{ 2, P9RDMA_REJECTED, 8, 0, ECONNREFUSED, "refused" },
+		{ 2, P9RDMA_REJECTED, 28, 1, EACCES, "does not allow" },
+		{ 2, P9RDMA_REJECTED, 28, 2, EACCES, "privport" },
+		{ 2, P9RDMA_REJECTED, 28, 3, EUSERS, "all the mounts" },
+		{ 2, P9RDMA_REJECTED, 28, 99, ECONNRESET, "its log" },
+		{ 2, P9RDMA_ESTABLISHED, 0, 0, EPROTO, "impossible terms" },
+	};
+
+	for (const auto &c : cases) {
+		FakeMount mount;
+
+		mount.steps[c.step] = { c.kind, c.status };
+		mount.private_data = greeting('!', 0, c.refusal);
+		EXPECT_EQ(mount.connect(), -c.error) << c.text;
+		EXPECT_EQ(mount.log.size(), 1) << c.text;
+		EXPECT_TRUE(mount.logged(c.text)) << c.text;
+	}
+}
+
+TEST(Mounting, ignores_an_answer_that_comes_too_late)
+{
+	FakeMount mount;
+
+	mount.steps.pop_back();
+	EXPECT_EQ(mount.connect(), -ETIMEDOUT);
+	EXPECT_EQ(mount.now_ms, 30000);
+	mount.raise(P9RDMA_ESTABLISHED);
+	EXPECT_EQ(mount.counters[p9rdma_stat_mounts], 0);
+}
+
+TEST(Mounting, keeps_to_64_kib_unless_both_ends_have_the_extension)
+{
+	for (const Data &answer :
+	     { Data(), Data(196), greeting('?'), greeting('!', 34) }) {
+		FakeMount mount;
+
+		mount.private_data = answer;
+		mount.device.limits.can_invalidate = answer !=
+						     greeting('!', 34);
+		EXPECT_EQ(mount.connect(), 65536);
+		EXPECT_TRUE(mount.logged("lowering msize"));
+	}
+}
+
+TEST(Ending, fails_a_caller_whose_pages_are_open_and_one_at_the_gate)
+{
+	const std::pair<std::function<void(FakeMount &)>, const char *>
+		endings[] = {
+			{ [](FakeMount &m) { m.raise(P9RDMA_DISCONNECTED); },
+			  "closed" },
+			{ [](FakeMount &m) { m.raise(P9RDMA_DEVICE_REMOVED); },
+			  "removed" },
+			{ [](FakeMount &m) { m.forced = true; }, "umount -f" },
+			{ [](FakeMount &m) {
+				 p9rdma_on_device_event(m.trans, "fatal");
+			 },
+			  "fatal" },
+		};
+
+	for (const auto &[end, text] : endings) {
+		FakeMount mount;
+		Buffer buffer({ { 0, 100000 } });
+		int step = 0;
+
+		mount.options.sq_depth = 1;
+		mount.connect();
+		mount.server = [&, &end = end] {
+			if (++step == 1) {
+				EXPECT_EQ(mount.call(getattr()).error, -EIO);
+			} else if (step == 2) {
+				end(mount);
+			}
+		};
+		EXPECT_EQ(mount.call(transfer(Tread, 0, 1, 0, 100000), &buffer)
+				  .error,
+			  -EIO);
+		mount.idle();
+		EXPECT_LE(mount.now_ms, 1000);
+		EXPECT_EQ(mount.device.resources, 0) << "before the unmount";
+		EXPECT_TRUE(mount.logged(text)) << text;
+		EXPECT_EQ(mount.call(getattr()).error, -EIO);
+	}
+}
+
+TEST(Ending, delivers_a_reply_that_came_just_before_the_close)
+{
+	FakeMount mount;
+	FileServer server(mount);
+
+	mount.connect();
+	mount.server = [&] {
+		server.answer_all();
+		mount.raise(P9RDMA_DISCONNECTED);
+	};
+	EXPECT_EQ(mount.call(getattr()).error, 0);
+}
+
+TEST(Watchdog, gives_up_on_a_silent_link_within_a_minute)
+{
+	for (const rdmaxx_device_limits &limits : { roce, iwarp }) {
+		FakeMount mount;
+
+		mount.device.limits = limits;
+		mount.connect();
+		mount.server = [&] { mount.device.silent = true; };
+		EXPECT_EQ(mount.call(getattr()).error, -EIO);
+		EXPECT_LT(mount.now_ms * 9 / 8, 60000);
+		EXPECT_TRUE(mount.logged("silent"));
+	}
+}
+
+TEST(Watchdog, waits_for_a_slow_server)
+{
+	/* The second has no Receive, and so holds up the probe too. */
+	for (const bool legacy : { false, true }) {
+		FakeMount mount;
+		FileServer server(mount);
+
+		if (legacy)
+			mount.private_data.clear();
+		mount.connect();
+		mount.server = [&] {
+			server.paused = mount.now_ms < 600000;
+			mount.device.silent = legacy && server.paused;
+			server.answer_all();
+		};
+		EXPECT_EQ(mount.call(getattr()).error, 0);
+		EXPECT_GE(mount.device.probes, legacy ? 1 : 100);
+		mount.idle(5000);
+		EXPECT_FALSE(mount.tick_at) << "an idle mount has no timer";
+	}
+}
+
+TEST(Failures, of_each_call_in_turn_leak_nothing_and_give_no_wrong_bytes)
+{
+	const Data data = pattern(20000);
+	long n = 1;
+
+	for (;; n++) {
+		FakeMount mount;
+		FileServer server(mount);
+		Buffer whole({ { 5, 20000 } }),
+			gaps({ { 1, 9000 }, { 2, 11000 } });
+
+		mount.options.privport = true;
+		mount.options.rq_depth = 2;
+		gaps.fill(data);
+		kernel.fail_call(n);
+		if (mount.connect() < 0)
+			continue;
+
+		const Answer wrote =
+			mount.call(transfer(Twrite, 0, 1, 0, 20000), &gaps);
+		const Answer read =
+			mount.call(transfer(Tread, 0, 1, 0, 20000), &whole);
+
+		if (!wrote.error && !read.error) {
+			ASSERT_GT(read.data_length, 0);
+			EXPECT_TRUE(std::equal(data.begin(),
+					       data.begin() + read.data_length,
+					       whole.contents().begin()))
+				<< n;
+		}
+		server.paused = true;
+		mount.fate = P9RDMA_KILLED;
+		EXPECT_NE(mount.call(transfer(Twrite, 0, 1, 0, 20000), &whole)
+				  .error,
+			  0);
+		EXPECT_NE(mount.call(clunk(1)).error, 0);
+		server.paused = false;
+		mount.idle(2000);
+		if (!kernel.failed)
+			break;
+	}
+	EXPECT_GT(n, 60);
+}

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+
+peers += build/peer/faulty-9p-server build/peer/rogue-9p-client
+build/peer/faulty-9p-server: $(call objects,peer,\
+	tests/p9rdma/peers/faulty_server.cpp tests/p9rdma/peers/session.cpp)
+build/peer/rogue-9p-client: $(call objects,peer,\
+	tests/p9rdma/peers/rogue_client.cpp)
+build/peer/faulty-9p-server build/peer/rogue-9p-client:
+	$(CXX) -o $@ $^ -lrdmacm -libverbs
+
+p9rdma := $(wildcard p9rdma/*.cpp tests/p9rdma/fake_*.cpp) \
+	tests/host/fake_kernel.cpp
+
+host-tests += build/host/p9rdma-test
+build/host/p9rdma-test: $(call objects,host,$(p9rdma) \
+	$(wildcard tests/p9rdma/*_test.cpp) tests/host/main.cpp)
+
+fuzzers += build/fuzz/p9rdma-fuzz
+build/fuzz/p9rdma-fuzz: $(call objects,fuzz,$(p9rdma) \
+	tests/p9rdma/reply_fuzz.cpp)
+run-p9rdma-fuzz: fuzz-options := -runs=40000 -max_len=200

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Splitting, flushing and back-pressure. */
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "fake_fabric.hpp"
+
+namespace
+{
+
+constexpr u32 mebibyte = 1 << 20, piece = 61440;
+
+Message error(int tag, int code)
+{
+	return Message(Rlerror, tag).add(code);
+}
+
+/* A back end with one file, which fails at @limit. Takes @turns at most. */
+void serve(Rig &rig, Data &file, size_t limit = ~0UL, int turns = 1000,
+	   size_t grain = ~0UL)
+{
+	for (rig.run(); turns-- && rig.relay.stream().has_output(); rig.run()) {
+		const Message request = rig.to_backend().at(0);
+		const size_t offset = request.get(11, 8);
+		const bool writes = request.type() == Twrite;
+		const size_t end = std::min(
+			{ offset + request.count(), limit,
+			  writes ? limit : std::max(offset, file.size()) });
+		Message reply = Message(request.type() + 1, request.tag())
+					.add(end - offset);
+
+		ASSERT_LE(request.count(), 65536 - 24);
+		if (offset >= limit) {
+			reply = error(request.tag(), ENOSPC);
+		} else if (writes) {
+			ASSERT_EQ(offset, file.size())
+				<< "pieces come in order";
+			file.insert(file.end(), request.data() + 23,
+				    request.data() + 23 + end - offset);
+		} else {
+			reply.append(
+				{ file.data() + offset, file.data() + end });
+		}
+		rig.from_backend(reply, grain);
+	}
+}
+
+struct Relaying : testing::Test {
+	void SetUp() override
+	{
+		EXPECT_EQ(rig.greet(~0U), version(mebibyte + 24, Tversion + 1));
+		rig.memory = pattern(mebibyte);
+	}
+
+	Rig rig{ true, 8192 };
+	Data file;
+};
+
+} // namespace
+
+TEST(Splitting, moves_any_length_placed_or_inline)
+{
+	std::mt19937 random(5);
+
+	for (int round = 0; round < 24; round++) {
+		const bool extended = round % 2;
+		const u32 size = round < 2 ? mebibyte : 1 + random() % 300000;
+		const Data data = pattern(size, round);
+		const size_t grain = size < 100000 ? 1 + random() % 20 : 50000;
+		Rig rig(extended, extended ? 8192 : size + 4096);
+		Data file;
+
+		rig.greet(mebibyte + 24);
+		rig.memory = data;
+		rig.from_client(
+			extended ?
+				placed(Twrite, 5, 0, size) :
+				transfer(Twrite, 5, 1, 0, size).append(data));
+		serve(rig, file, ~0UL, 1000, grain);
+		ASSERT_EQ(file, data);
+		rig.memory.assign(size, 0);
+		rig.from_client(extended ? placed(Tread, 6, 0, size) :
+					   transfer(Tread, 6, 1, 0, size));
+		serve(rig, file, ~0UL, 1000, grain);
+		ASSERT_EQ(rig.replies.size(), 2);
+		EXPECT_EQ(rig.replies[0], Message(Twrite + 1, 5).add(size));
+		EXPECT_EQ(rig.replies[1].word(), size);
+		ASSERT_EQ(extended ? rig.memory : rig.replies[1].from(11),
+			  data);
+	}
+}
+
+TEST_F(Relaying, gives_the_count_of_what_moved_before_an_error)
+{
+	for (const u32 limit : { 0U, 1U, piece, piece + 1, 500000U }) {
+		rig.replies.clear();
+		file.clear();
+		rig.from_client(placed(Twrite, 5, 0, mebibyte));
+		serve(rig, file, limit);
+		EXPECT_EQ(file.size(), limit);
+		file = rig.memory;
+		rig.from_client(placed(Tread, 6, 0, mebibyte));
+		serve(rig, file, limit);
+		EXPECT_EQ(rig.replies.at(0),
+			  limit ? Message(Twrite + 1, 5).add(limit) :
+				  error(5, ENOSPC));
+		EXPECT_EQ(rig.replies.at(1),
+			  limit ? Message((Tread + 1) | Placed, 6).add(limit) :
+				  error(6, ENOSPC));
+	}
+	EXPECT_EQ(rig.stages.size(), 1);
+}
+
+TEST_F(Relaying, flushes_a_split_write_and_reports_what_it_wrote)
+{
+	rig.from_client(placed(Twrite, 5, 0, mebibyte));
+	serve(rig, file, ~0UL, 3);
+	rig.from_client(Message(Tflush, 6).add(5, 2));
+	rig.from_client(Message(Tflush, 7).add(5, 2));
+
+	const std::vector<Message> sent = rig.to_backend();
+
+	ASSERT_EQ(sent.size(), 2);
+	EXPECT_EQ(sent[1],
+		  Message(Tflush, sent[1].tag()).add(sent[0].tag(), 2));
+	rig.from_backend(Message(Twrite + 1, sent[0].tag()).add(piece));
+	rig.run();
+	EXPECT_TRUE(rig.replies.empty()) << "the back end still has its tag";
+	rig.from_backend(Message(Tflush + 1, sent[1].tag()));
+	rig.run();
+	ASSERT_EQ(rig.replies.size(), 3);
+	EXPECT_EQ(rig.replies[0],
+		  Message(Twrite + 1, 5).add(size_t{ 4 } * piece));
+	EXPECT_EQ(rig.replies[1].type(), Tflush + 1);
+	EXPECT_EQ(rig.replies[2].type(), Tflush + 1);
+	EXPECT_TRUE(rig.to_backend().empty());
+}
+
+TEST_F(Relaying, leaves_a_flushed_reader_s_memory_alone)
+{
+	rig.from_client(placed(Tread, 5, 0, mebibyte));
+	rig.from_client(Message(Tflush, 6).add(5, 2));
+
+	const std::vector<Message> sent = rig.to_backend();
+
+	rig.from_backend(
+		Message(Tread + 1, sent.at(0).tag()).add(3).append({ 1, 2, 3 }));
+	rig.from_backend(Message(Tflush + 1, sent.at(1).tag()));
+	rig.run();
+	EXPECT_EQ(rig.replies, std::vector<Message>(1, Message(Tflush + 1, 6)));
+	EXPECT_EQ(rig.memory, pattern(mebibyte));
+	EXPECT_EQ(rig.receives.size(), 34);
+}
+
+TEST_F(Relaying, takes_every_reply_from_the_back_end_while_its_client_stalls)
+{
+	int tag = 0;
+
+	while (!rig.receives.empty()) {
+		rig.from_client(Message(Tclunk, tag++).add(1));
+		rig.from_backend(
+			Message(Tclunk + 1, rig.to_backend().at(0).tag()));
+	}
+	EXPECT_EQ(tag, 42);
+	rig.run();
+	EXPECT_EQ(rig.replies.size(), 42);
+	EXPECT_EQ(rig.receives.size(), 34);
+}
+
+TEST_F(Relaying, fails_old_and_new_requests_once_the_back_end_has_gone)
+{
+	rig.from_client(placed(Twrite, 5, 0, mebibyte));
+	rig.from_client(walk(6, 0, 1));
+	rig.relay.lose_backend();
+	rig.run();
+	rig.from_client(walk(7, 0, 1));
+	rig.run();
+	EXPECT_EQ(rig.replies,
+		  (std::vector{ error(6, EIO), error(5, EIO), error(7, EIO) }));
+	EXPECT_TRUE(rig.relay.idle());
+}
+
+TEST_F(Relaying, survives_a_lack_of_memory)
+{
+	rig.out_of_memory = true;
+	rig.from_client(placed(Tread, 5, 0, mebibyte));
+	rig.run();
+	EXPECT_EQ(rig.replies, std::vector<Message>(1, error(5, ENOMEM)));
+}
+
+TEST_F(Relaying, clunks_the_fid_of_a_refused_remove)
+{
+	rig.policy.read_only = true;
+	rig.from_client(Message(Tremove, 5).add(9));
+
+	const Message sent = rig.to_backend().at(0);
+
+	EXPECT_EQ(sent, Message(Tclunk, sent.tag()).add(9));
+	rig.from_backend(Message(Tclunk + 1, sent.tag()));
+	rig.run();
+	EXPECT_EQ(rig.replies, std::vector<Message>(1, error(5, EROFS)));
+}
+
+TEST_F(Relaying, drops_a_peer_that_breaks_the_protocol)
+{
+	using p9rdmad::Violation;
+
+	rig.from_client(transfer(Tread, 5, 1, 0, 2));
+
+	const int tag = rig.to_backend().at(0).tag();
+
+	EXPECT_THROW(
+		rig.from_backend(
+			Message(Tread + 1, tag).add(3).append({ 1, 2, 3 })),
+		Violation);
+	EXPECT_THROW(rig.from_client(walk(5, 0, 1)), Violation);
+	EXPECT_THROW(rig.from_client(version(8192)), Violation);
+	EXPECT_THROW(Rig(true, 8192).from_client(walk(5, 0, 1)), Violation);
+}

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest. Each way for a mount to end under its callers: some at the server,
+# with their pages open to it, and some at a closed gate.
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
+
+. tests/guest/9p.sh
+
+modprobe p9rdma
+head -c 60000 /dev/urandom >"$export_dir/data"
+
+start_callers()
+{
+	exec 5</mnt/data 6</mnt/data 7</mnt/data
+	"$@"
+	callers=()
+	for fd in 5 6 7; do
+		dd bs=60000 count=1 of=/dev/null <&$fd &
+		callers+=($!)
+	done
+	for pid in "${callers[@]}"; do
+		eventually 30 grep -q '^0 ' "/proc/$pid/syscall"
+	done
+	sleep 0.5
+}
+
+# ended LOG-PATTERN
+ended()
+{
+	all_fail_within 5 "${callers[@]}"
+	last_logged "connection lost: .*$1"
+	exec 5<&- 6<&- 7<&-
+	umount /mnt
+}
+
+start_faulty extended
+mount_faulty sq=2
+start_callers tell hold all
+tell close
+ended 'server closed'
+
+mount_faulty sq=2
+start_callers tell hold all
+fails umount -f /mnt
+ended 'umount -f'
+
+mount_faulty sq=2
+start_callers tell hold all
+kill -KILL "$daemon"
+ended 'server closed'
+
+# The back end dies. The in-tree client gets errors too, and a new mount works.
+serve_export
+for client in ours in_tree; do
+	"mount_$client"
+	start_callers pkill -STOP -x diod
+	pkill -KILL -x diod
+	all_fail_within 5 "${callers[@]}"
+	fails cat /mnt/data
+	exec 5<&- 6<&- 7<&-
+	umount /mnt
+	"mount_$client"
+	cmp "$export_dir/data" /mnt/data
+	umount /mnt
+	unload p9rdma
+	modprobe 9pnet_rdma
+done
+unload 9pnet_rdma
+modprobe p9rdma
+
+# The device goes, from under both ends, and comes back.
+mount_ours sq=2
+start_callers pkill -STOP --oldest -x diod
+rdma link delete rdma0
+all_fail_within 5 "${callers[@]}"
+exec 5<&- 6<&- 7<&-
+umount /mnt
+# shellcheck disable=SC2154 # from run.sh
+rdma link add rdma0 type "$fabric" netdev net0
+eventually 30 mount_9p
+cmp "$export_dir/data" /mnt/data
+
+# A clean stop leaves nothing behind.
+stop_9p
+fails cat /mnt/data
+umount /mnt
+eventually 5 fails pgrep -x 'p9rdmad|diod'
+rmmod p9rdma

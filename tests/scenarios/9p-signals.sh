@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest. Callers are signalled while a server withholds its replies. The
+# server logs any tag or fid that is reused while it may still hold it.
+# runs-on: stock/rxe debug/rxe
+# soak-on: debug/siw
+
+. tests/guest/9p.sh
+
+modprobe p9rdma
+head -c 60000 /dev/urandom >/tmp/data
+cp /tmp/data "$export_dir/data"
+
+kill_all()
+{
+	kill -KILL "$@"
+	all_fail_within 5 "$@"
+}
+
+# Only the root's fid is left, and nothing is pending.
+settled()
+{
+	tell report
+	sleep 0.2
+	tail -n 1 "$faulty_log" | grep -qx "now $1 fids and 0 requests"
+}
+
+start_faulty legacy
+mount_faulty sq=4
+cmp /tmp/data /mnt/data
+tell report
+saw 1 now
+fids=$(awk '$1 == "now" { print $2 }' "$faulty_log")
+
+# The server answers the Tflush.
+tell hold read
+cat /mnt/data >/dev/null &
+saw 1 'held read'
+kill_all $!
+saw 1 'got flush'
+tell pass
+cmp /tmp/data /mnt/data
+
+# It answers nothing, and then goes on without the walk that it holds. That
+# walk's new fid stays taken, and is clunked when the reply does come.
+tell hold all
+stat /mnt/data &
+saw 1 'held [wg]'
+kill_all $!
+tell pass
+cmp /tmp/data /mnt/data
+tell release
+eventually 20 settled "$fids"
+
+# Killed with files open, some at the server and some at a closed gate.
+callers=()
+for _ in {1..6}; do
+	# shellcheck disable=SC2016 # for perl
+	perl -e 'open $f[$_], "<", "/mnt/data" or die for 0 .. 3;
+		kill STOP => $$; sysread $f[0], $_, 100' &
+	callers+=($!)
+done
+for pid in "${callers[@]}"; do
+	eventually 60 grep -q stopped "/proc/$pid/status"
+done
+tell hold all
+kill -CONT "${callers[@]}"
+saw 5 'held read'
+kill_all "${callers[@]}"
+tell release
+cmp /tmp/data /mnt/data
+eventually 20 settled "$fids"
+
+# Signals that are caught, at the server and at the gate, harm nobody.
+umount /mnt
+mount_faulty rq=1
+exec 5</mnt/data 6</mnt/data
+tell hold read
+stalls=$(counter stalls)
+callers=()
+for fd in 5 6; do
+	# shellcheck disable=SC2016 # for perl
+	perl -e '$SIG{USR1} = sub {}; sysread STDIN, $_, 60000; print' <&$fd >/tmp/got$fd &
+	callers+=($!)
+done
+saw 6 'held read'
+eventually 30 grep -qvx "$stalls" "$counters/stalls"
+sleep 1
+kill -USR1 "${callers[@]}"
+sleep 1.5
+tell release
+for fd in 5 6; do
+	wait "${callers[fd - 5]}"
+	cmp /tmp/data /tmp/got$fd
+done
+exec 5<&- 6<&-
+umount /mnt
+stop_faulty
+
+# The server uses a killed caller's key late. The caller's pages, here a shared
+# file's, are out of reach by then, and yet the connection lives.
+start_faulty extended
+mount_faulty
+head -c 60000 /dev/zero >/tmp/shared
+cp /tmp/data /tmp/source
+
+# through_mapping FILE SYSCALL MOUNTED-FILE: read() or write() on a mapping.
+through_mapping()
+{
+	# shellcheck disable=SC2016 # for perl
+	exec perl -e 'open $m, "+<", $ARGV[0] and open $f, "+<", $ARGV[2] or die;
+		$at = syscall(9, 0, 60000, 3, 1, fileno $m, 0);
+		syscall($ARGV[1], fileno $f, $at, 60000)' "$@"
+}
+
+touch /mnt/written
+tell hold read
+tell hold write
+tell hold flush
+through_mapping /tmp/shared 0 /mnt/data &
+reader=$!
+through_mapping /tmp/source 1 /mnt/written &
+saw 2 'held [rw]'
+kill_all $reader $!
+dd if=/dev/zero of=/tmp/source bs=60000 count=1 conv=notrunc status=none
+tell release flush
+eventually 20 cmp -s /tmp/data "$export_dir/written"
+saw 1 'placed 60000'
+tell release
+cmp /tmp/data /mnt/data
+cmp -n 60000 /dev/zero /tmp/shared
+umount /mnt
+stop_faulty
+check "$(counter connections_lost) == 0"
