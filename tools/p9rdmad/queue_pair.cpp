@@ -147,7 +147,8 @@ void QueuePair::send(u16 call, u32 length, std::optional<u32> invalidate)
 	wr.sg_list = &sge;
 	wr.opcode = invalidate && can_invalidate_ ? IBV_WR_SEND_WITH_INV :
 						    IBV_WR_SEND;
-	wr.invalidate_rkey = invalidate.value_or(0);
+	/* siw's library looks for the key where an RDMA Write has it. */
+	wr.invalidate_rkey = wr.wr.rdma.rkey = invalidate.value_or(0);
 	post(wr, sending, call);
 }
 

@@ -88,7 +88,7 @@ public:
 		ibv_send_wr wr{};
 
 		wr.opcode = invalidate ? IBV_WR_SEND_WITH_INV : IBV_WR_SEND;
-		wr.invalidate_rkey = invalidate.value_or(0);
+		wr.invalidate_rkey = wr.wr.rdma.rkey = invalidate.value_or(0);
 		perform(wr, bytes);
 	}
 
