@@ -4,7 +4,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 
-.PHONY: modules tools clean demo shell test soak help kernel-headers
+.PHONY: modules tools clean demo shell test soak bench help kernel-headers
 
 modules: kernel-headers
 	+$(kbuild) modules
@@ -36,6 +36,10 @@ soak:
 	@scripts/guest/packages.sh test
 	@tests/run.sh --soak $(ONLY)
 
+bench:
+	@scripts/guest/packages.sh test
+	@tests/bench/run.sh $(ONLY)
+
 help:
 	@echo 'make [KDIR=dir]      build svcrdma/svcrdma.ko for that kernel'
 	@echo 'make tools           build the programs and libraries, under build/'
@@ -44,6 +48,7 @@ help:
 	@echo 'make test            every check and test'
 	@echo 'make test ONLY=name  some of them; ONLY=list shows the names'
 	@echo 'make soak            the scenarios that are too long for CI'
+	@echo 'make bench           ours beside the baseline; ONLY=suite, PROFILE=1'
 	@echo 'make clean           remove what was built here'
 	@echo
 	@echo 'demo, shell and test install the Debian packages that they need,'

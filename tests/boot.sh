@@ -35,7 +35,7 @@ stop_guest()
 
 rm -rf "$run"
 mkdir -p "$run"
-prepare_guest "${target%/*}" "$run" "tests/guest/run.sh ${target#*/} $role $*"
+prepare_guest "$target" "$run" "tests/guest/run.sh ${target#*/} $role $*"
 if [[ $role != alone ]]; then
 	listens=off mac=02
 	[[ $role != server ]] || listens=on mac=01

@@ -13,7 +13,7 @@ pack_payload()
 
 	stage=$(mktemp -d "$payload.XXXXXX")
 	mkdir -p "$stage/rdmaxx/bin"
-	(cd "$top" && cp -r --parents scripts/guest tests/{guest,scenarios} \
+	(cd "$top" && cp -r --parents scripts/guest tests/{bench,guest,scenarios} \
 		kunit/*_test.cpp "$stage/rdmaxx")
 	echo "$4" >"$stage/rdmaxx/job"
 	cp "$top"/*/*.conf "$stage/rdmaxx"
@@ -36,24 +36,32 @@ kvm_works()
 		grep -qwE 'vmx|svm' /proc/cpuinfo
 }
 
-# prepare_guest KERNEL DIRECTORY JOB: sets the array qemu to a command line, to
-# which the caller adds serial ports. The first is the kernel's console; the
-# second is standard input and output for JOB, a command in the guest.
+# prepare_guest KERNEL[/MACHINE] DIRECTORY JOB: sets the array qemu to a command
+# line, to which the caller adds serial ports. The first is the kernel's console;
+# the second is standard input and output for JOB, a command in the guest.
+#
+# machines/MACHINE.sh, if there is one, builds what that machine needs for the
+# kernel $name, and may change cpu, options, devices and launcher.
 prepare_guest()
 {
-	local kernel rootfs accel=(-accel "tcg,thread=multi" -cpu qemu64)
+	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
+	local kernel rootfs accel cpu=qemu64 devices=() launcher=()
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check
 		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic)
 
-	kernel=$("$top/scripts/guest/$1-kernel.sh")
+	kernel=$("$top/scripts/guest/$name-kernel.sh")
 	rootfs=$("$top/scripts/guest/rootfs.sh")
-	pack_payload "$1" "$kernel" "$2/payload.tar" "$3"
+	# shellcheck source=/dev/null
+	[[ ! -e $machine ]] || . "$machine"
+	pack_payload "$name" "$kernel" "$2/payload.tar" "$3"
+	accel=(-accel "tcg,thread=${tcg_threads:-multi}" -cpu "$cpu")
 	if kvm_works; then
 		accel=(-accel kvm -cpu host)
 	fi
 
-	qemu=(qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot
-		"${accel[@]}" -smp "${RDMAXX_CPUS:-2}" -m 2G
+	qemu=("${launcher[@]}"
+		qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot
+		"${accel[@]}" -smp "${RDMAXX_CPUS:-2}" -m 2G "${devices[@]}"
 		-kernel "$kernel/kernel" -append "${options[*]}"
 		-drive "file=$rootfs/disk,format=raw,if=virtio,snapshot=on"
 		-drive "file=$2/payload.tar,format=raw,if=virtio,readonly=on")

@@ -8,16 +8,7 @@ fabric=$1 role=$2
 shift 2
 exec 3>&1 >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
-
-# A warning or a KASAN report panics. These only print.
-alarms='BUG:|WARNING:|UBSAN:|DMA-API: .*(error|exceeded|pending)|blocked for more'
-alarms+='|circular locking|suspicious RCU|RPC request reserved'
-
-kernel_is_quiet()
-{
-	! dmesg --read-clear | grep -E "$alarms" &&
-		! grep -sq 'debug_locks: *0' /proc/lockdep_stats
-}
+. tests/guest/alarms.sh
 
 set_up()
 {

@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# Usage, in a guest: guest.sh MACHINE SUITE ROUNDS table|profile
+# Runs a suite with its transcript on the console, and leaves an archive of
+# $out on the third disk. In it, "runs" has a line for each region or figure.
+
+machine=$1 suite=$2 rounds=$3 mode=$4
+out=/tmp/bench
+exec >/dev/console 2>&1 </dev/null
+. tests/guest/checks.sh
+. tests/guest/alarms.sh
+
+export BENCH_RUN=$out/run
+mkdir -p $BENCH_RUN
+runs=0
+
+# figure NUMBER: what this run yields, in place of instructions.
+figure()
+{
+	echo "$1" >$BENCH_RUN/figure
+}
+
+# Modules come and go between runs, and reading kallsyms takes seconds.
+save_symbols()
+{
+	local table
+
+	table=kallsyms.$(cut -d' ' -f1,6 /proc/modules | cksum | cut -d' ' -f1)
+	[[ -e $out/$table ]] || grep ' [tTwW] ' /proc/kallsyms >"$out/$table"
+	ln -s "$table" $out/symbols.$runs
+	mv $BENCH_RUN/maps $out/maps.$runs
+}
+
+# run_once CASE TARGET ROUND SIDE COMMAND...
+run_once()
+{
+	local label
+
+	runs=$((runs + 1))
+	label=$(printf '%s\t' $runs "${@:1:4}")
+	rm -f $BENCH_RUN/*
+	"${@:5}" "$4"
+	if [[ -e $BENCH_RUN/figure ]]; then
+		echo "${label}figure"$'\t'"$(<$BENCH_RUN/figure)" >>$out/runs
+		[[ ! -e $BENCH_RUN/regions ]]
+		return
+	fi
+	while read -r operations; do
+		echo "${label}region"$'\t'"$operations"
+	done <$BENCH_RUN/regions >>$out/runs
+	[[ $mode != profile ]] || save_symbols
+}
+
+# compare CASE TARGET COMMAND...: runs "COMMAND... ours" and "COMMAND... baseline"
+# in each round. Round 0 warms up, and the side that goes first alternates.
+compare()
+{
+	local round side sides=(ours baseline)
+
+	[[ $1 =~ $(<bench-cases) ]] || return 0
+	for ((round = 0; round <= rounds; round++)); do
+		for side in "${sides[@]}"; do
+			run_once "$1" "$2" $round "$side" "${@:3}"
+		done
+		sides=("${sides[1]}" "${sides[0]}")
+	done
+}
+
+# So that one program has the same addresses in each of its processes.
+echo 0 >/proc/sys/kernel/randomize_va_space
+(
+	set -euxo pipefail
+	[[ $machine != @(rxe|siw) ]] || add_local_device "$machine"
+	# shellcheck source=/dev/null
+	. "tests/bench/suites/$suite.sh"
+)
+status=$?
+((status)) || ! kernel_is_quiet || touch $out/passed
+tar -cf /dev/vdc -C $out .
+sync /dev/vdc

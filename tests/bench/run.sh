@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# Usage: run.sh [list | SUITE[@KERNEL/MACHINE]...]
+# Runs the named suites, or all, each in a guest of its own under the instruction
+# counter. Documentation/benchmarks.md describes $ROUNDS, $CASES and $PROFILE.
+
+. "$(dirname "$0")/../../scripts/guest/common.sh"
+. "$top/scripts/guest/qemu.sh"
+cd "$top"
+unset MAKEFLAGS MFLAGS
+
+limit_s=${LIMIT_S:-3600}
+rounds=${ROUNDS:-5} mode=table profile=off
+[[ ${PROFILE:-0} == 0 ]] || rounds=1 mode=profile profile=on
+[[ $rounds =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
+
+# Every SUITE@KERNEL/MACHINE.
+all()
+{
+	local file
+
+	for file in tests/bench/suites/*.sh; do
+		sed -n 's/^# bench-on: //p' "$file" | xargs -rn1 |
+			sed "s|^|$(basename "$file" .sh)@|"
+	done
+}
+
+build()
+{
+	local programs
+
+	mkdir -p build/logs
+	# shellcheck disable=SC2016 # for make
+	mapfile -t programs < <(make -s -f tests/Makefile \
+		--eval='paths: ; @printf "%s\n" $(benchmarks)' paths)
+	logged build/logs/tools.log make -f tools/Makefile -j"$(nproc)" CXX=g++-12
+	logged build/logs/make.log make -f tests/Makefile -j"$(nproc)" \
+		"${programs[@]}"
+}
+
+# The guest's clock follows its instructions, so that a busy host adds no timer
+# ticks to a count.
+boot()
+{
+	local suite=$1 target=$2 run=$3
+
+	scripts/guest/modules.sh "${target%/*}"
+	rm -rf "$run"
+	mkdir -p "$run"
+	truncate -s 1G "$run/out.tar"
+	echo "${CASES:-.}" >"$run/bench-cases"
+
+	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single prepare_guest \
+		"$target" "$run" "tests/bench/guest.sh ${target#*/} $suite $rounds $mode"
+	tar -rf "$run/payload.tar" -C "$run" --transform 's|^|rdmaxx/|' bench-cases
+
+	say "Measuring $suite on $target"
+	timeout --foreground "$limit_s" "${qemu[@]}" -icount shift=0 \
+		-plugin "build/bench/counter.so,out=$run/counts,profile=$profile" \
+		-drive "file=$run/out.tar,format=raw,if=virtio" \
+		-serial "file:$run/console.log" -serial null </dev/null || true
+	tar -xmf "$run/out.tar" -C "$run"
+	rm "$run/out.tar"
+}
+
+if [[ ${1:-} == list ]]; then
+	all
+	exit
+fi
+chosen=()
+for wish; do
+	mapfile -t matches < <(all | awk -F@ -v wish="$wish" '$0 == wish || $1 == wish')
+	((${#matches[@]})) ||
+		die "there is no suite '$wish'; 'make bench ONLY=list' shows them"
+	chosen+=("${matches[@]}")
+done
+(($#)) || mapfile -t chosen < <(all)
+
+build
+status=0
+for name in "${chosen[@]}"; do
+	run=$top/build/bench/${name//[@\/]/-}
+	boot "${name%@*}" "${name#*@}" "$run"
+	if [[ ! -e $run/passed ]]; then
+		tail -n 60 "$run/console.log" | c++filt >&2
+		die "$name failed, or did not finish in $limit_s s"
+	fi
+	[[ -e $run/runs ]] || { say "$name has no such case"; continue; }
+	[[ $mode != profile ]] || tests/bench/profile.sh "$run"
+	printf '\n%s\n' "$name"
+	awk -f tests/bench/table.awk "$run/counts" "$run/runs" |
+		tee "$run/table" || status=1
+done
+exit $status
