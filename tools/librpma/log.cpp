@@ -30,20 +30,18 @@ constexpr struct {
 };
 
 /* No openlog(): the name in the system log is the program's to choose. */
-void log_by_default(rpma_log_level level, const char *function,
-		    const char *message)
+void log_by_default(rpma_log_level level, const char *message)
 {
 	const auto [name, priority] = levels[level];
 	timespec now;
 
-	syslog(LOG_LOCAL7 | priority, "rpma: %s: %s: %s", name, function,
-	       message);
+	syslog(LOG_LOCAL7 | priority, "rpma: %s: %s", name, message);
 	if (level > stderr_threshold)
 		return;
 	clock_gettime(CLOCK_REALTIME, &now);
-	fprintf(stderr, "%lld.%06ld rpma[%d]: %s: %s: %s\n",
+	fprintf(stderr, "%lld.%06ld rpma[%d]: %s: %s\n",
 		static_cast<long long>(now.tv_sec), now.tv_nsec / 1000,
-		gettid(), name, function, message);
+		gettid(), name, message);
 }
 
 /* An address from the program's user must not forge a line of the log. */
@@ -83,7 +81,7 @@ void write_log(rpma_log_level level, const char *file, int line,
 	if (rpma_log_function *const chosen = program_function)
 		chosen(level, file, line, function, "%s\n", message);
 	else
-		log_by_default(level, function, message);
+		log_by_default(level, message);
 	errno = error;
 }
 

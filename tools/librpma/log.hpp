@@ -19,7 +19,11 @@ write_log(rpma_log_level level, const char *file, int line,
 /* What a C caller put in an enum, which C++ may assume to be in range. */
 template <typename Enum> int as_int(const Enum &value)
 {
-	return __builtin_bit_cast(int, value);
+	int raw;
+
+	static_assert(sizeof(value) == sizeof(raw));
+	__builtin_memcpy(&raw, &value, sizeof(raw));
+	return raw;
 }
 
 } // namespace rpma

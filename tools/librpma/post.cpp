@@ -66,6 +66,11 @@ void attach(auto &wr, ibv_sge &segment, Place place, size_t len)
 	ibv_sge segment;
 
 	attach(wr, segment, op.local, op.len);
+	/* siw gives every Read one segment, if need be an earlier request's. */
+	if (op.opcode == IBV_WR_RDMA_READ && !remote && conn.peer.is_iwarp()) {
+		segment = {};
+		wr.num_sge = 1;
+	}
 	wr.wr_id = reinterpret_cast<uintptr_t>(op.context);
 	wr.opcode = op.opcode;
 	wr.imm_data = htobe32(op.imm);
@@ -117,8 +122,14 @@ template <auto Verb, typename Queue>
 	attach(wr, segment, place, len);
 	wr.wr_id = reinterpret_cast<uintptr_t>(context);
 
-	const int error = Verb(queue, &wr, &bad);
+	int error = Verb(queue, &wr, &bad);
 
+	/* siw takes an empty receive only as one empty segment. */
+	if (error && !place.region) [[unlikely]] {
+		segment = {};
+		wr.num_sge = 1;
+		error = Verb(queue, &wr, &bad);
+	}
 	return error ? post_failed(verb, error) : 0;
 }
 

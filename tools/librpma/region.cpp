@@ -53,13 +53,22 @@ int Extent::refuse(size_t offset, size_t len) const
 
 int rpma_mr_local::open(const rpma_peer &peer, void *memory, size_t length)
 {
-	const unsigned access = access_for(peer, usage);
+	unsigned access = access_for(peer, usage);
+	const auto attempt = [&] {
+		mr.reset(ibv_reg_mr(peer.pd.get(), memory, length, access));
+	};
 
-	mr.reset(ibv_reg_mr(peer.pd.get(), memory, length, access));
+	attempt();
+	/* rxe allows this for persistent memory only. A Read flushes any. */
+	if (!mr && errno == EINVAL && (access & access_flush_persistent)) {
+		access &= ~access_flush_persistent;
+		attempt();
+	}
 	/* The pages of a file on a DAX file system cannot be pinned. */
-	if (!mr && errno == EOPNOTSUPP && peer.device.on_demand_paging)
-		mr.reset(ibv_reg_mr(peer.pd.get(), memory, length,
-				    access | IBV_ACCESS_ON_DEMAND));
+	if (!mr && errno == EOPNOTSUPP && peer.device.on_demand_paging) {
+		access |= IBV_ACCESS_ON_DEMAND;
+		attempt();
+	}
 	if (!mr)
 		return FAIL(PROVIDER, "ibv_reg_mr() of %zu bytes: %m%s", length,
 			    errno == EOPNOTSUPP ?
