@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Our librpma against Debian's: one binary, as server and client in one guest.
+# bench-on: stock/rxe
+
+. scripts/guest/nfs.sh
+
+# both_ends ARGUMENT... SIDE
+both_ends()
+{
+	local library=/usr/lib/x86_64-linux-gnu
+
+	[[ ${!#} != ours ]] || library=/rdmaxx/lib
+	SERVER=$server rpma-pair $library $library rpma-bench "${@:1:$#-1}"
+}
+
+in_userspace()
+{
+	local steps
+
+	steps=$(both_ends "$1" 4 step "$2")
+	figure "$steps"
+}
+
+compare 'connect and disconnect' 1 both_ends connect 20
+compare 'ping-pong, 64 bytes' 0.999 both_ends ping-pong 1000
+
+# Both libraries give the kernel the same work here. It is all but 0.01% of the
+# whole, and varies by 0.1% between runs, so userspace is also counted exactly.
+for operation in read write; do
+	compare "$operation 1 MiB" 1.002 both_ends $operation 8
+	compare "$operation 1 MiB, in userspace" 1 in_userspace $operation
+done
