@@ -98,14 +98,21 @@ targets()
 		done
 }
 
-# boot GUESTS TARGET ROLE FILE...: one of that many guests. A second CPU finds
-# races, but only slows a guest down if the host has none to give it.
+# boot CPUS TARGET ROLE FILE...
 boot()
 {
-	local cpus=$(($(nproc) >= 2 * $1 ? 2 : 1))
-
-	RDMAXX_CPUS=${RDMAXX_CPUS:-$cpus} tests/boot.sh "${@:2}" ||
+	RDMAXX_CPUS=${RDMAXX_CPUS:-$1} tests/boot.sh "${@:2}" ||
 		report FAILED "starting a guest for $2"
+}
+
+# A second CPU finds races, but slows a guest down if the host has none to give.
+spare_cpus=$(($(nproc) >= 4 ? 2 : 1))
+
+# in_pool COMMAND...: in the background, once at most one other is running.
+in_pool()
+{
+	(($(jobs -rp | wc -l) < 2)) || wait -n
+	{ "$@" || report FAILED "running $*"; } &
 }
 
 prepare()
@@ -118,21 +125,21 @@ prepare()
 	program peers
 }
 
-# run_alone TARGET...: two at a time, each in a guest of its own.
-run_alone()
+# start_alone TARGET...: each in a guest of its own.
+start_alone()
 {
-	local target files
+	local target files cpus
 
 	for target; do
 		prepare "${target%/*}"
 	done
 	for target; do
-		(($(jobs -rp | wc -l) < 2)) || wait -n
 		mapfile -t files < <(scenarios "$alone" "$target")
+		cpus=$spare_cpus
+		[[ $# != 1 && $target != stock/* ]] || cpus=2
+		in_pool boot $cpus "$target" alone "${files[@]}"
 		say "Booting a guest for $target"
-		boot $(($# > 1 ? 2 : 1)) "$target" alone "${files[@]}" &
 	done
-	wait
 }
 
 # run_pairs TARGET...: in turn, each in a server guest and a client guest.
@@ -147,22 +154,56 @@ run_pairs()
 		# Not under build/: a socket's path is limited to 107 bytes.
 		LINK=$(mktemp -d)/link
 		export LINK
-		boot 2 "$target" server "${files[@]}" &
+		boot $spare_cpus "$target" server "${files[@]}" &
 		until [[ -S $LINK || ! $(jobs -rp) ]]; do sleep 0.2; done
-		boot 2 "$target" client "${files[@]}"
+		boot $spare_cpus "$target" client "${files[@]}"
 		wait
 		rm -r "${LINK%/*}"
 	done
 }
 
-run_guests()
+# chosen GROUP VARIABLE: the programs in it that are wanted.
+chosen()
 {
-	local list
+	local name
 
-	mapfile -t list < <(targets "$alone")
-	run_alone "${list[@]}"
-	mapfile -t list < <(targets "$pair")
-	run_pairs "${list[@]}"
+	for name in $(programs "$2"); do
+		! wanted "$1" "$name" || echo "$name"
+	done
+}
+
+# What keeps every CPU busy by itself: the linters, and building.
+lint_and_build()
+{
+	local linter
+
+	if wanted checkpatch sparse lint; then
+		# Here, where their progress can be seen.
+		scripts/guest/debug-kernel.sh >/dev/null
+		scripts/guest/stock-kernel.sh >/dev/null
+	fi
+	for linter in "${linters[@]}"; do
+		! wanted lint "$linter" || step "$linter" tests/lint.sh "$linter"
+	done
+	mapfile -t suites < <(chosen host host-tests)
+	mapfile -t fuzzers < <(chosen fuzz fuzzers)
+	((${#suites[@]} + ${#fuzzers[@]} == 0)) ||
+		program "${suites[@]/#/build/host/}" "${fuzzers[@]/#/build/fuzz/}"
+	! wanted harness || prepare stock
+}
+
+start_host_checks()
+{
+	local name
+
+	! wanted harness || in_pool tests/harness.sh
+	for name in "${fuzzers[@]}"; do
+		in_pool step "$name" make -f tests/Makefile "run-$name"
+	done
+	! wanted gate || in_pool tests/gate.sh
+	for name in "${suites[@]}"; do
+		in_pool gtest "$name"
+	done
 }
 
 if [[ ${1:-} == list ]]; then
@@ -170,39 +211,17 @@ if [[ ${1:-} == list ]]; then
 	exit
 fi
 for wish; do
-	grep -qxF -- "${wish%@*}" <(names) ||
+	grep -qxF -- "${wish%@*}" <<<"$(names)" ||
 		die "there is no test '$wish'; 'make test ONLY=list' shows them"
 done
 mkdir -p build/logs
 : >"$results"
-if [[ $alone == soak-on ]]; then
-	run_guests
-	summary
-	exit
-fi
 
-if wanted checkpatch sparse lint; then
-	# Here, where their progress can be seen.
-	scripts/guest/debug-kernel.sh >/dev/null
-	scripts/guest/stock-kernel.sh >/dev/null
-fi
-for linter in "${linters[@]}"; do
-	! wanted lint "$linter" || step "$linter" tests/lint.sh "$linter"
-done
-! wanted gate || tests/gate.sh
-for name in $(programs host-tests); do
-	wanted host "$name" || continue
-	program "build/host/$name"
-	gtest "$name"
-done
-for name in $(programs fuzzers); do
-	wanted fuzz "$name" || continue
-	program "build/fuzz/$name"
-	step "$name" make -f tests/Makefile "run-$name"
-done
-if wanted harness; then
-	prepare stock
-	tests/harness.sh
-fi
-run_guests
+[[ $alone == soak-on ]] || lint_and_build
+mapfile -t list < <(targets "$alone")
+start_alone "${list[@]}"
+[[ $alone == soak-on ]] || start_host_checks
+wait
+mapfile -t list < <(targets "$pair")
+run_pairs "${list[@]}"
 summary

@@ -8,6 +8,10 @@
 counters=/sys/module/p9rdma/counters
 faulty_log=/tmp/faulty.log
 
+# 9pnet_rdma connects with no retries, and so dies if rxe's workers are kept
+# waiting for half a second.
+renice -n 19 $BASHPID
+
 serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
@@ -21,7 +25,7 @@ mount_ours()
 
 	before=$(counter mounts)
 	mount_9p "$@"
-	check "$(counter mounts) == before + 1"
+	check "$(counter mounts) == $before + 1"
 }
 
 mount_in_tree()
@@ -41,7 +45,7 @@ mount_fails()
 	perl -MErrno -e 'my ($want, @s) = (@ARGV, "/mnt", "9p");
 		exit 0 if syscall(165, $s[0], $s[2], $s[3], 0, $s[1]) && $!{$want};
 		die "mount gave: $!\n"' -- "$1" "$2" "trans=rdma,$3"
-	check "$(dmesg | grep -c 'p9rdma: ') == lines + 1"
+	check "$(dmesg | grep -c 'p9rdma: ') == $lines + 1"
 	last_logged "cannot mount: .*$4"
 }
 
@@ -101,5 +105,5 @@ all_fail_within()
 		wait "$pid" || status=$?
 		check "status != 0"
 	done
-	check "$(now_ms) - start < limit_ms"
+	check "$(now_ms) - $start < $limit_ms"
 }

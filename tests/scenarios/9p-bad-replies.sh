@@ -3,7 +3,7 @@
 # One guest. A server spoils one reply, while it holds another caller's request.
 # Neither caller gets data, and neither is left waiting.
 # runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# soak-on: debug/siw
 
 . tests/guest/9p.sh
 

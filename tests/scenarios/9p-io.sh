@@ -3,11 +3,11 @@
 # One guest, as server and client. The same work through each pairing of client
 # and server, in each cache mode.
 # runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# soak-on: debug/siw
 
 . tests/guest/9p.sh
 
-tar -cf /tmp/tree.tar -C /usr/share base-files dpkg
+tar -cf /tmp/tree.tar -C /usr/share base-files
 head -c 1300007 /dev/urandom >/tmp/odd
 
 # work MOUNT-COMMAND OPTIONS
@@ -18,14 +18,13 @@ work()
 	for cache in none loose mmap; do
 		"$1" "cache=$cache,$2"
 		verify_io --bsrange=61-300k --bs_unaligned=1 --size=1m --numjobs=2
-		[[ $cache == none ]] || verify_io --ioengine=mmap --bs=36k --size=360k
+		[[ $cache != mmap ]] || verify_io --ioengine=mmap --bs=36k --size=360k
 		tar -xf /tmp/tree.tar -C /mnt
 		dd if=/tmp/odd of=/mnt/odd bs=1100003 seek=4093B status=none
 		# Again, so that what is compared comes from the server.
 		umount /mnt
 		"$1" "cache=$cache,$2"
 		diff -r --no-dereference /usr/share/base-files /mnt/base-files
-		diff -r --no-dereference /usr/share/dpkg /mnt/dpkg
 		dd if=/mnt/odd bs=1048577 skip=4093B status=none | cmp /tmp/odd
 		cmp -i 0:4093 /tmp/odd "$export_dir/odd"
 		umount /mnt

@@ -4,8 +4,8 @@
 #
 #   net0 192.0.2.1 has the RDMA device; plain0 198.51.100.1 has none
 #
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/rxe
+# soak-on: debug/siw
 
 . tests/guest/9p.sh
 

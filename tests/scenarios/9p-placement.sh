@@ -45,7 +45,7 @@ for invalidation in report keep-keys; do
 	lost=$(counter connections_lost)
 	tell revisit
 	eventually 20 fails stat -c %s /mnt/data
-	check "$(counter connections_lost) == lost + 1"
+	check "$(counter connections_lost) == $lost + 1"
 	umount /mnt
 done
 stop_faulty

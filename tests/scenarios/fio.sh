@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Every NFS version passes fio with verify.
-# runs-on: stock/rxe debug/rxe debug/siw
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/checks.sh
 

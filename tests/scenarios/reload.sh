@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. Stop nfsd, unload and start again, ten times,
 # while a 4.1 client with a backchannel was only just there.
-# runs-on: stock/rxe debug/siw
+# runs-on: stock/rxe
+# soak-on: debug/siw
 
 . tests/guest/checks.sh
 

@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. nfsd stops and the module unloads under a
 # client that is writing; the client reconnects and loses nothing.
-# runs-on: stock/rxe debug/rxe debug/siw
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/checks.sh
 

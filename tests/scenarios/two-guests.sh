@@ -4,7 +4,8 @@
 #
 #   client 192.0.2.2 --- virtio-net --- 192.0.2.1 server
 #
-# pair-on: stock/rxe debug/siw
+# pair-on: stock/rxe
+# soak-pair-on: debug/siw
 
 . tests/guest/checks.sh
 
