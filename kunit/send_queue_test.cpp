@@ -93,8 +93,9 @@ TEST(SendQueue, never_overfills_and_never_stalls)
 			seed = seed * 1103515245 + 12345;
 
 			const bool read = seed >> 16 & 1;
-			Entry *entry = submit(queue, { 1 + (read & seed >> 17),
-						       read, false });
+			Entry *entry = submit(
+				queue, { 1 + (seed >> 17) % Entry::max_slots,
+					 read, false });
 
 			while (!queue.admit()) {
 				ASSERT_TRUE(completed < admitted);

@@ -123,7 +123,7 @@ void on_completion(Transport &trans, const rdmaxx_completion &completion)
 	case RDMAXX_SENT:
 		return fail_on(trans, on_send(trans, completion));
 	case RDMAXX_FLUSHED:
-		return fail_on(trans, Error::disconnected);
+		return fail_on(trans, Error::flushed);
 	case RDMAXX_FAILED:
 		return fail_on(trans, Error::link_failed, completion.failure);
 	}

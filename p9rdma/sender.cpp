@@ -47,7 +47,9 @@ Error Sender::submit(Work::Kind kind, Slot &slot)
 	work.slot = &slot;
 	work.awaited = kind != Work::flush && slot.exchange.request.placed;
 	work.signalled = work.awaited;
-	work.slots = 1 + (work.awaited && kind == Work::request);
+	if (work.awaited && kind != Work::close)
+		work.slots = rdmaxx_registration_slots(qp_) +
+			     (kind == Work::request);
 	slot.exchange.awaited += work.awaited;
 	return submit(work);
 }

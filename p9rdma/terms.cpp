@@ -44,7 +44,7 @@ Result<Terms> propose_terms(const p9rdma_options &options,
 	const u32 depth = min(device.queue_depth, device.completions / 2);
 	Terms terms;
 
-	if (depth < 2 * SendQueueEntry::max_slots)
+	if (depth < SendQueue<SendQueueEntry>::min_depth)
 		return Error::device_too_small;
 	terms.window = min(min(options.sq_depth, options.rq_depth),
 			   min<u32>(P9RDMA_MAX_REQUESTS, depth / 2));

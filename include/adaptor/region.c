@@ -11,9 +11,26 @@ struct rdmaxx_region {
 	struct sg_table table;
 	u32 fragments;
 	enum dma_data_direction direction;
+	u32 device_key; /* the last that was registered */
+	struct ib_send_wr fence;
 	struct ib_reg_wr registration;
 	struct ib_send_wr invalidation;
 };
+
+/*
+ * When rxe resends after a loss, it repeats any registration queued behind the
+ * lost packet, and fails the queue pair because the region is in use. It starts
+ * an invalidation only once all before it has completed, so one goes first.
+ */
+static bool rdmaxx_needs_fence(const struct ib_device *device)
+{
+	return device->ops.driver_id == RDMA_DRIVER_RXE;
+}
+
+u32 rdmaxx_registration_slots(const struct rdmaxx_qp *qp)
+{
+	return 1 + rdmaxx_needs_fence(qp->id->device);
+}
 
 struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
 {
@@ -29,6 +46,8 @@ struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
 	if (IS_ERR(region->registration.mr))
 		goto free_table;
 	region->device = qp->id->device;
+	region->device_key = region->registration.mr->rkey;
+	region->fence.opcode = IB_WR_LOCAL_INV;
 	region->registration.wr.opcode = IB_WR_REG_MR;
 	region->invalidation.opcode = IB_WR_LOCAL_INV;
 	return region;
@@ -107,6 +126,11 @@ void rdmaxx_region_unmap(struct rdmaxx_region *region)
 void rdmaxx_chain_register(struct rdmaxx_chain *chain,
 			   struct rdmaxx_region *region, void *cookie)
 {
+	if (rdmaxx_needs_fence(region->device)) {
+		region->fence.ex.invalidate_rkey = region->device_key;
+		region->device_key = region->registration.key;
+		rdmaxx_chain_append(chain, &region->fence, NULL);
+	}
 	rdmaxx_chain_append(chain, &region->registration.wr, cookie);
 }
 

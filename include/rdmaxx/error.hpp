@@ -36,6 +36,7 @@
 	X(bad_terms, EPROTO, "the server answered with impossible terms") \
 	X(interrupted, EINTR, "interrupted") \
 	X(disconnected, ECONNRESET, "the server closed the connection") \
+	X(flushed, ECONNRESET, "the server closed the connection, or the device failed it") \
 	X(device_removed, ENODEV, "the RDMA device was removed") \
 	X(link_failed, EIO, "the link failed") \
 	X(link_silent, ETIMEDOUT, "the link has gone silent") \

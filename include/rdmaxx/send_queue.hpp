@@ -13,7 +13,7 @@ namespace rdmaxx
 
 /* The base of a SendQueue's elements. */
 struct SendQueueEntry {
-	static constexpr u32 max_slots = 2;
+	static constexpr u32 max_slots = 3;
 
 	u32 slots = 1; /* work requests that it takes */
 	bool is_read = false;
@@ -23,7 +23,7 @@ struct SendQueueEntry {
 /* Never allocates or frees, so the caller can hold a spinlock around it. */
 template <typename Work> class SendQueue {
 public:
-	static constexpr u32 min_depth = 2 * SendQueueEntry::max_slots;
+	static constexpr u32 min_depth = SendQueueEntry::max_slots + 1;
 	/* Bounds the buffers that an idle connection has yet to get back. */
 	static constexpr u32 max_silent_slots = 16;
 

@@ -186,7 +186,9 @@ RDMAXX_MUST_CHECK bool rdmaxx_region_map(struct rdmaxx_region *region,
 					 const struct rdmaxx_remote *remote);
 /* For a mapped region that the peer cannot reach. */
 void rdmaxx_region_unmap(struct rdmaxx_region *region);
-/* These open a mapped region to the peer, and close it. Each takes a slot. */
+/* The Send Queue slots that opening a region takes. Closing it takes one. */
+u32 rdmaxx_registration_slots(const struct rdmaxx_qp *qp);
+/* These open a mapped region to the peer, and close it. */
 void rdmaxx_chain_register(struct rdmaxx_chain *chain,
 			   struct rdmaxx_region *region, void *cookie);
 void rdmaxx_chain_invalidate(struct rdmaxx_chain *chain,

@@ -16,6 +16,7 @@ serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
 		--allow 2001:db8::/64 --no-root-squash "$@"
+	tail -f --pid="$daemon" /tmp/p9rdmad.log &
 }
 
 # mount_ours is mount_9p, and proves that our module took the mount.

@@ -280,8 +280,16 @@ void rdmaxx_region_unmap(rdmaxx_region *region)
 	region->bytes.clear();
 }
 
+u32 rdmaxx_registration_slots(const rdmaxx_qp *qp)
+{
+	return qp->device.registration_slots;
+}
+
 void rdmaxx_chain_register(rdmaxx_chain *, rdmaxx_region *region, void *cookie)
 {
+	region->device->chain.resize(
+		region->device->registration_slots - 1,
+		{ FakeDevice::Entry::fence, nullptr, nullptr, {} });
 	region->device->chain.push_back(
 		{ FakeDevice::Entry::open, cookie, region, {} });
 }

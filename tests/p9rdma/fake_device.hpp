@@ -33,7 +33,7 @@ struct rdmaxx_region {
 
 struct rdmaxx_endpoint {
 	struct Entry {
-		enum { send, open, close, probe } kind;
+		enum { send, open, close, probe, fence } kind;
 		void *cookie;
 		rdmaxx_region *region;
 		Data bytes;
@@ -52,6 +52,7 @@ struct rdmaxx_endpoint {
 	void complete(const rdmaxx_completion &completion, u32 slots = 0);
 
 	rdmaxx_device_limits limits = roce;
+	u32 registration_slots = 2;
 	bool may_read = true;
 	bool silent = false; /* nothing that is posted gets anywhere */
 

@@ -25,7 +25,7 @@ as_server()
 {
 	lose 1%
 	serve_export
-	eventually 400 test -e "$export_dir/stall"
+	eventually 200 test -e "$export_dir/stall"
 	lost_some
 	mkfifo "$export_dir/fifo"
 	mv "$export_dir/fifo" "$export_dir/stall"
@@ -39,7 +39,7 @@ as_client()
 	modprobe p9rdma
 	eventually 120 mount_9p msize=1048600
 	lose 1%
-	verify_io --bsrange=61-1m --bs_unaligned=1 --size=4m --numjobs=2
+	verify_io --bsrange=61-1m --bs_unaligned=1 --size=12m --numjobs=2
 	lost_some
 	check "$(counter zero_copy_bytes) > 8 << 20 && $(counter connections_lost) == 0"
 
