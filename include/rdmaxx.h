@@ -13,6 +13,7 @@
 #include <linux/build_bug.h>
 #include <linux/types.h>
 #define RDMAXX_MUST_CHECK __must_check
+#define RDMAXX_PRINTF __printf
 #endif
 
 /* Set by the build. adaptor/base.c holds these against the kernel's. */
@@ -40,7 +41,7 @@
 	X(EHOSTUNREACH, 113)
 
 enum rdmaxx_errno {
-#define RDMAXX_ERRNO(name, value) RDMAXX_##name = value,
+#define RDMAXX_ERRNO(name, value) RDMAXX_##name = (value),
 	RDMAXX_ERRNOS(RDMAXX_ERRNO)
 #undef RDMAXX_ERRNO
 };

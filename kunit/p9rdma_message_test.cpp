@@ -6,98 +6,41 @@
 
 using namespace p9rdma;
 
+namespace
+{
+
+// clang-format off
+constexpr struct {
+	const char *name;
+	u8 asked;
+	bool placed;
+	u8 bytes[16];
+	Error error;
+} replies[] = {
+	{ "data", tread, false, { 13, 0, 0, 0, 117, 0, 0, 2 }, Error::none },
+	{ "end of file", tread, false, { 11, 0, 0, 0, 117 }, Error::none },
+	{ "placed", tread, true, { 11, 0, 0, 0, 245, 0, 0, 4 }, Error::none },
+	{ "inline after all", tread, true, { 12, 0, 0, 0, 117, 0, 0, 1 }, Error::none },
+	{ "placed unasked", tread, false, { 11, 0, 0, 0, 245 }, Error::reply_type },
+	{ "placed write", twrite, true, { 11, 0, 0, 0, 247 }, Error::reply_type },
+	{ "placed and inline", tread, true, { 12, 0, 0, 0, 245, 0, 0, 1 }, Error::reply_size },
+	{ "less than said", tread, false, { 12, 0, 0, 0, 117, 0, 0, 2 }, Error::reply_size },
+	{ "read more", tread, true, { 11, 0, 0, 0, 245, 0, 0, 5 }, Error::reply_too_large },
+	{ "wrote more", twrite, false, { 11, 0, 0, 0, 119, 0, 0, 5 }, Error::reply_too_large },
+	{ "no count", tread, false, { 9, 0, 0, 0, 117 }, Error::truncated },
+	{ "error", tclunk, false, { 11, 0, 0, 0, 7, 0, 0, 2 }, Error::none },
+	{ "error 0", tclunk, false, { 11, 0, 0, 0, 7 }, Error::reply_errno },
+	{ "error 4096", tclunk, false, { 11, 0, 0, 0, 7, 0, 0, 0, 16 }, Error::reply_errno },
+	{ "another dialect's", tclunk, false, { 11, 0, 0, 0, 107 }, Error::reply_type },
+	{ "too long", tclunk, false, { 16, 0, 0, 0, 121 }, Error::reply_too_large },
+};
+// clang-format on
+
+} // namespace
+
 TEST(P9Reply, must_fit_its_request)
 {
-	static constexpr struct {
-		const char *name;
-		u8 asked;
-		bool placed;
-		u8 bytes[16];
-		Error error;
-	} cases[] = {
-		{ "data",
-		  tread,
-		  false,
-		  { 13, 0, 0, 0, 117, 0, 0, 2 },
-		  Error::none },
-		{ "end of file",
-		  tread,
-		  false,
-		  { 11, 0, 0, 0, 117 },
-		  Error::none },
-		{ "placed",
-		  tread,
-		  true,
-		  { 11, 0, 0, 0, 245, 0, 0, 4 },
-		  Error::none },
-		{ "inline after all",
-		  tread,
-		  true,
-		  { 12, 0, 0, 0, 117, 0, 0, 1 },
-		  Error::none },
-		{ "placed unasked",
-		  tread,
-		  false,
-		  { 11, 0, 0, 0, 245 },
-		  Error::reply_type },
-		{ "placed write",
-		  twrite,
-		  true,
-		  { 11, 0, 0, 0, 247 },
-		  Error::reply_type },
-		{ "placed and inline",
-		  tread,
-		  true,
-		  { 12, 0, 0, 0, 245, 0, 0, 1 },
-		  Error::reply_size },
-		{ "less than said",
-		  tread,
-		  false,
-		  { 12, 0, 0, 0, 117, 0, 0, 2 },
-		  Error::reply_size },
-		{ "read more",
-		  tread,
-		  true,
-		  { 11, 0, 0, 0, 245, 0, 0, 5 },
-		  Error::reply_too_large },
-		{ "wrote more",
-		  twrite,
-		  false,
-		  { 11, 0, 0, 0, 119, 0, 0, 5 },
-		  Error::reply_too_large },
-		{ "no count",
-		  tread,
-		  false,
-		  { 9, 0, 0, 0, 117 },
-		  Error::truncated },
-		{ "error",
-		  tclunk,
-		  false,
-		  { 11, 0, 0, 0, 7, 0, 0, 2 },
-		  Error::none },
-		{ "error 0",
-		  tclunk,
-		  false,
-		  { 11, 0, 0, 0, 7 },
-		  Error::reply_errno },
-		{ "error 4096",
-		  tclunk,
-		  false,
-		  { 11, 0, 0, 0, 7, 0, 0, 0, 16 },
-		  Error::reply_errno },
-		{ "another dialect's",
-		  tclunk,
-		  false,
-		  { 11, 0, 0, 0, 107 },
-		  Error::reply_type },
-		{ "too long",
-		  tclunk,
-		  false,
-		  { 16, 0, 0, 0, 121 },
-		  Error::reply_too_large },
-	};
-
-	for (const auto &c : cases) {
+	for (const auto &c : replies) {
 		ROW(c.name);
 		const ConstBytes message(c.bytes, c.bytes[0]);
 		Request request;

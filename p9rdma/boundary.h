@@ -208,8 +208,8 @@ void p9rdma_schedule_tick(struct p9rdma_mount *mount);
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 
 /* One line, after the server's address. */
-__attribute__((format(printf, 2, 3))) void
-p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
+RDMAXX_PRINTF(2, 3)
+void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
 void p9rdma_count(enum p9rdma_counter counter, u32 amount);
 
 #ifdef __cplusplus

@@ -42,7 +42,13 @@ module_param_call(legacy_requests, set_requests, param_get_uint,
 MODULE_PARM_DESC(legacy_requests,
 		 "how many messages such a server has room for (default: 32)");
 
-COMPAT_9P_DEFINE_CREATE(create, p9rdma_open)
+static int create(struct p9_client *client, COMPAT_9P_CREATE_PARAMETERS)
+{
+	const struct compat_9p_mount from =
+		compat_9p_mount(COMPAT_9P_CREATE_ARGUMENTS);
+
+	return p9rdma_open(client, &from);
+}
 
 static int request(struct p9_client *client, struct p9_req_t *req)
 {

@@ -27,7 +27,7 @@ tidy()
 			clang-tidy-14 --quiet {} -- "${common[@]}"
 }
 
-# An X-macro is a list by design, and 6.12 has no kzalloc_obj().
+# An X-macro is a list by design, 6.12 has no kzalloc_obj(), and we are out of tree.
 checkpatch()
 {
 	local kernel
@@ -35,7 +35,7 @@ checkpatch()
 	kernel=$(scripts/guest/debug-kernel.sh)
 	sources '*.c' '*.h' | xargs "$kernel/source/scripts/checkpatch.pl" \
 		--no-tree --terse --show-types \
-		--ignore COMPLEX_MACRO,ALLOC_WITH_SIZEOF -f
+		--ignore COMPLEX_MACRO,ALLOC_WITH_SIZEOF,LINUX_VERSION_CODE -f
 }
 
 sparse()

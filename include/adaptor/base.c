@@ -8,8 +8,8 @@
 #include <rdmaxx.h>
 
 static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
-#define RDMAXX_CHECK_ERRNO(name, value) static_assert(name == value);
-RDMAXX_ERRNOS(RDMAXX_CHECK_ERRNO)
+#define RDMAXX_DIFFERS(name, value) +((name) != (value))
+static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS)));
 
 /* Peers cause these allocations, and the engine reports each failure. */
 #define RDMAXX_GFP (GFP_KERNEL | __GFP_NOWARN)

@@ -41,14 +41,9 @@ static inline struct compat_9p_mount compat_9p_mount(struct fs_context *fc)
 	};
 }
 
-/* Defines @name as a transport's create(), which calls @mount. */
-#define COMPAT_9P_DEFINE_CREATE(name, mount)                             \
-	static int name(struct p9_client *client, struct fs_context *fc) \
-	{                                                                \
-		const struct compat_9p_mount from = compat_9p_mount(fc); \
-                                                                         \
-		return mount(client, &from);                             \
-	}
+/* What a transport's create() takes after the client, for the above. */
+#define COMPAT_9P_CREATE_PARAMETERS struct fs_context *fc
+#define COMPAT_9P_CREATE_ARGUMENTS fc
 
 #else
 
@@ -102,15 +97,8 @@ static inline struct compat_9p_mount compat_9p_mount(const char *source,
 	};
 }
 
-#define COMPAT_9P_DEFINE_CREATE(name, mount)                          \
-	static int name(struct p9_client *client, const char *source, \
-			char *list)                                   \
-	{                                                             \
-		const struct compat_9p_mount from =                   \
-			compat_9p_mount(source, list);                \
-                                                                      \
-		return mount(client, &from);                          \
-	}
+#define COMPAT_9P_CREATE_PARAMETERS const char *source, char *list
+#define COMPAT_9P_CREATE_ARGUMENTS source, list
 
 #endif
 
@@ -122,7 +110,7 @@ static inline struct compat_9p_mount compat_9p_mount(const char *source,
  */
 static inline bool compat_9p_garbles_short_write(const struct iov_iter *data)
 {
-	return LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 0) || !data ||
+	return KERNEL_VERSION(7, 3, 0) > LINUX_VERSION_CODE || !data ||
 	       !iov_iter_is_bvec(data);
 }
 

@@ -9,3 +9,4 @@ using u64 = unsigned long long;
 using size_t = decltype(sizeof(0));
 
 #define RDMAXX_MUST_CHECK [[nodiscard]]
+#define RDMAXX_PRINTF(text, first) [[gnu::format(printf, text, first)]]

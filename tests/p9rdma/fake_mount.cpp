@@ -75,7 +75,7 @@ void pass_time(u64 end_ms)
 
 } // namespace
 
-Buffer::Buffer(std::vector<Piece> pieces)
+Buffer::Buffer(const std::vector<Piece> &pieces)
 {
 	const long countdown = std::exchange(kernel.countdown, 0);
 

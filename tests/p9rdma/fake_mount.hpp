@@ -20,7 +20,7 @@ public:
 		u32 offset, length;
 	};
 
-	explicit Buffer(std::vector<Piece> pieces);
+	explicit Buffer(const std::vector<Piece> &pieces);
 	Buffer(const Buffer &) = delete;
 	~Buffer();
 
