@@ -32,7 +32,17 @@
 	X(header_too_large, E2BIG, "the chunk lists would not fit in a reply") \
 	X(chunk_too_small, E2BIG, "a chunk is too small for the reply") \
 	X(no_reply_chunk, E2BIG, "a long reply, but no Reply chunk") \
-	X(dropped, EIO, "the server dropped a call without replying")
+	X(dropped, EIO, "the server dropped a call without replying") \
+	X(geometry, EINVAL, "the context is not whole groups of the RcvArray") \
+	X(buffer_shape, EINVAL, "the buffer is unaligned, empty or too long") \
+	X(buffer_wraps, EOVERFLOW, "the buffer wraps around the address space") \
+	X(buffer_unmapped, EBUSY, "the buffer was unmapped during the call") \
+	X(user_address, EFAULT, "the user's memory cannot be reached") \
+	X(killed, EINTR, "the process is being killed") \
+	X(pin_limit, ENOMEM, "too many pages are pinned") \
+	X(no_entries, ENOSPC, "no RcvArray entry is left") \
+	X(tid_malformed, EINVAL, "a TID names no entry, or there are too many") \
+	X(tid_not_held, EBADF, "a TID is not the caller's")
 // clang-format on
 
 namespace rdmaxx

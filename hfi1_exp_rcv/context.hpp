@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* A receive context's part of the RcvArray, which its sub-contexts share. */
+#pragma once
+
+#include <rdmaxx/list.hpp>
+
+#include "bit_set.hpp"
+#include "boundary.h"
+#include "format.hpp"
+
+namespace exp_rcv
+{
+
+using Watch = exp_rcv_watch;
+
+/*
+ * Free, with no watch; then live; then, if its buffer is unmapped, stale: clear
+ * in the chip and holding nothing, but the user's until the user frees it.
+ */
+struct Entry {
+	Entry *next; /* in a batch, while the context is locked */
+	Watch *watch;
+	exp_rcv_memory memory;
+	u16 index; /* in the context */
+	u16 first_page; /* in the watched buffer */
+	bool live;
+	bool batched;
+
+	u32 tid() const
+	{
+		return tid_word(index, memory.pages);
+	}
+};
+
+/* Entries that are written together, as one line of write-combined memory. */
+struct tid_group {
+	Entry entries[group_size];
+	u16 number;
+	u8 used;
+};
+
+using Context = exp_rcv_context;
+
+/* Makes a T for the adaptor to own, if its init() succeeds. */
+template <typename T, typename... Args> Error create(T **made, Args... args)
+{
+	auto object = TRY(make_box<T>());
+
+	CHECK(object->init(args...));
+	*made = object.leak();
+	return Error::none;
+}
+
+} // namespace exp_rcv
+
+struct exp_rcv_context : rdmaxx::Pinned {
+	/* While one lives, do not allocate or touch user memory. */
+	class [[nodiscard]] Guard : Pinned {
+	public:
+		explicit Guard(const exp_rcv_context &context)
+			: chip_(context.chip)
+		{
+			exp_rcv_lock(chip_);
+		}
+
+		~Guard()
+		{
+			exp_rcv_unlock(chip_);
+		}
+
+	private:
+		exp_rcv_chip *chip_;
+	};
+
+	rdmaxx::Error init(exp_rcv_chip *device, const exp_rcv_geometry &shape);
+
+	/* The rest need the lock. */
+
+	/* Null if there is no such group. @number may be a user's. */
+	exp_rcv::tid_group *group(u32 number) const
+	{
+		const auto all = groups_.span();
+
+		if (number >= all.size())
+			return nullptr;
+		return all.data()[rdmaxx::confine_index(number, all.size())]
+			.get();
+	}
+
+	/* Where the next of @wanted entries should go; null if all are used. */
+	exp_rcv::tid_group *choose_group(u32 wanted);
+	void occupy(exp_rcv::tid_group &group, u32 entries);
+	void vacate(exp_rcv::Entry &entry);
+
+	exp_rcv_chip *chip = nullptr;
+	exp_rcv_geometry geometry{};
+
+private:
+	rdmaxx::Array<rdmaxx::Box<exp_rcv::tid_group>> groups_;
+	exp_rcv::BitSet<exp_rcv::max_groups> empty_;
+	exp_rcv::BitSet<exp_rcv::max_groups> partial_;
+	u32 next_empty_ = 0;
+};

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Every way that an entry ends: free, unmap, exit and close. */
+#include "burst.hpp"
+#include "file.hpp"
+
+using namespace exp_rcv;
+
+/*
+ * The one place where an entry lets go of memory. The chip must have seen every
+ * clear before the first page is unmapped, and so before it is unpinned.
+ */
+void File::retire(const Batch &batch)
+{
+	exp_rcv_chip *const chip = context_->chip;
+	const u32 base = context_->geometry.base;
+	u32 pages = 0;
+
+	{
+		Burst burst(chip);
+
+		for (Entry *entry = batch.front(); entry; entry = entry->next) {
+			if (!entry->live)
+				continue;
+			burst.write(base + entry->index, cleared_word);
+			pages += entry->memory.pages;
+		}
+	}
+	if (!pages)
+		return;
+	exp_rcv_flush(chip);
+
+	for (Entry *entry = batch.front(); entry; entry = entry->next) {
+		if (!take(entry->live))
+			continue;
+		exp_rcv_unmap(chip, &entry->memory);
+		exp_rcv_unpin(&entry->memory);
+		exp_rcv_uncharge(entry->watch->mm, entry->memory.pages);
+	}
+	set_pinned(pinned_ - pages);
+}
+
+void File::release(const Batch &batch, Graveyard &graveyard)
+{
+	retire(batch);
+	for (Entry *entry = batch.front(); entry; entry = entry->next) {
+		if (!--entry->watch->entries)
+			graveyard.push_front(Box<Watch>(entry->watch));
+		/* A late report could name this entry's next buffer. */
+		unreported_.remove(entry->index);
+		entry->batched = false;
+		context_->vacate(*entry);
+		held_--;
+	}
+}
+
+/* A child shares the file, but may free only what is its own or orphaned. */
+inline Result<Entry *> File::find(u32 tid, const mm_struct *mm) const
+{
+	const u32 index = TRY(tid_index(tid));
+	tid_group *group = context_->group(index / group_size);
+
+	if (!group)
+		return Error::tid_malformed;
+
+	Entry &entry = group->entries[index % group_size];
+	const Watch *watch = entry.watch;
+
+	if (!watch || watch->file != this || entry.batched ||
+	    (watch->mm != mm && !watch->exited))
+		return Error::tid_not_held;
+	return &entry;
+}
+
+Error File::free_tids(Span<const u32> tids)
+{
+	const mm_struct *mm = exp_rcv_current_mm();
+	Graveyard graveyard;
+	const Context::Guard guard(*context_);
+	Batch batch;
+
+	for (const u32 tid : tids) {
+		auto found = find(tid, mm);
+
+		if (found.error() != Error::none) {
+			while (Entry *entry = batch.pop_front())
+				entry->batched = false;
+			return found.error();
+		}
+
+		Entry *entry = found.value();
+
+		entry->batched = true;
+		batch.push_back(entry);
+	}
+	release(batch, graveyard);
+	return Error::none;
+}
+
+Error File::free(u64 tidlist, u32 count)
+{
+	if (count > held_)
+		return Error::tid_malformed;
+
+	const auto tids = TRY(scratch_.tids.span().slice(0, count));
+
+	if (!exp_rcv_get_tids(tids.data(), tidlist, count))
+		return Error::user_address;
+	return free_tids(tids);
+}
+
+File::~exp_rcv_file()
+{
+	if (!held_)
+		return;
+
+	Graveyard graveyard;
+	const Context::Guard guard(*context_);
+	Batch batch;
+
+	for (u32 n = 0; tid_group *group = context_->group(n); n++)
+		for (Entry &entry : group->entries)
+			if (entry.watch && entry.watch->file == this)
+				batch.push_back(&entry);
+	release(batch, graveyard);
+}
+
+/* Makes stale the entries of @watch that touch [start, end). */
+void File::invalidate(Watch &watch, u64 start, u64 end)
+{
+	Batch batch;
+
+	watch.groups.for_each([&](u32 number) {
+		for (Entry &entry : context_->group(number)->entries) {
+			if (entry.watch != &watch || !entry.live)
+				continue;
+
+			const u64 from = watch.address +
+					 u64{ entry.first_page } * page_size;
+			const u64 to =
+				from + u64{ entry.memory.pages } * page_size;
+
+			if (from < end && start < to)
+				batch.push_back(&entry);
+		}
+	});
+	retire(batch);
+	if (!caching_ || batch.empty())
+		return;
+	while (const Entry *entry = batch.pop_front())
+		unreported_.add(entry->index);
+	exp_rcv_set_event(handle_, true);
+}
+
+/* A user that could not be told keeps its entries, and loses no byte. */
+void File::unmapping(Watch &watch, u64 start, u64 end)
+{
+	if (!caching_)
+		return;
+
+	const Context::Guard guard(*context_);
+
+	watch.unmapped = true;
+	invalidate(watch, start, end);
+}
+
+/* The file may live on in a child, so do not wait for it to be closed. */
+void File::exiting(Watch &watch)
+{
+	const Context::Guard guard(*context_);
+
+	watch.exited = true;
+	invalidate(watch, 0, ~0ULL);
+}
+
+Error File::read_invalid(u64 tidlist, u32 &count)
+{
+	u32 *const tids = scratch_.tids.span().data();
+	u32 found = 0;
+
+	{
+		const Context::Guard guard(*context_);
+
+		unreported_.for_each([&](u32 index) {
+			tids[found++] = context_->group(index / group_size)
+						->entries[index % group_size]
+						.tid();
+		});
+	}
+	if (!exp_rcv_put_tids(tidlist, tids, found))
+		return Error::user_address;
+	count = found;
+
+	/* More may have been unmapped meanwhile. Those stay to be read. */
+	const Context::Guard guard(*context_);
+
+	for (const u32 tid : Span(tids, found))
+		unreported_.remove(tid_index(tid).value());
+	if (caching_)
+		exp_rcv_set_event(handle_,
+				  unreported_.next(0) != unreported_.none);
+	return Error::none;
+}
+
+void exp_rcv_file_destroy(File *file)
+{
+	destroy(file);
+}
+
+int exp_rcv_free(File *file, u64 tidlist, u32 count)
+{
+	return to_errno(file->free(tidlist, count));
+}
+
+int exp_rcv_read_invalid(File *file, u64 tidlist, u32 *count)
+{
+	return to_errno(file->read_invalid(tidlist, *count));
+}
+
+void exp_rcv_unmapping(Watch *watch, u64 start, u64 end)
+{
+	watch->file->unmapping(*watch, start, end);
+}
+
+void exp_rcv_exiting(Watch *watch)
+{
+	watch->file->exiting(*watch);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* A process's memory: watching it, pinning it, and copying TID lists. */
+#include <linux/mm.h>
+#include <linux/mmu_notifier.h>
+#include <linux/scatterlist.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "adaptor.h"
+
+struct exp_rcv_notifier {
+	struct mmu_interval_notifier interval;
+	struct exp_rcv_watch *watch;
+};
+
+struct mm_struct *exp_rcv_current_mm(void)
+{
+	return current->mm;
+}
+
+/*
+ * Other events leave the address mapped, and cannot be told apart: reclaim and
+ * migration, which a pin defeats, look like MADV_DONTNEED. The OOM reaper may
+ * not block, and is followed by an exit. Until then the pins keep DMA safe.
+ *
+ * The engine notices a collision under its own lock, so no sequence is set.
+ */
+static bool invalidate(struct mmu_interval_notifier *interval,
+		       const struct mmu_notifier_range *range,
+		       unsigned long sequence)
+{
+	struct exp_rcv_notifier *notifier =
+		container_of(interval, struct exp_rcv_notifier, interval);
+
+	if (range->event == MMU_NOTIFY_RELEASE)
+		exp_rcv_exiting(notifier->watch);
+	else if (range->event == MMU_NOTIFY_UNMAP &&
+		 mmu_notifier_range_blockable(range))
+		exp_rcv_unmapping(notifier->watch, range->start, range->end);
+	return true;
+}
+
+static const struct mmu_interval_notifier_ops notifier_ops = {
+	.invalidate = invalidate,
+};
+
+int exp_rcv_notifier_add(struct exp_rcv_watch *watch, u64 address, u64 length,
+			 struct exp_rcv_notifier **added)
+{
+	struct exp_rcv_notifier *notifier = rdmaxx_alloc(sizeof(*notifier));
+	int err;
+
+	if (!notifier)
+		return -ENOMEM;
+	notifier->watch = watch;
+	err = mmu_interval_notifier_insert(&notifier->interval, current->mm,
+					   address, length, &notifier_ops);
+	if (err) {
+		rdmaxx_free(notifier);
+		return err;
+	}
+	/* An munmap() that began too early to see us must end before we pin. */
+	mmu_interval_read_begin(&notifier->interval);
+	*added = notifier;
+	return 0;
+}
+
+void exp_rcv_notifier_remove(struct exp_rcv_notifier *notifier)
+{
+	mmu_interval_notifier_remove(&notifier->interval);
+	rdmaxx_free(notifier);
+}
+
+bool exp_rcv_charge(u32 pages)
+{
+	u64 pinned = atomic64_add_return(pages, &current->mm->pinned_vm);
+
+	if (pinned <= rlimit(RLIMIT_MEMLOCK) / PAGE_SIZE ||
+	    capable(CAP_IPC_LOCK))
+		return true;
+	exp_rcv_uncharge(current->mm, pages);
+	return false;
+}
+
+void exp_rcv_uncharge(struct mm_struct *mm, u32 pages)
+{
+	atomic64_sub(pages, &mm->pinned_vm);
+}
+
+int exp_rcv_pin(u64 address, u32 count, struct page **pages)
+{
+	return pin_user_pages_fast(address, count, FOLL_WRITE | FOLL_LONGTERM,
+				   pages);
+}
+
+void exp_rcv_unpin_unused(struct page **pages, u32 count)
+{
+	unpin_user_pages(pages, count);
+}
+
+void exp_rcv_unpin(const struct exp_rcv_memory *memory)
+{
+	struct scatterlist *run;
+	unsigned int i;
+
+	if (!memory->scatter) {
+		unpin_user_page_range_dirty_lock(memory->first, memory->pages,
+						 true);
+		return;
+	}
+	for_each_sgtable_sg(memory->scatter, run, i)
+		unpin_user_page_range_dirty_lock(sg_page(run),
+						 run->length / PAGE_SIZE, true);
+	exp_rcv_scatter_destroy(memory->scatter);
+}
+
+/* So that adjacent pages have adjacent structs. x86-64 has no other model. */
+static_assert(IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP));
+
+u32 exp_rcv_adjacent(struct page *const *pages, u32 count)
+{
+	u32 run = 1;
+
+	while (run < count && pages[run] == pages[0] + run)
+		run++;
+	return run;
+}
+
+struct sg_table *exp_rcv_scatter_create(struct page **pages, u32 count)
+{
+	struct sg_table *table = rdmaxx_alloc(sizeof(*table));
+
+	if (table && sg_alloc_table_from_pages(table, pages, count, 0,
+					       count * PAGE_SIZE, GFP_KERNEL)) {
+		exp_rcv_scatter_destroy(table);
+		return NULL;
+	}
+	return table;
+}
+
+void exp_rcv_scatter_destroy(struct sg_table *scatter)
+{
+	sg_free_table(scatter);
+	rdmaxx_free(scatter);
+}
+
+bool exp_rcv_get_tids(u32 *tids, u64 tidlist, u32 count)
+{
+	return !copy_from_user(tids, u64_to_user_ptr(tidlist),
+			       count * sizeof(*tids));
+}
+
+bool exp_rcv_put_tids(u64 tidlist, const u32 *tids, u32 count)
+{
+	return !copy_to_user(u64_to_user_ptr(tidlist), tids,
+			     count * sizeof(*tids));
+}
