@@ -30,7 +30,7 @@ find Kbuild include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 say "Building the modules for the $name kernel"
 unset MAKEFLAGS MFLAGS
 logged "$tree.log" make -C "$kernel/build" M="$tree" CC=gcc-12 -j"$(nproc)" \
-	RDMAXX_KUNIT=$kunit "$@" modules
+	RDMAXX_KUNIT=$kunit RDMAXX_MODEL=m "$@" modules
 if grep -iE -A4 'warning:|error:' "$tree.log" >&2; then
 	rm -r "$tree" # or the next build would have nothing to say
 	die "the build for the $name kernel gave warnings"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage, in a guest: run.sh rxe|siw alone|server|client SCENARIO-FILE...
+# Usage, in a guest: run.sh rxe|siw|MACHINE alone|server|client SCENARIO-FILE...
 # Runs scenarios, with their transcripts on the console. Tells the host
 # "start NAME", then "ok NAME" or "FAILED NAME", and at last "end".
 
@@ -10,8 +10,15 @@ exec 3>&1 >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
 
+# Other machines have no RDMA device, and so no use for NFS.
+has_fabric()
+{
+	[[ $fabric == @(rxe|siw) ]]
+}
+
 set_up()
 {
+	has_fabric || return 0
 	case $role in
 	alone) add_local_device "$fabric" ;;
 	server | client)
@@ -25,6 +32,7 @@ set_up()
 # Each scenario starts with no mount, no nfsd, and neither transport loaded.
 clean_up()
 {
+	has_fabric || return 0
 	umount -a -f -t nfs,nfs4
 	[[ $role == client ]] || stop_nfsd
 	unload svcrdma

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Sourced in a guest of the hfi1 machine: loading a driver for the model.
+
+chip=/sys/bus/pci/devices/0000:00:10.0
+
+unload_model()
+{
+	local module
+
+	for module in hfi1_model hfi1_ours hfi1_in_tree hfi1_exp_rcv; do
+		[[ ! -d /sys/module/$module ]] || rmmod "$module"
+	done
+}
+
+# load_model direct|strict|lazy [MODULE]: whether the IOMMU translates for the
+# chip, and if so when it flushes. Lazy is the kernel's default.
+load_model()
+{
+	local -A types=([direct]=identity [strict]=DMA [lazy]=DMA-FQ)
+
+	unload_model
+	echo "${types[$1]}" >$chip/iommu_group/type
+	modprobe "${2:-hfi1_model}"
+}

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are prepare_guest's
+# A machine with the model of an hfi1, behind an IOMMU.
+
+mkdir -p "$top/build/logs"
+(
+	flock 9
+	MAKEFLAGS='' logged "$top/build/logs/hfi1.log" make -C "$top" \
+		-f tests/Makefile -j"$(nproc)" build/model/hfi1-model build/peer/hfi1-psm2
+) 9>"$top/build/model.lock"
+
+launcher=("$top/build/model/hfi1-model")
+devices=(-object "memory-backend-memfd,id=ram,size=2G" -machine memory-backend=ram
+	-device "intel-iommu,intremap=off,aw-bits=48")
+options+=(intel_iommu=on)
+
+# What Debian's libpsm2 is compiled for; "max" would be slower. QEMU 7.2 cannot
+# enable XSAVE without XSAVEOPT.
+cpu+=,+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2
