@@ -31,6 +31,7 @@ struct exp_rcv_geometry {
 	u32 base;
 	u32 count;
 	u32 max_pages; /* in one DMA mapping */
+	u16 page_stride; /* between the structs of adjacent pages */
 	bool merges; /* an IOMMU can make scattered pages one range */
 };
 
@@ -74,13 +75,15 @@ int exp_rcv_read_invalid(struct exp_rcv_file *file, u64 tidlist, u32 *count);
 void exp_rcv_unmapping(struct exp_rcv_watch *watch, u64 start, u64 end);
 void exp_rcv_exiting(struct exp_rcv_watch *watch);
 
-/* The adaptor: chip.c. All but the first need the context's lock. */
+/* The adaptor: chip.c. The rest of these need the context's lock. */
 
 void exp_rcv_lock(struct exp_rcv_chip *chip);
 void exp_rcv_unlock(struct exp_rcv_chip *chip);
 
 /* A write-combined store. @index counts from the start of the RcvArray. */
 void exp_rcv_write(struct exp_rcv_chip *chip, u32 index, u64 word);
+/* Four of them. */
+void exp_rcv_write_quad(struct exp_rcv_chip *chip, u32 index, const u64 *words);
 /* Sends the stores so far on their way. */
 void exp_rcv_fence(void);
 /* Returns once the chip has seen all that was fenced. */
@@ -116,8 +119,6 @@ void exp_rcv_unpin_unused(struct page **pages, u32 count);
 /* Marks the pages dirty too, and frees memory->scatter. */
 void exp_rcv_unpin(const struct exp_rcv_memory *memory);
 
-/* How many of @count pages, at least one, follow the first in memory. */
-u32 exp_rcv_adjacent(struct page *const *pages, u32 count);
 RDMAXX_MUST_CHECK struct sg_table *exp_rcv_scatter_create(struct page **pages,
 							  u32 count);
 void exp_rcv_scatter_destroy(struct sg_table *scatter);

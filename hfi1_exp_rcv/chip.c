@@ -9,6 +9,9 @@
 
 #include "adaptor.h"
 
+/* So that adjacent pages have adjacent structs. x86-64 has no other model. */
+static_assert(IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP));
+
 static LIST_HEAD(chips);
 static DEFINE_MUTEX(chips_lock);
 
@@ -35,6 +38,7 @@ chip_create(const struct hfi1_exp_rcv_config *config)
 
 	chip->geometry.base = config->base;
 	chip->geometry.count = config->count;
+	chip->geometry.page_stride = sizeof(struct page);
 	chip->geometry.merges = merges_pages(chip->dev);
 	if (chip->geometry.merges)
 		longest =
@@ -105,6 +109,17 @@ void exp_rcv_write(struct exp_rcv_chip *chip, u32 index, u64 word)
 	writeq(word, chip->rcvarray + index);
 }
 
+void exp_rcv_write_quad(struct exp_rcv_chip *chip, u32 index, const u64 *words)
+{
+	u64 __iomem *to = chip->rcvarray + index;
+
+	lockdep_assert_held(&chip->lock);
+	writeq(words[0], to);
+	writeq(words[1], to + 1);
+	writeq(words[2], to + 2);
+	writeq(words[3], to + 3);
+}
+
 void exp_rcv_fence(void)
 {
 	wmb(); /* SFENCE, which empties the write-combining buffers */
@@ -116,7 +131,8 @@ void exp_rcv_flush(struct exp_rcv_chip *chip)
 	readq(chip->flush);
 }
 
-static int map_scattered(struct device *dev, struct exp_rcv_memory *memory)
+static noinline int map_scattered(struct device *dev,
+				  struct exp_rcv_memory *memory)
 {
 	struct sg_table *table = memory->scatter;
 	int err = dma_map_sgtable(dev, table, DMA_FROM_DEVICE,

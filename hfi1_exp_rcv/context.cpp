@@ -58,19 +58,6 @@ void Context::occupy(tid_group &group, u32 entries)
 		partial_.remove(group.number);
 }
 
-void Context::vacate(Entry &entry)
-{
-	tid_group &home = *group(entry.index / group_size);
-
-	entry.watch = nullptr;
-	if (home.used-- == group_size)
-		partial_.add(home.number);
-	if (!home.used) {
-		partial_.remove(home.number);
-		empty_.add(home.number);
-	}
-}
-
 int exp_rcv_context_create(exp_rcv_chip *chip, const exp_rcv_geometry *geometry,
 			   Context **context)
 {

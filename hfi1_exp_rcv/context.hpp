@@ -24,6 +24,7 @@ struct Entry {
 	u16 index; /* in the context */
 	u16 first_page; /* in the watched buffer */
 	bool live;
+	bool unmapped; /* and so listed for the user to read */
 	bool batched;
 
 	u32 tid() const
@@ -34,7 +35,13 @@ struct Entry {
 
 /* Entries that are written together, as one line of write-combined memory. */
 struct tid_group {
-	Entry entries[group_size];
+	static tid_group &of(Entry &entry)
+	{
+		return *reinterpret_cast<tid_group *>(&entry -
+						      entry.index % group_size);
+	}
+
+	Entry entries[group_size]; /* first, for of() */
 	u16 number;
 	u8 used;
 };
@@ -90,7 +97,19 @@ struct exp_rcv_context : rdmaxx::Pinned {
 	/* Where the next of @wanted entries should go; null if all are used. */
 	exp_rcv::tid_group *choose_group(u32 wanted);
 	void occupy(exp_rcv::tid_group &group, u32 entries);
-	void vacate(exp_rcv::Entry &entry);
+
+	void vacate(exp_rcv::Entry &entry)
+	{
+		exp_rcv::tid_group &home = exp_rcv::tid_group::of(entry);
+
+		entry.watch = nullptr;
+		if (home.used-- == exp_rcv::group_size)
+			partial_.add(home.number);
+		if (!home.used) {
+			partial_.remove(home.number);
+			empty_.add(home.number);
+		}
+	}
 
 	exp_rcv_chip *chip = nullptr;
 	exp_rcv_geometry geometry{};

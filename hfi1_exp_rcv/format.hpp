@@ -11,6 +11,8 @@ using namespace rdmaxx;
 
 inline constexpr u32 page_size = 4096;
 inline constexpr u32 group_size = 8;
+/* Stores may combine only within an aligned four entries: fence between them. */
+inline constexpr u32 quad_size = 4;
 inline constexpr u32 max_entries = 2048; /* in a context: a TID has 11 bits */
 inline constexpr u32 max_groups = max_entries / group_size;
 inline constexpr u32 max_entry_pages = 512;

@@ -1,59 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "program.hpp"
 
-#include "burst.hpp"
-
 namespace exp_rcv
 {
 
 namespace
 {
 
-int map_set(exp_rcv_chip *chip, const tid_user_buf &buffer, const PageSet &set,
+/* What a group is to be sent. Fillers, but for the entries that are new. */
+using Words = u64[group_size];
+
+static_assert(filler_word == 0);
+
+int map_set(exp_rcv_chip *chip, page *first, const PageSet &set,
 	    exp_rcv_memory &memory)
 {
-	memory.first = buffer.pages.data()[set.first];
+	memory.first = first;
 	memory.scatter = set.scatter.get();
 	memory.pages = set.pages;
 	if (const int error = exp_rcv_map(chip, &memory))
 		return error;
-	if (entry_can_hold(memory.dma, memory.pages))
+	if (entry_can_hold(memory.dma, memory.pages)) [[likely]]
 		return 0;
 	exp_rcv_unmap(chip, &memory);
 	return -RDMAXX_EFAULT;
 }
 
-/* Maps each set into a free entry, and lists those in @chosen; or maps none. */
-int map_sets(exp_rcv_chip *chip, const tid_user_buf &buffer, Span<PageSet> sets,
-	     tid_group &group, Entry **chosen)
+/* Takes back the entries that @words was to program, which hold @set onward. */
+[[gnu::cold]] void undo(exp_rcv_chip *chip, tid_group &group,
+			const Words &words, PageSet *set)
 {
-	Entry *entry = group.entries;
-	u32 mapped = 0;
-
-	for (const PageSet &set : sets) {
-		while (entry->watch)
-			entry++;
-		if (const int error =
-			    map_set(chip, buffer, set, entry->memory)) {
-			while (mapped)
-				exp_rcv_unmap(chip, &chosen[--mapped]->memory);
-			return error;
-		}
-		chosen[mapped++] = entry++;
+	for (Entry &entry : group.entries) {
+		if (words[entry.index % group_size] == filler_word)
+			continue;
+		exp_rcv_unmap(chip, &entry.memory);
+		(set++)->scatter.reset(entry.memory.scatter);
+		entry.watch = nullptr;
+		entry.live = false;
 	}
-	return 0;
 }
 
 /* With nothing in between, since any locked instruction would split the line. */
 void write_group(const Context &context, const tid_group &group,
-		 const u64 (&words)[group_size])
+		 const Words &words)
 {
 	const u32 base = context.geometry.base + group.number * group_size;
-	Burst burst(context.chip);
 
-#pragma GCC unroll 8
-	for (u32 slot = 0; slot < group_size; slot++)
-		burst.write(base + slot, words[slot]);
+	for (u32 slot = 0; slot < group_size; slot += quad_size) {
+		exp_rcv_write_quad(context.chip, base + slot, words + slot);
+		exp_rcv_fence();
+	}
 }
 
 } // namespace
@@ -69,28 +65,31 @@ int program_rcvarray(hfi1_filedata *fd, tid_user_buf *tbuf, tid_group *grp,
 	const u32 room = min<u32>(count, group_size - grp->used);
 	const Span<PageSet> sets(tbuf->sets.data() + *tididx,
 				 min<u32>(room, tbuf->sets.size() - *tididx));
-	Entry *chosen[group_size];
-
-	if (const int error = map_sets(context.chip, *tbuf, sets, *grp, chosen))
-		return error;
-
-	static_assert(filler_word == 0);
-	u64 words[group_size]{};
+	Entry *entry = grp->entries;
 	u32 *tid = tidlist + *tididx;
-	Entry **next = chosen;
 	u32 pages = 0;
+	Words words{};
 
 	for (PageSet &set : sets) {
-		Entry &entry = **next++;
+		while (entry->watch)
+			entry++;
+		if (const int error = map_set(context.chip,
+					      tbuf->pages.data()[set.first],
+					      set, entry->memory)) {
+			undo(context.chip, *grp, words, sets.data());
+			return error;
+		}
 
-		entry.watch = &tbuf->watch;
-		entry.memory.scatter = set.scatter.leak();
-		entry.first_page = set.first;
-		entry.live = true;
-		words[entry.index % group_size] =
-			entry_word(entry.memory.dma, set.pages);
-		*tid++ = entry.tid();
-		pages += set.pages;
+		const u32 index = entry->index, size = entry->memory.pages;
+
+		words[index % group_size] = entry_word(entry->memory.dma, size);
+		*tid++ = tid_word(index, size);
+		pages += size;
+		(void)set.scatter.leak(); /* to the entry */
+		entry->watch = &tbuf->watch;
+		entry->first_page = set.first;
+		entry->live = true;
+		entry++;
 	}
 	write_group(context, *grp, words);
 

@@ -1,54 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Every way that an entry ends: free, unmap, exit and close. */
-#include "burst.hpp"
 #include "file.hpp"
 
 using namespace exp_rcv;
 
-/*
- * The one place where an entry lets go of memory. The chip must have seen every
- * clear before the first page is unmapped, and so before it is unpinned.
- */
+namespace
+{
+
+/* Clears the live entries, and waits until the chip knows. Counts their pages. */
+u32 clear_in_chip(const Context &context, const List<Entry> &batch)
+{
+	exp_rcv_chip *const chip = context.chip;
+	const u32 base = context.geometry.base;
+	u32 pages = 0, quad = 0;
+
+	for (const Entry *entry = batch.front(); entry; entry = entry->next) {
+		if (!entry->live)
+			continue;
+
+		const u32 index = base + entry->index;
+
+		if (index / quad_size != quad && pages)
+			exp_rcv_fence();
+		quad = index / quad_size;
+		pages += entry->memory.pages;
+		exp_rcv_write(chip, index, cleared_word);
+	}
+	if (pages) {
+		exp_rcv_fence();
+		exp_rcv_flush(chip);
+	}
+	return pages;
+}
+
+} // namespace
+
+/* The one place where an entry lets go of memory: clear, unmap, then unpin. */
 void File::retire(const Batch &batch)
 {
 	exp_rcv_chip *const chip = context_->chip;
-	const u32 base = context_->geometry.base;
-	u32 pages = 0;
 
-	{
-		Burst burst(chip);
+	set_pinned(pinned_ - clear_in_chip(*context_, batch));
+	for (Entry *entry = batch.front(); entry;) {
+		const Watch *watch = entry->watch;
+		u32 pages = 0;
 
-		for (Entry *entry = batch.front(); entry; entry = entry->next) {
-			if (!entry->live)
+		for (; entry && entry->watch == watch; entry = entry->next) {
+			if (!take(entry->live))
 				continue;
-			burst.write(base + entry->index, cleared_word);
+			exp_rcv_unmap(chip, &entry->memory);
+			exp_rcv_unpin(&entry->memory);
 			pages += entry->memory.pages;
 		}
+		exp_rcv_uncharge(watch->mm, pages);
 	}
-	if (!pages)
-		return;
-	exp_rcv_flush(chip);
-
-	for (Entry *entry = batch.front(); entry; entry = entry->next) {
-		if (!take(entry->live))
-			continue;
-		exp_rcv_unmap(chip, &entry->memory);
-		exp_rcv_unpin(&entry->memory);
-		exp_rcv_uncharge(entry->watch->mm, entry->memory.pages);
-	}
-	set_pinned(pinned_ - pages);
 }
 
 void File::release(const Batch &batch, Graveyard &graveyard)
 {
+	Context &context = *context_;
+
 	retire(batch);
 	for (Entry *entry = batch.front(); entry; entry = entry->next) {
 		if (!--entry->watch->entries)
 			graveyard.push_front(Box<Watch>(entry->watch));
 		/* A late report could name this entry's next buffer. */
-		unreported_.remove(entry->index);
+		if (take(entry->unmapped))
+			unreported_.remove(entry->index);
 		entry->batched = false;
-		context_->vacate(*entry);
+		context.vacate(*entry);
 		held_--;
 	}
 }
@@ -146,8 +166,10 @@ void File::invalidate(Watch &watch, u64 start, u64 end)
 	retire(batch);
 	if (!caching_ || batch.empty())
 		return;
-	while (const Entry *entry = batch.pop_front())
+	while (Entry *entry = batch.pop_front()) {
+		entry->unmapped = true;
 		unreported_.add(entry->index);
+	}
 	exp_rcv_set_event(handle_, true);
 }
 

@@ -4,6 +4,23 @@
 namespace exp_rcv
 {
 
+namespace
+{
+
+/* How many of @count pages, at least one, follow the first in memory. */
+u32 count_adjacent(page *const *pages, u32 count, size_t stride)
+{
+	auto expected = reinterpret_cast<size_t>(pages[0]);
+	u32 run = 1;
+
+	while (run < count &&
+	       reinterpret_cast<size_t>(pages[run]) == (expected += stride))
+		run++;
+	return run;
+}
+
+} // namespace
+
 Error Scratch::init(u32 entries)
 {
 	pages = TRY(Array<page *>::make(entries));
@@ -39,32 +56,34 @@ Error tid_user_buf::pin(u32 count)
 	return Error::none;
 }
 
-Error tid_user_buf::find_sets(const exp_rcv_geometry &geometry, u32 most)
+Error tid_user_buf::find_sets(exp_rcv_geometry geometry, u32 most)
 {
 	const auto room = TRY(scratch_.sets.span().slice(0, most));
-	u32 first = 0;
+	const Span<page *> all = pages;
+	PageSet *set = room.begin();
+	Error error = Error::none;
 
-	for (PageSet &set : room) {
-		if (first == pages.size())
-			break;
+	for (u32 first = 0; first < all.size() && set != room.end(); set++) {
+		page **rest = all.data() + first;
+		const u32 longest =
+			min<u32>(all.size() - first, geometry.max_pages);
+		const u32 run =
+			count_adjacent(rest, longest, geometry.page_stride);
+		const u32 count = 1U << log2(geometry.merges ? longest : run);
 
-		page **rest = pages.data() + first;
-		const u32 longest = 1U << log2(min<u32>(pages.size() - first,
-							geometry.max_pages));
-		const u32 adjacent = exp_rcv_adjacent(rest, longest);
-
-		set.first = first;
-		set.pages = geometry.merges ? longest : 1U << log2(adjacent);
-		if (adjacent < set.pages) {
-			set.scatter.reset(
-				exp_rcv_scatter_create(rest, set.pages));
-			if (!set.scatter)
-				return Error::no_memory;
+		if (run < count) {
+			set->scatter.reset(exp_rcv_scatter_create(rest, count));
+			if (!set->scatter) {
+				error = Error::no_memory;
+				break;
+			}
 		}
-		first += set.pages;
-		sets = { room.data(), sets.size() + 1 };
+		set->first = first;
+		set->pages = count;
+		first += count;
 	}
-	return Error::none;
+	sets = Span(room.data(), set - room.begin());
+	return error;
 }
 
 } // namespace exp_rcv

@@ -36,7 +36,7 @@ struct tid_user_buf : Pinned {
 	/* Pins as many of the first @count pages as are mapped. */
 	Error pin(u32 count);
 	/* Divides a prefix of the pinned pages into at most @most sets. */
-	Error find_sets(const exp_rcv_geometry &geometry, u32 most);
+	Error find_sets(exp_rcv_geometry geometry, u32 most);
 
 	Watch &watch;
 	Span<page *> pages;
@@ -56,6 +56,8 @@ inline Error user_memory_error(int result)
 		return Error::no_memory;
 	case -RDMAXX_EINTR:
 		return Error::killed;
+	case -RDMAXX_EOVERFLOW:
+		return Error::buffer_wraps;
 	default:
 		return Error::user_address;
 	}

@@ -99,32 +99,24 @@ void exp_rcv_unpin_unused(struct page **pages, u32 count)
 	unpin_user_pages(pages, count);
 }
 
-void exp_rcv_unpin(const struct exp_rcv_memory *memory)
+static noinline void unpin_scattered(struct sg_table *scatter)
 {
 	struct scatterlist *run;
 	unsigned int i;
 
-	if (!memory->scatter) {
-		unpin_user_page_range_dirty_lock(memory->first, memory->pages,
-						 true);
-		return;
-	}
-	for_each_sgtable_sg(memory->scatter, run, i)
+	for_each_sgtable_sg(scatter, run, i)
 		unpin_user_page_range_dirty_lock(sg_page(run),
 						 run->length / PAGE_SIZE, true);
-	exp_rcv_scatter_destroy(memory->scatter);
+	exp_rcv_scatter_destroy(scatter);
 }
 
-/* So that adjacent pages have adjacent structs. x86-64 has no other model. */
-static_assert(IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP));
-
-u32 exp_rcv_adjacent(struct page *const *pages, u32 count)
+void exp_rcv_unpin(const struct exp_rcv_memory *memory)
 {
-	u32 run = 1;
-
-	while (run < count && pages[run] == pages[0] + run)
-		run++;
-	return run;
+	if (memory->scatter)
+		unpin_scattered(memory->scatter);
+	else
+		unpin_user_page_range_dirty_lock(memory->first, memory->pages,
+						 true);
 }
 
 struct sg_table *exp_rcv_scatter_create(struct page **pages, u32 count)
@@ -133,7 +125,7 @@ struct sg_table *exp_rcv_scatter_create(struct page **pages, u32 count)
 
 	if (table && sg_alloc_table_from_pages(table, pages, count, 0,
 					       count * PAGE_SIZE, GFP_KERNEL)) {
-		exp_rcv_scatter_destroy(table);
+		rdmaxx_free(table);
 		return NULL;
 	}
 	return table;
