@@ -4,10 +4,13 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 
-.PHONY: modules tools clean demo shell test soak bench help kernel-headers
+.PHONY: modules hfi1 tools clean demo shell test soak bench help kernel-headers
 
 modules: kernel-headers
 	+$(kbuild) modules
+
+hfi1: modules
+	+scripts/hfi1.sh $(KDIR) '$(KSOURCE)' Module.symvers build/hfi1
 
 kernel-headers:
 	@test -e $(KDIR)/Makefile || { echo "error: no kernel headers in" \
@@ -41,7 +44,8 @@ bench:
 	@tests/bench/run.sh $(ONLY)
 
 help:
-	@echo 'make [KDIR=dir]      build svcrdma/svcrdma.ko for that kernel'
+	@echo 'make [KDIR=dir]      build the modules for that kernel'
+	@echo 'make hfi1            rebuild the hfi1 driver to use hfi1_exp_rcv.ko'
 	@echo 'make tools           build the programs and libraries, under build/'
 	@echo 'make demo            serve NFS over RDMA in a QEMU guest'
 	@echo 'make shell           a prompt in that guest'

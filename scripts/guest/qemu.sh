@@ -5,8 +5,9 @@
 
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# pack_payload KERNEL ITS-DIRECTORY FILE JOB: the guest's second disk, unpacked
-# over its root. Holds the kernel's modules, and /rdmaxx with all that we built.
+# pack_payload KERNEL ITS-DIRECTORY FILE JOB [MODULE...]: the guest's second disk,
+# unpacked over its root. Holds the kernel's modules, and /rdmaxx with all that
+# we built.
 pack_payload()
 {
 	local name=$1 kernel=$2 payload=$3 stage built
@@ -16,7 +17,7 @@ pack_payload()
 	(cd "$top" && cp -r --parents scripts/guest tests/{bench,guest,scenarios} \
 		kunit/*_test.cpp "$stage/rdmaxx")
 	echo "$4" >"$stage/rdmaxx/job"
-	cp "$top"/*/*.conf "$stage/rdmaxx"
+	cp "$top"/*/*.conf "${@:5}" "$stage/rdmaxx"
 	find "$top/build/$name" -name '*.ko' -exec cp -t "$stage/rdmaxx" {} +
 	for built in "$top"/build/{bin,peer}; do
 		[[ ! -d $built ]] || find "$built" -maxdepth 1 -type f -executable \
@@ -41,11 +42,11 @@ kvm_works()
 # the second is standard input and output for JOB, a command in the guest.
 #
 # machines/MACHINE.sh, if there is one, builds what that machine needs for the
-# kernel $name, and may change cpu, options, devices and launcher.
+# kernel $name, and may change cpu, options, devices, modules and launcher.
 prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
-	local kernel rootfs accel cpu=qemu64 devices=() launcher=()
+	local kernel rootfs accel cpu=qemu64 devices=() modules=() launcher=()
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check
 		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic)
 
@@ -53,7 +54,7 @@ prepare_guest()
 	rootfs=$("$top/scripts/guest/rootfs.sh")
 	# shellcheck source=/dev/null
 	[[ ! -e $machine ]] || . "$machine"
-	pack_payload "$name" "$kernel" "$2/payload.tar" "$3"
+	pack_payload "$name" "$kernel" "$2/payload.tar" "$3" "${modules[@]}"
 	accel=(-accel "tcg,thread=${tcg_threads:-multi}" -cpu "$cpu")
 	if kvm_works; then
 		accel=(-accel kvm -cpu host)
