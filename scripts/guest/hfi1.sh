@@ -23,3 +23,22 @@ load_model()
 	echo "${types[$1]}" >$chip/iommu_group/type
 	modprobe "${2:-hfi1_model}"
 }
+
+# On the debug kernel, which tracks mappings whether or not they are translated.
+nothing_mapped()
+{
+	[[ $(</sys/kernel/debug/dma-api/disabled) == N ]] &&
+		! grep hfi1_model /sys/kernel/debug/dma-api/dump
+}
+
+# race SECONDS: half of them with the IOMMU.
+race()
+{
+	local translation
+
+	for translation in direct strict; do
+		load_model $translation
+		RACE_S=$(($1 / 2)) hfi1-test --gtest_color=no --gtest_filter='Race.*'
+		nothing_mapped
+	done
+}

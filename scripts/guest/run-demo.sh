@@ -11,7 +11,7 @@ run=$top/build/demo
 
 "$top/scripts/guest/modules.sh" stock
 mkdir -p "$run"
-prepare_guest stock "$run" "scripts/guest/demo.sh $*"
+prepare_guest stock/hfi1 "$run" "scripts/guest/demo.sh $*"
 qemu+=(-serial "file:$run/console.log")
 say "Booting the guest; its kernel log is $run/console.log"
 

@@ -65,6 +65,12 @@ void require(bool ok, const char *what)
 		throw std::system_error(errno, std::generic_category(), what);
 }
 
+void set(const std::string &path, const std::string &value)
+{
+	require(!(std::ofstream(path) << value << std::flush).fail(),
+		path.c_str());
+}
+
 long proc_number(const char *path, const std::string &key)
 {
 	std::ifstream file(path);

@@ -48,6 +48,8 @@ private:
 /* Throws with errno's text unless @ok. */
 void require(bool ok, const char *what);
 
+/* Writes a file of /proc or /sys. */
+void set(const std::string &path, const std::string &value);
 /* The number after @key in a file of /proc. */
 long proc_number(const char *path, const std::string &key);
 
