@@ -39,6 +39,6 @@ race()
 	for translation in direct strict; do
 		load_model $translation
 		RACE_S=$(($1 / 2)) hfi1-test --gtest_color=no --gtest_filter='Race.*'
-		nothing_mapped
+		[[ ! -d /sys/kernel/debug/dma-api ]] || nothing_mapped
 	done
 }
