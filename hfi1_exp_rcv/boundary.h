@@ -75,7 +75,7 @@ int exp_rcv_read_invalid(struct exp_rcv_file *file, u64 tidlist, u32 *count);
 void exp_rcv_unmapping(struct exp_rcv_watch *watch, u64 start, u64 end);
 void exp_rcv_exiting(struct exp_rcv_watch *watch);
 
-/* The adaptor: chip.c. The rest of these need the context's lock. */
+/* The adaptor: chip.c. The context's lock, and then what needs it. */
 
 void exp_rcv_lock(struct exp_rcv_chip *chip);
 void exp_rcv_unlock(struct exp_rcv_chip *chip);
