@@ -24,12 +24,16 @@
 	X(EINTR, 4) \
 	X(EIO, 5) \
 	X(E2BIG, 7) \
+	X(EBADF, 9) \
 	X(ENOMEM, 12) \
 	X(EACCES, 13) \
 	X(EFAULT, 14) \
+	X(EBUSY, 16) \
 	X(ENODEV, 19) \
 	X(EINVAL, 22) \
+	X(ENOSPC, 28) \
 	X(EPROTO, 71) \
+	X(EOVERFLOW, 75) \
 	X(EUSERS, 87) \
 	X(EMSGSIZE, 90) \
 	X(EADDRINUSE, 98) \

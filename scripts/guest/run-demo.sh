@@ -15,7 +15,7 @@ unset MAKEFLAGS MFLAGS
 logged "$top/build/tools.log" make -C "$top" -f tools/Makefile -j"$(nproc)" \
 	CXX=g++-12 build/bin/p9rdmad
 mkdir -p "$run"
-prepare_guest stock "$run" "scripts/guest/demo.sh $*"
+prepare_guest stock/hfi1 "$run" "scripts/guest/demo.sh $*"
 qemu+=(-serial "file:$run/console.log")
 say "Booting the guest; its kernel log is $run/console.log"
 
