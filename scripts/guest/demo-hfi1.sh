@@ -12,3 +12,4 @@ echo "# modprobe hfi1_model   (a model of the chip, behind an IOMMU; not silicon
 load_model lazy
 echo "# hfi1-psm2"
 hfi1-psm2
+echo "Demo passed: libpsm2 received into buffers that hfi1_exp_rcv.ko registered."

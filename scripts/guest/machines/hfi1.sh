@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash disable=SC2034,SC2154 # the variables are prepare_guest's
+# shellcheck shell=bash disable=SC2034,SC2154,SC2168 # the variables are prepare_guest's
 # A machine with the model of an hfi1, behind an IOMMU.
 
 mkdir -p "$top/build/logs"
@@ -9,6 +9,7 @@ mkdir -p "$top/build/logs"
 		-f tests/Makefile -j"$(nproc)" build/model/hfi1-model build/peer/hfi1-psm2
 ) 9>"$top/build/model.lock"
 
+local RDMAXX_KVM=0 # the model has run only under emulation
 launcher=("$top/build/model/hfi1-model")
 devices=(-object "memory-backend-memfd,id=ram,size=2G" -machine memory-backend=ram
 	-device "intel-iommu,intremap=off,aw-bits=48")
