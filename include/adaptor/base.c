@@ -8,8 +8,8 @@
 #include <rdmaxx.h>
 
 static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
-#define RDMAXX_DIFFERS(name, value) +((name) != (value))
-static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS)));
+#define RDMAXX_DIFFERS(name, value) ((name) != (value)) ||
+static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS) false));
 
 /* Peers cause these allocations, and the engine reports each failure. */
 #define RDMAXX_GFP (GFP_KERNEL | __GFP_NOWARN)
