@@ -16,6 +16,10 @@ serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
 		--allow 2001:db8::/64 --no-root-squash "$@"
+	# siw overlooks a message that comes before its accept has returned, as one
+	# would from a client that took this CPU meanwhile.
+	[[ ${fabric:-} != siw ]] ||
+		chrt --fifo --pid 1 "$(pgrep -P "$daemon" -x p9rdmad)"
 	tail -f --pid="$daemon" /tmp/p9rdmad.log &
 }
 

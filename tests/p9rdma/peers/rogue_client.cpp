@@ -29,7 +29,6 @@ public:
 		param.retry_count = 6;
 		param.rnr_retry_count = 7;
 		require(!rdma_connect(id, &param), "rdma_connect");
-		sleep(1); /* siw overlooks what comes before its accept returns */
 		ask(version(65536));
 		ask(attach(1, 0, ""));
 	}
