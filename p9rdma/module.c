@@ -79,7 +79,8 @@ static int __init register_drop_in(void)
 
 	v9fs_register_trans(&drop_in);
 	holder = v9fs_get_trans_by_name(drop_in.name);
-	v9fs_put_trans(holder);
+	if (holder) /* v9fs_put_trans() is exported only by newer kernels */
+		module_put(holder->owner);
 	if (holder == &drop_in)
 		return 0;
 	v9fs_unregister_trans(&drop_in);
