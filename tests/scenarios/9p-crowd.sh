@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # One guest. 64 mounts at once, beside clients that stall and misbehave.
 # runs-on: stock/rxe
-# soak-on: debug/siw
 
 . tests/guest/9p.sh
 
