@@ -46,13 +46,10 @@ public:
 	Error run()
 	{
 		CHECK(open_id());
-
-		rdmaxx_endpoint *id = trans_.cm_id.get();
-
-		CHECK(await(State::init,
-			    p9rdma_resolve_addr(id, trans_.addr, left_ms())));
+		CHECK(resolve_address());
 		CHECK(await(State::addr_resolved,
-			    p9rdma_resolve_route(id, left_ms())));
+			    p9rdma_resolve_route(trans_.cm_id.get(),
+						 left_ms())));
 		CHECK(make_queues());
 
 		const Greeting offer = { Greeting::offer, Greeting::current,
@@ -81,6 +78,25 @@ private:
 		return cause_of(p9rdma_bind_privileged(trans_.cm_id.get(),
 						       trans_.addr),
 				State::init);
+	}
+
+	/* The kernel can miss a quick ARP reply until its timeout, so ask often. */
+	Error resolve_address()
+	{
+		constexpr u32 attempt_ms = 250;
+
+		do {
+			CHECK(await(State::init,
+				    p9rdma_resolve_addr(
+					    trans_.cm_id.get(), trans_.addr,
+					    min(left_ms(), attempt_ms))));
+
+			const Lock lock(trans_);
+
+			if (trans_.state != State::init)
+				return trans_.cause;
+		} while (p9rdma_now_ms() < deadline_ms_);
+		return Error::no_neighbour;
 	}
 
 	Error make_queues()
@@ -220,6 +236,10 @@ void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
 	case P9RDMA_REJECTED:
 		return fail_on(*trans, reason_for_rejection(answer));
 	case P9RDMA_CM_ERROR:
+		if (trans->state == State::init &&
+		    event->status == -RDMAXX_ETIMEDOUT)
+			return p9rdma_complete(
+				trans->cm_done); /* to try again */
 		fail_on(*trans, cause_of(event->status, trans->state));
 		return fail_on(*trans, Error::unreachable);
 	case P9RDMA_DISCONNECTED:

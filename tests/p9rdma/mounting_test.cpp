@@ -39,6 +39,16 @@ TEST(Mounting, names_each_failure_once)
 	}
 }
 
+TEST(Mounting, asks_again_for_an_address_that_did_not_resolve)
+{
+	FakeMount mount;
+
+	mount.steps.insert(mount.steps.begin(), 3,
+			   { P9RDMA_CM_ERROR, -ETIMEDOUT });
+	EXPECT_EQ(mount.connect(), P9RDMA_MAX_MSIZE);
+	EXPECT_TRUE(mount.log.empty());
+}
+
 TEST(Mounting, ignores_an_answer_that_comes_too_late)
 {
 	FakeMount mount;
