@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Every NFS version passes fio with verify.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/rxe
+# soak-on: debug/rxe debug/siw
 
 . tests/guest/checks.sh
 
