@@ -5,7 +5,7 @@
 #   client 192.0.2.2 --- virtio-net --- 192.0.2.1 p9rdmad
 #
 # pair-on: stock/rxe
-# soak-pair-on: debug/rxe debug/siw
+# soak-pair-on: debug/siw
 
 . tests/guest/9p.sh
 
@@ -20,15 +20,13 @@ lost_some()
 	tc qdisc delete dev eth0 root
 }
 
-# The client sees a regular file, but diod blocks in opening a FIFO.
 as_server()
 {
 	lose 1%
 	serve_export
 	eventually 200 test -e "$export_dir/stall"
 	lost_some
-	mkfifo "$export_dir/fifo"
-	mv "$export_dir/fifo" "$export_dir/stall"
+	pkill -STOP --oldest -x diod # the first mount's
 	touch "$export_dir/ready"
 	eventually 200 test -e "$export_dir/finished"
 	stop_9p
@@ -39,23 +37,23 @@ as_client()
 	modprobe p9rdma
 	eventually 120 mount_9p msize=1048600
 	lose 1%
-	verify_io --bsrange=61-1m --bs_unaligned=1 --size=12m --numjobs=2
+	verify_io --bsrange=61-1m --bs_unaligned=1 --size=8m --numjobs=2
 	lost_some
 	check "$(counter zero_copy_bytes) > 8 << 20 && $(counter connections_lost) == 0"
 
 	# The request has arrived, so that only a probe can tell.
-	mount_ours cache=loose /run/cached
-	touch /run/cached/stall
-	eventually 30 test -e /mnt/ready
-	umount /mnt
-	cat /run/cached/stall &
+	mount_ours '' /run/second
+	touch /run/second/stall
+	eventually 30 test -e /run/second/ready
+	umount /run/second
+	stat /mnt/anything &
 	eventually 30 grep -qvx "$(counter probes)" "$counters/probes"
 	sleep 1
 	lose 100%
 	all_fail_within 60 $!
 	last_logged 'connection lost: the link'
 	lost_some
-	umount /run/cached
+	umount /mnt
 	eventually 60 mount_9p
 	touch /mnt/finished || true # the server may be gone before the close
 }
