@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
 rpma-objects := $(call tool-objects,librpma)

@@ -73,12 +73,7 @@ const std::string &filled(const std::string &text)
 
 std::string export_path(const std::string &text)
 {
-	std::string path =
-		std::filesystem::absolute(filled(text)).lexically_normal();
-
-	if (path.size() > 1 && path.ends_with('/'))
-		path.pop_back();
-	return path;
+	return normal_path(std::filesystem::absolute(filled(text)).string());
 }
 
 void apply(Options &options, std::vector<std::string> &listen, int letter,

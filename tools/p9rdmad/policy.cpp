@@ -181,10 +181,8 @@ std::string exported_path(std::string_view name, const Policy &policy)
 	if (name.empty() && policy.exports.size() == 1)
 		return policy.exports.front();
 
-	std::string path = std::filesystem::path(name).lexically_normal();
+	std::string path = normal_path(name);
 
-	if (path.size() > 1 && path.ends_with('/'))
-		path.pop_back();
 	for (const std::string &root : policy.exports) {
 		if (path == root ||
 		    path.starts_with(root == "/" ? root : root + '/'))
@@ -232,6 +230,15 @@ Verdict rewrite_attach(Bytes buffer, Fields fields, const Policy &policy)
 }
 
 } // namespace
+
+std::string normal_path(std::string_view text)
+{
+	std::string path = std::filesystem::path(text).lexically_normal();
+
+	if (path.size() > 1 && path.ends_with('/'))
+		path.pop_back();
+	return path;
+}
 
 Verdict screen(Bytes buffer, u32 length, const Policy &policy)
 {

@@ -46,6 +46,9 @@ struct Policy {
 	bool squash_root = true;
 };
 
+/* The one spelling in which exports and the names of attaches are compared. */
+std::string normal_path(std::string_view text);
+
 struct Verdict {
 	u32 error = 0; /* to answer with, instead of asking the back end */
 	u32 length = 0; /* of the request, as it now stands */
