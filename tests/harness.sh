@@ -4,6 +4,7 @@
 # Shows that a guest's failures are noticed, with the scenarios in guest/faulty/.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
+. "$top/scripts/guest/qemu.sh"
 . "$top/tests/report.sh"
 
 dir=$top/build/harness
@@ -30,8 +31,18 @@ notices()
 	report ok "harness: notices $1"
 }
 
+# The job ends while the pipe is full, with its last lines still in the guest.
+read_slowly()
+{
+	prepare_guest stock "$dir" 'seq 11200'
+	"${qemu[@]}" -serial null -serial stdio </dev/null |
+		{ read -r && sleep 4 && tail -n 1; } >>"$dir/output"
+}
+
+read_slowly
 boot 15 tests/guest/faulty/{error,alarm,hang,error}.sh
 boot 60 tests/guest/faulty/crash.sh
+notices "a job's last line" '^11200'
 notices "a failed command" '^FAILED +error' '^\++ false'
 notices "a kernel warning" '^FAILED +alarm'
 notices "a hang" '^FAILED +hang.*hung for 15 s' 'last words' '^skipped +error'

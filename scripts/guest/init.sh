@@ -22,11 +22,15 @@ mkdir -p "/lib/modules/$(uname -r)/updates"
 mv /rdmaxx/*.ko "/lib/modules/$(uname -r)/updates"
 depmod
 
+for cpu in /sys/devices/system/cpu/cpu*/online; do
+	[[ ! -e $cpu ]] || echo 1 >"$cpu"
+done
+
 cd /rdmaxx || exit
 exec 0<>/dev/ttyS1
 read -ra command <job
-setsid --wait --ctty "${command[@]}" >&0 2>&0
-# Changing a setting waits until the port has sent everything.
-stty -F /dev/ttyS1 sane
+# The end of a session discards what its port has yet to send. Changing a
+# setting waits for that.
+setsid --wait --ctty sh -c '"$@"; stty sane' - "${command[@]}" >&0 2>&0
 echo o >/proc/sysrq-trigger
 sleep 60

@@ -47,7 +47,9 @@ prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
 	local kernel rootfs accel cpu=qemu64 devices=() modules=() launcher=()
-	local options=(root=/dev/vda rw console=ttyS0 no_timer_check
+	# init.sh starts the other CPUs. A booting kernel patches much of its code,
+	# and under emulation another CPU can then run a stale breakpoint.
+	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1
 		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic)
 
 	kernel=$("$top/scripts/guest/$name-kernel.sh")
