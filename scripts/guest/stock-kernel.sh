@@ -10,7 +10,9 @@ here=$(realpath "$(dirname "$0")")
 series=6.12
 boot_modules=(virtio_pci virtio_blk crc32c_generic ext4)
 guest_modules=(virtio_net dummy veth sch_netem crc32_generic rdma_rxe rdma_ucm
-	rpcrdma nfsd nfsv3 nfsv4 9p 9pnet_fd 9pnet_rdma rdmavt i2c_algo_bit)
+	rpcrdma nfsd nfsv3 nfsv4 9p 9pnet_fd 9pnet_rdma rdmavt i2c_algo_bit
+	bonding rpcsec_gss_krb5 cts cbc ecb hmac cmac sha1_generic sha256_generic
+	sha512_generic aes_generic)
 
 # module_files MODULE...: their files and those they need, in load order.
 module_files()
