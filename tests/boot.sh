@@ -36,12 +36,7 @@ stop_guest()
 rm -rf "$run"
 mkdir -p "$run"
 prepare_guest "$target" "$run" "tests/guest/run.sh ${target#*/} $role $*"
-if [[ $role != alone ]]; then
-	listens=off mac=02
-	[[ $role != server ]] || listens=on mac=01
-	qemu+=(-netdev "stream,id=link,server=$listens,addr.type=unix,addr.path=$LINK"
-		-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:$mac")
-fi
+[[ $role == alone ]] || link_guest "$role" "$LINK"
 mkfifo "$run/job"
 touch "$console"
 "${qemu[@]}" -serial "file:$console" -serial stdio </dev/null >"$run/job" \

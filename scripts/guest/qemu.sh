@@ -70,3 +70,14 @@ prepare_guest()
 		-drive "file=$2/payload.tar,format=raw,if=virtio,readonly=on")
 	[[ ! -e $kernel/initrd ]] || qemu+=(-initrd "$kernel/initrd")
 }
+
+# link_guest server|client SOCKET: adds a network card, wired to the other guest.
+# The server makes the socket, so it must start first.
+link_guest()
+{
+	local listens=off mac=02
+
+	[[ $1 != server ]] || listens=on mac=01
+	qemu+=(-netdev "stream,id=link,server=$listens,addr.type=unix,addr.path=$2"
+		-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:$mac")
+}

@@ -1,66 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * A QEMU plugin that counts what an x86-64 guest executes between two marks.
- * Usage: -accel tcg,thread=single -plugin counter.so,out=FILE[,profile=on]
+ * A QEMU plugin that counts what an x86-64 guest executes in a region.
+ * Usage: -accel tcg,thread=single
+ *        -plugin counter.so,out=FILE[,profile=on][,control=PATH]
+ *
+ * The guest bounds a region with marks. Or the host does, unseen by the guest:
+ * it writes "start" or "stop" to the pipe PATH.in, and PATH.out echoes it.
  *
  * Each region adds "region INSTRUCTIONS STRING-STEPS HOST-NANOSECONDS" to FILE.
- * With a profile, "block ADDRESS INSTRUCTIONS STRING-STEPS" lines come first.
+ * With a profile, lines of "block ADDRESS COUNT... CALLEE" come first, with the
+ * counts in the order of enum Count.
  */
-#include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
-#include <cstring>
-#include <span>
+#include <fstream>
+#include <mutex>
+#include <string>
 #include <string_view>
+#include <thread>
 #include <unordered_map>
 
-#include "marks.hpp"
 #include "qemu_plugin.hpp"
+#include "x86.hpp"
 
 namespace
 {
 
 using Clock = std::chrono::steady_clock;
-using Code = std::span<const uint8_t>;
 
-struct Counts {
-	uint64_t instructions;
+enum Count {
+	instructions,
 	/* QEMU runs a REP instruction once for each element that it moves. */
-	uint64_t string_steps;
+	string_steps,
+	entries,
+	bytes_stored,
+	bytes_copied,
+	bytes_cleared,
+	calls,
+	nr_counts
 };
 
+using Counts = std::array<uint64_t, nr_counts>;
+
+struct Block {
+	Counts running; /* written only by translated code, with no lock */
+	Counts at_start;
+	uint64_t callee;
+
+	Counts now()
+	{
+		Counts counts;
+
+		for (size_t i = 0; i < nr_counts; i++)
+			counts[i] = std::atomic_ref(running[i]).load();
+		return counts;
+	}
+};
+
+std::mutex lock;
 /* Translated code points at these counts, and rehashing does not move them. */
-std::unordered_map<uint64_t, Counts> blocks;
+std::unordered_map<uint64_t, Block> blocks;
 std::FILE *out;
 bool profile;
 bool in_region;
 Clock::time_point started;
-
-bool is_mark(Code code, bench::Mark which)
-{
-	constexpr size_t size = sizeof(bench::mark_opcode);
-
-	return code.size() == size + sizeof(which) &&
-	       !std::memcmp(code.data(), bench::mark_opcode, size) &&
-	       !std::memcmp(code.data() + size, &which, sizeof(which));
-}
-
-/* Prefixes with a REP among them, then MOVS, CMPS, STOS, LODS or SCAS. */
-bool is_repeated(Code code)
-{
-	const auto is_rep = [](uint8_t byte) { return (byte & 0xfe) == 0xf2; };
-	const auto is_prefix = [&](uint8_t byte) {
-		return is_rep(byte) || (byte & 0xfe) == 0x66 ||
-		       (byte & 0xf0) == 0x40;
-	};
-
-	if (code.empty() || code.back() < 0xa4 || code.back() > 0xaf)
-		return false;
-	code = code.first(code.size() - 1);
-	return std::all_of(code.begin(), code.end(), is_prefix) &&
-	       std::any_of(code.begin(), code.end(), is_rep);
-}
 
 void expect_region(bool open)
 {
@@ -71,56 +77,99 @@ void expect_region(bool open)
 
 void start(unsigned, void *)
 {
+	const std::lock_guard guard(lock);
+
 	expect_region(false);
-	for (auto &[address, counts] : blocks)
-		counts = {};
+	for (auto &[address, block] : blocks)
+		block.at_start = block.now();
 	started = Clock::now();
+}
+
+void print_block(uint64_t address, const Counts &counts, uint64_t callee)
+{
+	std::fprintf(out, "block %016" PRIx64, address);
+	for (const uint64_t count : counts)
+		std::fprintf(out, " %" PRIu64, count);
+	std::fprintf(out, " %016" PRIx64 "\n", callee);
 }
 
 void stop(unsigned, void *)
 {
+	const std::lock_guard guard(lock);
 	const std::chrono::nanoseconds elapsed = Clock::now() - started;
 	Counts total{};
 
 	expect_region(true);
-	for (const auto &[address, counts] : blocks) {
-		total.instructions += counts.instructions;
-		total.string_steps += counts.string_steps;
-		if (profile && counts.instructions + counts.string_steps)
-			std::fprintf(out,
-				     "block %016" PRIx64 " %" PRIu64 " %" PRIu64
-				     "\n",
-				     address, counts.instructions,
-				     counts.string_steps);
+	for (auto &[address, block] : blocks) {
+		Counts counts = block.now();
+
+		if (counts == block.at_start)
+			continue;
+		for (size_t i = 0; i < nr_counts; i++) {
+			counts[i] -= block.at_start[i];
+			total[i] += counts[i];
+		}
+		if (profile)
+			print_block(address, counts, block.callee);
 	}
 	std::fprintf(out, "region %" PRIu64 " %" PRIu64 " %" PRId64 "\n",
-		     total.instructions, total.string_steps, elapsed.count());
+		     total[instructions], total[string_steps], elapsed.count());
 	std::fflush(out);
 }
 
-/* By instruction, since a fault or an MMIO access may leave a block early. */
-void translated(uint64_t, qemu_plugin_tb *block)
+void obey(const std::string &path)
 {
-	Counts &counts = blocks[profile ? qemu_plugin_tb_vaddr(block) : 0];
+	std::ifstream orders(path + ".in");
+	std::ofstream answers(path + ".out");
 
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
-		qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(block, i);
-		const Code code(static_cast<const uint8_t *>(
-					qemu_plugin_insn_data(insn)),
-				qemu_plugin_insn_size(insn));
-		const bool starts = is_mark(code, bench::Mark::start);
-
-		if (starts || is_mark(code, bench::Mark::stop))
-			qemu_plugin_register_vcpu_insn_exec_cb(
-				insn, starts ? start : stop,
-				plugin_no_registers, nullptr);
-		else
-			qemu_plugin_register_vcpu_insn_exec_inline(
-				insn, plugin_inline_add,
-				is_repeated(code) ? &counts.string_steps :
-						    &counts.instructions,
-				1);
+	for (std::string order; orders >> order;) {
+		(order == "start" ? start : stop)(0, nullptr);
+		answers << order << std::endl;
 	}
+}
+
+void instrument(qemu_plugin_insn *insn, Block &block, bool is_first)
+{
+	const size_t size = qemu_plugin_insn_size(insn);
+	const bench::Instruction code(
+		{ static_cast<const uint8_t *>(qemu_plugin_insn_data(insn)),
+		  size });
+	const bool starts = code.is_mark(bench::Mark::start);
+	const auto add = [&](Count count, uint64_t amount) {
+		if (amount)
+			qemu_plugin_register_vcpu_insn_exec_inline(
+				insn, plugin_inline_add, &block.running[count],
+				amount);
+	};
+
+	if (starts || code.is_mark(bench::Mark::stop)) {
+		qemu_plugin_register_vcpu_insn_exec_cb(insn,
+						       starts ? start : stop,
+						       plugin_no_registers,
+						       nullptr);
+		return;
+	}
+	add(code.is_repeated() ? string_steps : instructions, 1);
+	if (!profile)
+		return;
+	add(entries, is_first);
+	add(bytes_stored, code.stores());
+	add(bytes_copied, code.copies());
+	add(bytes_cleared, code.clears());
+	if (const auto to = code.target(qemu_plugin_insn_vaddr(insn) + size)) {
+		block.callee = to;
+		add(calls, 1);
+	}
+}
+
+/* By instruction, since a fault or an MMIO access may leave a block early. */
+void translated(uint64_t, qemu_plugin_tb *tb)
+{
+	const std::lock_guard guard(lock);
+	Block &block = blocks[profile ? qemu_plugin_tb_vaddr(tb) : 0];
+
+	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++)
+		instrument(qemu_plugin_tb_get_insn(tb, i), block, i == 0);
 }
 
 } // namespace
@@ -131,15 +180,21 @@ int qemu_plugin_version = plugin_abi;
 
 int qemu_plugin_install(uint64_t id, const void *, int argc, char **argv)
 {
+	std::string control;
+
 	for (const std::string_view option : std::span(argv, argc)) {
 		if (option.starts_with("out="))
 			out = std::fopen(option.substr(4).data(), "we");
+		if (option.starts_with("control="))
+			control = option.substr(8);
 		profile |= option == "profile=on";
 	}
 	if (!out) {
 		std::fputs("counter: out= must name a file to write\n", stderr);
 		return 1;
 	}
+	if (!control.empty())
+		std::thread(obey, control).detach();
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
 	return 0;
 }

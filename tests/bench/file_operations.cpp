@@ -1,42 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Usage: file-operations stat|read|write FILE BYTES COUNT
- * Measures COUNT of them, one at a time, after a few to warm up.
+ * Usage: file-operations stat|read|write BYTES COUNT FILE...
+ * Measures about COUNT uncached operations, after a few to warm up. Each file
+ * has a thread, which does one at a time.
  */
+#include <err.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <atomic>
+#include <barrier>
 #include <cstring>
-#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
 
-#include "region.hpp"
+#include "cue.hpp"
+
+namespace
+{
+
+class File {
+public:
+	File(const char *path, std::string_view kind, long size)
+		: path_(path), kind_(kind), size_(size),
+		  fd_(open(path, O_RDWR | O_DIRECT))
+	{
+		if (fd_ < 0 || posix_memalign(&buffer_, 4096, size + 1))
+			err(1, "%s", path);
+		std::memset(buffer_, 1, size);
+	}
+
+	void operate() const
+	{
+		if (!attempt())
+			err(1, "%s: failed or fell short", path_);
+	}
+
+private:
+	bool attempt() const
+	{
+		struct statx status;
+
+		if (kind_ == "read")
+			return pread(fd_, buffer_, size_, 0) == size_;
+		if (kind_ == "write")
+			return pwrite(fd_, buffer_, size_, 0) == size_;
+		return !statx(fd_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC,
+			      STATX_BASIC_STATS, &status);
+	}
+
+	const char *path_;
+	std::string_view kind_;
+	long size_;
+	int fd_;
+	void *buffer_ = nullptr;
+};
+
+} // namespace
 
 int main(int argc, char **argv)
 {
-	constexpr long warm_up = 2;
-	alignas(4096) static char buffer[1 << 20];
+	const std::string_view kind = argc > 4 ? argv[1] : "";
 
-	if (argc != 5)
-		return 2;
+	if (kind != "stat" && kind != "read" && kind != "write")
+		errx(2, "usage: stat|read|write BYTES COUNT FILE...");
 
-	const std::string kind = argv[1];
-	const int fd = open(argv[2], O_RDWR);
-	const long size = std::atol(argv[3]), count = std::atol(argv[4]);
-	const bool is_stat = kind == "stat", is_read = kind == "read";
-	struct stat status;
+	const long size = std::atol(argv[2]), count = std::atol(argv[3]);
+	const long depth = argc - 4;
+	/* Shared, so that all the threads are busy until the end. */
+	std::atomic<long> left = 2 * depth + count / 8;
+	bool warm = false;
+	std::barrier all_idle(depth, [&]() noexcept {
+		warm ? bench::report_done(count) : bench::await_cue();
+		warm = true;
+		left = count;
+	});
+	std::vector<std::jthread> threads;
 
-	std::memset(buffer, 1, sizeof(buffer));
-	for (long i = -warm_up; i < count; i++) {
-		if (!i)
-			bench::start();
-		if (is_stat ? fstat(fd, &status) != 0 :
-		    is_read ? pread(fd, buffer, size, 0) != size :
-			      pwrite(fd, buffer, size, 0) != size) {
-			std::perror(argv[2]);
-			return 1;
-		}
-	}
-	bench::stop(count);
+	if (size < 0 || count < 1)
+		errx(2, "BYTES or COUNT is out of range");
+	for (int i = 4; i < argc; i++)
+		threads.emplace_back([&, file = File(argv[i], kind, size)] {
+			for (int pass = 0; pass < 2; pass++) {
+				while (left-- > 0)
+					file.operate();
+				all_idle.arrive_and_wait();
+			}
+		});
 }

@@ -9,3 +9,7 @@ build/bench/counter.so: tests/bench/counter.cpp $(wildcard tests/bench/*.hpp)
 
 build/peer/measure build/peer/calibrate: build/peer/%: build/peer/tests/bench/%.o
 	$(CXX) -o $@ $^
+
+benchmarks += build/peer/file-operations
+build/peer/file-operations: build/peer/tests/bench/file_operations.o
+	$(CXX) -o $@ $^

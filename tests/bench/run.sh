@@ -11,7 +11,7 @@ unset MAKEFLAGS MFLAGS
 
 limit_s=${LIMIT_S:-3600}
 rounds=${ROUNDS:-5} mode=table profile=off
-[[ ${PROFILE:-0} == 0 ]] || rounds=1 mode=profile profile=on
+[[ ${PROFILE:-0} == 0 ]] || rounds=${ROUNDS:-1} mode=profile profile=on
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
 
 # Every SUITE@KERNEL/MACHINE.
@@ -44,9 +44,6 @@ boot()
 {
 	local suite=$1 target=$2 run=$3
 
-	scripts/guest/modules.sh "${target%/*}"
-	rm -rf "$run"
-	mkdir -p "$run"
 	truncate -s 1G "$run/out.tar"
 	echo "${CASES:-.}" >"$run/bench-cases"
 
@@ -80,6 +77,17 @@ build
 status=0
 for name in "${chosen[@]}"; do
 	run=$top/build/bench/${name//[@\/]/-}
+	target=${name#*@}
+	scripts/guest/modules.sh "${target%/*}"
+	rm -rf "$run"
+	mkdir -p "$run"
+	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then
+		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds"
+		[[ $mode != profile ]] || tests/bench/pair/profile.sh "$run/functions"
+		awk -f tests/bench/samples.awk -f tests/bench/pair/table.awk "$run/samples" |
+			tee "$run/table" || status=1
+		continue
+	fi
 	boot "${name%@*}" "${name#*@}" "$run"
 	if [[ ! -e $run/passed ]]; then
 		tail -n 60 "$run/console.log" | c++filt >&2

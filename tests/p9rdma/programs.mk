@@ -19,7 +19,3 @@ fuzzers += build/fuzz/p9rdma-fuzz
 build/fuzz/p9rdma-fuzz: $(call objects,fuzz,$(p9rdma) \
 	tests/p9rdma/reply_fuzz.cpp)
 run-p9rdma-fuzz: fuzz-options := -runs=40000 -max_len=200
-
-benchmarks += build/peer/file-operations
-build/peer/file-operations: build/peer/tests/bench/file_operations.o
-	$(CXX) -o $@ $^
