@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* /sys/module/svcrdma/counters */
-#include "boundary.h"
+/* What /sys/module/svcrdma shows. */
+#include "adaptor.h"
 
-#define RDMAXX_COUNTERS SVCRDMA_COUNTERS
+#define RDMAXX_OBJECTS "connections"
+#define RDMAXX_OBJECT struct svcrdma_xprt
+#define RDMAXX_COUNTERS(X)
+#define RDMAXX_GAUGES(X)
+#define RDMAXX_TOTALS SVCRDMA_COUNTERS
+#define RDMAXX_STAT(name) svcrdma_stat_##name
+#define RDMAXX_FACTS(X)
+#define RDMAXX_CAUSES(X)
 #include <adaptor/counters.c>
 
 void svcrdma_count(enum svcrdma_counter counter, u32 amount)
 {
-	this_cpu_add(counters[counter], amount);
+	rdmaxx_stats_add(NULL, counter, amount);
 }
