@@ -67,24 +67,24 @@ TEST(P9States, move_on_these_pairs_and_on_no_other)
 	}
 }
 
-TEST(P9Gates, close_at_the_least_of_the_queues_and_the_credits)
+TEST(P9Gates, close_at_the_lesser_of_the_window_and_the_credits)
 {
 	const struct {
 		const char *name;
-		u32 sq, rq, credits, admitted;
+		u32 window, credits, admitted;
 	} cases[] = {
-		{ "send queue", 3, 9, 34, 3 },
-		{ "receive queue", 9, 1, 34, 1 },
-		{ "defaults", 32, 32, 34, 32 },
-		{ "a legacy server", 32, 32, 32, 30 },
-		{ "fewest credits", 32, 32, Gates::min_credits, 1 },
+		{ "a small window", 3, 34, 3 },
+		{ "one at a time", 1, 34, 1 },
+		{ "defaults", 32, 34, 32 },
+		{ "a legacy server", 32, 32, 30 },
+		{ "fewest credits", 32, Gates::min_credits, 1 },
 	};
 
 	for (const auto &c : cases) {
 		ROW(c.name);
 		Gates gates;
 
-		gates.open(c.sq, c.rq, c.credits);
+		gates.open(c.window, c.credits);
 		EXPECT_EQ(fill(gates), c.admitted);
 		EXPECT_TRUE(gates.admits_flush());
 		gates.leave_request(true);
@@ -96,7 +96,7 @@ TEST(P9Gates, count_flushes_against_the_credits)
 {
 	Gates gates;
 
-	gates.open(8, 8, 6);
+	gates.open(8, 6);
 	ASSERT_EQ(fill(gates), 4);
 	flush(gates);
 	flush(gates);
@@ -113,7 +113,7 @@ TEST(P9Gates, use_up_surplus_receives_before_posting_more)
 {
 	Gates gates;
 
-	gates.open(3, 3, 34);
+	gates.open(3, 34);
 	fill(gates);
 	EXPECT_EQ(gates.excess_rc(), 0);
 	gates.leave_request(true);

@@ -165,8 +165,7 @@ Error establish(Transport &trans, ConstBytes answer)
 	Terms &terms = trans.terms;
 
 	CHECK(settle_terms(terms, options, answer));
-	trans.gates.open(min(options.sq_depth, terms.window),
-			 min(options.rq_depth, terms.window), terms.credits);
+	trans.gates.open(terms.window, terms.credits);
 	CHECK(stock_up(trans));
 	set_watchdog(trans);
 	if (!terms.extended && terms.msize < options.msize)

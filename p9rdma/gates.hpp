@@ -15,12 +15,12 @@ public:
 
 	/*
 	 * A Send is known to have left its queue only by its reply, which needs
-	 * a Receive. So the two queues' gates close on the same count.
+	 * a Receive. So the two queues' gates close on one count, @window.
 	 * @credits is how many messages the server has room for.
 	 */
-	void open(u32 sq_depth, u32 rq_depth, u32 credits)
+	void open(u32 window, u32 credits)
 	{
-		window_ = rdmaxx::min(sq_depth, rq_depth);
+		window_ = window;
 		credits_ = credits;
 	}
 
