@@ -9,6 +9,7 @@
 #include <linux/uio.h>
 #include <linux/workqueue.h>
 
+#include <adaptor/counters.h>
 #include <adaptor/qp.h>
 #include <compat/9p.h>
 
@@ -25,6 +26,10 @@ struct p9rdma_mount {
 	struct mutex req_lock; /* guards @trans, and @fids_held_below */
 	struct completion cm_done;
 	u32 fids_held_below;
+
+	struct rdmaxx_stats stats;
+	struct p9rdma_facts facts;
+	char device[IB_DEVICE_NAME_MAX]; /* a copy: the device may go first */
 
 	spinlock_t signal_lock; /* guards @callers, and setting @signalled */
 	struct list_head callers;

@@ -7,6 +7,13 @@ namespace p9rdma
 namespace
 {
 
+void count_buffer(Transport &trans)
+{
+	trans.buffer_bytes += trans.terms.buffer_size;
+	p9rdma_count(trans.mount, p9rdma_stat_memory_bytes,
+		     trans.terms.buffer_size);
+}
+
 Error ensure_receive(Transport &trans)
 {
 	if (!trans.gates.needs_receive())
@@ -18,6 +25,7 @@ Error ensure_receive(Transport &trans)
 					 trans.terms.buffer_size,
 					 DmaBuffer::for_receives));
 		CHECK(trans.receives.add(move(fresh)));
+		count_buffer(trans);
 	}
 
 	Receive *receive = trans.receives.lend();
@@ -40,13 +48,17 @@ Error ensure_slot(Transport &trans)
 	CHECK(fresh->flush_message.init(trans.qp.get(), sizeof(Flush),
 					DmaBuffer::for_sends));
 	CHECK(trans.sender.make_room_for_slot());
-	return trans.slots.add(move(fresh));
+	CHECK(trans.slots.add(move(fresh)));
+	count_buffer(trans);
+	return Error::none;
 }
 
 /* A shortage passes: a reply frees something, or the next tick tries again. */
 bool succeeded(Transport &trans, Error error)
 {
-	if (error != Error::no_memory && error != Error::dma_map)
+	if (error == Error::no_memory || error == Error::dma_map)
+		count_error(trans, error);
+	else
 		fail_on(trans, error);
 	return error == Error::none;
 }
@@ -61,7 +73,7 @@ Error send_flush(Transport &trans, Slot &slot)
 	exchange.flush_tag = trans.tags.take(&slot);
 	CHECK(encode(out, Flush{ { sizeof(Flush), tflush, exchange.flush_tag },
 				 exchange.tag }));
-	p9rdma_count(p9rdma_stat_flushes, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_flushes, 1);
 	return trans.sender.submit(Work::flush, slot);
 }
 
@@ -80,7 +92,7 @@ Error tag_and_send(Transport &trans, Slot &slot)
 		     Header{ exchange.length,
 			     static_cast<u8>(placed ? type | placed_bit : type),
 			     exchange.tag }));
-	p9rdma_count(p9rdma_stat_requests, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_requests, 1);
 	return trans.sender.submit(Work::request, slot);
 }
 
@@ -101,6 +113,7 @@ Slot *admit(Transport &trans)
 	Slot *slot = trans.slots.lend();
 
 	trans.gates.enter_request();
+	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight, 1);
 	slot->outgoing = slot->message.claim(trans.terms.buffer_size).value();
 	return slot;
 }

@@ -29,10 +29,6 @@ struct p9_trans_rdma; /* the engine's side; see transport.hpp */
 /* Each is a file in sysfs, so a name here is an interface. */
 /* clang-format off */
 #define P9RDMA_COUNTERS(X) \
-	X(mounts) \
-	X(mounts_extended) \
-	X(mounts_failed) \
-	X(connections_lost) \
 	X(requests) \
 	X(requests_placed) \
 	X(requests_abandoned) \
@@ -41,11 +37,24 @@ struct p9_trans_rdma; /* the engine's side; see transport.hpp */
 	X(stalls) \
 	X(sent_bytes) \
 	X(received_bytes) \
+	X(rdma_read_bytes) \
+	X(rdma_write_bytes) \
 	X(zero_copy_bytes)
+#define P9RDMA_GAUGES(X) \
+	X(connected) \
+	X(requests_in_flight) \
+	X(memory_bytes)
+#define P9RDMA_TOTALS(X) \
+	X(mounts) \
+	X(mounts_extended) \
+	X(mounts_failed) \
+	X(connections_lost)
 
 enum p9rdma_counter {
 #define P9RDMA_COUNTER_ID(name) p9rdma_stat_##name,
 	P9RDMA_COUNTERS(P9RDMA_COUNTER_ID)
+	P9RDMA_GAUGES(P9RDMA_COUNTER_ID)
+	P9RDMA_TOTALS(P9RDMA_COUNTER_ID)
 #undef P9RDMA_COUNTER_ID
 	P9RDMA_NR_COUNTERS
 };
@@ -75,6 +84,16 @@ struct p9rdma_objects {
 };
 
 static_assert(sizeof(struct p9rdma_objects) == 4 * sizeof(void *));
+
+/* What was agreed with the server, for sysfs to show. */
+struct p9rdma_facts {
+	u32 inline_size;
+	u32 credits;
+	u32 window;
+	bool extended;
+};
+
+static_assert(sizeof(struct p9rdma_facts) == 16);
 
 enum p9rdma_cm_kind {
 	P9RDMA_ADDR_RESOLVED,
@@ -210,7 +229,13 @@ void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 /* One line, after the server's address. */
 RDMAXX_PRINTF(2, 3)
 void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
-void p9rdma_count(enum p9rdma_counter counter, u32 amount);
+/* From the event that establishes the connection. */
+void p9rdma_note_facts(struct p9rdma_mount *mount,
+		       const struct p9rdma_facts *facts);
+/* Only a gauge takes a negative @amount. */
+void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
+		  s64 amount);
+void p9rdma_count_error(struct p9rdma_mount *mount, const char *cause);
 
 #ifdef __cplusplus
 }

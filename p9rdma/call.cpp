@@ -11,6 +11,14 @@ namespace p9rdma
 namespace
 {
 
+/* A failed link was counted, under its own cause, when it failed. */
+Error counted(const Transport &trans, Error error)
+{
+	if (error != Error::none && error != Error::link_failed)
+		count_error(trans, error);
+	return error;
+}
+
 class Call : Pinned {
 public:
 	Call(Transport &trans, p9rdma_call &call, const Request &request)
@@ -29,6 +37,7 @@ private:
 	Error copy_data(Bytes data);
 	Error exchange();
 	void withdraw_pages(Caller &caller);
+	void count_placed(const Reply &reply) const;
 	Error read_reply();
 
 	bool server_reads() const
@@ -55,7 +64,7 @@ Error Call::run()
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
 		request_.placed = trans_.terms.extended &&
-				  place() == Error::none;
+				  counted(trans_, place()) == Error::none;
 		request_.count = request_.placed ? slot_->placement.length() :
 						   inline_room();
 	}
@@ -92,7 +101,7 @@ Error Call::enter()
 		if (trans_.waiters.empty())
 			waiter.slot = admit(trans_);
 		if (!waiter.slot) {
-			p9rdma_count(p9rdma_stat_stalls, 1);
+			p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
 			trans_.waiters.push_back(&waiter);
 			caller.wait_for_server(type, [&] {
 				return waiter.slot || !is_up(trans_);
@@ -118,7 +127,7 @@ Error Call::place()
 
 		if (!is_up(trans_))
 			return Error::link_failed;
-		CHECK(placement.prepare(trans_.qp.get(),
+		CHECK(placement.prepare(trans_.mount, trans_.qp.get(),
 					trans_.terms.region_pages));
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
@@ -202,7 +211,7 @@ Error Call::exchange()
 	if (!is_up(trans_))
 		return Error::link_failed;
 	trans_.patience.note_giving_up(request_.type);
-	p9rdma_count(p9rdma_stat_requests_abandoned, 1);
+	p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
 	return Error::interrupted;
 }
 
@@ -231,6 +240,22 @@ void Call::withdraw_pages(Caller &caller)
 	fail_on(trans_, trans_.sender.submit(Work::open, *slot_));
 }
 
+/* A server may answer a short read in the reply itself. */
+void Call::count_placed(const Reply &reply) const
+{
+	p9rdma_mount *mount = trans_.mount;
+
+	p9rdma_count(mount, p9rdma_stat_requests_placed, 1);
+	if (!reply.data.empty())
+		return;
+	p9rdma_count(mount,
+		     server_reads() ? p9rdma_stat_rdma_read_bytes :
+				      p9rdma_stat_rdma_write_bytes,
+		     reply.count);
+	if (slot_->placement.borrows_pages())
+		p9rdma_count(mount, p9rdma_stat_zero_copy_bytes, reply.count);
+}
+
 /* The core expects its own tag, and a size that counts the data. */
 Error Call::read_reply()
 {
@@ -244,10 +269,8 @@ Error Call::read_reply()
 	__builtin_memcpy(out.data(), reply.head.data(), out.size());
 	call_.reply_length = out.size() + apart;
 	CHECK(encode(out, Header{ call_.reply_length, reply.type, tag }));
-	p9rdma_count(p9rdma_stat_requests_placed, request_.placed);
-	if (request_.placed && reply.data.empty() &&
-	    slot_->placement.borrows_pages())
-		p9rdma_count(p9rdma_stat_zero_copy_bytes, reply.count);
+	if (request_.placed)
+		count_placed(reply);
 	if (reply.placed)
 		CHECK(slot_->placement.deliver(call_, reply.count));
 	else if (!reply.data.empty())
@@ -284,5 +307,5 @@ Error run(Transport &trans, p9rdma_call &call)
 
 int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)
 {
-	return to_errno(p9rdma::run(*trans, *call));
+	return to_errno(p9rdma::counted(*trans, p9rdma::run(*trans, *call)));
 }

@@ -115,7 +115,7 @@ private:
 		CHECK(trans_.receives.init(terms.queues.recv_depth +
 					   terms.window));
 		CHECK(trans_.tags.init(terms.queues.recv_depth));
-		return trans_.sender.init(trans_.qp.get(),
+		return trans_.sender.init(trans_.mount, trans_.qp.get(),
 					  terms.queues.send_depth);
 	}
 
@@ -158,6 +158,20 @@ void set_watchdog(Transport &trans)
 			"the server grants no RDMA Reads, so only TCP will notice a silent link, and not within 60 s");
 }
 
+void count_mount(const Transport &trans)
+{
+	const Terms &terms = trans.terms;
+	const p9rdma_facts facts = { .inline_size = terms.buffer_size,
+				     .credits = terms.credits,
+				     .window = trans.gates.most_requests(),
+				     .extended = terms.extended };
+
+	p9rdma_note_facts(trans.mount, &facts);
+	p9rdma_count(trans.mount, p9rdma_stat_connected, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_mounts, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_mounts_extended, terms.extended);
+}
+
 /* With one slot made now, a mount can always go on when memory is short. */
 Error establish(Transport &trans, ConstBytes answer)
 {
@@ -173,8 +187,7 @@ Error establish(Transport &trans, ConstBytes answer)
 			trans.mount,
 			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
 			terms.msize);
-	p9rdma_count(p9rdma_stat_mounts, 1);
-	p9rdma_count(p9rdma_stat_mounts_extended, terms.extended);
+	count_mount(trans);
 	return Error::none;
 }
 

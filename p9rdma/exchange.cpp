@@ -17,6 +17,7 @@ void free_slot(Transport &trans, Slot &slot)
 	if (ended.receive)
 		trans.receives.give_back(ended.receive);
 	trans.gates.leave_request(ended.receive);
+	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight, -1);
 	slot.placement.clear();
 	trans.slots.give_back(&slot);
 	while (!slot.held.empty())
@@ -67,7 +68,7 @@ Error on_receive(Transport &trans, const rdmaxx_completion &completion)
 	const u16 tag = header.tag.get();
 	Slot *slot = trans.tags.find(tag);
 
-	p9rdma_count(p9rdma_stat_received_bytes, message.size());
+	p9rdma_count(trans.mount, p9rdma_stat_received_bytes, message.size());
 	trans.watchdog.silent_ticks = 0;
 	if (!slot)
 		return Error::unknown_tag;

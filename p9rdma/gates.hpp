@@ -70,6 +70,11 @@ public:
 		flushes_--;
 	}
 
+	u32 most_requests() const
+	{
+		return rdmaxx::min(window_, credits_ - flush_reserve);
+	}
+
 	u32 requests() const
 	{
 		return requests_;

@@ -4,8 +4,6 @@
 
 #include <linux/module.h>
 
-#include <adaptor/counters.h>
-
 #include "adaptor.h"
 
 unsigned int p9rdma_legacy_msize = 65536;

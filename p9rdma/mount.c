@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "adaptor.h"
+#include "trace.h"
 
 void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...)
 {
@@ -56,6 +57,7 @@ void p9rdma_schedule_teardown(struct p9rdma_mount *mount)
 
 static void free_mount(struct p9rdma_mount *mount)
 {
+	rdmaxx_stats_destroy(&mount->stats);
 	mutex_destroy(&mount->req_lock);
 	kfree(mount->source);
 	kfree(mount);
@@ -91,7 +93,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	INIT_DELAYED_WORK(&mount->tick, on_tick);
 
 	mount->source = kstrdup(from->source ?: "", GFP_KERNEL);
-	if (mount->source)
+	if (mount->source && !rdmaxx_stats_init(&mount->stats))
 		mount->trans = p9rdma_create(
 			&(struct p9rdma_objects){ mount, &mount->addr,
 						  &mount->req_lock,
@@ -118,6 +120,8 @@ int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
 		return msize;
 	}
 	client->msize = msize;
+	rdmaxx_stats_publish(&mount->stats);
+	trace_rdmaxx_9p_mount(mount);
 	return 0;
 }
 
@@ -125,6 +129,8 @@ void p9rdma_close(struct p9_client *client)
 {
 	struct p9rdma_mount *mount = client->trans;
 
+	trace_rdmaxx_9p_close(mount);
+	rdmaxx_stats_unpublish(&mount->stats);
 	p9rdma_unmount(mount->trans);
 	flush_work(&mount->teardown);
 	p9rdma_tear_down(mount->trans);

@@ -18,10 +18,11 @@ Placement::~Placement()
 	clear();
 }
 
-Error Placement::prepare(rdmaxx_qp *qp, u32 max_pages)
+Error Placement::prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages)
 {
 	if (region_)
 		return Error::none;
+	mount_ = mount;
 	pages_ = TRY(Array<page *>::make(max_pages));
 	region_.reset(rdmaxx_region_create(qp, max_pages));
 	if (!region_)
@@ -103,6 +104,7 @@ Error Placement::stand_in(p9rdma_call &call, bool server_reads)
 		if (!rdmaxx_pages_alloc(&page, 1))
 			return Error::no_memory;
 		stand_ins_++;
+		p9rdma_count(mount_, p9rdma_stat_memory_bytes, page_size);
 		/* A server may claim to have written what it did not. */
 		if (!server_reads)
 			__builtin_memset(rdmaxx_page_address(page), 0,
@@ -134,6 +136,10 @@ Error Placement::copy(p9rdma_call &call, u32 length)
 
 void Placement::clear()
 {
+	if (!stand_ins_)
+		return;
+	p9rdma_count(mount_, p9rdma_stat_memory_bytes,
+		     -s64{ stand_ins_ } * page_size);
 	for (page *page : Span(pages_.span().data(), take(stand_ins_)))
 		rdmaxx_page_put(page);
 }

@@ -19,7 +19,7 @@ public:
 	~Placement();
 
 	/* These need the lock, and a device. */
-	Error prepare(rdmaxx_qp *qp, u32 max_pages);
+	Error prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages);
 	/* Under a new key. The region is then to be registered. */
 	Error map(bool server_reads);
 	/* Under the key and address that the server already has. */
@@ -70,6 +70,7 @@ private:
 	Error copy(p9rdma_call &call, u32 length);
 	u32 capacity() const;
 
+	p9rdma_mount *mount_ = nullptr;
 	Array<page *> pages_;
 	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
 	rdmaxx_extent extent_{};

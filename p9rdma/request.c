@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The 9P core's requests, their data and their fids. */
 #include "adaptor.h"
+#include "trace.h"
 
 /*
  * A failure goes back in the request. Returned from here, it would disconnect
@@ -24,8 +25,10 @@ int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
 		.data = data,
 	};
 
+	trace_rdmaxx_9p_request(caller.mount, req);
 	p9rdma_nofs(req->t_err =
 			    p9rdma_request(caller.mount->trans, &caller.call));
+	trace_rdmaxx_9p_done(caller.mount, req, caller.call.data_length);
 	if (data && !req->t_err)
 		iov_iter_advance(data, caller.call.data_length);
 	req->rc.size = caller.call.reply_length;

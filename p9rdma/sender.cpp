@@ -5,8 +5,9 @@ namespace p9rdma
 {
 
 /* Enough entries for a full queue, and for the probe to wait behind it. */
-Error Sender::init(rdmaxx_qp *qp, u32 depth)
+Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, u32 depth)
 {
+	mount_ = mount;
 	qp_ = qp;
 	queue_.set_depth(depth);
 	return add_spares(depth + 1);
@@ -123,7 +124,7 @@ bool Sender::post(Work &work)
 	default:
 		rdmaxx_chain_invalidate(&chain, region, cookie);
 	}
-	p9rdma_count(p9rdma_stat_sent_bytes, send.length);
+	p9rdma_count(mount_, p9rdma_stat_sent_bytes, send.length);
 	return rdmaxx_post_chain(qp_, &chain, send.dma ? &send : nullptr);
 }
 

@@ -22,7 +22,7 @@ struct Work : SendQueueEntry {
 class Sender {
 public:
 	/* May sleep, as may make_room_for_slot(). */
-	Error init(rdmaxx_qp *qp, u32 depth);
+	Error init(p9rdma_mount *mount, rdmaxx_qp *qp, u32 depth);
 	Error make_room_for_slot();
 
 	Error submit(Work::Kind kind, Slot &slot);
@@ -37,6 +37,7 @@ private:
 	Error post_admitted();
 	bool post(Work &work);
 
+	p9rdma_mount *mount_ = nullptr;
 	rdmaxx_qp *qp_ = nullptr;
 	SendQueue<Work> queue_;
 	BoxList<Work> spares_;

@@ -56,13 +56,18 @@ void fail_on(Transport &trans, Error cause, const char *detail)
 			   was_up ? "connection lost" : "cannot mount",
 			   describe(cause), detail ? ": " : "",
 			   detail ? detail : "");
-		p9rdma_count(was_up ? p9rdma_stat_connections_lost :
+		count_error(trans, cause);
+		p9rdma_count(trans.mount,
+			     was_up ? p9rdma_stat_connections_lost :
 				      p9rdma_stat_mounts_failed,
 			     1);
 	}
 	/* Until it is up, the mounter is using the device, and cleans up. */
 	if (!was_up)
 		return p9rdma_complete(trans.cm_done);
+	p9rdma_count(trans.mount, p9rdma_stat_connected, -1);
+	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight,
+		     -s64{ trans.gates.requests() });
 	wake_everyone(trans);
 	p9rdma_schedule_teardown(trans.mount);
 }
@@ -101,5 +106,7 @@ void p9rdma_tear_down(p9_trans_rdma *trans)
 
 void p9rdma_destroy(p9_trans_rdma *trans)
 {
+	p9rdma_count(trans->mount, p9rdma_stat_memory_bytes,
+		     -trans->buffer_bytes);
 	destroy(trans);
 }

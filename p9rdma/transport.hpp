@@ -2,6 +2,7 @@
 /* A mount, and what the engine's files do to one. */
 #pragma once
 
+#include <rdmaxx/error_name.hpp>
 #include <rdmaxx/stock.hpp>
 
 #include "gates.hpp"
@@ -56,6 +57,7 @@ struct Watchdog {
  * @clunks: held fids whose Tclunk waits for @gates
  * @patience: the tasks that have given up waiting
  * @watchdog: how long the server has been silent
+ * @buffer_bytes: what @slots and @receives have added to memory_bytes
  *
  * @cm_id and @qp are gone once @state is closed. Buffers stay, unmapped, until
  * the unmount, so that a caller that is copying never holds up the device.
@@ -84,6 +86,7 @@ struct p9_trans_rdma : rdmaxx::Pinned {
 	rdmaxx::BoxList<p9rdma::HeldFid> clunks;
 	p9rdma::Patience patience;
 	p9rdma::Watchdog watchdog;
+	s64 buffer_bytes = 0;
 };
 
 namespace p9rdma
@@ -115,6 +118,11 @@ inline bool is_up(const Transport &trans)
 inline void step(Transport &trans, Event event)
 {
 	trans.state = next_state(trans.state, event);
+}
+
+inline void count_error(const Transport &trans, Error cause)
+{
+	p9rdma_count_error(trans.mount, name_of(cause));
 }
 
 /* All of these need the lock. */

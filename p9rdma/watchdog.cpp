@@ -31,7 +31,7 @@ Error check_link(Transport &trans)
 	if (watchdog.probing || watchdog.silent_ticks < probe_after_ticks)
 		return Error::none;
 	watchdog.probing = true;
-	p9rdma_count(p9rdma_stat_probes, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_probes, 1);
 	return trans.sender.submit_probe(watchdog.probe_reads);
 }
 

@@ -62,6 +62,9 @@ TEST_F(Calls, carry_a_mebibyte_in_one_message_if_the_device_can)
 	mount.connect();
 	EXPECT_EQ(mount.call(write, &buffer).data_length, 1 << 20);
 	EXPECT_EQ(mount.counters[p9rdma_stat_zero_copy_bytes], 1 << 20);
+	EXPECT_EQ(mount.counters[p9rdma_stat_rdma_read_bytes], 1 << 20);
+	EXPECT_EQ(mount.counters[p9rdma_stat_rdma_write_bytes], 0);
+	EXPECT_EQ(mount.counters[p9rdma_stat_memory_bytes], 2 * 8192);
 	EXPECT_EQ(mount.device.doorbells, 1);
 	EXPECT_EQ(mount.device.local_invalidations, 0);
 }

@@ -139,6 +139,8 @@ FakeMount::~p9rdma_mount()
 	p9rdma_tear_down(trans);
 	REQUIRE(!device.resources);
 	p9rdma_destroy(trans);
+#define REQUIRE_ZERO(name) REQUIRE(!counters[p9rdma_stat_##name]);
+	P9RDMA_GAUGES(REQUIRE_ZERO)
 }
 
 int FakeMount::connect()
@@ -409,7 +411,18 @@ void p9rdma_log(const FakeMount *, const char *format, ...)
 	the->log.emplace_back(line);
 }
 
-void p9rdma_count(p9rdma_counter counter, u32 amount)
+void p9rdma_note_facts(FakeMount *mount, const p9rdma_facts *facts)
 {
-	the->counters[counter] += amount;
+	mount->facts = *facts;
+}
+
+void p9rdma_count(FakeMount *mount, p9rdma_counter counter, s64 amount)
+{
+	mount->counters[counter] += amount;
+	REQUIRE(mount->counters[counter] >= 0);
+}
+
+void p9rdma_count_error(FakeMount *mount, const char *cause)
+{
+	mount->errors.emplace_back(cause);
 }

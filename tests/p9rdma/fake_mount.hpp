@@ -82,7 +82,9 @@ struct p9rdma_mount {
 	long wake_ups = 0;
 	std::set<u32> held_fids;
 	std::vector<std::string> log;
-	u64 counters[P9RDMA_NR_COUNTERS] = {};
+	s64 counters[P9RDMA_NR_COUNTERS] = {};
+	std::vector<std::string> errors;
+	p9rdma_facts facts{};
 };
 
 using FakeMount = p9rdma_mount;

@@ -36,6 +36,7 @@ TEST(Mounting, names_each_failure_once)
 		EXPECT_EQ(mount.connect(), -c.error) << c.text;
 		EXPECT_EQ(mount.log.size(), 1) << c.text;
 		EXPECT_TRUE(mount.logged(c.text)) << c.text;
+		EXPECT_EQ(mount.errors.size(), 1) << c.text;
 	}
 }
 
@@ -58,6 +59,26 @@ TEST(Mounting, ignores_an_answer_that_comes_too_late)
 	EXPECT_EQ(mount.now_ms, 30000);
 	mount.raise(P9RDMA_ESTABLISHED);
 	EXPECT_EQ(mount.counters[p9rdma_stat_mounts], 0);
+}
+
+TEST(Mounting, shows_the_least_of_the_queues_and_the_credits_as_its_window)
+{
+	const struct {
+		u32 sq, rq, credits, window;
+	} cases[] = { { 3, 9, 34, 3 }, { 9, 1, 34, 1 }, { 32, 32, 10, 8 } };
+
+	for (const auto &c : cases) {
+		FakeMount mount;
+
+		mount.options.sq_depth = c.sq;
+		mount.options.rq_depth = c.rq;
+		mount.private_data = greeting('!', c.credits);
+		mount.connect();
+		EXPECT_EQ(mount.facts.window, c.window);
+		EXPECT_EQ(mount.facts.credits, c.credits);
+		EXPECT_EQ(mount.facts.inline_size, 8192);
+		EXPECT_EQ(mount.counters[p9rdma_stat_connected], 1);
+	}
 }
 
 TEST(Mounting, keeps_to_64_kib_unless_both_ends_have_the_extension)
@@ -111,6 +132,10 @@ TEST(Ending, fails_a_caller_whose_pages_are_open_and_one_at_the_gate)
 		EXPECT_EQ(mount.device.resources, 0) << "before the unmount";
 		EXPECT_TRUE(mount.logged(text)) << text;
 		EXPECT_EQ(mount.call(getattr()).error, -EIO);
+		EXPECT_EQ(mount.errors.size(), 1)
+			<< "one cause, however many calls";
+		EXPECT_EQ(mount.counters[p9rdma_stat_connected], 0);
+		EXPECT_EQ(mount.counters[p9rdma_stat_requests_in_flight], 0);
 	}
 }
 
@@ -138,6 +163,7 @@ TEST(Watchdog, gives_up_on_a_silent_link_within_a_minute)
 		EXPECT_EQ(mount.call(getattr()).error, -EIO);
 		EXPECT_LT(mount.now_ms * 9 / 8, 60000);
 		EXPECT_TRUE(mount.logged("silent"));
+		EXPECT_EQ(mount.errors.at(0), "link_silent");
 	}
 }
 

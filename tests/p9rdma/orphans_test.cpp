@@ -45,6 +45,20 @@ TEST_F(Orphans, are_not_made_while_the_server_answers)
 	EXPECT_EQ(mount.counters[p9rdma_stat_flushes], 0);
 }
 
+TEST_F(Orphans, count_as_in_flight_and_as_memory_until_answered)
+{
+	Buffer buffer({ { 0, 10 * 4096 } });
+	const s64 &memory = mount.counters[p9rdma_stat_memory_bytes];
+
+	abandon(transfer(Twrite, 0, 1, 0, 10 * 4096), &buffer);
+	EXPECT_EQ(mount.errors, std::vector<std::string>{ "interrupted" });
+	EXPECT_EQ(mount.counters[p9rdma_stat_requests_in_flight], 1);
+	EXPECT_EQ(memory, 3 * 8192 + 10 * 4096);
+	resume();
+	EXPECT_EQ(mount.counters[p9rdma_stat_requests_in_flight], 0);
+	EXPECT_EQ(memory, 3 * 8192);
+}
+
 TEST_F(Orphans, leave_a_surplus_receive_when_flushed)
 {
 	abandon(getattr());
