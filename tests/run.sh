@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: run.sh [--soak] [list | NAME[@KERNEL/FABRIC]...]
+# Usage: run.sh [--soak] [list | [NAME][@KERNEL/FABRIC]...]
 # Runs the named checks and scenarios, or all of them. With --soak, runs the
 # scenarios where they are too long for CI, and nothing else.
 
@@ -74,6 +74,23 @@ gtest()
 		while read -r word name; do report "$word" "$1: $name"; done
 }
 
+# headings FILE...: with those implied. What CI runs on the stock kernel, a soak
+# runs on Debian's other two.
+headings()
+{
+	local others='stock-6.1/rxe stock-7.3/rxe'
+
+	sed -n "/^# [a-z-]*-on: /p
+		s|^# runs-on:.* stock/rxe.*|# soak-on: $others|p
+		s|^# pair-on:.* stock/rxe.*|# soak-pair-on: $others|p" "$@"
+}
+
+# names_target FILE HEADING TARGET
+names_target()
+{
+	grep -q "^# $2:.* $3" <<<"$(headings "$1")"
+}
+
 # scenarios HEADING TARGET: the wanted files that name the target under it.
 scenarios()
 {
@@ -81,7 +98,8 @@ scenarios()
 
 	for file in tests/scenarios/*.sh; do
 		name=$(basename "$file" .sh)
-		if wanted "$name" "$name@$2" && grep -q "^# $1:.* $2" "$file"; then
+		if wanted "$name" "$name@$2" "@$2" && names_target "$file" "$1" "$2" &&
+			! names_target "$file" not-on "$2"; then
 			echo "$file"
 		fi
 	done
@@ -92,7 +110,7 @@ targets()
 {
 	local target
 
-	sed -n "s/^# $1: //p" tests/scenarios/*.sh | xargs -rn1 | sort -u |
+	headings tests/scenarios/*.sh | sed -n "s/^# $1: //p" | xargs -rn1 | sort -u |
 		while read -r target; do
 			[[ -z $(scenarios "$1" "$target") ]] || echo "$target"
 		done
@@ -211,7 +229,7 @@ if [[ ${1:-} == list ]]; then
 	exit
 fi
 for wish; do
-	grep -qxF -- "${wish%@*}" <<<"$(names)" ||
+	[[ $wish == @* ]] || grep -qxF -- "${wish%@*}" <<<"$(names)" ||
 		die "there is no test '$wish'; 'make test ONLY=list' shows them"
 done
 mkdir -p build/logs

@@ -76,3 +76,13 @@ cached()
 	) 9>"$dir.lock"
 	echo "$dir"
 }
+
+# kernel_directory stock|stock-SERIES|debug: that guest kernel's cache entry.
+kernel_directory()
+{
+	case $1 in
+	stock | debug) "$top/scripts/guest/$1-kernel.sh" ;;
+	stock-*) "$top/scripts/guest/stock-kernel.sh" "${1#stock-}" ;;
+	*) die "no such kernel: $1" ;;
+	esac
+}

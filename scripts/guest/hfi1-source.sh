@@ -12,7 +12,7 @@ fill()
 {
 	local series
 
-	series=$(sed -n 's/^series=//p' "$here/stock-kernel.sh")
+	series=$(sed -n 's/^series=.*:-\(.*\)}/\1/p' "$here/stock-kernel.sh")
 	say "Fetching Debian's linux-source-$series"
 	use_archive deb bookworm bookworm-security
 	unpack package "linux-source-$series"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: modules.sh stock|debug [MAKE-ARGUMENT...]
+# Usage: modules.sh stock|stock-6.1|stock-7.3|debug [MAKE-ARGUMENT...]
 # Builds the modules for a guest kernel, in build/KERNEL, and fails on any
 # warning. kbuild writes beside the sources, so that is a tree of links.
 
@@ -8,10 +8,12 @@
 
 name=$1
 shift
-kernel=$("$top/scripts/guest/$name-kernel.sh")
+kernel=$(kernel_directory "$name")
 tree=$top/build/$name
 kunit=
 [[ $name != debug ]] || kunit=m
+make=(make CC=gcc-12)
+[[ $name != stock-7.3 ]] || make=("$top/scripts/guest/in-trixie.sh" make)
 
 mkdir -p "$tree"
 exec 9>"$tree.lock"
@@ -29,7 +31,7 @@ find Kbuild include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 
 say "Building the modules for the $name kernel"
 unset MAKEFLAGS MFLAGS
-logged "$tree.log" make -C "$kernel/build" M="$tree" CC=gcc-12 -j"$(nproc)" \
+logged "$tree.log" "${make[@]}" -C "$kernel/build" M="$tree" -j"$(nproc)" \
 	RDMAXX_KUNIT=$kunit RDMAXX_MODEL=m "$@" modules
 if grep -iE -A4 'warning:|error:' "$tree.log" >&2; then
 	rm -r "$tree" # or the next build would have nothing to say

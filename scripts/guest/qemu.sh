@@ -52,7 +52,7 @@ prepare_guest()
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1
 		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic)
 
-	kernel=$("$top/scripts/guest/$name-kernel.sh")
+	kernel=$(kernel_directory "$name")
 	rootfs=$("$top/scripts/guest/rootfs.sh")
 	# shellcheck source=/dev/null
 	[[ ! -e $machine ]] || . "$machine"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# Usage: stock-kernel.sh [6.1|6.12|7.3]
 # Unpacks Debian's stock kernel, once, and prints its directory: kernel,
 # initrd, build/ (for KDIR) and modules.tar. Nothing is installed on the host.
 
@@ -7,17 +8,18 @@ here=$(realpath "$(dirname "$0")")
 . "$here/common.sh"
 . "$here/archive.sh"
 
-series=6.12
+series=${1:-6.12}
 boot_modules=(virtio_pci virtio_blk crc32c_generic ext4)
 guest_modules=(virtio_net dummy veth sch_netem crc32_generic rdma_rxe rdma_ucm
 	rpcrdma nfsd nfsv3 nfsv4 9p 9pnet_fd 9pnet_rdma rdmavt i2c_algo_bit
 	bonding rpcsec_gss_krb5 cts cbc ecb hmac cmac sha1_generic sha256_generic
 	sha512_generic aes_generic)
 
-# module_files MODULE...: their files and those they need, in load order.
+# module_files MODULE...: their files and those they need, in load order. Not
+# every series has every module.
 module_files()
 {
-	modprobe -d "$PWD/root/usr" -S "$release" -C /dev/null \
+	modprobe -d "$PWD/root/usr" -S "$release" -C /dev/null --quiet \
 		--show-depends -a "$@" |
 		awk -v root="$PWD/root/" '$1 == "insmod" && !seen[$2]++ {
 			print substr($2, length(root) + 1)
@@ -32,7 +34,7 @@ make_initrd()
 	cp /bin/busybox initramfs/
 	for file in $(module_files "${boot_modules[@]}"); do
 		n=$((n + 1))
-		xz -dc "root/$file" >"initramfs/modules/$n.ko"
+		xz -dcf "root/$file" >"initramfs/modules/$n.ko"
 	done
 	cat >initramfs/init <<-'EOT'
 		#!/busybox sh
@@ -53,7 +55,7 @@ make_modules_tar()
 
 	for file in $(module_files "${guest_modules[@]}"); do
 		mkdir -p "guest/${file%/*}"
-		xz -dc "root/$file" >"guest/${file%.xz}"
+		xz -dcf "root/$file" >"guest/${file%.xz}"
 	done
 	cp "root/usr/lib/modules/$release"/modules.{builtin*,order} \
 		"guest/usr/lib/modules/$release"
@@ -63,13 +65,15 @@ make_modules_tar()
 
 fill()
 {
-	local headers release
+	local headers release image
 
 	say "Fetching Debian's stock $series kernel and its headers"
-	use_archive deb bookworm bookworm-security
-	headers=$(dependency_of "linux-headers-$series-amd64" ^linux-headers-)
-	release=${headers#linux-headers-}
-	unpack root "linux-image-$release" "$headers" \
+	use_archive deb "${suites[@]}"
+	release=$(newest_release "$series")
+	headers=linux-headers-$release
+	image=("linux-image-$release")
+	[[ $series == 6.* ]] || image=(linux-{base,binary,modules}-"$release")
+	unpack root "${image[@]}" "$headers" \
 		"$(dependency_of "$headers" '^linux-headers-.*-common$')" \
 		"$(dependency_of "$headers" ^linux-kbuild-)"
 
@@ -79,7 +83,7 @@ fill()
 	fi
 	sed -i "s|/usr/src/|$PWD/root&|" "root/usr/src/$headers/Makefile"
 	ln -s "root/usr/src/$headers" build
-	mv "root/boot/vmlinuz-$release" kernel
+	find root -type f -name 'vmlinuz*' -exec mv {} kernel \;
 
 	depmod -b root/usr "$release"
 	make_initrd
@@ -87,4 +91,9 @@ fill()
 	rm -r apt root/usr/lib/modules
 }
 
+case $series in
+6.1 | 6.12) suites=(bookworm bookworm-security) ;;
+7.3) suites=(trixie-backports) ;;
+*) die "there is no stock $series kernel; there are 6.1, 6.12 and 7.3" ;;
+esac
 cached "stock-$series" fill "$0"

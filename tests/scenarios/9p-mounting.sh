@@ -67,8 +67,8 @@ if [[ $fabric == siw ]]; then
 fi
 umount /mnt
 fails sh -c 'echo 1 >/sys/module/p9rdma/parameters/legacy_msize'
-echo 131072 >/sys/module/p9rdma/parameters/legacy_msize
+echo 98304 >/sys/module/p9rdma/parameters/legacy_msize
 mount_faulty
-grep ' /mnt .*msize=131072' /proc/mounts
+grep ' /mnt .*msize=98304' /proc/mounts
 umount /mnt
 stop_faulty
