@@ -63,12 +63,12 @@ dependency_of()
 		die "Debian has no $1 that depends on $2"
 }
 
-# newest_release SERIES: "uname -r" of the newest signed kernel in it.
+# newest_release PREFIX SERIES: the newest "uname -r" in a package's name.
 newest_release()
 {
-	apt-cache "${apt_options[@]}" pkgnames "linux-image-$1." |
-		sed -En 's/^linux-image-([0-9.]+(-[0-9]+|\+deb[0-9]+)-amd64)$/\1/p' |
-		sort -V | tail -n 1 | grep . || die "Debian has no Linux $1"
+	apt-cache "${apt_options[@]}" pkgnames "$1-$2." |
+		sed -En "s/^$1-([0-9.]+(-[0-9]+|\+deb[0-9]+)-amd64)\$/\1/p" |
+		sort -V | tail -n 1 | grep . || die "Debian has no Linux $2"
 }
 
 # unpack DIR PACKAGE...

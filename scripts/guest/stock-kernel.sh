@@ -65,15 +65,13 @@ make_modules_tar()
 
 fill()
 {
-	local headers release image
+	local headers release
 
 	say "Fetching Debian's stock $series kernel and its headers"
 	use_archive deb "${suites[@]}"
-	release=$(newest_release "$series")
+	release=$(newest_release "${parts[0]}" "$series")
 	headers=linux-headers-$release
-	image=("linux-image-$release")
-	[[ $series == 6.* ]] || image=(linux-{base,binary,modules}-"$release")
-	unpack root "${image[@]}" "$headers" \
+	unpack root "${parts[@]/%/-$release}" "$headers" \
 		"$(dependency_of "$headers" '^linux-headers-.*-common$')" \
 		"$(dependency_of "$headers" ^linux-kbuild-)"
 
@@ -92,8 +90,8 @@ fill()
 }
 
 case $series in
-6.1 | 6.12) suites=(bookworm bookworm-security) ;;
-7.3) suites=(trixie-backports) ;;
+6.1 | 6.12) suites=(bookworm bookworm-security) parts=(linux-image) ;;
+7.3) suites=(trixie-backports) parts=(linux-{binary-unsigned,base,modules}) ;;
 *) die "there is no stock $series kernel; there are 6.1, 6.12 and 7.3" ;;
 esac
 cached "stock-$series" fill "$0"
