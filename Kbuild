@@ -1,10 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
+# "make clean" has no configuration, and must work anywhere.
+ifdef CONFIG_HZ
+refusal := $(shell $(CONFIG_SHELL) $(src)/scripts/require.sh $(objtree) \
+	'$(CC)' '$(RDMA_INCLUDE)' '$(RDMA_SYMVERS)')
+$(if $(refusal),$(error $(refusal:.=)))
+endif
+
+# A vendor's RDMA stack. scripts/Kbuild.cxx takes its headers, RDMA_INCLUDE.
+override KBUILD_EXTRA_SYMBOLS += $(RDMA_SYMVERS)
+
 obj-m := svcrdma/
 obj-$(if $(CONFIG_NET_9P),m) += p9rdma/
 # As for the hfi1 driver itself.
 ifeq ($(CONFIG_X86_64)$(CONFIG_MMU_NOTIFIER),yy)
-obj-m += hfi1_exp_rcv/
+RDMAXX_HFI1 ?= m
 endif
-obj-$(RDMAXX_KUNIT) += kunit/
-obj-$(RDMAXX_MODEL) += tests/hfi1/driver/
+# Not in obj-, which "make clean" enters: the DKMS package lacks these.
+obj-m += $(if $(RDMAXX_HFI1),hfi1_exp_rcv/) $(if $(RDMAXX_KUNIT),kunit/) \
+	$(if $(RDMAXX_MODEL),tests/hfi1/driver/)

@@ -1,10 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+MODPROBEDIR ?= $(PREFIX)/lib/modprobe.d
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 
-.PHONY: modules hfi1 tools clean demo shell test soak bench help kernel-headers
+release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
+	$(KDIR)/include/generated/utsrelease.h)
+module-dir = $(DESTDIR)/lib/modules/$(release)/updates
+transports := svcrdma p9rdma
+module-pages := $(wildcard Documentation/man/*.4)
+
+# on-this-machine COMMAND: not for a staged tree, nor for a user's own prefix.
+on-this-machine = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),$1))
+
+.PHONY: modules hfi1 tools clean demo shell test soak bench help kernel-headers \
+	deb reference install install-modules install-config install-tools \
+	uninstall uninstall-modules uninstall-config uninstall-tools
 
 modules: kernel-headers
 	+$(kbuild) modules
@@ -18,6 +31,44 @@ kernel-headers:
 
 tools:
 	+$(MAKE) -f tools/Makefile
+
+deb:
+	+scripts/deb.sh
+
+reference:
+	scripts/reference.sh >Documentation/interfaces.md
+
+install: install-modules install-config install-tools
+
+# A kernel without 9P gets no p9rdma.ko.
+install-modules: modules
+	install -Dm644 -t "$(module-dir)" \
+		$$(sed -n 's,^\(.*/\)\?\(.*rdma\)\.k\?o$$,\2/\2.ko,p' modules.order)
+	$(call on-this-machine,depmod $(release))
+
+install-config:
+	install -Dm644 -t "$(DESTDIR)$(MODPROBEDIR)" \
+		$(foreach name,$(transports),$(name)/$(name).conf)
+	$(if $(module-pages),install -Dm644 \
+		-t "$(DESTDIR)$(PREFIX)/share/man/man4" $(module-pages))
+
+install-tools:
+	+$(MAKE) -f tools/Makefile install
+	$(call on-this-machine,ldconfig)
+
+uninstall: uninstall-modules uninstall-config uninstall-tools
+
+uninstall-modules: kernel-headers
+	rm -f $(transports:%="$(module-dir)/%.ko")
+	$(call on-this-machine,depmod $(release))
+
+uninstall-config:
+	rm -f $(transports:%="$(DESTDIR)$(MODPROBEDIR)/%.conf") \
+		$(module-pages:Documentation/man/%="$(DESTDIR)$(PREFIX)/share/man/man4/%")
+
+uninstall-tools:
+	+$(MAKE) -f tools/Makefile uninstall
+	$(call on-this-machine,ldconfig)
 
 clean:
 	+$(if $(wildcard $(KDIR)/Makefile),$(kbuild) clean)
@@ -36,7 +87,7 @@ test:
 	@tests/run.sh $(ONLY)
 
 soak:
-	@scripts/guest/packages.sh test
+	@scripts/guest/packages.sh soak
 	@tests/run.sh --soak $(ONLY)
 
 bench:
@@ -47,12 +98,15 @@ help:
 	@echo 'make [KDIR=dir]      build the modules for that kernel'
 	@echo 'make hfi1            rebuild the hfi1 driver to use hfi1_exp_rcv.ko'
 	@echo 'make tools           build the programs and libraries, under build/'
+	@echo 'make deb             build the Debian packages, in build/deb/'
+	@echo 'make install         or uninstall; takes PREFIX, DESTDIR and KDIR'
 	@echo 'make demo            show NFS, 9P and expected receive in QEMU guests'
 	@echo 'make shell           a prompt in a guest, with NFS and 9P mounted'
 	@echo 'make test            every check and test'
 	@echo 'make test ONLY=name  some of them; ONLY=list shows the names'
 	@echo 'make soak            the scenarios that are too long for CI'
 	@echo 'make bench           ours beside the baseline; ONLY=suite, PROFILE=1'
+	@echo 'make reference       update Documentation/interfaces.md from the source'
 	@echo 'make clean           remove what was built here'
 	@echo
 	@echo 'demo, shell and test install the Debian packages that they need,'

@@ -7,6 +7,10 @@ rdmaxx-flags := -I$(rdmaxx-root)/include \
 	-DRDMAXX_PAGE_SHIFT=$(or $(CONFIG_PAGE_SHIFT),12)
 ccflags-y += $(rdmaxx-flags)
 
+# A vendor's RDMA headers must come before the kernel's own.
+LINUXINCLUDE := $(foreach dir,$(RDMA_INCLUDE),-I$(dir) -I$(dir)/uapi) \
+	$(LINUXINCLUDE)
+
 # The most stack that one function may take. KASAN's red zones double frames.
 cxx-frame-limit := $(if $(CONFIG_KASAN),2048,1024)
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: packages.sh demo|test
+# Usage: packages.sh demo|test|soak
 # Installs the Debian packages that the host lacks for that job.
 
 . "$(dirname "$0")/common.sh"
@@ -8,10 +8,11 @@
 packages=(make gcc-12 g++-12 binutils pahole libelf1 kmod cpio xz-utils
 	busybox-static e2fsprogs mmdebstrap debian-archive-keyring
 	qemu-system-x86 libibverbs-dev librdmacm-dev libpsm2-dev)
-[[ $1 != test ]] ||
+[[ $1 == demo ]] ||
 	packages+=(gcc bc bison flex libelf-dev libssl-dev perl git
 		clang-14 clang-format-14 clang-tidy-14 libclang-rt-14-dev
 		shellcheck libgtest-dev librpma-dev)
+[[ $1 != soak ]] || packages+=(build-essential debhelper dh-dkms lintian qemu-utils)
 
 command -v apt-get >/dev/null ||
 	die "this needs Debian; elsewhere, plain 'make' builds the modules"

@@ -282,7 +282,17 @@ int rpma_conn_req_recv(struct rpma_conn_req *req, struct rpma_mr_local *dst,
 #define RPMA_W_WAIT_FOR_COMPLETION 1 /* no function looks at it */
 
 int rpma_conn_get_cq(const struct rpma_conn *conn, struct rpma_cq **cq_ptr);
-/* Stores NULL if the connection has no receive completion queue. */
+
+/**
+ * rpma_conn_get_rcq - get a connection's receive completion queue
+ * @conn: the connection
+ * @rcq_ptr: gets the queue, or NULL if the connection has none of its own
+ *
+ * A connection has one if it was configured with an rcq_size above 0, unless
+ * its shared receive queue has one. The queue lasts as long as @conn.
+ *
+ * Return: 0 on success; RPMA_E_INVAL if @conn or @rcq_ptr is NULL.
+ */
 int rpma_conn_get_rcq(const struct rpma_conn *conn, struct rpma_cq **rcq_ptr);
 
 /* @count may be NULL if @max is 1. */

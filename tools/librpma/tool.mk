@@ -20,6 +20,10 @@ build/lib/librpma.so.0: $(rpma-objects) tools/librpma/librpma.map
 build/lib/librpma.so: build/lib/librpma.so.0
 	ln -sf $(<F) $@
 
+installed += $(addprefix $(LIBDIR)/,librpma.so.0 librpma.so pkgconfig/librpma.pc) \
+	$(addprefix $(PREFIX)/,include/librpma.h share/man/man3/librpma.3 \
+		share/doc/librpma/example)
+
 .PHONY: install-librpma
 install-librpma: build/lib/librpma.so.0
 	install -Dm644 -t "$(DESTDIR)$(LIBDIR)" $<

@@ -6,6 +6,9 @@ build/bin/p9rdmad: $(call tool-objects,p9rdmad)
 	@mkdir -p $(@D)
 	$(CXX) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs
 
+installed += $(addprefix $(PREFIX)/,sbin/p9rdmad share/man/man8/p9rdmad.8 \
+	lib/systemd/system/p9rdmad.service)
+
 .PHONY: install-p9rdmad
 install-p9rdmad: build/bin/p9rdmad
 	install -D -t $(DESTDIR)$(PREFIX)/sbin $<
