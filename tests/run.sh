@@ -25,7 +25,7 @@ programs()
 
 names()
 {
-	printf '%s\n' lint "${linters[@]}" gate host fuzz harness
+	printf '%s\n' lint "${linters[@]}" gate host fuzz harness install package
 	programs host-tests
 	programs fuzzers
 	basename -s .sh tests/scenarios/*.sh
@@ -207,7 +207,7 @@ lint_and_build()
 	mapfile -t fuzzers < <(chosen fuzz fuzzers)
 	((${#suites[@]} + ${#fuzzers[@]} == 0)) ||
 		program "${suites[@]/#/build/host/}" "${fuzzers[@]/#/build/fuzz/}"
-	! wanted harness || prepare stock
+	! wanted harness install || prepare stock
 }
 
 start_host_checks()
@@ -219,6 +219,7 @@ start_host_checks()
 		in_pool step "$name" make -f tests/Makefile "run-$name"
 	done
 	! wanted gate || in_pool tests/gate.sh
+	! wanted install || in_pool tests/package/install.sh
 	for name in "${suites[@]}"; do
 		in_pool gtest "$name"
 	done
@@ -238,7 +239,11 @@ mkdir -p build/logs
 [[ $alone == soak-on ]] || lint_and_build
 mapfile -t list < <(targets "$alone")
 start_alone "${list[@]}"
-[[ $alone == soak-on ]] || start_host_checks
+if [[ $alone == runs-on ]]; then
+	start_host_checks
+elif wanted package; then
+	in_pool tests/package/run.sh
+fi
 wait
 mapfile -t list < <(targets "$pair")
 run_pairs "${list[@]}"

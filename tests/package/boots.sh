@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Sourced with a boot's name, by systemd, in a Debian server that has no checkout.
+# One guest, as server and client, with soft RoCE on net0, 192.0.2.1. The commands
+# are those of Documentation/{installing,serving,mounting}.md.
+
+. tests/guest/checks.sh
+. tests/guest/alarms.sh
+
+# In place of a card, which rdma-core would find at about this point of a boot.
+add_soft_roce()
+{
+	cat >/etc/systemd/system/soft-roce.service <<-EOT
+		[Unit]
+		Before=network-online.target
+		[Service]
+		Type=oneshot
+		RemainAfterExit=yes
+		ExecStart=ip link add net0 up mtu 9000 type dummy
+		ExecStart=ip address add $server/24 dev net0
+		ExecStart=rdma link add rdma0 type rxe netdev net0
+		[Install]
+		WantedBy=network-online.target
+	EOT
+	systemctl enable --now soft-roce
+}
+
+# carried ours|in-tree MODULE COUNTER: whose module moves a file under /mnt.
+carried()
+{
+	local counters=/sys/module/$2/counters before=0
+
+	[[ ! -e $counters ]] || before=$(counter "$3")
+	head -c 1M /dev/urandom >/tmp/file
+	cp /tmp/file /mnt
+	dd if=/mnt/file iflag=direct bs=256k status=none | cmp - /tmp/file
+	rm /mnt/file
+	if [[ $1 == ours ]]; then
+		check "$(counter "$3") >= $before + (1 << 20)"
+	else
+		fails test -e "$counters"
+	fi
+}
+
+mount_export()
+{
+	mount -t nfs -o proto=rdma,port=20049 "$server:/srv/export" /mnt
+	grep ' /mnt .*proto=rdma' /proc/mounts
+}
+
+nfs_is()
+{
+	mount_export
+	carried "$1" svcrdma rdma_read_bytes
+	umount /mnt
+}
+
+# both_are ours|in-tree
+both_are()
+{
+	nfs_is "$1"
+	mount -t 9p -o trans=rdma "$server" /mnt
+	carried "$1" p9rdma zero_copy_bytes
+	umount /mnt
+}
+
+# undisturbed ours|in-tree APT-ARGUMENT...: a mount and nfsd outlive the command.
+undisturbed()
+{
+	local threads
+
+	threads=$(pgrep -x nfsd)
+	mount_export
+	DEBIAN_FRONTEND=noninteractive apt-get -y "${@:2}" 2>&1 | tee /tmp/apt.log
+	[[ $(pgrep -x nfsd) == "$threads" ]]
+	carried "$1" svcrdma rdma_read_bytes
+	umount /mnt
+}
+
+follow_the_printed_steps()
+{
+	sed -n '/^rdmaxx: /,/systemctl start/s/^    //p' /tmp/apt.log | tr -d '\r' >/tmp/steps
+	grep rmmod /tmp/steps
+	sh -ex /tmp/steps
+}
+
+# With nothing loaded, as without rdma-core, nfsd has to ask for a module itself.
+restart_with_nothing_loaded()
+{
+	local module
+
+	systemctl stop nfs-server
+	for module in rpcrdma svcrdma 9pnet_rdma p9rdma; do
+		unload $module
+	done
+	systemctl start nfs-server
+	grep -x 'rdma 20049' /proc/fs/nfsd/portlist
+}
+
+boot_install()
+{
+	add_soft_roce
+	mkdir -p /srv/export /srv/data
+	chown nobody: /srv/export /srv/data
+	echo '/srv/export 192.0.2.0/24(rw,no_subtree_check)' >>/etc/exports
+	nfsconf --set nfsd rdma y
+	nfsconf --set nfsd rdma-port 20049
+	systemctl restart nfs-server
+
+	undisturbed in-tree install ./*.deb
+	[[ $(modinfo -F signer svcrdma p9rdma | uniq) == 'DKMS module signing key' ]]
+	[[ $(dpkg -S librpma.so.0) == librpma0-rdmaxx:* ]]
+	fails systemctl is-enabled p9rdmad
+	follow_the_printed_steps
+
+	echo 'OPTIONS="--export /srv/data --allow 192.0.2.0/24"' >>/etc/default/p9rdmad
+	systemctl enable --now p9rdmad
+	both_are ours
+}
+
+boot_serve()
+{
+	systemctl is-active rdma-load-modules@rdma nfs-server p9rdmad
+	both_are ours
+	rdmaxx-stat --check
+	restart_with_nothing_loaded
+	both_are ours
+
+	systemctl stop nfs-server
+	systemctl start nfs-mountd
+	exportfs -r
+	echo 'nfsrdma 20049/tcp' >>/etc/services
+	rpc.nfsd --rdma
+	nfs_is ours
+	rpc.nfsd 0
+}
+
+boot_unsigned()
+{
+	logged 'Loading of .* is rejected'
+	both_are in-tree
+	fails rdmaxx-stat --check
+	restart_with_nothing_loaded
+	both_are in-tree
+
+	# What a kernel that DKMS has not built for looks like.
+	dkms uninstall "rdmaxx/$version"
+}
+
+boot_missing()
+{
+	fails modinfo p9rdma
+	systemctl is-active rdma-load-modules@rdma
+	both_are in-tree
+	restart_with_nothing_loaded
+	both_are in-tree
+
+	dkms autoinstall
+	restart_with_nothing_loaded
+	undisturbed ours remove rdmaxx-dkms rdmaxx-tools librpma0-rdmaxx
+	fails pgrep p9rdmad
+	follow_the_printed_steps
+	nfs_is in-tree
+}
+
+boot_clone()
+{
+	[[ -z $(dkms status; find /lib/modules -path '*/updates/*.ko') ]]
+	[[ $(modprobe --showconfig) != *@(pre: svcrdma|p9rdma)* ]]
+	nfs_is in-tree
+
+	git clone --quiet rdmaxx.bundle rdmaxx
+	cd rdmaxx || return
+	dkms install .
+	make install-config
+	restart_with_nothing_loaded
+	nfs_is ours
+	modprobe 9p-rdma
+	[[ -d /sys/module/p9rdma ]]
+
+	dkms remove "rdmaxx/$version" --all
+	rm -r "/usr/src/rdmaxx-$version"
+	make uninstall-config
+	restart_with_nothing_loaded
+	nfs_is in-tree
+}
+
+trap '(($? == 0)) || journalctl -b --no-pager -n 40; stty -F /dev/ttyS0 sane' EXIT
+set -euxo pipefail
+version=$(dpkg-deb -f rdmaxx-dkms_*.deb Version)
+"boot_$1"
+kernel_is_quiet
+echo "Boot $1 passed."

@@ -1,0 +1,125 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# Usage: install.sh, once the tools and the stock kernel's modules are built.
+# What can be shown of installing without a guest. run.sh has the rest.
+
+. "$(dirname "$0")/../../scripts/guest/common.sh"
+. "$top/tests/report.sh"
+cd "$top"
+
+kdir=$(kernel_directory stock)/build
+dir=$top/build/install
+unset MAKEFLAGS MFLAGS
+
+# verdict NAME COMMAND...: the command fails at its first error.
+verdict()
+{
+	local status
+
+	set +e
+	(set -ex; "${@:2}") >"$dir/log" 2>&1
+	status=$?
+	set -e
+	if ((status == 0)); then
+		report ok "install: $1"
+	else
+		tail -n 30 "$dir/log"
+		report FAILED "install: $1"
+	fi
+}
+
+reference_is_current()
+{
+	scripts/reference.sh | diff -u Documentation/interfaces.md - ||
+		die "run 'make reference'"
+}
+
+versions_agree()
+{
+	local version module
+
+	version=$(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+	grep -x "PACKAGE_VERSION=\"$version\"" dkms.conf
+	for module in svcrdma p9rdma hfi1_exp_rcv; do
+		[[ $(modinfo -F version build/stock/$module/$module.ko) == "$version" ]]
+	done
+	[[ $(build/bin/p9rdmad --version) == "p9rdmad $version" ]]
+}
+
+installs_and_uninstalls()
+{
+	local root="$dir/a root" file
+	local where=(DESTDIR="$root" PREFIX=/opt/x KDIR="$kdir" CXX=g++-12)
+
+	make -C build/stock -f "$top/Makefile" -o modules install-modules "${where[@]}"
+	make install-config install-tools "${where[@]}"
+	ls "$root"/lib/modules/6.12.*/updates/{svcrdma,p9rdma}.ko
+	for file in lib/modprobe.d/{svcrdma,p9rdma}.conf lib/librpma.so; do
+		[[ -e $root/opt/x/$file ]]
+	done
+	grep '^ExecStart=/opt/x/sbin/p9rdmad ' \
+		"$root/opt/x/lib/systemd/system/p9rdmad.service"
+	[[ -z $(find "$root" ! -type d ! -path '*/opt/x/*' ! -name '*rdma.ko') ]]
+
+	touch "$root/opt/x/sbin/another"
+	make uninstall "${where[@]}"
+	[[ $(find "$root" ! -type d) == "$root/opt/x/sbin/another" ]]
+}
+
+# refuses SENTENCE SED-SCRIPT [ARGUMENT...]: for the stock kernel, so edited.
+refuses()
+{
+	local files=(config/auto.conf generated/{utsrelease,uapi/linux/version}.h)
+	local said
+
+	mkdir -p "$dir/kernel/include"
+	(cd "$kdir/include" && cp --parents "${files[@]}" "$dir/kernel/include")
+	(cd "$dir/kernel/include" && sed -i "$2" "${files[@]}")
+	said=$(scripts/require.sh "$dir/kernel" "${@:3}") && return 1
+	[[ $said == "rdmaxx "*"$1"*. && $said != *$'\n'* ]]
+}
+
+says_why_not()
+{
+	refuses 'needs Linux 6.1 or later' 's/VERSION_CODE .*/VERSION_CODE 393471/'
+	refuses 'needs CONFIG_INFINIBAND,' '/^CONFIG_INFINIBAND=/d'
+	refuses 'needs CONFIG_SUNRPC,' '/^CONFIG_SUNRPC=/d'
+	refuses 'built with gcc' '/^CONFIG_CC_IS_GCC=/d'
+	refuses 'needs g++-99' 's/gcc-12/gcc-99/; s/GCC_VERSION=12/GCC_VERSION=99/'
+	refuses 'needs both' '' gcc-12 /usr/include
+	refuses 'absolute paths' '' gcc-12 include /dev/null
+	refuses 'no rdma/ib_verbs.h' '' gcc-12 "$dir" /dev/null
+
+	make modules KDIR="$kdir" CC=gcc-99 >"$dir/said" 2>&1 && return 1
+	grep 'rdmaxx needs g++-12 .* gcc-99 cannot' "$dir/said"
+}
+
+# Our Kbuild around a module of one call, and a stack of one header and symbol.
+takes_a_vendor_stack()
+{
+	mkdir -p "$dir"/vendor/{svcrdma,p9rdma,stack/rdma}
+	cd "$dir/vendor"
+	ln -s "$top"/{Kbuild,scripts} .
+	touch p9rdma/Kbuild
+	printf 'obj-m := call.o\ninclude %s/scripts/Kbuild.cxx\n' "$top" >svcrdma/Kbuild
+	echo 'int rdma_connect(int vendors_own);' >stack/rdma/ib_verbs.h
+	printf '0x12345678\trdma_connect\tvendor_cm\tEXPORT_SYMBOL\t\n' >stack/symvers
+	cat >svcrdma/call.c <<-EOT
+		#include <linux/module.h>
+		#include <rdma/ib_verbs.h>
+		int init_module(void) { return rdma_connect(1); }
+		MODULE_LICENSE("GPL");
+	EOT
+	make -C "$kdir" M="$PWD" CC=gcc-12 RDMAXX_HFI1= RDMA_INCLUDE="$PWD/stack" \
+		RDMA_SYMVERS="$PWD/stack/symvers" modules
+	[[ $(modinfo -F depends svcrdma/call.ko) == vendor_cm ]]
+	[[ $(modprobe --dump-modversions svcrdma/call.ko) == *0x12345678?rdma_connect* ]]
+}
+
+rm -rf "$dir"
+mkdir -p "$dir"
+verdict "the reference is current" reference_is_current
+verdict "every part has the package's version" versions_agree
+verdict "make install and uninstall, with DESTDIR and PREFIX" installs_and_uninstalls
+verdict "a kernel or stack that will not do gets one sentence" says_why_not
+verdict "a vendor's headers and symbols come first" takes_a_vendor_stack
