@@ -11,9 +11,9 @@ installed += $(addprefix $(PREFIX)/,sbin/p9rdmad share/man/man8/p9rdmad.8 \
 
 .PHONY: install-p9rdmad
 install-p9rdmad: build/bin/p9rdmad
-	install -D -t $(DESTDIR)$(PREFIX)/sbin $<
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 \
+	install -D -t "$(DESTDIR)$(PREFIX)/sbin" $<
+	install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man8" \
 		Documentation/man/p9rdmad.8
-	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
+	install -d "$(DESTDIR)$(PREFIX)/lib/systemd/system"
 	sed 's|/usr/sbin|$(PREFIX)/sbin|' tools/p9rdmad/p9rdmad.service \
-		>$(DESTDIR)$(PREFIX)/lib/systemd/system/p9rdmad.service
+		>"$(DESTDIR)$(PREFIX)/lib/systemd/system/p9rdmad.service"
