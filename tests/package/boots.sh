@@ -42,9 +42,10 @@ carried()
 	fi
 }
 
+# mount_export [PORT]
 mount_export()
 {
-	mount -t nfs -o proto=rdma,port=20049 "$server:/srv/export" /mnt
+	mount -t nfs -o "proto=rdma,port=${1:-20049}" "$server:/srv/export" /mnt
 	grep ' /mnt .*proto=rdma' /proc/mounts
 }
 
@@ -169,9 +170,17 @@ boot_clone()
 	[[ $(modprobe --showconfig) != *@(pre: svcrdma|p9rdma)* ]]
 	nfs_is in-tree
 
-	git clone --quiet rdmaxx.bundle rdmaxx
+	git clone --quiet file:///root/rdmaxx.git
 	cd rdmaxx || return
 	dkms install .
+
+	# Beside the in-tree server, with the module that DKMS has just built.
+	insmod "$(modinfo -n svcrdma)" transport=rdmaxx
+	echo rdmaxx 20050 >/proc/fs/nfsd/portlist
+	mount_export 20050
+	carried ours svcrdma rdma_read_bytes
+	umount /mnt
+
 	make install-config
 	restart_with_nothing_loaded
 	nfs_is ours

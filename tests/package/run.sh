@@ -35,7 +35,7 @@ pack()
 	rm -rf "$stage"
 	mkdir "$stage"
 	cp build/deb/{rdmaxx-dkms,rdmaxx-tools,librpma0-rdmaxx}_*.deb "$stage"
-	git bundle create --quiet "$stage/rdmaxx.bundle" HEAD
+	git clone --quiet --bare --depth=1 "file://$top" "$stage/rdmaxx.git"
 	cp --parents tests/package/boots.sh tests/guest/{alarms,checks}.sh \
 		scripts/guest/nfs.sh "$stage"
 	echo "cd /root && . tests/package/boots.sh $1" >"$stage/job"
@@ -63,7 +63,7 @@ boot()
 		-drive "file=$run/payload.tar,format=raw,if=virtio,readonly=on" \
 		</dev/null || true
 
-	if ! grep -aq "^Boot $1 passed.*" "$run/$1.log" ||
+	if ! grep -aq "^Boot $1 passed" "$run/$1.log" ||
 		! grep -aq 'reboot: Power down' "$run/$1.log"; then
 		tail -n 80 "$run/$1.log" | c++filt
 		report FAILED "package: $1" "see $run/$1.log"
