@@ -74,6 +74,10 @@ void rdmaxx_free(void *memory);
 RDMAXX_MUST_CHECK bool rdmaxx_pages_alloc(struct page **pages, u32 count);
 /* Any context. */
 void rdmaxx_page_put(struct page *page);
+void rdmaxx_pages_get(struct page *const *pages, u32 count);
+void rdmaxx_pages_put(struct page *const *pages, u32 count);
+/* Whether anyone else may hold a page that the caller holds once. */
+bool rdmaxx_page_is_shared(struct page *page);
 u8 *rdmaxx_page_address(struct page *page);
 struct page *rdmaxx_page_of(const void *address);
 

@@ -12,7 +12,18 @@ namespace
 
 constexpr rdmaxx_device_limits roomy = { 16384, 65536, 64,    30,
 					 16,	256,   false, true };
-constexpr svcrdma_request plain = { nullptr, 1 << 20, 0, 128, false };
+constexpr svcrdma_request plain = {
+	nullptr, 1 << 20, 64, 4096, 4, 0, 128, false
+};
+
+svcrdma_request with_private_data(const u8 *data, u8 length)
+{
+	svcrdma_request request = plain;
+
+	request.private_data = data;
+	request.private_data_len = length;
+	return request;
+}
 
 struct PeerCase {
 	const char *name;
@@ -38,11 +49,11 @@ TEST(Terms, follow_the_private_data)
 {
 	for (const PeerCase &c : peer_cases) {
 		const Terms terms =
-			negotiate(roomy, { c.data, 0, c.length, 0, false })
+			negotiate(roomy, with_private_data(c.data, c.length))
 				.value();
 
 		ROW(c.name);
-		EXPECT_EQ(terms.reply_inline, c.reply_inline);
+		EXPECT_EQ(terms.agreed.reply_inline, c.reply_inline);
 		EXPECT_EQ(terms.invalidate, c.invalidate);
 	}
 }
@@ -55,7 +66,7 @@ TEST(Terms, invalidate_only_after_offering_to)
 	device.can_invalidate = false;
 
 	const Terms terms =
-		negotiate(device, { peer_cases[1].data, 0, 8, 0, false })
+		negotiate(device, with_private_data(peer_cases[1].data, 8))
 			.value();
 	const wire::PrivateData ours = our_private_data(terms);
 
@@ -69,7 +80,7 @@ TEST(Terms, stay_within_the_device)
 	rdmaxx_device_limits device = roomy;
 	Terms terms = negotiate(device, plain).value();
 
-	EXPECT_EQ(terms.credits, 64);
+	EXPECT_EQ(terms.agreed.credits, 64);
 	EXPECT_EQ(terms.qp.recv_depth, 68);
 	EXPECT_EQ(terms.write_fragments, 32);
 	EXPECT_EQ(terms.read_fragments, 30);
@@ -77,12 +88,33 @@ TEST(Terms, stay_within_the_device)
 
 	device = { 100, 20, 2, 1, 255, 7, true, true };
 	terms = negotiate(device, plain).value();
-	EXPECT_EQ(terms.credits, 6);
+	EXPECT_EQ(terms.agreed.credits, 6);
 	EXPECT_EQ(terms.qp.send_depth, 10);
 	EXPECT_EQ(terms.write_fragments, 2);
 	EXPECT_EQ(terms.read_fragments, 7);
 	EXPECT_EQ(terms.reads_in_flight, 128);
 
 	device.queue_depth = 4;
+	terms = negotiate(device, plain).value();
+	EXPECT_EQ(terms.agreed.credits, 2);
+	EXPECT_EQ(terms.agreed.callback_credits, 2);
+
+	device.queue_depth = 3;
 	EXPECT_EQ(negotiate(device, plain).error(), Error::device_too_small);
+}
+
+TEST(Terms, follow_the_tunables)
+{
+	svcrdma_request request = with_private_data(peer_cases[3].data, 8);
+
+	request.credits = 1;
+	request.callback_credits = 32;
+	request.inline_size = 65536;
+
+	const Terms terms = negotiate(roomy, request).value();
+
+	EXPECT_EQ(terms.agreed.credits, 1);
+	EXPECT_EQ(terms.agreed.callback_credits, 32);
+	EXPECT_EQ(terms.agreed.reply_inline, 65536);
+	EXPECT_EQ(our_private_data(terms).receive_size, 63);
 }

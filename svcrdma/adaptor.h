@@ -10,7 +10,9 @@
 #include <linux/sunrpc/xprt.h>
 #include <linux/workqueue.h>
 
+#include <adaptor/counters.h>
 #include <adaptor/qp.h>
+#include <compat/sunrpc.h>
 
 #include "boundary.h"
 
@@ -26,11 +28,16 @@ struct svcrdma_xprt {
 	struct rdmaxx_endpoint endpoint;
 	struct rw_semaphore gate; /* see boundary.h */
 	struct list_head pending; /* on its listener, until nfsd takes it */
+	struct list_head registered;
+	struct compat_svc_waker waker;
+	struct rdmaxx_stats stats;
+	struct svcrdma_terms terms;
+	char device[IB_DEVICE_NAME_MAX];
 	atomic_t closing;
-	const char *cause;
+	const char *cause_name, *cause;
 	struct work_struct teardown;
 	struct completion released; /* the device has been let go */
-	struct delayed_work trim;
+	struct delayed_work tick;
 };
 
 static inline struct svcrdma_xprt *to_svcrdma(struct svc_xprt *svc)
@@ -49,8 +56,25 @@ static inline void svcrdma_put_unadopted(struct svc_xprt *svc)
 extern struct svc_xprt_class svcrdma_class;
 extern struct workqueue_struct *svcrdma_wq;
 
+/* params.c */
+void svcrdma_params_init(void);
+void svcrdma_fill_request(struct svcrdma_request *request);
+u32 svcrdma_max_connections(void);
+
+/* counters.c. Without @xprt, an error counts only in the total. */
+void svcrdma_count_error(struct svcrdma_xprt *xprt, const char *name);
+u64 svcrdma_total(enum svcrdma_counter counter);
+
+/* registry.c */
+extern struct svcrdma_budget *svcrdma_budget;
+int svcrdma_registry_init(void);
+void svcrdma_registry_exit(void);
+void svcrdma_register(struct svcrdma_xprt *xprt);
+void svcrdma_unregister(struct svcrdma_xprt *xprt);
+
 /* listener.c */
 extern const struct svc_xprt_ops svcrdma_listener_ops;
+extern atomic_t svcrdma_nr_open;
 
 /* xprt.c */
 struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,

@@ -10,6 +10,7 @@
 #include <linux/sunrpc/sched.h>
 
 #include "adaptor.h"
+#include "trace.h"
 
 struct svcrdma_backchannel {
 	struct rpc_xprt rpc; /* first, as xprt_alloc() requires */
@@ -48,6 +49,7 @@ static int svcrdma_bc_send(struct rpc_rqst *rqst)
 	if (!xprt_request_get_cong(rqst->rq_xprt, rqst))
 		return -EBADSLT;
 	rqst->rq_xtime = ktime_get();
+	trace_rdmaxx_svc_callback(xprt, &rqst->rq_snd_buf);
 
 	/*
 	 * rpciod must not wait for a teardown, which can itself wait for
@@ -153,7 +155,7 @@ static struct rpc_xprt *svcrdma_bc_setup(struct xprt_create *args)
 	if (!svc || svc->xpt_bc_xprt || args->addrlen > sizeof(rpc->addr))
 		return ERR_PTR(-EINVAL);
 	rpc = xprt_alloc(args->net, sizeof(struct svcrdma_backchannel), 1,
-			 SVCRDMA_CALLBACK_CREDITS);
+			 to_svcrdma(svc)->terms.callback_credits);
 	if (!rpc)
 		return ERR_PTR(-ENOMEM);
 

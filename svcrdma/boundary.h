@@ -17,19 +17,14 @@ extern "C" {
 
 struct rpc_rqst;
 struct xdr_buf;
+struct svcrdma_budget; /* the cap that all connections share */
 struct svcrdma_xprt; /* the adaptor's side of a connection */
 struct svcxprt_rdma; /* the engine's side */
 struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 
-/* The most callbacks in flight, if the client grants as many. */
-#define SVCRDMA_CALLBACK_CREDITS 4
-
 /* Each is a file in sysfs, so a name here is an interface. */
 /* clang-format off */
 #define SVCRDMA_COUNTERS(X) \
-	X(connections_accepted) \
-	X(connections_closed) \
-	X(connections_failed) \
 	X(calls) \
 	X(replies) \
 	X(calls_refused) \
@@ -40,27 +35,62 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(received_bytes) \
 	X(sent_bytes) \
 	X(rdma_read_bytes) \
-	X(rdma_write_bytes)
+	X(rdma_write_bytes) \
+	X(stalls) \
+	X(cap_waits)
+#define SVCRDMA_GAUGES(X) \
+	X(held_bytes) \
+	X(memory_bytes) \
+	X(pooled_bytes)
+#define SVCRDMA_TOTALS(X) \
+	X(connections_accepted) \
+	X(connections_closed) \
+	X(connections_failed) \
+	X(connections_rejected)
 
 enum svcrdma_counter {
 #define SVCRDMA_COUNTER_ID(name) svcrdma_stat_##name,
 	SVCRDMA_COUNTERS(SVCRDMA_COUNTER_ID)
+	SVCRDMA_GAUGES(SVCRDMA_COUNTER_ID)
+	SVCRDMA_TOTALS(SVCRDMA_COUNTER_ID)
 #undef SVCRDMA_COUNTER_ID
 	SVCRDMA_NR_COUNTERS
 };
 
 /* clang-format on */
 
-/* What the client asked for on connecting, and what nfsd can take. */
+/* What the client asked for on connecting, and what nfsd and we can take. */
 struct svcrdma_request {
 	const u8 *private_data;
 	u32 max_message;
+	u32 credits;
+	u32 inline_size;
+	u8 callback_credits;
 	u8 private_data_len;
 	u8 reads_in_flight;
 	bool needs_aligned_writes; /* see include/compat/sunrpc.h */
 };
 
-static_assert(sizeof(struct svcrdma_request) == sizeof(void *) + 8);
+static_assert(sizeof(struct svcrdma_request) == sizeof(void *) + 16);
+
+/* What came of it. All are zero if the device could not be set up. */
+struct svcrdma_terms {
+	u32 credits;
+	u32 callback_credits;
+	u32 call_inline;
+	u32 reply_inline;
+};
+
+static_assert(sizeof(struct svcrdma_terms) == 16);
+
+/* A thread's reply pages. nfsd frees and replaces the first @used. */
+struct svcrdma_pages {
+	struct page **pages;
+	u32 count;
+	u32 used;
+};
+
+static_assert(sizeof(struct svcrdma_pages) == sizeof(void *) + 8);
 
 /* The parts of an xdr_buf. A call has no tail, and no page_base. */
 struct svcrdma_message {
@@ -77,18 +107,27 @@ static_assert(sizeof(struct svcrdma_message) == 3 * sizeof(void *) + 16);
 
 /* From the engine */
 
-/* May sleep. NULL if memory ran out. */
+/* Both may sleep, and give NULL if memory ran out. */
+RDMAXX_MUST_CHECK struct svcrdma_budget *svcrdma_budget_create(void);
 RDMAXX_MUST_CHECK struct svcxprt_rdma *
-svcrdma_create(struct svcrdma_xprt *xprt);
+svcrdma_create(struct svcrdma_xprt *xprt, struct svcrdma_budget *budget);
+/* After the last connection's shutdown. */
+void svcrdma_budget_destroy(struct svcrdma_budget *budget);
 /* Sets up the device and answers the client, or else calls svcrdma_close(). */
 void svcrdma_accept(struct svcxprt_rdma *rdma, struct rdmaxx_endpoint *endpoint,
-		    const struct svcrdma_request *request);
+		    const struct svcrdma_request *request,
+		    struct svcrdma_terms *terms);
 /* Lets go of the device. Calls that nfsd is working on stay readable. */
 void svcrdma_shutdown(struct svcxprt_rdma *rdma);
 /* Any context, after the shutdown. */
 void svcrdma_destroy(struct svcxprt_rdma *rdma);
-/* Gate. Frees the spare buffers that went unused since the last time. */
-void svcrdma_trim(struct svcxprt_rdma *rdma);
+/*
+ * Gate, one caller at a time. Gives back what went unused since the last time,
+ * or all that is spare if calls wait for the cap, and looks for a stall.
+ */
+void svcrdma_tick(struct svcxprt_rdma *rdma, u32 now_ms);
+/* Gate; never sleeps. Frees spare buffers, and returns how many bytes. */
+u64 svcrdma_shrink(struct svcxprt_rdma *rdma);
 
 /*
  * Gate, one caller at a time. Returns the next call that needs a thread, or
@@ -102,14 +141,20 @@ struct svcrdma_call *svcrdma_next(struct svcxprt_rdma *rdma, bool *more);
 RDMAXX_MUST_CHECK bool svcrdma_process(struct svcxprt_rdma *rdma,
 				       struct svcrdma_call *call,
 				       struct svcrdma_message *message);
+/* Gate. Keeps those of the thread's pages that a READ would make nfsd drop. */
+void svcrdma_save_pages(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
+			const struct svcrdma_pages *thread);
 /* Notes that these bytes of the reply may go in a Write chunk. */
 void svcrdma_mark_result(struct svcrdma_call *call, u32 offset, u32 length);
 /*
  * Gate. Takes @call back, and holds the pages of @xdr for as long as they are
  * needed. On an error the client has been told, or the connection closed.
+ *
+ * If given the pages of the thread that received @call, restores those that
+ * were saved, and lowers their count of used ones to what cannot be used again.
  */
 int svcrdma_reply(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
-		  const struct xdr_buf *xdr);
+		  const struct xdr_buf *xdr, struct svcrdma_pages *thread);
 /* Any context. nfsd will not answer a call that it was given. */
 void svcrdma_drop(struct svcxprt_rdma *rdma);
 /* Gate. Sends a callback: 0, -EMSGSIZE, -ENOMEM, -ENOTCONN or -EIO. */
@@ -145,12 +190,27 @@ int svc_rdma_xb_write(const struct xdr_buf *xdr, void *data);
 
 /* From the adaptor. Any context, unless it says otherwise. */
 
-/* Starts the teardown. The first caller's @cause is logged, unless NULL. */
-void svcrdma_close(struct svcrdma_xprt *xprt, const char *cause);
-void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *cause);
-/* Arranges one svcrdma_trim(), in a while. */
-void svcrdma_trim_later(struct svcrdma_xprt *xprt);
-void svcrdma_count(enum svcrdma_counter counter, u32 amount);
+/*
+ * Starts the teardown. The first caller's cause, unless NULL, is counted under
+ * @name and logged as @text.
+ */
+void svcrdma_close(struct svcrdma_xprt *xprt, const char *name,
+		   const char *text);
+void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *name,
+			 const char *text);
+/* Arranges a call of svcrdma_next(). */
+void svcrdma_wake(struct svcrdma_xprt *xprt);
+/* Arranges one svcrdma_tick(), in a while. */
+void svcrdma_tick_later(struct svcrdma_xprt *xprt);
+/* Brings forward every connection's tick that has been arranged. */
+void svcrdma_tick_all(void);
+/* Only a gauge takes a negative @amount. */
+void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
+		   long amount);
+
+/* Parameters that apply as soon as they change. */
+u64 svcrdma_max_held_bytes(void);
+u32 svcrdma_stall_timeout_ms(void);
 
 void svcrdma_xdr_parts(const struct xdr_buf *xdr,
 		       struct svcrdma_message *parts);

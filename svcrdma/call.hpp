@@ -5,6 +5,7 @@
 #include <rdmaxx/dma_buffer.hpp>
 
 #include "call_plan.hpp"
+#include "loan.hpp"
 #include "reply_plan.hpp"
 #include "sink.hpp"
 
@@ -14,13 +15,19 @@
  * only when the reply goes out, just ahead of it.
  */
 struct svcrdma_call {
+	enum Stage : u8 { ours, arrived, with_nfsd };
+
 	svcrdma_call *next = nullptr;
 	rdmaxx::DmaBuffer buffer;
 	u32 received = 0;
+	Stage stage = ours;
+	rdmaxx::Error fault = rdmaxx::Error::none; /* of the message */
+	u32 held = 0; /* what it counts against the cap */
 	svcrdma::Header header{};
 	/* These two are set while there is a Read list. */
 	rdmaxx::Box<svcrdma::Sink> sink;
 	svcrdma::CallPlan plan{};
+	rdmaxx::Box<svcrdma::Loan> loan;
 	rdmaxx::SmallVector<svcrdma::Range, svcrdma::max_chunks> results;
 };
 

@@ -32,7 +32,7 @@ Error ChunkWriter::append_parts(const svcrdma_message &parts)
 	ConstBytes head(parts.head, parts.head_len);
 	ConstBytes tail(parts.tail, parts.tail_len);
 	u32 page_at = parts.page_base;
-	u32 left = parts.head_len + parts.page_len + parts.tail_len;
+	u32 left = length_of(parts);
 
 	if (left > room_)
 		return Error::chunk_too_small;

@@ -8,6 +8,11 @@
 namespace svcrdma
 {
 
+inline u32 length_of(const svcrdma_message &parts)
+{
+	return parts.head_len + parts.page_len + parts.tail_len;
+}
+
 /* This is the @data of svc_rdma_xb_write(). */
 class ChunkWriter {
 public:

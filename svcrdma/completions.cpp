@@ -7,59 +7,91 @@ using namespace svcrdma;
 namespace
 {
 
-void note_receive(Link &link, const rdmaxx_completion &completion)
+Error poll_sends(Link &link)
 {
-	auto *call = static_cast<Call *>(completion.cookie);
+	Works done;
 
-	call->received = completion.bytes;
-	link.ready.push_back(call);
-}
-
-Error note_send(Link &link, const rdmaxx_completion &completion, Works &done)
-{
-	const auto *work = static_cast<Work *>(completion.cookie);
-
-	CHECK(link.sender.complete(*work, done));
-	if (work->call)
-		link.ready.push_back(work->call);
+	CHECK(link.sender.collect(done));
+	for (const Work *work = done.front(); work; work = work->next) {
+		if (work->call)
+			link.ready.push_back(work->call);
+	}
+	/* This unmaps the Reads, before any thread looks at what they read. */
+	link.finish(done);
 	return Error::none;
 }
 
-/* False once the connection is closing. */
-bool note(Connection &connection, const rdmaxx_completion &completion,
-	  Works &done)
-{
-	switch (completion.outcome) {
-	case RDMAXX_RECEIVED:
-		note_receive(*connection.link, completion);
-		return true;
-	case RDMAXX_SENT:
-		return !close_on(connection,
-				 note_send(*connection.link, completion, done));
-	case RDMAXX_FLUSHED:
-		svcrdma_close(connection.xprt, nullptr);
-		return false;
-	default:
-		svcrdma_close(connection.xprt, completion.failure);
-		return false;
-	}
-}
-
-bool poll(Connection &connection)
+/* Returns whether the next Receive will raise an event. */
+Result<bool> poll_receives(Connection &connection)
 {
 	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
 	Link &link = *connection.link;
 	const u32 count = rdmaxx_qp_poll(link.qp.get(), batch);
-	Works done;
 
 	for (const rdmaxx_completion &completion : Span(batch, count)) {
-		if (!note(connection, completion, done))
-			return false;
+		auto *call = static_cast<Call *>(completion.cookie);
+
+		if (completion.outcome != RDMAXX_RECEIVED) {
+			link.sender.diagnose();
+			return close_for(connection.xprt, completion);
+		}
+		call->received = completion.bytes;
+		call->stage = Call::arrived;
+		link.ready.push_back(call);
 	}
-	/* This unmaps the Reads, before any thread looks at what they read. */
-	link.supplies.recycle(done);
-	link.armed = count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(link.qp.get());
-	return true;
+	return count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(link.qp.get());
+}
+
+/* Lets calls in, in the order that they came, while the cap has room. */
+void admit(Link &link)
+{
+	while (Call *call = link.waiting.front()) {
+		if (!link.allowance.hold(call->held)) {
+			link.sender.hurry();
+			return;
+		}
+		link.ready.push_back(link.waiting.pop_front());
+	}
+}
+
+/* The next call that may go on. Those that the cap stops are set aside. */
+Result<Call *> pick(Connection &connection)
+{
+	Link &link = *connection.link;
+
+	while (Call *call = link.ready.pop_front()) {
+		if (call->stage != Call::arrived)
+			return call;
+		CHECK(examine(connection, *call));
+		if (!call->held ||
+		    (link.waiting.empty() && link.allowance.hold(call->held)))
+			return call;
+		svcrdma_count(connection.xprt, svcrdma_stat_cap_waits, 1);
+		link.waiting.push_back(call);
+		link.sender.hurry();
+	}
+	return nullptr;
+}
+
+Result<Call *> next(Connection &connection, bool &more)
+{
+	Link &link = *connection.link;
+	Call *call = TRY(pick(connection));
+	bool armed = true;
+
+	/*
+	 * While calls are queued an event can be swallowed, so the last one
+	 * out always looks for more.
+	 */
+	if (link.ready.empty()) {
+		CHECK(poll_sends(link));
+		admit(link);
+		armed = TRY(poll_receives(connection));
+		if (!call)
+			call = TRY(pick(connection));
+	}
+	more = !link.ready.empty() || !armed;
+	return call;
 }
 
 } // namespace
@@ -71,18 +103,9 @@ svcrdma_call *svcrdma_next(svcxprt_rdma *rdma, bool *more)
 	*more = false;
 	if (!link || link->failed)
 		return nullptr;
-	/*
-	 * While calls are queued an event can be swallowed, so the last one
-	 * out always looks for more.
-	 */
-	Call *call = link->ready.pop_front();
 
-	if (link->ready.empty()) {
-		link->failed = !poll(*rdma);
-		if (link->failed)
-			return nullptr;
-		call = call ? call : link->ready.pop_front();
-	}
-	*more = !link->ready.empty() || !link->armed;
-	return call;
+	Result<Call *> call = next(*rdma, *more);
+
+	link->failed = close_on(*rdma, call.error());
+	return call.value();
 }

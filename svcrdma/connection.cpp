@@ -2,6 +2,8 @@
 /* A connection's life, from the client's request to the last free. */
 #include "connection.hpp"
 
+#include <rdmaxx/error_name.hpp>
+
 using namespace svcrdma;
 
 namespace
@@ -18,7 +20,7 @@ Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint,
 	do {
 		terms = TRY(negotiate(device, request));
 		connection.link->qp.reset(
-			rdmaxx_qp_create(endpoint, &terms.qp));
+			rdmaxx_qp_create_split(endpoint, &terms.qp));
 		if (connection.link->qp)
 			return Error::none;
 		device.send_sges = terms.qp.send_sges / 2;
@@ -36,14 +38,30 @@ Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 	const wire::PrivateData ours = our_private_data(terms);
 	Link &link = *connection.link;
 
-	CHECK(link.supplies.init(connection.xprt, link.qp.get()));
-	CHECK(link.sender.init(link.qp.get(), terms.qp.send_depth));
+	CHECK(link.allowance.init(connection.xprt, connection.budget));
+	CHECK(link.supplies.init(connection.xprt, link.qp.get(),
+				 terms.agreed.reply_inline));
+	CHECK(link.sender.init(connection.xprt, link.qp.get(), terms));
 	if (!svc_rdma_post_recvs(&connection))
 		return Error::no_receives;
 	if (!rdmaxx_qp_accept(link.qp.get(), terms.reads_in_flight, &ours,
 			      sizeof(ours)))
 		return Error::accept;
 	return Error::none;
+}
+
+void count_call(const Connection &connection, long change)
+{
+	svcrdma_count(
+		connection.xprt, svcrdma_stat_memory_bytes,
+		change * (sizeof(Call) + connection.terms.agreed.call_inline));
+}
+
+void free_call(const Connection &connection, Box<Call> &call)
+{
+	if (call)
+		count_call(connection, -1);
+	call.reset();
 }
 
 Error post_first_receives(Connection &connection)
@@ -54,7 +72,8 @@ Error post_first_receives(Connection &connection)
 	connection.calls = TRY(Array<Box<Call>>::make(count));
 	for (Box<Call> &call : connection.calls.span()) {
 		call = TRY(make_box<Call>());
-		CHECK(call->buffer.init(qp, inline_size,
+		count_call(connection, 1);
+		CHECK(call->buffer.init(qp, connection.terms.agreed.call_inline,
 					DmaBuffer::for_receives));
 		CHECK(post_receive(qp, *call));
 	}
@@ -63,10 +82,31 @@ Error post_first_receives(Connection &connection)
 
 } // namespace
 
+Error Link::submit(Works &works)
+{
+	Works done;
+
+	CHECK(sender.submit(works, done));
+	finish(done);
+	return Error::none;
+}
+
+void Link::finish(Works &done)
+{
+	u64 held = 0;
+
+	if (done.empty())
+		return;
+	for (const Work *work = done.front(); work; work = work->next)
+		held += work->held;
+	supplies.recycle(done);
+	allowance.release(held);
+}
+
 int svcrdma::close_on(Connection &connection, Error error)
 {
 	if (error != Error::none)
-		svcrdma_close(connection.xprt, describe(error));
+		svcrdma_close(connection.xprt, name_of(error), describe(error));
 	return to_errno(error);
 }
 
@@ -76,42 +116,46 @@ int svcrdma::close_on(Connection &connection, Error error)
 	return post_first_receives(*rdma) == Error::none;
 }
 
-svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt)
+svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_budget *budget)
 {
 	Box<Connection> connection = make_box<Connection>().value();
 
-	if (connection)
+	if (connection) {
 		connection->xprt = xprt;
+		connection->budget = budget;
+	}
 	return connection.leak();
 }
 
 void svcrdma_accept(svcxprt_rdma *rdma, rdmaxx_endpoint *endpoint,
-		    const svcrdma_request *request)
+		    const svcrdma_request *request, svcrdma_terms *terms)
 {
+	*terms = {};
 	if (close_on(*rdma, accept(*rdma, endpoint, *request)))
 		svcrdma_shutdown(rdma);
+	else
+		*terms = rdma->terms.agreed;
 }
 
 void svcrdma_shutdown(svcxprt_rdma *rdma)
 {
 	if (rdma->link && rdma->link->qp)
 		rdmaxx_qp_stop(rdma->link->qp.get());
-	for (const Box<Call> &call : rdma->calls.span()) {
-		if (call)
+	/* An NFSv4.1 session can keep a closed connection for a long time. */
+	for (Box<Call> &call : rdma->calls.span()) {
+		if (call && call->stage == Call::with_nfsd)
 			call->buffer.unmap();
+		else
+			free_call(*rdma, call);
 	}
 	rdma->link.reset();
 }
 
 void svcrdma_destroy(svcxprt_rdma *rdma)
 {
+	for (Box<Call> &call : rdma->calls.span())
+		free_call(*rdma, call);
 	destroy(rdma);
-}
-
-void svcrdma_trim(svcxprt_rdma *rdma)
-{
-	if (rdma->link)
-		rdma->link->supplies.trim();
 }
 
 /* RFC 8166 4.5.4: only a disconnect gives the client its credit back. */

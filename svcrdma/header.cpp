@@ -48,6 +48,7 @@ private:
 
 		if (sum_overflows<u64>(segment.offset, segment.length))
 			return Error::segment_wraps;
+		header_.segments++;
 		chunk.length = saturating_add(chunk.length, segment.length);
 		if (segment.length &&
 		    (!handles_ || segment.handle != header_.sole_handle)) {
@@ -134,6 +135,7 @@ Error parse_lists(ConstBytes in, u32 procedure, Header &header)
 {
 	header.long_body = {};
 	header.reply = {};
+	header.segments = 0;
 	header.reads.clear();
 	header.writes.clear();
 

@@ -57,6 +57,7 @@ struct Header {
 	SmallVector<Chunk, max_chunks> writes;
 	Chunk reply;
 	bool has_reply;
+	u32 segments; /* in all the chunks */
 	/* Set if the segments share one handle, which a reply may invalidate. */
 	bool has_sole_handle;
 	u32 sole_handle;

@@ -21,29 +21,45 @@ struct svcrdma_listener {
 	atomic_t backlog;
 };
 
+/* Connections of all listeners, until each is torn down. */
+atomic_t svcrdma_nr_open;
+
 static struct svcrdma_listener *to_listener(struct svc_xprt *svc)
 {
 	return container_of(svc, struct svcrdma_listener, svc);
 }
 
-/* On an error the connection manager rejects the client and destroys @id. */
+/* The connection manager then rejects the client, and destroys @id. */
+static int svcrdma_reject(struct svcrdma_listener *listener,
+			  struct rdma_cm_id *id, const char *name,
+			  const char *cause)
+{
+	atomic_dec(&listener->backlog);
+	atomic_dec(&svcrdma_nr_open);
+	svcrdma_count(NULL, svcrdma_stat_connections_rejected, 1);
+	svcrdma_count_error(NULL, name);
+	pr_warn_ratelimited("%pISpc: rejected: %s\n", &id->route.addr.dst_addr,
+			    cause);
+	return -ECONNREFUSED;
+}
+
 static int svcrdma_connect_request(struct svcrdma_listener *listener,
 				   struct rdma_cm_id *id,
 				   const struct rdma_conn_param *param)
 {
-	struct svcrdma_xprt *xprt = NULL;
-	const char *cause = "too many connections are waiting for nfsd";
+	u32 backlog = atomic_inc_return(&listener->backlog);
+	struct svcrdma_xprt *xprt;
 
-	if (atomic_inc_return(&listener->backlog) <= SVCRDMA_BACKLOG) {
-		xprt = svcrdma_xprt_open(&listener->svc, id, param);
-		cause = "out of memory";
-	}
-	if (!xprt) {
-		atomic_dec(&listener->backlog);
-		pr_warn_ratelimited("%pISpc: rejected: %s\n",
-				    &id->route.addr.dst_addr, cause);
-		return -ECONNREFUSED;
-	}
+	if (atomic_inc_return(&svcrdma_nr_open) > svcrdma_max_connections())
+		return svcrdma_reject(listener, id, "server_full",
+				      "too many connections (max_connections)");
+	if (backlog > SVCRDMA_BACKLOG)
+		return svcrdma_reject(listener, id, "server_full",
+				      "too many connections wait for nfsd");
+	xprt = svcrdma_xprt_open(&listener->svc, id, param);
+	if (!xprt)
+		return svcrdma_reject(listener, id, "no_memory",
+				      "out of memory");
 
 	spin_lock(&listener->lock);
 	list_add_tail(&xprt->pending, &listener->pending);

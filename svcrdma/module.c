@@ -5,7 +5,7 @@
 #include <linux/ctype.h>
 #include <linux/module.h>
 
-#include <adaptor/counters.h>
+#include <adaptor/faults.h>
 
 #include "adaptor.h"
 
@@ -67,22 +67,29 @@ static int __init svcrdma_init(void)
 {
 	int err;
 
+	svcrdma_params_init();
 	svcrdma_wq = alloc_workqueue("rdmaxx_svcrdma", WQ_UNBOUND, 0);
 	if (!svcrdma_wq)
 		return -ENOMEM;
 	err = rdmaxx_counters_register();
 	if (err)
 		goto destroy_wq;
-	err = xprt_register_transport(&svcrdma_backchannel_class);
+	err = svcrdma_registry_init();
 	if (err)
 		goto remove_counters;
+	err = xprt_register_transport(&svcrdma_backchannel_class);
+	if (err)
+		goto remove_registry;
 	err = svcrdma_register_class();
 	if (err)
 		goto remove_backchannel;
+	rdmaxx_faults_register();
 	return 0;
 
 remove_backchannel:
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+remove_registry:
+	svcrdma_registry_exit();
 remove_counters:
 	rdmaxx_counters_unregister();
 destroy_wq:
@@ -92,8 +99,10 @@ destroy_wq:
 
 static void __exit svcrdma_exit(void)
 {
+	rdmaxx_faults_unregister();
 	svc_unreg_xprt_class(&svcrdma_class);
 	xprt_unregister_transport(&svcrdma_backchannel_class);
+	svcrdma_registry_exit();
 	rdmaxx_counters_unregister();
 	destroy_workqueue(svcrdma_wq);
 }

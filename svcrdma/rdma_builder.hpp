@@ -34,10 +34,12 @@ public:
 		return last_;
 	}
 
-private:
-	Error add(page *page, u32 offset, u32 length);
-	Error register_sink();
+	u32 count() const
+	{
+		return count_;
+	}
 
+private:
 	Supplies &supplies_;
 	const Terms &terms_;
 	Works &out_;
@@ -46,6 +48,7 @@ private:
 	Box<Work> work_;
 	u32 fragments_ = 0;
 	u32 length_ = 0;
+	u32 count_ = 0;
 	Work *last_ = nullptr;
 };
 

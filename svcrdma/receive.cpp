@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* From a filled Receive to an RPC for nfsd, by way of any RDMA Reads. */
+#include "binding.hpp"
 #include "connection.hpp"
 #include "rdma_builder.hpp"
 
@@ -57,7 +58,7 @@ Error describe_sink(const Call &call, svcrdma_message &message)
 		message.head = body_of(call);
 		message.head_len = plan.kept;
 	} else {
-		page *first = *TRY(pages.take_front(1)).begin();
+		page *first = *TRY(pages.pop_front());
 
 		message.head = rdmaxx_page_address(first);
 		message.head_len = plan.layout == CallPlan::flat ?
@@ -79,9 +80,11 @@ Result<bool> finish_reads(Connection &connection, Call &call,
 	CHECK(walk_call(call.header, call.plan, filler));
 	CHECK(describe_sink(call, message));
 
-	const Error fault =
+	Error fault =
 		check_call(call.header, { message.head, message.head_len });
 
+	if (fault == Error::none)
+		fault = check_read_chunks(call.header, message);
 	if (fault != Error::none)
 		CHECK(refuse(connection, call, fault));
 	return fault == Error::none;
@@ -111,8 +114,11 @@ Result<bool> start_reads(Connection &connection, Call &call,
 		return finish_reads(connection, call, message);
 	last->call = &call;
 	last->signalled = true;
-	svcrdma_count(svcrdma_stat_rdma_read_bytes, fetcher.bytes);
-	CHECK(link.sender.submit(works));
+	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
+		      fetcher.bytes);
+	svcrdma_tick_later(connection.xprt);
+	link.sender.provide_regions(fetcher.builder.count());
+	CHECK(link.submit(works));
 	return false;
 }
 
@@ -121,12 +127,13 @@ Error take_callback_reply(Connection &connection, Call &call)
 {
 	const u32 length = call.header.body.size();
 	const u32 credits = min<u32>(max(call.header.credits, 1U),
-				     SVCRDMA_CALLBACK_CREDITS);
+				     connection.terms.agreed.callback_credits);
 	rpc_rqst *callback = svcrdma_callback_fill(
 		connection.xprt, call.header.xid, body_of(call), length);
 	const Error error = post_receive(connection.link->qp.get(), call);
 
-	svcrdma_count(callback ? svcrdma_stat_callback_replies :
+	svcrdma_count(connection.xprt,
+		      callback ? svcrdma_stat_callback_replies :
 				 svcrdma_stat_messages_discarded,
 		      1);
 	if (callback)
@@ -140,31 +147,54 @@ bool has_read_list(const Header &header)
 }
 
 /* Finds all that is wrong with a message, before nfsd has acted on it. */
-Error examine(const Terms &terms, Call &call, ConstBytes bytes)
+Error find_fault(const Terms &terms, Call &call, ConstBytes bytes)
 {
 	CHECK(parse_header(bytes, call.header));
 	if (call.header.kind != Header::call)
 		return Error::none;
-	if (reply_header_length(call.header) > terms.reply_inline)
+	if (reply_header_length(call.header) > terms.agreed.reply_inline)
 		return Error::header_too_large;
 	if (has_read_list(call.header))
 		call.plan = TRY(plan_call(call.header, terms));
 	return Error::none;
 }
 
+u32 write_list_length(const Header &header)
+{
+	u32 length = 0;
+
+	for (const Chunk &chunk : header.writes.span())
+		length = saturating_add(length, chunk.length);
+	return length;
+}
+
+/* The most that a call and its reply can hold, apart from their buffers. */
+u32 weigh(const Terms &terms, const Call &call)
+{
+	const Header &header = call.header;
+
+	if (header.kind != Header::call || !header.segments)
+		return 0;
+
+	const u32 in = has_read_list(header) ? call.plan.sink_length : 0;
+	const u32 out =
+		saturating_add(write_list_length(header), header.reply.length);
+
+	/* However short it is, a segment takes a work request. */
+	return max(in + min(out, terms.max_message),
+		   header.segments * page_size);
+}
+
 Result<bool> take_message(Connection &connection, Call &call,
 			  svcrdma_message &message)
 {
-	const ConstBytes bytes = TRY(call.buffer.claim(call.received));
-	const Error fault = examine(connection.terms, call, bytes);
-
-	svcrdma_count(svcrdma_stat_received_bytes, call.received);
-	if (fault != Error::none) {
-		CHECK(refuse(connection, call, fault));
+	if (call.fault != Error::none) {
+		CHECK(refuse(connection, call, call.fault));
 	} else if (call.header.kind == Header::callback_reply) {
 		CHECK(take_callback_reply(connection, call));
 	} else if (call.header.kind == Header::discard) {
-		svcrdma_count(svcrdma_stat_messages_discarded, 1);
+		svcrdma_count(connection.xprt, svcrdma_stat_messages_discarded,
+			      1);
 		CHECK(post_receive(connection.link->qp.get(), call));
 	} else if (has_read_list(call.header)) {
 		return start_reads(connection, call, message);
@@ -177,6 +207,19 @@ Result<bool> take_message(Connection &connection, Call &call,
 }
 
 } // namespace
+
+Error svcrdma::examine(Connection &connection, Call &call)
+{
+	const ConstBytes bytes = TRY(call.buffer.claim(call.received));
+
+	svcrdma_count(connection.xprt, svcrdma_stat_received_bytes,
+		      call.received);
+	call.stage = Call::ours;
+	call.fault = find_fault(connection.terms, call, bytes);
+	call.held = call.fault == Error::none ? weigh(connection.terms, call) :
+						0;
+	return Error::none;
+}
 
 bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
 		     svcrdma_message *message)
@@ -191,6 +234,20 @@ bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
 	if (close_on(*rdma, step.error()) || !step.value())
 		return false;
 	call->results.clear();
-	svcrdma_count(svcrdma_stat_calls, 1);
+	call->stage = Call::with_nfsd;
+	svcrdma_count(rdma->xprt, svcrdma_stat_calls, 1);
 	return true;
+}
+
+void svcrdma_save_pages(svcxprt_rdma *rdma, svcrdma_call *call,
+			const svcrdma_pages *thread)
+{
+	const u32 length = write_list_length(call->header);
+
+	if (!length)
+		return;
+	/* If either step fails, nfsd allocates pages as it otherwise would. */
+	call->loan = rdma->link->supplies.get_loan().value();
+	if (call->loan)
+		(void)call->loan->hold(*thread, length);
 }

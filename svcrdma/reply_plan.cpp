@@ -55,7 +55,7 @@ Error plan_reply(const Header &call, Span<const Range> results, u32 length,
 		Range result{};
 
 		if (!results.empty())
-			result = *TRY(results.take_front(1)).begin();
+			result = *TRY(results.pop_front());
 
 		/* RFC 8166 3.4.6.2: the padding goes nowhere. */
 		const u32 padded = saturating_add(result.length,
@@ -91,7 +91,7 @@ Error encode_reply_header(Bytes &out, const Header &call, const ReplyPlan &plan,
 						      wire::rdma_msg }));
 	CHECK(encode(out, Be32(wire::absent)));
 	for (const Chunk &chunk : call.writes.span()) {
-		const Range result = *TRY(pushed.take_front(1)).begin();
+		const Range result = *TRY(pushed.pop_front());
 
 		CHECK(encode_chunk(out, chunk, result.length));
 	}

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Passes calls and replies between nfsd's xdr_bufs and the engine. */
-#include <compat/sunrpc.h>
-
 #include "adaptor.h"
+#include "trace.h"
+
+static struct svcrdma_pages svcrdma_reply_pages(const struct svc_rqst *rqstp)
+{
+	return (struct svcrdma_pages){
+		.pages = rqstp->rq_respages,
+		.count = rqstp->rq_page_end - rqstp->rq_respages,
+		.used = rqstp->rq_next_page - rqstp->rq_respages,
+	};
+}
 
 static int svcrdma_deliver(struct svc_rqst *rqstp, struct svcrdma_call *call,
 			   const struct svcrdma_message *message)
@@ -26,6 +34,7 @@ static int svcrdma_deliver(struct svc_rqst *rqstp, struct svcrdma_call *call,
 	set_bit(RQ_SECURE, &rqstp->rq_flags);
 	assign_bit(RQ_LOCAL, &rqstp->rq_flags,
 		   test_bit(XPT_LOCAL, &svc->xpt_flags));
+	trace_rdmaxx_svc_call(to_svcrdma(svc), arg);
 	return arg->len;
 }
 
@@ -48,6 +57,11 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 		set_bit(XPT_DATA, &svc->xpt_flags);
 	svc_xprt_received(svc);
 	ready = call && svcrdma_process(xprt->engine, call, &message);
+	if (ready) {
+		const struct svcrdma_pages pages = svcrdma_reply_pages(rqstp);
+
+		svcrdma_save_pages(xprt->engine, call, &pages);
+	}
 	up_read(&xprt->gate);
 
 	return ready ? svcrdma_deliver(rqstp, call, &message) : 0;
@@ -56,7 +70,11 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 int svcrdma_result_payload(struct svc_rqst *rqstp, unsigned int offset,
 			   unsigned int length)
 {
-	svcrdma_mark_result(rqstp->rq_xprt_ctxt, offset, length);
+	u32 flavor = rqstp->rq_cred.cr_flavor;
+
+	/* RFC 8166 8.2.2.3: a reply that is signed or sealed stays whole. */
+	if (flavor != RPC_AUTH_GSS_KRB5I && flavor != RPC_AUTH_GSS_KRB5P)
+		svcrdma_mark_result(rqstp->rq_xprt_ctxt, offset, length);
 	return 0;
 }
 
@@ -64,12 +82,17 @@ int svcrdma_sendto(struct svc_rqst *rqstp)
 {
 	struct svcrdma_xprt *xprt = to_svcrdma(rqstp->rq_xprt);
 	struct svcrdma_call *call = rqstp->rq_xprt_ctxt;
+	struct svcrdma_pages pages = svcrdma_reply_pages(rqstp);
 	int err;
 
+	trace_rdmaxx_svc_reply(xprt, &rqstp->rq_res);
 	rqstp->rq_xprt_ctxt = NULL;
 	down_read(&xprt->gate);
-	err = svcrdma_reply(xprt->engine, call, &rqstp->rq_res);
+	/* A deferred call was received with other pages. */
+	err = svcrdma_reply(xprt->engine, call, &rqstp->rq_res,
+			    rqstp->rq_deferred ? NULL : &pages);
 	up_read(&xprt->gate);
+	rqstp->rq_next_page = pages.pages + pages.used;
 	return err;
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The three messages that we send: a reply, an RDMA_ERROR and a callback. */
+#include <rdmaxx/error_name.hpp>
+
 #include "chunk_writer.hpp"
 #include "connection.hpp"
 
@@ -23,6 +25,18 @@ Result<Draft> start_send(Connection &connection, u32 length)
 	return Draft{ move(work), room };
 }
 
+void give_up(Link &link, Call &call, Work &send)
+{
+	send.call = &call;
+	call.stage = Call::ours;
+	if (call.sink)
+		link.supplies.recycle(move(call.sink));
+	if (send.signalled)
+		send.held = call.held;
+	else
+		link.allowance.release(call.held);
+}
+
 /* Sends @draft after @works. The call that it answers, if any, is given up. */
 Error finish_send(Connection &connection, Draft &draft, Call *call,
 		  Works &works)
@@ -31,14 +45,15 @@ Error finish_send(Connection &connection, Draft &draft, Call *call,
 	Work &work = *draft.work;
 
 	work.send.length -= draft.room.size();
-	work.call = call;
-	/* Pages should go back promptly; a lone Send's buffer can wait. */
+	/* Pages should go back soon; a lone Send's buffer can wait. */
 	work.signalled = !works.empty();
 	if (call)
-		link.supplies.recycle(move(call->sink));
-	svcrdma_count(svcrdma_stat_sent_bytes, work.send.length);
+		give_up(link, *call, work);
+	svcrdma_count(connection.xprt, svcrdma_stat_sent_bytes,
+		      work.send.length);
 	works.push_back(move(draft.work));
-	return link.sender.submit(works);
+	svcrdma_tick_later(connection.xprt);
+	return link.submit(works);
 }
 
 Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
@@ -50,12 +65,12 @@ Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
 	return Error::none;
 }
 
-u32 length_of(const xdr_buf *xdr)
+svcrdma_message parts_of(const xdr_buf *xdr)
 {
 	svcrdma_message parts;
 
 	svcrdma_xdr_parts(xdr, &parts);
-	return parts.head_len + parts.page_len + parts.tail_len;
+	return parts;
 }
 
 /*
@@ -88,7 +103,7 @@ Result<u32> build_writes(Connection &connection, const Header &header,
 	u32 bytes = 0;
 
 	for (const Chunk &chunk : header.writes.span()) {
-		const Range result = *TRY(pushed.take_front(1)).begin();
+		const Range result = *TRY(pushed.pop_front());
 
 		CHECK(ChunkWriter(builder, chunk).append(xdr, result));
 		bytes += result.length;
@@ -111,7 +126,7 @@ Result<Draft> draft_reply(Connection &connection, const Header &header,
 							 body_length));
 
 	CHECK(encode_reply_header(draft.room, header, plan,
-				  connection.terms.credits));
+				  connection.terms.agreed.credits));
 	if (!plan.is_long) {
 		for (const Range &range : plan.rest.span())
 			CHECK(copy_range(draft.room, xdr, range));
@@ -119,36 +134,38 @@ Result<Draft> draft_reply(Connection &connection, const Header &header,
 	if (connection.terms.invalidate && header.has_sole_handle) {
 		draft.work->send.invalidate = true;
 		draft.work->send.key = header.sole_handle;
-		svcrdma_count(svcrdma_stat_remote_invalidations, 1);
+		svcrdma_count(connection.xprt,
+			      svcrdma_stat_remote_invalidations, 1);
 	}
 	return draft;
 }
 
-Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr)
+Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
+		 u32 length)
 {
 	ReplyPlan plan{};
 	Works works;
 
 	for (Range &result : call.results.span())
 		result = locate(xdr, result);
-	CHECK(plan_reply(call.header, call.results.span(), length_of(xdr),
-			 connection.terms.reply_inline, plan));
+	CHECK(plan_reply(call.header, call.results.span(), length,
+			 connection.terms.agreed.reply_inline, plan));
 
 	const u32 written =
 		TRY(build_writes(connection, call.header, plan, xdr, works));
 	Draft draft = TRY(draft_reply(connection, call.header, plan, xdr));
 
-	svcrdma_count(svcrdma_stat_rdma_write_bytes, written);
-	svcrdma_count(svcrdma_stat_replies, 1);
+	svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes, written);
+	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
 	return finish_send(connection, draft, &call, works);
 }
 
 /* RFC 8167 5.1. A callback is always a Short message. */
 Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 {
-	const u32 length = length_of(xdr);
+	const u32 length = length_of(parts_of(xdr));
 	const wire::Short header = {
-		{ xid, wire::version, SVCRDMA_CALLBACK_CREDITS,
+		{ xid, wire::version, connection.terms.agreed.callback_credits,
 		  wire::rdma_msg },
 		wire::absent,
 		wire::absent,
@@ -156,14 +173,14 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 	};
 	Works works;
 
-	if (!fits(sizeof(header), length, connection.terms.reply_inline))
+	if (!fits(sizeof(header), length, connection.terms.agreed.reply_inline))
 		return Error::call_too_large;
 
 	Draft draft = TRY(start_send(connection, sizeof(header) + length));
 
 	CHECK(encode(draft.room, header));
 	CHECK(copy_range(draft.room, xdr, { 0, length }));
-	svcrdma_count(svcrdma_stat_callbacks, 1);
+	svcrdma_count(connection.xprt, svcrdma_stat_callbacks, 1);
 	if (close_on(connection,
 		     finish_send(connection, draft, nullptr, works)))
 		return Error::closed;
@@ -177,10 +194,11 @@ Error svcrdma::refuse(Connection &connection, Call &call, Error cause)
 	Draft draft = TRY(start_send(connection, sizeof(wire::Short)));
 	Works works;
 
-	svcrdma_count(svcrdma_stat_calls_refused, 1);
-	svcrdma_log_refusal(connection.xprt, call.header.xid, describe(cause));
+	svcrdma_count(connection.xprt, svcrdma_stat_calls_refused, 1);
+	svcrdma_log_refusal(connection.xprt, call.header.xid, name_of(cause),
+			    describe(cause));
 	CHECK(encode_error(draft.room, call.header, cause,
-			   connection.terms.credits));
+			   connection.terms.agreed.credits));
 	return finish_send(connection, draft, &call, works);
 }
 
@@ -191,18 +209,26 @@ void svcrdma_mark_result(svcrdma_call *call, u32 offset, u32 length)
 		(void)call->results.push({ offset, length });
 }
 
-int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr)
+int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
+		  svcrdma_pages *thread)
 {
 	if (!rdma->link)
 		return to_errno(Error::closed);
 
-	const Error error = send_reply(*rdma, *call, xdr);
+	const svcrdma_message parts = parts_of(xdr);
+	Box<Loan> loan = move(call->loan); /* sending gives up the call */
+	const Error error = send_reply(*rdma, *call, xdr, length_of(parts));
 
 	/* RFC 8166 4.5.3: sending such a call again would not help. */
 	if (error == Error::chunk_too_small || error == Error::no_reply_chunk)
 		close_on(*rdma, refuse(*rdma, *call, error));
 	else
 		close_on(*rdma, error);
+	if (thread)
+		keep_clean_pages(*thread, loan ? loan->pages() : Span<page *>(),
+				 parts);
+	if (loan)
+		rdma->link->supplies.recycle(move(loan));
 	return to_errno(error);
 }
 

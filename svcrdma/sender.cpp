@@ -1,52 +1,230 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "sender.hpp"
 
+#include <rdmaxx/error_name.hpp>
+
 #include "call.hpp"
 
 namespace svcrdma
 {
 
-Error Sender::init(rdmaxx_qp *qp, u32 depth)
+Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion)
 {
+	if (completion.outcome == RDMAXX_FLUSHED)
+		svcrdma_close(xprt, nullptr, nullptr);
+	else
+		svcrdma_close(xprt, name_of(Error::link_failed),
+			      completion.failure);
+	return Error::closed;
+}
+
+Result<Box<Region>> Sender::make_region()
+{
+	Box<Region> region = TRY(make_box<Region>());
+
+	region->mr.reset(rdmaxx_mr_create(qp_, region_pages_));
+	if (!region->mr)
+		return Error::no_region;
+	return region;
+}
+
+Error Sender::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const Terms &terms)
+{
+	xprt_ = xprt;
 	qp_ = qp;
+	depth_ = terms.qp.send_depth;
 	CHECK(state_.init());
-	state_.lock()->queue.set_depth(depth);
+	state_.lock()->queue.set_depth(depth_);
+	if (!terms.read_needs_region || !terms.reads_in_flight)
+		return Error::none;
+	region_pages_ = terms.read_fragments;
+
+	/* With one that is always ours, Reads never depend on finding more. */
+	Box<Region> first = TRY(make_region());
+	auto state = state_.lock();
+
+	state->spare_regions.put(move(first));
+	state->regions = 1;
+	state->most_regions = depth_ / 2;
 	return Error::none;
 }
 
-Error Sender::submit(Works &works)
+void Sender::provide_regions(u32 reads)
 {
-	auto state = state_.lock();
+	while (region_pages_) {
+		{
+			auto state = state_.lock();
 
-	state->queue.submit(works);
-	return pump(*state);
+			if (state->regions >=
+			    min(state->reads + reads, state->most_regions))
+				return;
+			state->regions++;
+		}
+
+		Box<Region> region = make_region().value();
+		auto state = state_.lock();
+
+		if (region)
+			state->spare_regions.put(move(region));
+		else /* until the next tick */
+			state->most_regions = --state->regions;
+	}
 }
 
-Error Sender::complete(const Work &work, Works &done)
+Error Sender::submit(Works &works, Works &done)
 {
 	auto state = state_.lock();
 
-	CHECK(state->queue.retire(work, done));
-	return pump(*state);
+	CHECK(advance(*state, works, done,
+		      !state->watching && state->signalled));
+	if (state->queue.waiting())
+		svcrdma_count(xprt_, svcrdma_stat_stalls, 1);
+	return Error::none;
+}
+
+Error Sender::collect(Works &done)
+{
+	Works none;
+	auto state = state_.lock();
+
+	if (!take(state->watching))
+		return Error::none;
+	CHECK(advance(*state, none, done, true));
+	return state->overdue ? Error::stalled : Error::none;
+}
+
+void Sender::hurry()
+{
+	auto state = state_.lock();
+
+	state->hurried = true;
+	watch(*state);
+}
+
+void Sender::diagnose()
+{
+	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
+	auto state = state_.lock();
+
+	state->failed = true;
+	while (const u32 count = rdmaxx_qp_poll_sends(qp_, batch)) {
+		for (const rdmaxx_completion &completion : Span(batch, count)) {
+			if (completion.outcome == RDMAXX_SENT)
+				continue;
+			(void)close_for(xprt_, completion);
+			return;
+		}
+	}
+}
+
+Result<bool> Sender::tick(const Tick &tick, Works &done)
+{
+	BoxList<Region> surplus; /* first, so that it is freed after the unlock */
+	Works none;
+	auto state = state_.lock();
+
+	state->hurried = tick.hurry;
+	CHECK(advance(*state, none, done, !state->watching));
+	if (take(state->progress) || !state->signalled)
+		state->progress_ms = tick.now_ms;
+	/* nfsd may be what is slow, so the verdict waits for collect(). */
+	if (state->signalled &&
+	    tick.now_ms - state->progress_ms >= tick.patience_ms) {
+		state->overdue = true;
+		state->watching = true;
+		svcrdma_wake(xprt_);
+	}
+	trim_regions(*state, surplus);
+	return state->signalled || state->regions > 1;
+}
+
+void Sender::trim_regions(State &state, BoxList<Region> &surplus)
+{
+	state.most_regions = depth_ / 2;
+	/* A Read that waits may be counting on a spare. */
+	if (state.reads)
+		return;
+
+	Box<Region> kept = state.spare_regions.get();
+
+	state.regions -= state.spare_regions.trim(surplus);
+	if (kept)
+		state.spare_regions.put(move(kept));
 }
 
 /* After a failed post, a later Send could vouch for Writes that never went. */
-Error Sender::pump(State &state)
+Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 {
-	if (state.failed)
-		return Error::closed;
+	Error error = state.failed ? Error::closed : Error::none;
 
-	const Error error = post_admitted(state.queue);
-
+	if (error == Error::none && reap)
+		error = this->reap(state, done);
+	for (const Work *work = works.front(); work; work = work->next)
+		state.reads += work->is_read;
+	state.queue.submit(works);
+	if (error == Error::none)
+		error = post_admitted(state);
 	state.failed = error != Error::none;
+	watch(state);
 	return error;
 }
 
-Error Sender::post_admitted(SendQueue<Work> &queue)
+Error Sender::reap(State &state, Works &done)
+{
+	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
+	u32 count;
+
+	do {
+		count = rdmaxx_qp_poll_sends(qp_, batch);
+		for (const rdmaxx_completion &completion : Span(batch, count)) {
+			if (completion.outcome != RDMAXX_SENT)
+				return close_for(xprt_, completion);
+			CHECK(state.queue.retire(
+				*static_cast<Work *>(completion.cookie), done));
+			state.signalled--;
+			state.progress = true;
+			state.overdue = false;
+		}
+	} while (count == RDMAXX_POLL_BATCH);
+
+	for (Work *work = done.front(); work; work = work->next) {
+		state.reads -= work->is_read;
+		if (work->region)
+			state.spare_regions.put(move(work->region));
+	}
+	return Error::none;
+}
+
+Error Sender::give_region(State &state, Work &read)
+{
+	read.region = state.spare_regions.get();
+	/* The next Read will have to wait for this one. */
+	read.signalled |= state.spare_regions.empty();
+	if (!rdmaxx_rw_register(read.rw.get(), read.region->mr.get()))
+		return Error::registration;
+	return Error::none;
+}
+
+Error Sender::post_admitted(State &state)
 {
 	rdmaxx_chain chain{};
 
-	while (Work *work = queue.admit()) {
+	while (const Work *first = state.queue.waiting()) {
+		const bool needs_region = first->is_read && region_pages_;
+
+		if (needs_region && state.spare_regions.empty())
+			break;
+
+		Work *work = state.queue.admit();
+
+		if (!work)
+			break;
+		if (needs_region)
+			CHECK(give_region(state, *work));
+		/* The wait for it starts now. */
+		if (work->signalled && !state.signalled++)
+			state.progress = true;
+
 		void *cookie = work->signalled ? work : nullptr;
 
 		if (work->rw) {
@@ -66,6 +244,16 @@ Error Sender::post_admitted(SendQueue<Work> &queue)
 	if (chain.first && !rdmaxx_post_chain(qp_, &chain, nullptr))
 		return Error::post;
 	return Error::none;
+}
+
+void Sender::watch(State &state)
+{
+	if (state.watching || state.failed)
+		return;
+	state.watching = state.reads || state.queue.waiting() ||
+			 (state.hurried && state.signalled);
+	if (state.watching && !rdmaxx_qp_arm_sends(qp_))
+		svcrdma_wake(xprt_);
 }
 
 } // namespace svcrdma

@@ -3,5 +3,6 @@
 #include <adaptor/base.c>
 #include <adaptor/broken.c>
 #include <adaptor/dma.c>
+#include <adaptor/faults.c>
 #include <adaptor/qp.c>
 #include <adaptor/rw.c>

@@ -21,6 +21,7 @@ Error Sink::reserve(u32 length, bool adjacent)
 		if (!count_)
 			adjacent_ = step;
 		count_ += step;
+		meter.set(count_ * page_size);
 	}
 	return Error::none;
 }
@@ -57,9 +58,8 @@ Error Sink::make_slots(u32 count)
 
 void Sink::release()
 {
-	for (page *held : pages())
-		rdmaxx_page_put(held);
-	count_ = 0;
+	rdmaxx_pages_put(pages_.span().data(), take(count_));
+	meter.set(0);
 	adjacent_ = 0;
 }
 

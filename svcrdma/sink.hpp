@@ -4,16 +4,18 @@
 
 #include <rdmaxx/memory.hpp>
 
-#include "wire.hpp"
+#include "meter.hpp"
 
 namespace svcrdma
 {
 
-constexpr u32 page_size = RDMAXX_PAGE_SIZE;
-
 /* Keeps its pages from one call to the next. Never sleeps when dropped. */
 class Sink : Pinned {
 public:
+	explicit Sink(svcrdma_xprt *xprt) : meter(xprt)
+	{
+	}
+
 	~Sink()
 	{
 		release();
@@ -29,6 +31,7 @@ public:
 	}
 
 	Sink *next = nullptr;
+	Meter meter;
 
 private:
 	Error make_slots(u32 count);

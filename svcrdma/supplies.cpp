@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "supplies.hpp"
 
-#include "terms.hpp"
-
 namespace svcrdma
 {
+namespace
+{
 
-Error Supplies::init(svcrdma_xprt *xprt, rdmaxx_qp *qp)
+template <typename T> u64 bytes_of(const BoxList<T> &list)
+{
+	u64 bytes = 0;
+
+	for (const T *item = list.front(); item; item = item->next)
+		bytes += item->meter.bytes();
+	return bytes;
+}
+
+} // namespace
+
+Error Supplies::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size)
 {
 	xprt_ = xprt;
 	qp_ = qp;
+	send_size_ = send_size;
 	return spares_.init();
 }
 
@@ -18,9 +30,9 @@ Result<Box<Work>> Supplies::get_send()
 	Box<Work> work = spares_.lock()->sends.get();
 
 	if (!work) {
-		work = TRY(make_box<Work>());
-		CHECK(work->buffer.init(qp_, inline_size,
-					DmaBuffer::for_sends));
+		work = TRY(make_box<Work>(xprt_));
+		CHECK(work->buffer.init(qp_, send_size_, DmaBuffer::for_sends));
+		work->meter.set(sizeof(Work) + send_size_);
 	}
 	work->send = {};
 	work->send.dma = work->buffer.dma();
@@ -32,10 +44,11 @@ Result<Box<Work>> Supplies::get_rdma()
 	Box<Work> work = spares_.lock()->rdmas.get();
 
 	if (!work) {
-		work = TRY(make_box<Work>());
+		work = TRY(make_box<Work>(xprt_));
 		work->rw.reset(rdmaxx_rw_create(qp_));
 		if (!work->rw)
 			return Error::no_memory;
+		work->meter.set(sizeof(Work) + RDMAXX_RW_SIZE);
 	}
 	return work;
 }
@@ -45,19 +58,27 @@ Result<Box<Sink>> Supplies::get_sink()
 	Box<Sink> sink = spares_.lock()->sinks.get();
 
 	if (!sink)
-		return make_box<Sink>();
+		return make_box<Sink>(xprt_);
 	return sink;
+}
+
+Result<Box<Loan>> Supplies::get_loan()
+{
+	Box<Loan> loan = spares_.lock()->loans.get();
+
+	if (!loan)
+		return make_box<Loan>(xprt_);
+	return loan;
 }
 
 void Supplies::recycle(Works &works)
 {
-	if (works.empty())
-		return;
 	for (Work *work = works.front(); work; work = work->next) {
 		if (work->rw)
 			rdmaxx_rw_reset(work->rw.get());
 		static_cast<SendQueueEntry &>(*work) = {};
 		work->call = nullptr;
+		work->held = 0;
 	}
 
 	auto spares = spares_.lock();
@@ -67,41 +88,42 @@ void Supplies::recycle(Works &works)
 
 		pool.put(move(work));
 	}
-	keep_trimming(*spares);
 }
 
 void Supplies::recycle(Box<Sink> sink)
 {
-	if (!sink)
-		return;
-
-	auto spares = spares_.lock();
-
-	spares->sinks.put(move(sink));
-	keep_trimming(*spares);
+	spares_.lock()->sinks.put(move(sink));
 }
 
-void Supplies::trim()
+void Supplies::recycle(Box<Loan> loan)
 {
-	/* Declared first, so that they are freed after the unlock. */
+	loan->release();
+	spares_.lock()->loans.put(move(loan));
+}
+
+u64 Supplies::trim(bool all)
+{
 	Works works;
 	BoxList<Sink> sinks;
-	auto spares = spares_.lock();
+	BoxList<Loan> loans;
 
-	spares->sends.trim(works);
-	spares->rdmas.trim(works);
-	spares->sinks.trim(sinks);
-	spares->trim_due = false;
-	if (!spares->sends.empty() || !spares->rdmas.empty() ||
-	    !spares->sinks.empty())
-		keep_trimming(*spares);
+	{
+		auto spares = spares_.lock();
+
+		spares->sends.trim(works, all);
+		spares->rdmas.trim(works, all);
+		spares->sinks.trim(sinks, all);
+		spares->loans.trim(loans, all);
+	}
+	return bytes_of(works) + bytes_of(sinks) + bytes_of(loans);
 }
 
-void Supplies::keep_trimming(Spares &spares)
+bool Supplies::has_spares()
 {
-	if (!spares.trim_due)
-		svcrdma_trim_later(xprt_);
-	spares.trim_due = true;
+	auto spares = spares_.lock();
+
+	return !spares->sends.empty() || !spares->rdmas.empty() ||
+	       !spares->sinks.empty() || !spares->loans.empty();
 }
 
 } // namespace svcrdma

@@ -28,17 +28,16 @@ PrivateData find_private_data(ConstBytes bytes)
 	return {};
 }
 
-Result<rdmaxx_qp_size> size_queues(const rdmaxx_device_limits &device)
+Result<rdmaxx_qp_size> size_queues(const rdmaxx_device_limits &device,
+				   u32 receives)
 {
 	const u32 depth = min(device.queue_depth, device.completions / 2);
 
-	if (depth < SendQueue<SendQueueEntry>::min_depth ||
-	    depth <= SVCRDMA_CALLBACK_CREDITS || !device.send_sges)
+	if (depth < SendQueue<SendQueueEntry>::min_depth || !device.send_sges)
 		return Error::device_too_small;
 	return rdmaxx_qp_size{
 		.send_depth = min(depth, send_depth),
-		.recv_depth =
-			min(depth, max_credits + SVCRDMA_CALLBACK_CREDITS),
+		.recv_depth = min(depth, receives),
 		.send_sges = min<u32>(device.send_sges, RDMAXX_RW_FRAGMENTS),
 	};
 }
@@ -56,7 +55,13 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 Result<Terms> negotiate(const rdmaxx_device_limits &device,
 			const svcrdma_request &request)
 {
-	const rdmaxx_qp_size qp = TRY(size_queues(device));
+	const rdmaxx_qp_size qp = TRY(size_queues(
+		device, request.credits + request.callback_credits));
+	/* Of a queue that is too short for both, calls get at least half. */
+	const u32 callbacks = min<u32>(
+		request.callback_credits,
+		max(qp.recv_depth / 2,
+		    qp.recv_depth - min(qp.recv_depth, request.credits)));
 	const PrivateData peer = find_private_data(
 		{ request.private_data, request.private_data_len });
 	const u32 peer_inline =
@@ -66,8 +71,12 @@ Result<Terms> negotiate(const rdmaxx_device_limits &device,
 		min<u32>(device.reads_in_flight, request.reads_in_flight);
 
 	return Terms{
-		.credits = qp.recv_depth - SVCRDMA_CALLBACK_CREDITS,
-		.reply_inline = min(inline_size, peer_inline),
+		.agreed = {
+			.credits = qp.recv_depth - callbacks,
+			.callback_credits = callbacks,
+			.call_inline = request.inline_size,
+			.reply_inline = min(request.inline_size, peer_inline),
+		},
 		.max_message = request.max_message,
 		.write_fragments = qp.send_sges,
 		.read_fragments = fragments,
@@ -83,7 +92,7 @@ Result<Terms> negotiate(const rdmaxx_device_limits &device,
 
 PrivateData our_private_data(const Terms &terms)
 {
-	constexpr u8 size = inline_size / PrivateData::size_unit - 1;
+	const u8 size = terms.agreed.call_inline / PrivateData::size_unit - 1;
 
 	return {
 		.format = PrivateData::identifier,

@@ -8,13 +8,9 @@
 namespace svcrdma
 {
 
-/* The size of each Receive and each Send buffer. */
-constexpr u32 inline_size = 4096;
-constexpr u32 max_credits = 64;
-
 struct Terms {
-	u32 credits;
-	u32 reply_inline; /* the longest Send that the client can take */
+	/* A Receive has call_inline bytes, and a Send buffer reply_inline. */
+	svcrdma_terms agreed;
 	u32 max_message;
 	u32 write_fragments; /* per work request */
 	u32 read_fragments;

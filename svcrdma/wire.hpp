@@ -9,6 +9,8 @@ namespace svcrdma
 
 using namespace rdmaxx;
 
+constexpr u32 page_size = RDMAXX_PAGE_SIZE;
+
 namespace wire
 {
 

@@ -5,22 +5,35 @@
 #include <rdmaxx/dma_buffer.hpp>
 #include <rdmaxx/send_queue.hpp>
 
-#include "boundary.h"
-#include "wire.hpp"
+#include "meter.hpp"
 
 namespace svcrdma
 {
 
-/* Dropping one releases all that it holds, and may sleep. */
+/* What an iWARP Read's pages are registered in, from its post to its end. */
+struct Region {
+	Region *next = nullptr;
+	Handle<ib_mr, rdmaxx_mr_destroy> mr;
+};
+
+/* Dropping one releases all that it holds. That sleeps only if it has a region. */
 struct Work : SendQueueEntry {
+	explicit Work(svcrdma_xprt *xprt) : meter(xprt)
+	{
+	}
+
 	Work *next = nullptr;
 	/* The call that this Send answers, or that this Read completes. */
 	svcrdma_call *call = nullptr;
+	/* What counts against the cap until this has completed. */
+	u32 held = 0;
 
 	Handle<rdmaxx_rw, rdmaxx_rw_destroy> rw; /* null in a Send */
+	Box<Region> region; /* after rw, so that it ends before the pages do */
 
 	DmaBuffer buffer;
 	rdmaxx_send send{};
+	Meter meter;
 };
 
 using Works = BoxList<Work>;

@@ -9,17 +9,18 @@
 #include <linux/slab.h>
 #include <linux/sunrpc/addr.h>
 
-#include <compat/sunrpc.h>
-
 #include "adaptor.h"
+#include "trace.h"
 
-#define SVCRDMA_TRIM_INTERVAL (2 * HZ)
+#define SVCRDMA_TICK_INTERVAL (2 * HZ)
 
-void svcrdma_close(struct svcrdma_xprt *xprt, const char *cause)
+void svcrdma_close(struct svcrdma_xprt *xprt, const char *name,
+		   const char *text)
 {
 	if (atomic_xchg(&xprt->closing, 1))
 		return;
-	xprt->cause = cause;
+	xprt->cause_name = name;
+	xprt->cause = text;
 	queue_work(svcrdma_wq, &xprt->teardown);
 }
 
@@ -29,70 +30,85 @@ static void svcrdma_teardown(struct work_struct *work)
 		container_of(work, struct svcrdma_xprt, teardown);
 
 	if (xprt->cause) {
-		svcrdma_count(svcrdma_stat_connections_failed, 1);
+		svcrdma_count(xprt, svcrdma_stat_connections_failed, 1);
+		svcrdma_count_error(xprt, xprt->cause_name);
 		pr_warn_ratelimited("%s: closing: %s\n",
 				    xprt->svc.xpt_remotebuf, xprt->cause);
 	}
 	down_write(&xprt->gate);
 	svcrdma_shutdown(xprt->engine);
 	up_write(&xprt->gate);
-	cancel_delayed_work_sync(&xprt->trim);
+	svcrdma_unregister(xprt);
+	cancel_delayed_work_sync(&xprt->tick);
+	compat_svc_waker_stop(&xprt->waker);
+	rdmaxx_stats_unpublish(&xprt->stats);
 	/* Last, because the removal of a device waits for its IDs. */
 	rdma_destroy_id(xprt->endpoint.id);
 
-	svcrdma_count(svcrdma_stat_connections_closed, 1);
+	trace_rdmaxx_svc_close(xprt);
+	atomic_dec(&svcrdma_nr_open);
+	svcrdma_count(xprt, svcrdma_stat_connections_closed, 1);
 	svc_xprt_deferred_close(&xprt->svc);
 	complete(&xprt->released);
 }
 
-void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *cause)
+void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *name,
+			 const char *text)
 {
+	svcrdma_count_error(xprt, name);
 	pr_warn_ratelimited("%s: refused XID 0x%08x: %s\n",
-			    xprt->svc.xpt_remotebuf, xid, cause);
+			    xprt->svc.xpt_remotebuf, xid, text);
 }
 
-void svcrdma_trim_later(struct svcrdma_xprt *xprt)
+void svcrdma_tick_later(struct svcrdma_xprt *xprt)
 {
-	queue_delayed_work(svcrdma_wq, &xprt->trim, SVCRDMA_TRIM_INTERVAL);
+	queue_delayed_work(svcrdma_wq, &xprt->tick, SVCRDMA_TICK_INTERVAL);
 }
 
-static void svcrdma_trim_now(struct work_struct *work)
+static void svcrdma_tick_now(struct work_struct *work)
 {
 	struct svcrdma_xprt *xprt =
-		container_of(work, struct svcrdma_xprt, trim.work);
+		container_of(work, struct svcrdma_xprt, tick.work);
 
 	down_read(&xprt->gate);
-	svcrdma_trim(xprt->engine);
+	svcrdma_tick(xprt->engine, ktime_to_ms(ktime_get()));
 	up_read(&xprt->gate);
+}
+
+void svcrdma_wake(struct svcrdma_xprt *xprt)
+{
+	set_bit(XPT_DATA, &xprt->svc.xpt_flags);
+	/* Pairs with the clearing of XPT_BUSY in svc_xprt_received(). */
+	smp_mb__after_atomic();
+	compat_svc_wake(&xprt->waker);
 }
 
 static void svcrdma_completed(struct rdmaxx_endpoint *endpoint)
 {
-	struct svcrdma_xprt *xprt =
-		container_of(endpoint, struct svcrdma_xprt, endpoint);
-
-	set_bit(XPT_DATA, &xprt->svc.xpt_flags);
-	/* Pairs with the clearing of XPT_BUSY in svc_xprt_received(). */
-	smp_mb__after_atomic();
-	svc_xprt_enqueue(&xprt->svc);
+	svcrdma_wake(container_of(endpoint, struct svcrdma_xprt, endpoint));
 }
 
 static void svcrdma_failed(struct rdmaxx_endpoint *endpoint, const char *cause)
 {
 	svcrdma_close(container_of(endpoint, struct svcrdma_xprt, endpoint),
-		      cause);
+		      "link_failed", cause);
 }
 
 static int svcrdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
+	const char *text = rdma_event_msg(event->event);
+
 	switch (event->event) {
 	case RDMA_CM_EVENT_ESTABLISHED:
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		svcrdma_close(id->context, NULL);
+		svcrdma_close(id->context, NULL, NULL);
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		svcrdma_close(id->context, "device_removed", text);
 		break;
 	default:
-		svcrdma_close(id->context, rdma_event_msg(event->event));
+		svcrdma_close(id->context, "link_failed", text);
 	}
 	return 0;
 }
@@ -101,7 +117,7 @@ static void svcrdma_detach(struct svc_xprt *svc)
 {
 	struct svcrdma_xprt *xprt = to_svcrdma(svc);
 
-	svcrdma_close(xprt, NULL);
+	svcrdma_close(xprt, NULL, NULL);
 	wait_for_completion(&xprt->released);
 }
 
@@ -110,6 +126,7 @@ static void svcrdma_free(struct svc_xprt *svc)
 	struct svcrdma_xprt *xprt = to_svcrdma(svc);
 
 	svcrdma_destroy(xprt->engine);
+	rdmaxx_stats_destroy(&xprt->stats);
 	kfree(xprt);
 }
 
@@ -133,6 +150,7 @@ static const struct svc_xprt_ops svcrdma_xprt_ops = {
 	.xpo_detach = svcrdma_detach,
 	.xpo_free = svcrdma_free,
 	.xpo_kill_temp_xprt = svcrdma_kill_temp_xprt,
+	COMPAT_SVC_XPRT_OPS
 };
 
 static void svcrdma_set_addresses(struct svc_xprt *svc, struct rdma_addr *addr)
@@ -146,6 +164,28 @@ static void svcrdma_set_addresses(struct svc_xprt *svc, struct rdma_addr *addr)
 	rpc_set_port((struct sockaddr *)&svc->xpt_remote, 0);
 	if (rpc_cmp_addr(local, remote))
 		set_bit(XPT_LOCAL, &svc->xpt_flags);
+}
+
+static struct svcrdma_xprt *svcrdma_xprt_alloc(void)
+{
+	struct svcrdma_xprt *xprt = rdmaxx_alloc(sizeof(*xprt));
+
+	if (!xprt)
+		return NULL;
+	memset(xprt, 0, sizeof(*xprt));
+	if (!rdmaxx_stats_init(&xprt->stats))
+		xprt->engine = svcrdma_create(xprt, svcrdma_budget);
+	if (!xprt->engine) {
+		rdmaxx_stats_destroy(&xprt->stats);
+		kfree(xprt);
+		return NULL;
+	}
+	init_rwsem(&xprt->gate);
+	init_completion(&xprt->released);
+	INIT_WORK(&xprt->teardown, svcrdma_teardown);
+	INIT_DELAYED_WORK(&xprt->tick, svcrdma_tick_now);
+	compat_svc_waker_init(&xprt->waker, &xprt->svc);
+	return xprt;
 }
 
 /**
@@ -162,8 +202,8 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 				       struct rdma_cm_id *id,
 				       const struct rdma_conn_param *param)
 {
-	struct svcrdma_xprt *xprt = kzalloc(sizeof(*xprt), GFP_KERNEL);
-	const struct svcrdma_request request = {
+	struct svcrdma_xprt *xprt = svcrdma_xprt_alloc();
+	struct svcrdma_request request = {
 		.private_data = param->private_data,
 		.private_data_len =
 			param->private_data ? param->private_data_len : 0,
@@ -174,30 +214,25 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 
 	if (!xprt)
 		return NULL;
-	xprt->engine = svcrdma_create(xprt);
-	if (!xprt->engine) {
-		kfree(xprt);
-		return NULL;
-	}
-
+	svcrdma_fill_request(&request);
 	svc_xprt_init(listener->xpt_net, &svcrdma_class, &xprt->svc,
 		      listener->xpt_server);
 	xprt->svc.xpt_ops = &svcrdma_xprt_ops;
 	set_bit(XPT_CONG_CTRL, &xprt->svc.xpt_flags);
 	set_bit(XPT_CACHE_AUTH, &xprt->svc.xpt_flags);
 	svcrdma_set_addresses(&xprt->svc, &id->route.addr);
-	init_rwsem(&xprt->gate);
-	init_completion(&xprt->released);
-	INIT_WORK(&xprt->teardown, svcrdma_teardown);
-	INIT_DELAYED_WORK(&xprt->trim, svcrdma_trim_now);
+	strscpy(xprt->device, id->device->name, sizeof(xprt->device));
 	xprt->endpoint = (struct rdmaxx_endpoint){ id, svcrdma_completed,
 						   svcrdma_failed };
 	id->context = xprt;
 	id->event_handler = svcrdma_event;
 
-	svcrdma_count(svcrdma_stat_connections_accepted, 1);
+	svcrdma_count(xprt, svcrdma_stat_connections_accepted, 1);
+	svcrdma_register(xprt);
 	down_write(&xprt->gate);
-	svcrdma_accept(xprt->engine, &xprt->endpoint, &request);
+	svcrdma_accept(xprt->engine, &xprt->endpoint, &request, &xprt->terms);
+	trace_rdmaxx_svc_accept(xprt);
+	rdmaxx_stats_publish(&xprt->stats);
 	up_write(&xprt->gate);
 	return xprt;
 }

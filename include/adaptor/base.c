@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
+#include <adaptor/faults.h>
 #include <rdmaxx.h>
 
 static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
@@ -20,7 +21,7 @@ struct rdmaxx_lock {
 
 void *rdmaxx_alloc(size_t size)
 {
-	return kmalloc(size, RDMAXX_GFP);
+	return rdmaxx_should_fail() ? NULL : kmalloc(size, RDMAXX_GFP);
 }
 
 void rdmaxx_free(void *memory)
@@ -30,9 +31,12 @@ void rdmaxx_free(void *memory)
 
 bool rdmaxx_pages_alloc(struct page **pages, u32 count)
 {
-	u8 *memory = alloc_pages_exact((size_t)count * PAGE_SIZE,
-				       RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
+	u8 *memory;
 
+	if (rdmaxx_should_fail())
+		return false;
+	memory = alloc_pages_exact((size_t)count * PAGE_SIZE,
+				   RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
 	for (u32 i = 0; memory && i < count; i++)
 		pages[i] = virt_to_page(memory + i * PAGE_SIZE);
 	return memory;
@@ -41,6 +45,23 @@ bool rdmaxx_pages_alloc(struct page **pages, u32 count)
 void rdmaxx_page_put(struct page *page)
 {
 	put_page(page);
+}
+
+void rdmaxx_pages_get(struct page *const *pages, u32 count)
+{
+	while (count--)
+		get_page(*pages++);
+}
+
+void rdmaxx_pages_put(struct page *const *pages, u32 count)
+{
+	while (count--)
+		put_page(*pages++);
+}
+
+bool rdmaxx_page_is_shared(struct page *page)
+{
+	return PageCompound(page) || page_count(page) != 1;
 }
 
 u8 *rdmaxx_page_address(struct page *page)

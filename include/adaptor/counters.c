@@ -109,13 +109,8 @@ static const struct attribute_group own_group = { .attrs = own_attrs };
 static const struct attribute_group own_causes = { .name = "errors",
 						   .attrs = no_attrs };
 
-static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr,
-			  char *buffer)
+static u64 sum_values(u64 __percpu *values, unsigned int stat)
 {
-	unsigned int stat = attr - value_files;
-	u64 __percpu *values = kobj == counters_kobj ?
-				       total_values :
-				       directory_of(kobj)->stats->values;
 	u64 sum = 0;
 	int cpu;
 
@@ -123,8 +118,19 @@ static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr,
 		sum += READ_ONCE(*per_cpu_ptr(values + stat, cpu));
 	/* The sum may have met a fall on one CPU, but not its rise on another. */
 	if (stat >= FIRST_GAUGE && stat < NR_OWN && (s64)sum < 0)
-		sum = 0;
-	return sysfs_emit(buffer, "%llu\n", sum);
+		return 0;
+	return sum;
+}
+
+static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr,
+			  char *buffer)
+{
+	u64 __percpu *values = kobj == counters_kobj ?
+				       total_values :
+				       directory_of(kobj)->stats->values;
+
+	return sysfs_emit(buffer, "%llu\n",
+			  sum_values(values, attr - value_files));
 }
 
 static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Buffers that stay mapped, and the Sends and Receives that use them. */
+#include <adaptor/faults.h>
 #include <adaptor/qp.h>
 
 static enum dma_data_direction rdmaxx_direction(const struct rdmaxx_dma *dma)
@@ -11,6 +12,8 @@ bool rdmaxx_dma_map(struct rdmaxx_qp *qp, struct rdmaxx_dma *dma, void *buffer)
 {
 	struct ib_device *device = qp->id->device;
 
+	if (rdmaxx_should_fail())
+		return false;
 	dma->address = ib_dma_map_single(device, buffer, dma->length,
 					 rdmaxx_direction(dma));
 	return !ib_dma_mapping_error(device, dma->address);
@@ -51,7 +54,7 @@ bool rdmaxx_post_recv(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma,
 		.num_sge = 1,
 	};
 
-	return !ib_post_recv(qp->id->qp, &wr, NULL);
+	return !rdmaxx_should_fail() && !ib_post_recv(qp->id->qp, &wr, NULL);
 }
 
 bool rdmaxx_post_chain(struct rdmaxx_qp *qp, struct rdmaxx_chain *chain,
@@ -68,5 +71,8 @@ bool rdmaxx_post_chain(struct rdmaxx_qp *qp, struct rdmaxx_chain *chain,
 		wr.ex.invalidate_rkey = send->key;
 		rdmaxx_chain_append(&all, &wr, send->cookie);
 	}
-	return !all.first || !ib_post_send(qp->id->qp, all.first, NULL);
+	if (!all.first)
+		return true;
+	return !rdmaxx_should_fail() &&
+	       !ib_post_send(qp->id->qp, all.first, NULL);
 }

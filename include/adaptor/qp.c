@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 
+#include <adaptor/faults.h>
 #include <adaptor/qp.h>
 
 void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
@@ -25,6 +26,7 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 		.can_invalidate = attrs->device_cap_flags &
 				  IB_DEVICE_MEM_MGT_EXTENSIONS,
 	};
+	rdmaxx_shrink_device(limits);
 }
 
 static void rdmaxx_on_completion(struct ib_cq *cq, void *context)
@@ -50,23 +52,55 @@ static void rdmaxx_on_event(struct ib_event *event, void *context)
 	}
 }
 
-static struct ib_cq *rdmaxx_create_cq(struct rdmaxx_endpoint *endpoint,
-				      u32 entries)
+static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
+			     struct rdmaxx_endpoint *endpoint, u32 entries,
+			     u32 turn)
 {
-	static atomic_t turn;
 	struct ib_device *device = endpoint->id->device;
 	const struct ib_cq_init_attr attr = {
 		.cqe = entries,
-		.comp_vector = (u32)atomic_inc_return(&turn) %
-			       device->num_comp_vectors,
+		.comp_vector = turn % device->num_comp_vectors,
 	};
+	struct ib_cq *cq;
 
-	return ib_create_cq(device, rdmaxx_on_completion, rdmaxx_on_event,
-			    endpoint, &attr);
+	if (rdmaxx_should_fail())
+		return false;
+	cq = ib_create_cq(device, rdmaxx_on_completion, rdmaxx_on_event,
+			  endpoint, &attr);
+	if (!IS_ERR(cq))
+		queue->cq = cq;
+	return queue->cq;
 }
 
-struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
-				   const struct rdmaxx_qp_size *size)
+static bool rdmaxx_create_cqs(struct rdmaxx_qp *qp,
+			      struct rdmaxx_endpoint *endpoint,
+			      const struct rdmaxx_qp_size *size, bool split)
+{
+	static atomic_t turns;
+	u32 turn = atomic_inc_return(&turns);
+	u32 entries = size->recv_depth + (split ? 0 : size->send_depth);
+
+	if (split &&
+	    !rdmaxx_create_cq(&qp->sends, endpoint, size->send_depth, turn))
+		return false;
+	return rdmaxx_create_cq(&qp->main, endpoint, entries, turn) &&
+	       !ib_req_notify_cq(qp->main.cq, IB_CQ_NEXT_COMP);
+}
+
+static void rdmaxx_qp_free(struct rdmaxx_qp *qp)
+{
+	if (qp->sends.cq)
+		ib_destroy_cq(qp->sends.cq);
+	if (qp->main.cq)
+		ib_destroy_cq(qp->main.cq);
+	if (!IS_ERR(qp->pd))
+		ib_dealloc_pd(qp->pd);
+	kfree(qp);
+}
+
+static struct rdmaxx_qp *rdmaxx_qp_make(struct rdmaxx_endpoint *endpoint,
+					const struct rdmaxx_qp_size *size,
+					bool split)
 {
 	struct rdmaxx_qp *qp = rdmaxx_alloc(sizeof(*qp));
 	struct ib_qp_init_attr attr = {
@@ -83,27 +117,30 @@ struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 	if (!qp)
 		return NULL;
 	qp->id = endpoint->id;
+	qp->main.cq = NULL;
+	qp->sends.cq = NULL;
 	qp->pd = ib_alloc_pd(qp->id->device, 0);
-	if (IS_ERR(qp->pd))
-		goto free;
-	qp->cq =
-		rdmaxx_create_cq(endpoint, size->send_depth + size->recv_depth);
-	if (IS_ERR(qp->cq))
-		goto free_pd;
-	attr.send_cq = qp->cq;
-	attr.recv_cq = qp->cq;
-	if (ib_req_notify_cq(qp->cq, IB_CQ_NEXT_COMP) ||
-	    rdma_create_qp(qp->id, qp->pd, &attr))
-		goto free_cq;
-	return qp;
-
-free_cq:
-	ib_destroy_cq(qp->cq);
-free_pd:
-	ib_dealloc_pd(qp->pd);
-free:
-	kfree(qp);
+	if (!IS_ERR(qp->pd) && rdmaxx_create_cqs(qp, endpoint, size, split)) {
+		attr.send_cq = split ? qp->sends.cq : qp->main.cq;
+		attr.recv_cq = qp->main.cq;
+		if (!rdmaxx_should_fail() &&
+		    !rdma_create_qp(qp->id, qp->pd, &attr))
+			return qp;
+	}
+	rdmaxx_qp_free(qp);
 	return NULL;
+}
+
+struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
+				   const struct rdmaxx_qp_size *size)
+{
+	return rdmaxx_qp_make(endpoint, size, false);
+}
+
+struct rdmaxx_qp *rdmaxx_qp_create_split(struct rdmaxx_endpoint *endpoint,
+					 const struct rdmaxx_qp_size *size)
+{
+	return rdmaxx_qp_make(endpoint, size, true);
 }
 
 bool rdmaxx_qp_accept(struct rdmaxx_qp *qp, u8 reads_in_flight,
@@ -115,7 +152,7 @@ bool rdmaxx_qp_accept(struct rdmaxx_qp *qp, u8 reads_in_flight,
 		.initiator_depth = reads_in_flight,
 	};
 
-	return !rdma_accept(qp->id, &param);
+	return !rdmaxx_should_fail() && !rdma_accept(qp->id, &param);
 }
 
 int rdmaxx_qp_connect(struct rdmaxx_qp *qp, const void *private_data, u8 length)
@@ -148,9 +185,7 @@ void rdmaxx_qp_stop(struct rdmaxx_qp *qp)
 void rdmaxx_qp_destroy(struct rdmaxx_qp *qp)
 {
 	rdmaxx_qp_stop(qp);
-	ib_destroy_cq(qp->cq);
-	ib_dealloc_pd(qp->pd);
-	kfree(qp);
+	rdmaxx_qp_free(qp);
 }
 
 static enum rdmaxx_outcome rdmaxx_outcome_of(const struct ib_wc *wc)
@@ -161,16 +196,16 @@ static enum rdmaxx_outcome rdmaxx_outcome_of(const struct ib_wc *wc)
 						  RDMAXX_FAILED;
 }
 
-u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
+static u32 rdmaxx_poll(struct rdmaxx_cq *queue, struct rdmaxx_completion *out)
 {
-	int count = ib_poll_cq(qp->cq, RDMAXX_POLL_BATCH, qp->wcs);
+	int count = ib_poll_cq(queue->cq, RDMAXX_POLL_BATCH, queue->wcs);
 
 	if (count < 0) {
-		qp->wcs[0].status = IB_WC_FATAL_ERR;
+		queue->wcs[0].status = IB_WC_FATAL_ERR;
 		count = 1;
 	}
 	for (int i = 0; i < count; i++) {
-		const struct ib_wc *wc = &qp->wcs[i];
+		const struct ib_wc *wc = &queue->wcs[i];
 
 		out[i].cookie = (void *)(uintptr_t)wc->wr_id;
 		out[i].failure = wc->status ? ib_wc_status_msg(wc->status) :
@@ -183,9 +218,29 @@ u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
 	return count;
 }
 
+static bool rdmaxx_arm(struct rdmaxx_cq *queue)
+{
+	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
+
+	return ib_req_notify_cq(queue->cq, flags) <= 0;
+}
+
+u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
+{
+	return rdmaxx_poll(&qp->main, out);
+}
+
 bool rdmaxx_qp_arm(struct rdmaxx_qp *qp)
 {
-	return ib_req_notify_cq(qp->cq,
-				IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) <=
-	       0;
+	return rdmaxx_arm(&qp->main);
+}
+
+u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
+{
+	return rdmaxx_poll(&qp->sends, out);
+}
+
+bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp)
+{
+	return rdmaxx_arm(&qp->sends);
 }

@@ -15,11 +15,16 @@ struct rdmaxx_endpoint {
 	void (*failed)(struct rdmaxx_endpoint *endpoint, const char *cause);
 };
 
+struct rdmaxx_cq {
+	struct ib_cq *cq;
+	struct ib_wc wcs[RDMAXX_POLL_BATCH];
+};
+
 struct rdmaxx_qp {
 	struct rdma_cm_id *id;
 	struct ib_pd *pd;
-	struct ib_cq *cq;
-	struct ib_wc wcs[RDMAXX_POLL_BATCH];
+	struct rdmaxx_cq main;
+	struct rdmaxx_cq sends; /* its cq is NULL unless they are split */
 };
 
 static inline void rdmaxx_chain_append(struct rdmaxx_chain *chain,

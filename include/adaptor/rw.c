@@ -7,11 +7,11 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
+#include <adaptor/faults.h>
 #include <adaptor/qp.h>
 
 struct rdmaxx_rw {
 	struct rdmaxx_qp *qp;
-	struct ib_mr *region;
 	u32 fragments;
 	enum dma_data_direction mapped;
 	struct ib_reg_wr registration;
@@ -22,10 +22,11 @@ struct rdmaxx_rw {
 
 struct rdmaxx_rw *rdmaxx_rw_create(struct rdmaxx_qp *qp)
 {
-	struct rdmaxx_rw *rw = kzalloc(sizeof(*rw), GFP_KERNEL | __GFP_NOWARN);
+	struct rdmaxx_rw *rw = rdmaxx_alloc(sizeof(*rw));
 
 	if (!rw)
 		return NULL;
+	memset(rw, 0, sizeof(*rw));
 	rw->qp = qp;
 	rw->mapped = DMA_NONE;
 	rw->rdma.wr.sg_list = rw->sge;
@@ -35,33 +36,43 @@ struct rdmaxx_rw *rdmaxx_rw_create(struct rdmaxx_qp *qp)
 
 void rdmaxx_rw_destroy(struct rdmaxx_rw *rw)
 {
-	if (rw->region)
-		ib_dereg_mr(rw->region);
 	rdmaxx_rw_reset(rw);
 	kfree(rw);
 }
 
-void rdmaxx_rw_add(struct rdmaxx_rw *rw, struct page *page, u32 offset,
-		   u32 length)
+void rdmaxx_rw_add(struct rdmaxx_rw *rw, const struct rdmaxx_extent *extent)
 {
-	get_page(page);
-	sg_set_page(&rw->sg[rw->fragments++], page, length, offset);
+	struct scatterlist *sg = &rw->sg[rw->fragments];
+	u32 offset = extent->offset, left = extent->length;
+
+	for (struct page **page = extent->pages; left; offset = 0) {
+		u32 length = min_t(u32, left, PAGE_SIZE - offset);
+
+		get_page(*page);
+		sg_set_page(sg++, *page++, length, offset);
+		left -= length;
+	}
+	rw->fragments = sg - rw->sg;
 }
 
 bool rdmaxx_rw_map(struct rdmaxx_rw *rw, const struct rdmaxx_remote *remote)
 {
 	enum dma_data_direction direction = remote->read ? DMA_FROM_DEVICE :
 							   DMA_TO_DEVICE;
-	int count = ib_dma_map_sg(rw->qp->id->device, rw->sg, rw->fragments,
-				  direction);
+	u32 lkey = rw->qp->pd->local_dma_lkey;
+	int count;
 
+	if (rdmaxx_should_fail())
+		return false;
+	count = ib_dma_map_sg(rw->qp->id->device, rw->sg, rw->fragments,
+			      direction);
 	if (count <= 0)
 		return false;
 	rw->mapped = direction;
 	for (int i = 0; i < count; i++) {
 		rw->sge[i].addr = sg_dma_address(&rw->sg[i]);
 		rw->sge[i].length = sg_dma_len(&rw->sg[i]);
-		rw->sge[i].lkey = rw->qp->pd->local_dma_lkey;
+		rw->sge[i].lkey = lkey;
 	}
 	rw->rdma.wr.opcode = remote->read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE;
 	rw->rdma.wr.num_sge = count;
@@ -70,25 +81,27 @@ bool rdmaxx_rw_map(struct rdmaxx_rw *rw, const struct rdmaxx_remote *remote)
 	return true;
 }
 
-bool rdmaxx_rw_need_region(struct rdmaxx_rw *rw, u32 pages)
+struct ib_mr *rdmaxx_mr_create(struct rdmaxx_qp *qp, u32 pages)
 {
-	struct ib_mr *region = rw->region;
+	struct ib_mr *mr;
 
-	if (!region)
-		region = ib_alloc_mr(rw->qp->pd, IB_MR_TYPE_MEM_REG, pages);
-	if (IS_ERR(region))
-		return false;
-	rw->region = region;
-	return true;
+	if (rdmaxx_should_fail() || rdmaxx_out_of_regions(qp->pd))
+		return NULL;
+	mr = ib_alloc_mr(qp->pd, IB_MR_TYPE_MEM_REG, pages);
+	return IS_ERR(mr) ? NULL : mr;
 }
 
-bool rdmaxx_rw_register(struct rdmaxx_rw *rw)
+void rdmaxx_mr_destroy(struct ib_mr *mr)
+{
+	ib_dereg_mr(mr);
+}
+
+bool rdmaxx_rw_register(struct rdmaxx_rw *rw, struct ib_mr *mr)
 {
 	struct ib_send_wr *wr = &rw->rdma.wr;
-	struct ib_mr *mr = rw->region;
 
-	if (ib_map_mr_sg(mr, rw->sg, wr->num_sge, NULL, PAGE_SIZE) !=
-	    wr->num_sge)
+	if (rdmaxx_should_fail() || ib_map_mr_sg(mr, rw->sg, wr->num_sge, NULL,
+						 PAGE_SIZE) != wr->num_sge)
 		return false;
 	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->lkey));
 	rw->registration = (struct ib_reg_wr){
@@ -110,8 +123,9 @@ void rdmaxx_rw_reset(struct rdmaxx_rw *rw)
 		ib_dma_unmap_sg(rw->qp->id->device, rw->sg, rw->fragments,
 				rw->mapped);
 	rw->mapped = DMA_NONE;
-	while (rw->fragments)
-		put_page(sg_page(&rw->sg[--rw->fragments]));
+	for (u32 i = rw->fragments; i--;)
+		put_page(sg_page(&rw->sg[i]));
+	rw->fragments = 0;
 }
 
 void rdmaxx_chain_add(struct rdmaxx_chain *chain, struct rdmaxx_rw *rw,

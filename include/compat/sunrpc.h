@@ -3,13 +3,79 @@
 #ifndef RDMAXX_COMPAT_SUNRPC_H
 #define RDMAXX_COMPAT_SUNRPC_H
 
-#include <linux/sunrpc/svc.h>
+#include <linux/sunrpc/svc_xprt.h>
+#include <linux/workqueue.h>
 
 #include "probes.h"
 
-/* Completions wake nfsd from a hard interrupt. Older kernels need a relay. */
+/* Calls svc_xprt_enqueue() from any context, even a hard interrupt. */
+struct compat_svc_waker {
+	struct svc_xprt *svc;
 #if !HAVE_SVC_LOCKLESS_ENQUEUE
-#error "svcrdma needs Linux 6.7 or later"
+	struct work_struct relay;
+#endif
+};
+
+#if HAVE_SVC_LOCKLESS_ENQUEUE
+
+static inline void compat_svc_waker_init(struct compat_svc_waker *waker,
+					 struct svc_xprt *svc)
+{
+	waker->svc = svc;
+}
+
+static inline void compat_svc_wake(struct compat_svc_waker *waker)
+{
+	svc_xprt_enqueue(waker->svc);
+}
+
+static inline void compat_svc_waker_stop(struct compat_svc_waker *waker)
+{
+}
+
+#else
+
+static inline void compat_svc_relay(struct work_struct *work)
+{
+	struct compat_svc_waker *waker =
+		container_of(work, struct compat_svc_waker, relay);
+
+	svc_xprt_enqueue(waker->svc);
+}
+
+static inline void compat_svc_waker_init(struct compat_svc_waker *waker,
+					 struct svc_xprt *svc)
+{
+	waker->svc = svc;
+	INIT_WORK(&waker->relay, compat_svc_relay);
+}
+
+/* The queue's lock is a _bh one. */
+static inline void compat_svc_wake(struct compat_svc_waker *waker)
+{
+	if (in_hardirq() || irqs_disabled())
+		queue_work(system_highpri_wq, &waker->relay);
+	else
+		svc_xprt_enqueue(waker->svc);
+}
+
+static inline void compat_svc_waker_stop(struct compat_svc_waker *waker)
+{
+	cancel_work_sync(&waker->relay);
+}
+
+#endif
+
+/* For svc_xprt_ops whose xpo_recvfrom sets RQ_SECURE itself. */
+#if HAVE_SVC_SECURE_PORT
+static inline void compat_svc_secure_port(struct svc_rqst *rqstp)
+{
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
+}
+
+#define COMPAT_SVC_XPRT_OPS .xpo_secure_port = compat_svc_secure_port,
+#else
+#define COMPAT_SVC_XPRT_OPS
 #endif
 
 /*

@@ -58,11 +58,13 @@
 	X(xid_mismatch, EPROTO, "the header's XID is not the message's") \
 	X(direction, EPROTO, "the message is not a call") \
 	X(reads_forbidden, EPROTO, "a Read chunk, but RDMA Read is not allowed") \
+	X(not_eligible, EPROTO, "a Read chunk holds an argument that must be inline") \
 	X(call_too_large, EMSGSIZE, "the call exceeds the largest message") \
 	X(header_too_large, E2BIG, "the chunk lists would not fit in a reply") \
 	X(chunk_too_small, E2BIG, "a chunk is too small for the reply") \
 	X(no_reply_chunk, E2BIG, "a long reply, but no Reply chunk") \
 	X(dropped, EIO, "the server dropped a call without replying") \
+	X(stalled, ETIMEDOUT, "the client has stalled an RDMA Read or a reply") \
 	X(geometry, EINVAL, "the context is not whole groups of the RcvArray") \
 	X(buffer_shape, EINVAL, "the buffer is unaligned, empty or too long") \
 	X(buffer_wraps, EOVERFLOW, "the buffer wraps around the address space") \

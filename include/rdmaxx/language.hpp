@@ -30,6 +30,25 @@ template <typename T> constexpr T take(T &value)
 	return old;
 }
 
+/* For a word that is read without the lock that it is written under. */
+template <typename T> T read_once(const T &value)
+{
+	return *static_cast<const volatile T *>(&value);
+}
+
+template <typename T> void write_once(T &place, T value)
+{
+	*static_cast<volatile T *>(&place) = value;
+}
+
+template <typename T> constexpr void swap(T &a, T &b)
+{
+	T old = rdmaxx::move(a);
+
+	a = rdmaxx::move(b);
+	b = rdmaxx::move(old);
+}
+
 /* A base for types that others point to, or that must be released once. */
 struct Pinned {
 	Pinned() = default;

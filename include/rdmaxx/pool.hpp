@@ -30,12 +30,15 @@ public:
 		size_++;
 	}
 
-	/* Gives up as many spares as nobody needed since the last call. */
-	void trim(BoxList<T> &surplus)
+	/* Gives up @all spares, or as many as nobody needed since last time. */
+	u32 trim(BoxList<T> &surplus, bool all = false)
 	{
-		for (u32 count = unused_; count; count--)
+		const u32 count = all ? size_ : unused_;
+
+		for (u32 left = count; left; left--)
 			surplus.push_back(get());
 		unused_ = size_;
+		return count;
 	}
 
 private:

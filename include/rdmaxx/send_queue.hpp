@@ -43,6 +43,12 @@ public:
 			waiting_.push_back(works.pop_front());
 	}
 
+	/* The first entry that is not posted yet, or null. */
+	const Work *waiting() const
+	{
+		return waiting_.front();
+	}
+
 	/* The next entry to post, now counted as posted. Null if none fits. */
 	Work *admit()
 	{

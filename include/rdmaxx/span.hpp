@@ -78,6 +78,11 @@ public:
 		return front;
 	}
 
+	Result<T *> pop_front()
+	{
+		return TRY(take_front(1)).data();
+	}
+
 private:
 	T *data_ = nullptr;
 	size_t size_ = 0;

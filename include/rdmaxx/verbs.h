@@ -12,9 +12,10 @@
 extern "C" {
 #endif
 
+struct ib_mr;
 struct ib_send_wr;
 struct rdmaxx_endpoint; /* a connection manager ID and its event hooks */
-struct rdmaxx_qp; /* a queue pair, its completion queue and its domain */
+struct rdmaxx_qp; /* a queue pair, its completion queues and its domain */
 struct rdmaxx_region; /* pages of ours, as the peer can reach them */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 
@@ -46,6 +47,10 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 RDMAXX_MUST_CHECK struct rdmaxx_qp *
 rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 		 const struct rdmaxx_qp_size *size);
+/* The same, but the Send Queue has a second one, which starts unarmed. */
+RDMAXX_MUST_CHECK struct rdmaxx_qp *
+rdmaxx_qp_create_split(struct rdmaxx_endpoint *endpoint,
+		       const struct rdmaxx_qp_size *size);
 /* May sleep. */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 					u8 reads_in_flight,
@@ -82,6 +87,9 @@ static_assert(sizeof(struct rdmaxx_completion) == 2 * sizeof(void *) + 16);
 u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
 /* Asks for the next completion's event. False if one may have slipped past. */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm(struct rdmaxx_qp *qp);
+/* The same two, for the second completion queue. */
+u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
+RDMAXX_MUST_CHECK bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp);
 
 /* A buffer from rdmaxx_alloc() that stays mapped between messages. */
 struct rdmaxx_dma {
@@ -105,7 +113,18 @@ RDMAXX_MUST_CHECK bool rdmaxx_post_recv(struct rdmaxx_qp *qp,
 					const struct rdmaxx_dma *dma,
 					void *cookie);
 
+/* Bytes that run without a gap through some pages. */
+struct rdmaxx_extent {
+	struct page **pages;
+	u32 offset; /* into the first */
+	u32 length;
+};
+
+static_assert(sizeof(struct rdmaxx_extent) == sizeof(void *) + 8);
+
 #define RDMAXX_RW_FRAGMENTS 32
+/* The memory that one takes, for accounting. */
+#define RDMAXX_RW_SIZE 2048
 
 struct rdmaxx_remote {
 	u64 address;
@@ -115,22 +134,24 @@ struct rdmaxx_remote {
 
 static_assert(sizeof(struct rdmaxx_remote) == 16);
 
-/* Both may sleep. Destroying resets first. */
+/* Creating may sleep. Destroying resets first. */
 RDMAXX_MUST_CHECK struct rdmaxx_rw *rdmaxx_rw_create(struct rdmaxx_qp *qp);
 void rdmaxx_rw_destroy(struct rdmaxx_rw *rw);
-/* Appends part of one page, and holds the page until the reset. */
-void rdmaxx_rw_add(struct rdmaxx_rw *rw, struct page *page, u32 offset,
-		   u32 length);
+/* Appends a fragment for each page, and holds the pages until the reset. */
+void rdmaxx_rw_add(struct rdmaxx_rw *rw, const struct rdmaxx_extent *extent);
 /* Maps what was added, which must be at least one byte, and aims it. */
 RDMAXX_MUST_CHECK bool rdmaxx_rw_map(struct rdmaxx_rw *rw,
 				     const struct rdmaxx_remote *remote);
-/* May sleep. Gives @rw a memory region for life, unless it has one. */
-RDMAXX_MUST_CHECK bool rdmaxx_rw_need_region(struct rdmaxx_rw *rw, u32 pages);
+/* Both may sleep. A memory region for one Read at a time. */
+RDMAXX_MUST_CHECK struct ib_mr *rdmaxx_mr_create(struct rdmaxx_qp *qp,
+						 u32 pages);
+void rdmaxx_mr_destroy(struct ib_mr *mr);
 /*
- * Makes a mapped Read go through the region, which takes a second Send Queue
+ * Makes a mapped Read go through a region, which takes a second Send Queue
  * slot. The Read itself invalidates the region.
  */
-RDMAXX_MUST_CHECK bool rdmaxx_rw_register(struct rdmaxx_rw *rw);
+RDMAXX_MUST_CHECK bool rdmaxx_rw_register(struct rdmaxx_rw *rw,
+					  struct ib_mr *mr);
 /* Unmaps, and lets go of the pages. */
 void rdmaxx_rw_reset(struct rdmaxx_rw *rw);
 
@@ -160,15 +181,6 @@ void rdmaxx_chain_add(struct rdmaxx_chain *chain, struct rdmaxx_rw *rw,
 RDMAXX_MUST_CHECK bool rdmaxx_post_chain(struct rdmaxx_qp *qp,
 					 struct rdmaxx_chain *chain,
 					 const struct rdmaxx_send *send);
-
-/* Bytes that run without a gap through some pages. */
-struct rdmaxx_extent {
-	struct page **pages;
-	u32 offset; /* into the first */
-	u32 length;
-};
-
-static_assert(sizeof(struct rdmaxx_extent) == sizeof(void *) + 8);
 
 /* Both may sleep. Destroy a region only when it is unmapped. */
 RDMAXX_MUST_CHECK struct rdmaxx_region *

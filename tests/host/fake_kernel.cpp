@@ -107,6 +107,23 @@ void rdmaxx_page_put(page *page)
 	pages_by_address.erase(address);
 }
 
+void rdmaxx_pages_get(page *const *pages, u32 count)
+{
+	while (count--)
+		kernel.get_page(*pages++);
+}
+
+void rdmaxx_pages_put(page *const *pages, u32 count)
+{
+	while (count--)
+		rdmaxx_page_put(*pages++);
+}
+
+bool rdmaxx_page_is_shared(page *page)
+{
+	return page->references > 1;
+}
+
 u8 *rdmaxx_page_address(page *page)
 {
 	return page->address;

@@ -16,10 +16,8 @@ void reply_to(FakeNfsd &nfsd, const Request &request, u32 length, u8 offset)
 	REQUIRE(request.bytes().size() <= 1 << 16);
 	svcrdma_mark_result(request.call, offset, length);
 	svcrdma_mark_result(request.call, 28, length);
-	svcrdma_reply(nfsd.engine, request.call,
-		      Reply(counted(rpc_reply(), result),
-			    client::padded(result))
-			      .xdr());
+	nfsd.reply(request.call,
+		   Reply(counted(rpc_reply(), result), client::padded(result)));
 	nfsd.settle();
 }
 

@@ -17,19 +17,15 @@ class PostRecvs : public testing::Test {
 protected:
 	PostRecvs()
 	{
-		connection_.terms = negotiate(roce, {}).value();
-		connection_.link = make_box<Link>().value();
-		connection_.link->qp.reset(
-			rdmaxx_qp_create(&device_, &connection_.terms.qp));
-	}
-
-	~PostRecvs() override
-	{
 		svcrdma_shutdown(&connection_);
+		connection_.link = make_box<Link>().value();
+		connection_.link->qp.reset(rdmaxx_qp_create_split(
+			&device_, &connection_.terms.qp));
 	}
 
-	FakeDevice device_;
-	Connection connection_;
+	FakeNfsd nfsd_;
+	FakeDevice &device_ = nfsd_.device;
+	Connection &connection_ = *nfsd_.engine;
 };
 
 class XbWrite : public testing::Test {
@@ -89,7 +85,7 @@ TEST_F(XbWrite, is_zero_having_built_writes_for_head_pages_and_tail)
 	ASSERT_EQ(write({ 50, 0, 5000, 4060, 10 }), 0);
 	EXPECT_TRUE(nfsd_.device.posted.empty());
 
-	ASSERT_EQ(nfsd_.engine->link->sender.submit(works_), Error::none);
+	ASSERT_EQ(nfsd_.engine->link->submit(works_), Error::none);
 	nfsd_.settle();
 	EXPECT_EQ(nfsd_.device.contents(chunk_), head_ + paged_ + tail_);
 }

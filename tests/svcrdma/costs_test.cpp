@@ -25,7 +25,7 @@ TEST(Cost, of_inline_calls_is_one_doorbell_and_one_thread_each)
 	EXPECT_EQ(nfsd.device.doorbells, 160);
 	/* Every sixteenth Send is signalled, to get the buffers back. */
 	EXPECT_EQ(nfsd.device.completions, 160 + 10);
-	EXPECT_EQ(nfsd.dispatches, 160 + 10);
+	EXPECT_EQ(nfsd.dispatches, 160);
 }
 
 TEST(Cost, of_a_mebibyte_is_nine_work_requests)
@@ -36,11 +36,13 @@ TEST(Cost, of_a_mebibyte_is_nine_work_requests)
 	EXPECT_EQ(nfsd.device.work_requests, 9);
 	EXPECT_EQ(nfsd.device.doorbells, 1);
 	EXPECT_EQ(nfsd.device.completions, 2);
+	EXPECT_EQ(nfsd.dispatches, 1);
 
 	ASSERT_TRUE(write(nfsd, 1 << 20));
 	EXPECT_EQ(nfsd.device.work_requests, 9 + 9);
 	EXPECT_EQ(nfsd.device.doorbells, 1 + 2);
 	EXPECT_EQ(nfsd.device.completions, 2 + 2);
+	EXPECT_EQ(nfsd.dispatches, 1 + 2);
 }
 
 TEST(Cost, in_a_steady_state_has_no_allocation)
@@ -54,7 +56,7 @@ TEST(Cost, in_a_steady_state_has_no_allocation)
 		const long before = kernel.allocations;
 
 		mixed_load(nfsd);
-		svcrdma_trim(nfsd.engine);
+		nfsd.tick();
 		mixed_load(nfsd);
 		EXPECT_EQ(kernel.allocations, before);
 	}
@@ -68,10 +70,8 @@ TEST(Cost, of_an_idle_connection_returns_to_that_of_a_new_one)
 
 	mixed_load(nfsd);
 	EXPECT_GT(kernel.held, fresh + 256);
-	for (; nfsd.trim_due && trims < 9; trims++) {
-		nfsd.trim_due = false;
-		svcrdma_trim(nfsd.engine);
-	}
+	for (; nfsd.tick_due && trims < 9; trims++)
+		nfsd.tick();
 	EXPECT_EQ(trims, 2);
 	EXPECT_EQ(kernel.held, fresh);
 }

@@ -68,8 +68,7 @@ TEST(Failure, by_a_flush_is_not_logged)
 {
 	FakeNfsd nfsd;
 
-	nfsd.device.complete(
-		{ { nullptr, nullptr, 0, RDMAXX_FLUSHED, 0, false }, 0 });
+	nfsd.device.flush();
 	nfsd.settle();
 	EXPECT_TRUE(nfsd.closed);
 	EXPECT_EQ(nfsd.cause, "");
@@ -103,5 +102,6 @@ TEST(Shutdown, frees_the_device_and_leaves_nfsd_its_call)
 		  -ENOTCONN);
 	EXPECT_FALSE(svcrdma_next(nfsd.engine, &more));
 	EXPECT_FALSE(more);
-	svcrdma_trim(nfsd.engine);
+	svcrdma_tick(nfsd.engine, 0);
+	EXPECT_EQ(svcrdma_shrink(nfsd.engine), 0);
 }

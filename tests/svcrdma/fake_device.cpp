@@ -16,6 +16,12 @@ struct ib_send_wr {
 	void *cookie;
 };
 
+struct ib_mr {
+	FakeDevice &device;
+	u32 pages;
+	bool valid = false;
+};
+
 struct rdmaxx_rw {
 	struct Fragment {
 		page *where;
@@ -25,8 +31,8 @@ struct rdmaxx_rw {
 	FakeDevice &device;
 	std::vector<Fragment> fragments{};
 	rdmaxx_remote remote{};
-	u32 region_pages = 0;
-	bool mapped = false, registered = false, in_flight = false;
+	ib_mr *registered = nullptr;
+	bool mapped = false, in_flight = false;
 	ib_send_wr wr{};
 };
 
@@ -102,15 +108,19 @@ void execute(FakeDevice &device, const FakeDevice::Entry &entry)
 			  entry.receives_posted });
 	} else if (transfer(device, *entry.rw)) {
 		entry.rw->in_flight = false;
+		if (entry.rw->registered)
+			entry.rw->registered->valid = false;
 	} else {
-		device.errored = true;
-		device.complete({ { nullptr, "remote access error", 0,
+		device.complete(device.send_queue,
+				{ { nullptr, "remote access error", 0,
 				    RDMAXX_FAILED, 0, false },
 				  0 });
+		device.flush();
 		return;
 	}
 	if (send.cookie)
 		device.complete(
+			device.send_queue,
 			{ { send.cookie, nullptr, 0, RDMAXX_SENT, 0, false },
 			  std::exchange(silent, 0) });
 }
@@ -125,7 +135,7 @@ bool post(FakeDevice &device, const FakeDevice::Entry &entry)
 
 		REQUIRE(rw.mapped && sges <= device.size.send_sges);
 		REQUIRE(!is_read(entry) || sges <= device.limits.read_sges);
-		REQUIRE(rw.registered ==
+		REQUIRE(!!rw.registered ==
 			(is_read(entry) && device.limits.read_needs_region));
 		entry.rw->in_flight = true;
 	}
@@ -134,6 +144,25 @@ bool post(FakeDevice &device, const FakeDevice::Entry &entry)
 	REQUIRE(device.slots_used <= device.size.send_depth);
 	device.posted.push_back(entry);
 	return true;
+}
+
+u32 poll(FakeDevice &device, FakeDevice::CompletionQueue &queue,
+	 rdmaxx_completion *out)
+{
+	u32 count = 0;
+
+	for (; count < RDMAXX_POLL_BATCH && !queue.entries.empty(); count++) {
+		out[count] = queue.entries.front().seen;
+		device.slots_used -= queue.entries.front().slots;
+		queue.entries.pop_front();
+	}
+	return count;
+}
+
+bool arm(FakeDevice::CompletionQueue &queue)
+{
+	queue.armed = true;
+	return queue.entries.empty();
 }
 
 } // namespace
@@ -176,7 +205,8 @@ void FakeDevice::deliver(const Data &data)
 	REQUIRE(data.size() <= dma.length);
 	receives.pop_front();
 	std::copy(data.begin(), data.end(), bounce_of(dma).device.begin());
-	complete({ { cookie, nullptr, static_cast<u32>(data.size()),
+	complete(receive_queue,
+		 { { cookie, nullptr, static_cast<u32>(data.size()),
 		     RDMAXX_RECEIVED, 0, false },
 		   0 });
 }
@@ -191,11 +221,18 @@ void FakeDevice::run(bool reads)
 	}
 }
 
-void FakeDevice::complete(const Completion &completion)
+void FakeDevice::complete(CompletionQueue &queue, const Completion &completion)
 {
-	queue.push_back(completion);
+	queue.entries.push_back(completion);
 	completions++;
-	event |= std::exchange(armed, false);
+	event |= std::exchange(queue.armed, false);
+}
+
+void FakeDevice::flush()
+{
+	errored = true;
+	complete(receive_queue,
+		 { { nullptr, "flushed", 0, RDMAXX_FLUSHED, 0, false }, 0 });
 }
 
 void rdmaxx_query_device(const rdmaxx_endpoint *device,
@@ -204,7 +241,8 @@ void rdmaxx_query_device(const rdmaxx_endpoint *device,
 	*limits = device->limits;
 }
 
-rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, const rdmaxx_qp_size *size)
+rdmaxx_qp *rdmaxx_qp_create_split(rdmaxx_endpoint *device,
+				  const rdmaxx_qp_size *size)
 {
 	const rdmaxx_device_limits &limits = device->limits;
 
@@ -217,7 +255,7 @@ rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, const rdmaxx_qp_size *size)
 		return nullptr;
 	acquire(*device);
 	device->size = *size;
-	device->running = device->armed = true;
+	device->running = device->receive_queue.armed = true;
 	return new rdmaxx_qp{ *device };
 }
 
@@ -249,21 +287,22 @@ void rdmaxx_qp_destroy(rdmaxx_qp *qp)
 
 u32 rdmaxx_qp_poll(rdmaxx_qp *qp, rdmaxx_completion *out)
 {
-	FakeDevice &device = qp->device;
-	u32 count = 0;
+	return poll(qp->device, qp->device.receive_queue, out);
+}
 
-	for (; count < RDMAXX_POLL_BATCH && !device.queue.empty(); count++) {
-		out[count] = device.queue.front().seen;
-		device.slots_used -= device.queue.front().slots;
-		device.queue.pop_front();
-	}
-	return count;
+u32 rdmaxx_qp_poll_sends(rdmaxx_qp *qp, rdmaxx_completion *out)
+{
+	return poll(qp->device, qp->device.send_queue, out);
 }
 
 bool rdmaxx_qp_arm(rdmaxx_qp *qp)
 {
-	qp->device.armed = true;
-	return qp->device.queue.empty();
+	return arm(qp->device.receive_queue);
+}
+
+bool rdmaxx_qp_arm_sends(rdmaxx_qp *qp)
+{
+	return arm(qp->device.send_queue);
 }
 
 bool rdmaxx_dma_map(rdmaxx_qp *qp, rdmaxx_dma *dma, void *buffer)
@@ -316,18 +355,24 @@ rdmaxx_rw *rdmaxx_rw_create(rdmaxx_qp *qp)
 
 void rdmaxx_rw_destroy(rdmaxx_rw *rw)
 {
-	kernel.may_sleep();
 	rdmaxx_rw_reset(rw);
 	release(rw->device);
 	delete rw;
 }
 
-void rdmaxx_rw_add(rdmaxx_rw *rw, page *page, u32 offset, u32 length)
+void rdmaxx_rw_add(rdmaxx_rw *rw, const rdmaxx_extent *extent)
 {
-	REQUIRE(!rw->mapped && rw->fragments.size() < RDMAXX_RW_FRAGMENTS);
-	REQUIRE(length && offset + length <= RDMAXX_PAGE_SIZE);
-	kernel.get_page(page);
-	rw->fragments.push_back({ page, offset, length });
+	u32 offset = extent->offset, left = extent->length;
+
+	REQUIRE(!rw->mapped && left && offset < RDMAXX_PAGE_SIZE);
+	for (page **page = extent->pages; left; page++, offset = 0) {
+		const u32 length = std::min(left, RDMAXX_PAGE_SIZE - offset);
+
+		kernel.get_page(*page);
+		rw->fragments.push_back({ *page, offset, length });
+		left -= length;
+	}
+	REQUIRE(rw->fragments.size() <= RDMAXX_RW_FRAGMENTS);
 }
 
 bool rdmaxx_rw_map(rdmaxx_rw *rw, const rdmaxx_remote *remote)
@@ -338,28 +383,40 @@ bool rdmaxx_rw_map(rdmaxx_rw *rw, const rdmaxx_remote *remote)
 	return rw->mapped;
 }
 
-bool rdmaxx_rw_need_region(rdmaxx_rw *rw, u32 pages)
+ib_mr *rdmaxx_mr_create(rdmaxx_qp *qp, u32 pages)
 {
 	kernel.may_sleep();
-	REQUIRE(pages <= rw->device.limits.region_pages);
-	if (!rw->region_pages && !kernel.fails("region")) {
-		rw->region_pages = pages;
-		kernel.allocations++;
-	}
-	return rw->region_pages;
+	REQUIRE(pages <= qp->device.limits.region_pages);
+	if (!qp->device.regions_left || kernel.fails("region"))
+		return nullptr;
+	qp->device.regions_left--;
+	acquire(qp->device);
+	return new ib_mr{ qp->device, pages };
 }
 
-bool rdmaxx_rw_register(rdmaxx_rw *rw)
+void rdmaxx_mr_destroy(ib_mr *mr)
+{
+	kernel.may_sleep();
+	REQUIRE(!mr->valid || !mr->device.running);
+	mr->device.regions_left++;
+	release(mr->device);
+	delete mr;
+}
+
+bool rdmaxx_rw_register(rdmaxx_rw *rw, ib_mr *mr)
 {
 	const auto &parts = rw->fragments;
 
-	REQUIRE(rw->mapped && parts.size() <= rw->region_pages);
+	REQUIRE(rw->mapped && !mr->valid && parts.size() <= mr->pages);
 	for (size_t i = 1; i < parts.size(); i++)
 		REQUIRE(!parts[i].offset &&
 			parts[i - 1].offset + parts[i - 1].length ==
 				RDMAXX_PAGE_SIZE);
-	rw->registered = !kernel.fails("register");
-	return rw->registered;
+	if (kernel.fails("register"))
+		return false;
+	rw->registered = mr;
+	mr->valid = true;
+	return true;
 }
 
 void rdmaxx_rw_reset(rdmaxx_rw *rw)
@@ -367,7 +424,8 @@ void rdmaxx_rw_reset(rdmaxx_rw *rw)
 	REQUIRE(!rw->in_flight || !rw->device.running);
 	for (const auto &fragment : std::exchange(rw->fragments, {}))
 		rdmaxx_page_put(fragment.where);
-	rw->mapped = rw->registered = false;
+	rw->mapped = false;
+	rw->registered = nullptr;
 }
 
 void rdmaxx_chain_add(rdmaxx_chain *chain, rdmaxx_rw *rw, void *cookie)

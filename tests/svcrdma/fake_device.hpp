@@ -37,6 +37,11 @@ struct rdmaxx_endpoint {
 		u32 slots; /* freed by polling it */
 	};
 
+	struct CompletionQueue {
+		std::deque<Completion> entries;
+		bool armed = false;
+	};
+
 	/* A chunk of client memory with @data, cut into these lengths. */
 	client::Chunk expose(const client::Data &data,
 			     std::vector<u32> lengths = {});
@@ -45,27 +50,29 @@ struct rdmaxx_endpoint {
 	void deliver(const client::Data &data);
 	/* Carries out what is posted; with @reads false, holds the Reads back. */
 	void run(bool reads = true);
-	void complete(const Completion &completion);
+	void complete(CompletionQueue &queue, const Completion &completion);
+	/* Fails the queue pair, which flushes a Receive. */
+	void flush();
 
 	rdmaxx_device_limits limits = roce;
 	u64 client_base = 0x7f0000000000; /* so that a lost upper half shows */
 	u32 real_sges = ~0U; /* a queue pair with more cannot be created */
+	u32 regions_left = ~0U;
 
 	rdmaxx_qp_size size{};
 	client::Data private_data;
 	bool accepted = false;
 	bool running = false;
-	bool armed = false;
 	bool event = false;
 	bool errored = false;
-	long resources = 0; /* the queue pair, mappings and rws */
+	long resources = 0; /* the queue pair, mappings, rws and regions */
 	u32 slots_used = 0;
 	u32 silent_slots[2] = {}; /* for Reads, and for the others */
 	long doorbells = 0, work_requests = 0, completions = 0;
 
 	std::deque<std::pair<rdmaxx_dma, void *>> receives;
 	std::deque<Entry> posted;
-	std::deque<Completion> queue;
+	CompletionQueue receive_queue, send_queue;
 	std::deque<Sent> sent;
 	std::map<u32, client::Data> memory;
 };

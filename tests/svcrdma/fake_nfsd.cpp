@@ -9,7 +9,19 @@ namespace
 
 constexpr u32 page_size = RDMAXX_PAGE_SIZE;
 
-FakeNfsd *current;
+FakeServer *current;
+
+/* Meanwhile, allocations are neither failed nor counted. */
+struct Unobserved {
+	~Unobserved()
+	{
+		kernel.countdown = countdown;
+		kernel.allocations = allocations;
+	}
+
+	long countdown = std::exchange(kernel.countdown, 0);
+	long allocations = kernel.allocations;
+};
 
 /* Moves a range through one part of an xdr_buf. Returns how much lay in it. */
 u32 consume(u32 size, u32 &offset, u32 &length, u32 &skipped)
@@ -63,14 +75,10 @@ Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 	     u32 page_base)
 	: pages_(2 + (page_base + paged.size()) / page_size)
 {
-	/* nfsd's own allocations are neither failed nor counted. */
-	const FakeKernel before = kernel;
+	const Unobserved unobserved;
 
-	kernel.countdown = 0;
 	for (page *&each : pages_)
 		REQUIRE(rdmaxx_pages_alloc(&each, 1));
-	kernel.countdown = before.countdown;
-	kernel.allocations = before.allocations;
 
 	u8 *first = rdmaxx_page_address(pages_[0]);
 
@@ -107,21 +115,42 @@ Data Request::bytes() const
 	return flatten(message);
 }
 
+FakeServer::FakeServer()
+{
+	const Unobserved unobserved;
+
+	budget = svcrdma_budget_create();
+	current = this;
+}
+
+FakeServer::~FakeServer()
+{
+	svcrdma_budget_destroy(budget);
+}
+
 svcrdma_xprt::svcrdma_xprt(const Options &options)
-	: engine(svcrdma_create(this))
+	: own_server(options.server ? nullptr : new FakeServer),
+	  server(options.server ? *options.server : *own_server),
+	  engine(svcrdma_create(this, server.budget))
 {
 	const svcrdma_request request = {
-		options.private_data.data(), options.max_message,
-		static_cast<u8>(options.private_data.size()), 16,
-		options.needs_aligned_writes
+		.private_data = options.private_data.data(),
+		.max_message = options.max_message,
+		.credits = options.credits,
+		.inline_size = options.inline_size,
+		.callback_credits = options.callback_credits,
+		.private_data_len =
+			static_cast<u8>(options.private_data.size()),
+		.reads_in_flight = 16,
+		.needs_aligned_writes = options.needs_aligned_writes,
 	};
 
-	current = this;
 	device.limits = options.limits;
 	device.real_sges = options.real_sges;
+	device.regions_left = options.regions;
 	closed = !engine;
 	if (engine)
-		svcrdma_accept(engine, &device, &request);
+		svcrdma_accept(engine, &device, &request, &terms);
 }
 
 svcrdma_xprt::~svcrdma_xprt()
@@ -135,21 +164,40 @@ svcrdma_xprt::~svcrdma_xprt()
 	kernel.locked = true;
 	svcrdma_destroy(engine);
 	kernel.locked = false;
+#define GAUGE_IS_ZERO(name) REQUIRE(!counters[svcrdma_stat_##name]);
+	SVCRDMA_GAUGES(GAUGE_IS_ZERO)
 }
 
-void svcrdma_xprt::settle(bool reads)
+void svcrdma_xprt::dispatch()
 {
-	bool more = false;
-
-	for (device.run(reads); more || std::exchange(device.event, false);
-	     device.run(reads)) {
+	while (std::exchange(device.event, false)) {
+		bool more;
 		Request request = { svcrdma_next(engine, &more), {} };
 
+		device.event |= more;
 		dispatches++;
 		if (request.call &&
 		    svcrdma_process(engine, request.call, &request.message))
 			requests.push_back(request);
 	}
+}
+
+void svcrdma_xprt::settle(bool reads)
+{
+	for (device.run(reads); device.event; device.run(reads))
+		dispatch();
+}
+
+void svcrdma_xprt::tick(u32 after_ms)
+{
+	server.now_ms += after_ms;
+	if (std::exchange(tick_due, false))
+		svcrdma_tick(engine, server.now_ms);
+}
+
+int svcrdma_xprt::reply(svcrdma_call *call, const Reply &reply)
+{
+	return svcrdma_reply(engine, call, reply.xdr(), nullptr);
 }
 
 std::optional<Request> svcrdma_xprt::send(const client::Message &message)
@@ -170,7 +218,7 @@ std::optional<Request> svcrdma_xprt::send(const client::Message &message)
 std::optional<client::Message> svcrdma_xprt::answer(const Request &request,
 						    const Reply &reply)
 {
-	reply_status = svcrdma_reply(engine, request.call, reply.xdr());
+	reply_status = this->reply(request.call, reply);
 	settle();
 	return take_sent();
 }
@@ -186,25 +234,47 @@ std::optional<client::Message> svcrdma_xprt::take_sent()
 	return message;
 }
 
-void svcrdma_close(svcrdma_xprt *xprt, const char *cause)
+void svcrdma_close(svcrdma_xprt *xprt, const char *name, const char *text)
 {
-	if (!std::exchange(xprt->closed, true) && cause)
-		xprt->cause = cause;
+	REQUIRE(!name == !text);
+	if (!std::exchange(xprt->closed, true) && text)
+		xprt->cause = text;
 }
 
-void svcrdma_log_refusal(svcrdma_xprt *xprt, u32, const char *cause)
+void svcrdma_log_refusal(svcrdma_xprt *xprt, u32, const char *,
+			 const char *text)
 {
-	xprt->refusal = cause;
+	xprt->refusal = text;
 }
 
-void svcrdma_trim_later(svcrdma_xprt *xprt)
+void svcrdma_wake(svcrdma_xprt *xprt)
 {
-	xprt->trim_due = true;
+	xprt->device.event = true;
 }
 
-void svcrdma_count(svcrdma_counter counter, u32 amount)
+void svcrdma_tick_later(svcrdma_xprt *xprt)
 {
-	current->counters.at(counter) += amount;
+	xprt->tick_due = true;
+}
+
+void svcrdma_tick_all()
+{
+	current->ticks_hastened = true;
+}
+
+void svcrdma_count(svcrdma_xprt *xprt, svcrdma_counter counter, long amount)
+{
+	REQUIRE(static_cast<long>(xprt->counters.at(counter) += amount) >= 0);
+}
+
+u64 svcrdma_max_held_bytes()
+{
+	return current->max_held_bytes;
+}
+
+u32 svcrdma_stall_timeout_ms()
+{
+	return current->stall_timeout_ms;
 }
 
 void svcrdma_xdr_parts(const xdr_buf *xdr, svcrdma_message *parts)

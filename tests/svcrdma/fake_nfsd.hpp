@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <set>
 
 #include <svcrdma/boundary.h>
@@ -42,12 +43,30 @@ struct Request {
 	svcrdma_message message;
 };
 
+/* What connections share: the budget, the parameters and the clock. */
+struct FakeServer {
+	FakeServer();
+	FakeServer(const FakeServer &) = delete;
+	~FakeServer();
+
+	svcrdma_budget *budget;
+	u64 max_held_bytes = 1 << 30;
+	u32 stall_timeout_ms = 60000;
+	u32 now_ms = -3000; /* about to wrap */
+	bool ticks_hastened = false;
+};
+
 struct Options {
 	rdmaxx_device_limits limits = roce;
 	Data private_data = client::private_data(true);
 	u32 max_message = (4 << 20) + 4096;
 	bool needs_aligned_writes = false;
 	u32 real_sges = ~0U;
+	u32 regions = ~0U;
+	u32 credits = 64;
+	u32 inline_size = 4096;
+	u8 callback_credits = 4;
+	FakeServer *server = nullptr; /* by default, one of its own */
 };
 
 /* One connection. It is accepted when made, and torn down when dropped. */
@@ -58,6 +77,12 @@ struct svcrdma_xprt {
 
 	/* Runs the device and nfsd's threads until neither has more to do. */
 	void settle(bool reads = true);
+	/* The same, but the device stands still. */
+	void dispatch();
+	/* Lets time pass, and then ticks if that was asked for. */
+	void tick(u32 after_ms = 2000);
+	/* nfsd replies, and nothing else happens. */
+	int reply(svcrdma_call *call, const Reply &reply);
 	/* The client sends; returns the call if nfsd then gets one. */
 	std::optional<Request> send(const client::Message &message);
 	/* nfsd replies; returns what the client then gets, if anything. */
@@ -66,14 +91,17 @@ struct svcrdma_xprt {
 	std::optional<client::Message> take_sent();
 
 	FakeDevice device;
+	std::unique_ptr<FakeServer> own_server;
+	FakeServer &server;
 	svcxprt_rdma *engine;
+	svcrdma_terms terms{};
 	std::deque<Request> requests;
 	long dispatches = 0;
 	int reply_status = 0;
 	bool closed = false;
 	std::string cause; /* of the close */
 	std::string refusal; /* the last one */
-	bool trim_due = false;
+	bool tick_due = false;
 	std::array<u64, SVCRDMA_NR_COUNTERS> counters{};
 
 	std::set<u32> callbacks; /* the XIDs that wait for a reply */

@@ -9,7 +9,8 @@ using namespace client;
 namespace
 {
 
-constexpr size_t all_receives = 64 + SVCRDMA_CALLBACK_CREDITS;
+constexpr u32 callback_credits = 4;
+constexpr size_t all_receives = 64 + callback_credits;
 
 /* The refusal is answered and logged, and costs the client nothing more. */
 void expect_refusal(FakeNfsd &nfsd, const std::optional<Message> &reply,
@@ -29,7 +30,7 @@ std::optional<u32> invalidated_by_reply(FakeNfsd &nfsd, const Chunk &chunk)
 {
 	const auto request = nfsd.send({ .reply = chunk, .body = rpc_call(1) });
 
-	svcrdma_reply(nfsd.engine, request->call, Reply(rpc_reply()).xdr());
+	nfsd.reply(request->call, Reply(rpc_reply()));
 	nfsd.settle();
 	return nfsd.device.sent.back().invalidated;
 }
@@ -48,11 +49,10 @@ TEST(Credits, every_one_granted_has_its_receive_before_the_reply_goes)
 	ASSERT_EQ(nfsd.requests.size(), 64);
 	for (u32 xid = 0; xid < 64; xid++) {
 		EXPECT_EQ(nfsd.requests[xid].bytes(), rpc_call(xid));
-		svcrdma_reply(nfsd.engine, nfsd.requests[xid].call,
-			      reply.xdr());
+		nfsd.reply(nfsd.requests[xid].call, reply);
 		nfsd.settle();
 		EXPECT_EQ(nfsd.device.sent[0].receives_posted,
-			  SVCRDMA_CALLBACK_CREDITS + xid + 1);
+			  callback_credits + xid + 1);
 		EXPECT_EQ(nfsd.take_sent()->credits, 64);
 	}
 }
@@ -72,7 +72,7 @@ TEST(Credits, a_client_that_takes_no_replies_runs_out_of_receives)
 		svcrdma_call *call = svcrdma_next(nfsd.engine, &more);
 
 		ASSERT_TRUE(svcrdma_process(nfsd.engine, call, &message));
-		ASSERT_EQ(svcrdma_reply(nfsd.engine, call, reply.xdr()), 0);
+		ASSERT_EQ(nfsd.reply(call, reply), 0);
 	}
 	EXPECT_EQ(calls, nfsd.device.size.send_depth + all_receives);
 	nfsd.settle();
@@ -98,8 +98,7 @@ TEST(Ordering, a_stalled_read_holds_up_no_other_call)
 		nfsd.device.deliver(encode({ .body = rpc_call(1) }));
 		nfsd.settle(false);
 		ASSERT_EQ(nfsd.requests.size(), 1);
-		svcrdma_reply(nfsd.engine, nfsd.requests[0].call,
-			      Reply(rpc_reply()).xdr());
+		nfsd.reply(nfsd.requests[0].call, Reply(rpc_reply()));
 		nfsd.requests.clear();
 	}
 	nfsd.settle();
@@ -209,7 +208,7 @@ TEST(Callback, goes_out_inline_and_its_reply_comes_back)
 		nfsd.settle();
 		EXPECT_EQ(nfsd.device.sent.back().data,
 			  encode({ .xid = 9,
-				   .credits = SVCRDMA_CALLBACK_CREDITS,
+				   .credits = callback_credits,
 				   .body = rpc_call(9) + Data(8, 7) }));
 
 		EXPECT_FALSE(nfsd.send({ .xid = 9,

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * The server-wide cap on the bytes that calls with chunks hold. A connection
+ * borrows from the budget as its use grows, and keeps what it has borrowed
+ * while it goes on using it, so a steady load touches nothing shared.
+ */
+#pragma once
+
+#include <rdmaxx/list.hpp>
+#include <rdmaxx/lock.hpp>
+
+#include "boundary.h"
+#include "wire.hpp"
+
+/* Serves the connections that wait in turn, one call each. */
+struct svcrdma_budget {
+public:
+	/* A connection's place in the queue. The budget's lock guards it. */
+	struct Claim {
+		Claim *next = nullptr;
+		svcrdma_xprt *xprt = nullptr;
+		u32 bytes = 0; /* 0 unless queued or granted */
+		bool granted = false;
+	};
+
+	rdmaxx::Error init()
+	{
+		return state_.init();
+	}
+
+	/* If false, ask again for the same when the connection is woken. */
+	bool borrow(Claim &claim, u32 bytes);
+	void repay(u64 bytes);
+	/* Repays @bytes and whatever @claim was granted, and forgets it. */
+	void leave(Claim &claim, u64 bytes);
+
+	/* Whether a connection waits. Any other should repay what it can. */
+	bool is_short() const
+	{
+		return rdmaxx::read_once(short_);
+	}
+
+private:
+	struct State {
+		rdmaxx::List<Claim> queue;
+		u64 lent = 0;
+	};
+
+	void serve(State &state);
+
+	rdmaxx::Locked<State> state_;
+	bool short_ = false;
+};
+
+namespace svcrdma
+{
+
+using Budget = svcrdma_budget;
+
+/* What one connection has borrowed. Never sleeps, but for init(). */
+class Allowance : Pinned {
+public:
+	~Allowance();
+	Error init(svcrdma_xprt *xprt, Budget *budget);
+
+	/*
+	 * One caller at a time. If false, the connection will be woken, and
+	 * must ask for the same again before anything else.
+	 */
+	bool hold(u32 bytes);
+	void release(u64 bytes);
+	/* Repays what went unused. Returns whether any is still borrowed. */
+	bool trim();
+	/* Whether a call, here or elsewhere, waits for bytes to be released. */
+	bool is_wanted();
+
+private:
+	struct State {
+		u64 borrowed = 0;
+		u64 held = 0;
+		u64 peak = 0; /* since the last trim */
+		bool over_share = false;
+	};
+
+	void add_held(State &state, u32 bytes);
+
+	Budget *budget_ = nullptr;
+	Budget::Claim claim_;
+	bool claiming_ = false;
+	Locked<State> state_;
+};
+
+} // namespace svcrdma
