@@ -6,6 +6,8 @@
 #include <linux/list.h>
 #include <linux/mutex.h>
 
+#include <adaptor/counters.h>
+
 #include "boundary.h"
 #include "hfi1_exp_rcv.h"
 
@@ -20,6 +22,9 @@ struct exp_rcv_chip {
 	struct list_head link;
 	struct exp_rcv_geometry geometry;
 	unsigned int files;
+
+	struct rdmaxx_stats stats;
+	pid_t pid; /* of the process that opened it first */
 };
 
 /* The context that @config names, made on first use; or an ERR_PTR(). */

@@ -127,6 +127,18 @@ RDMAXX_MUST_CHECK bool exp_rcv_get_tids(u32 *tids, u64 tidlist, u32 count);
 RDMAXX_MUST_CHECK bool exp_rcv_put_tids(u64 tidlist, const u32 *tids,
 					u32 count);
 
+/* The adaptor: counters.c. Each counts, and traces, a whole batch. */
+
+/* @partial: the buffer has more pages than these. */
+void exp_rcv_note_programmed(struct exp_rcv_chip *chip, u64 address,
+			     u32 entries, u32 pages, bool partial);
+void exp_rcv_note_invalidated(struct exp_rcv_chip *chip, u64 address,
+			      u32 entries, u32 pages);
+/* @pages leaves out those of entries that had been invalidated. */
+void exp_rcv_note_freed(struct exp_rcv_chip *chip, u32 entries, u32 pages);
+void exp_rcv_note_memory(struct exp_rcv_chip *chip, s64 change);
+void exp_rcv_note_error(struct exp_rcv_chip *chip, const char *cause);
+
 /* The adaptor: module.c. */
 
 bool exp_rcv_may_pin(struct hfi1_exp_rcv *handle, u32 held, u32 more);

@@ -8,6 +8,7 @@
 #include <compat/dma.h>
 
 #include "adaptor.h"
+#include "trace.h"
 
 /* So that adjacent pages have adjacent structs. x86-64 has no other model. */
 static_assert(IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP));
@@ -34,6 +35,7 @@ chip_create(const struct hfi1_exp_rcv_config *config)
 	chip->dev = config->dev;
 	chip->rcvarray = config->rcvarray;
 	chip->flush = config->flush;
+	chip->pid = task_tgid_nr(current);
 	mutex_init(&chip->lock);
 
 	chip->geometry.base = config->base;
@@ -45,12 +47,18 @@ chip_create(const struct hfi1_exp_rcv_config *config)
 			min_t(size_t, longest, dma_get_max_seg_size(chip->dev));
 	chip->geometry.max_pages = min_t(size_t, longest / PAGE_SIZE, U32_MAX);
 
-	err = exp_rcv_context_create(chip, &chip->geometry, &chip->context);
+	err = rdmaxx_stats_init(&chip->stats);
+	if (!err)
+		err = exp_rcv_context_create(chip, &chip->geometry,
+					     &chip->context);
 	if (err) {
+		rdmaxx_stats_destroy(&chip->stats);
 		kfree(chip);
 		return ERR_PTR(err);
 	}
 	list_add(&chip->link, &chips);
+	rdmaxx_stats_publish(&chip->stats);
+	trace_rdmaxx_tid_open(chip);
 	return chip;
 }
 
@@ -86,7 +94,10 @@ void exp_rcv_chip_put(struct exp_rcv_chip *chip)
 	mutex_lock(&chips_lock);
 	if (!--chip->files) {
 		list_del(&chip->link);
+		trace_rdmaxx_tid_close(chip->stats.id);
+		rdmaxx_stats_unpublish(&chip->stats);
 		exp_rcv_context_destroy(chip->context);
+		rdmaxx_stats_destroy(&chip->stats);
 		mutex_destroy(&chip->lock);
 		kfree(chip);
 	}

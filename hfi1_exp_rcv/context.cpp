@@ -22,6 +22,8 @@ Error Context::init(exp_rcv_chip *device, const exp_rcv_geometry &shape)
 			entry.index = index++;
 		empty_.add(group->number);
 	}
+	footprint_.init(chip, sizeof(*this) + groups_.span().size() *
+						      sizeof(tid_group));
 	return Error::none;
 }
 
@@ -61,7 +63,7 @@ void Context::occupy(tid_group &group, u32 entries)
 int exp_rcv_context_create(exp_rcv_chip *chip, const exp_rcv_geometry *geometry,
 			   Context **context)
 {
-	return to_errno(create(context, chip, *geometry));
+	return report(chip, create(context, chip, *geometry));
 }
 
 void exp_rcv_context_destroy(Context *context)

@@ -2,6 +2,7 @@
 /* A receive context's part of the RcvArray, which its sub-contexts share. */
 #pragma once
 
+#include <rdmaxx/error_name.hpp>
 #include <rdmaxx/list.hpp>
 
 #include "bit_set.hpp"
@@ -47,6 +48,36 @@ struct tid_group {
 };
 
 using Context = exp_rcv_context;
+
+/* For the boundary: 0, or a negative errno whose cause has been counted. */
+inline int report(exp_rcv_chip *chip, Error error)
+{
+	if (error == Error::none) [[likely]]
+		return 0;
+	exp_rcv_note_error(chip, name_of(error));
+	return to_errno(error);
+}
+
+/* Counts in the context's memory_bytes for as long as it lives. */
+class Footprint : Pinned {
+public:
+	~Footprint()
+	{
+		if (bytes_)
+			exp_rcv_note_memory(chip_, -bytes_);
+	}
+
+	void init(exp_rcv_chip *chip, size_t bytes)
+	{
+		chip_ = chip;
+		bytes_ = static_cast<s64>(bytes);
+		exp_rcv_note_memory(chip_, bytes_);
+	}
+
+private:
+	exp_rcv_chip *chip_ = nullptr;
+	s64 bytes_ = 0;
+};
 
 /* Makes a T for the adaptor to own, if its init() succeeds. */
 template <typename T, typename... Args> Error create(T **made, Args... args)
@@ -119,4 +150,5 @@ private:
 	exp_rcv::BitSet<exp_rcv::max_groups> empty_;
 	exp_rcv::BitSet<exp_rcv::max_groups> partial_;
 	u32 next_empty_ = 0;
+	exp_rcv::Footprint footprint_;
 };

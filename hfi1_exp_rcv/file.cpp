@@ -11,11 +11,13 @@ Error File::init(hfi1_exp_rcv *handle, Context *context, u32 quota,
 	context_ = context;
 	quota_ = min(quota, context->geometry.count);
 	caching_ = caching;
-	return scratch_.init(context->geometry.count);
+	CHECK(scratch_.init(context->geometry.count));
+	footprint_.init(context->chip, sizeof(*this) + scratch_.bytes());
+	return Error::none;
 }
 
-/* Succeeds if any set gets an entry. */
-Error File::program(tid_user_buf &buffer, exp_rcv_request &done)
+/* Succeeds if any set gets an entry. The user @asked for that many pages. */
+Error File::program(tid_user_buf &buffer, u32 asked, exp_rcv_request &done)
 {
 	const Context::Guard guard(*context_);
 	Error error = Error::no_entries;
@@ -42,7 +44,11 @@ Error File::program(tid_user_buf &buffer, exp_rcv_request &done)
 		}
 		done.length += pages * page_size;
 	}
-	return done.count ? Error::none : error;
+	if (!done.count)
+		return error;
+	exp_rcv_note_programmed(context_->chip, done.address, done.count,
+				buffer.programmed, buffer.programmed < asked);
+	return Error::none;
 }
 
 Error File::register_pages(Watch &watch, u32 pages, exp_rcv_request &done)
@@ -61,7 +67,7 @@ Error File::register_pages(Watch &watch, u32 pages, exp_rcv_request &done)
 		return Error::pin_limit;
 	CHECK(buffer.pin(pages));
 	CHECK(buffer.find_sets(context_->geometry, quota_ - held_));
-	return program(buffer, done);
+	return program(buffer, pages, done);
 }
 
 Error File::update(exp_rcv_request &request)
@@ -93,10 +99,11 @@ Error File::update(exp_rcv_request &request)
 int exp_rcv_file_create(hfi1_exp_rcv *handle, Context *context, u32 quota,
 			bool caching, File **file)
 {
-	return to_errno(create(file, handle, context, quota, caching));
+	return report(context->chip,
+		      create(file, handle, context, quota, caching));
 }
 
 int exp_rcv_update(File *file, exp_rcv_request *request)
 {
-	return to_errno(file->update(*request));
+	return report(file->context().chip, file->update(*request));
 }

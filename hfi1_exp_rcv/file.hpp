@@ -29,7 +29,7 @@ struct exp_rcv_file : rdmaxx::Pinned {
 	void unmapping(Watch &watch, u64 start, u64 end);
 	void exiting(Watch &watch);
 
-	/* For program_rcvarray(). */
+	/* For program_rcvarray(), and for counting errors. */
 	exp_rcv_context &context() const
 	{
 		return *context_;
@@ -47,13 +47,14 @@ private:
 	using Graveyard = rdmaxx::BoxList<Watch>;
 
 	Error register_pages(Watch &watch, u32 pages, exp_rcv_request &done);
-	Error program(exp_rcv::tid_user_buf &buffer, exp_rcv_request &done);
+	Error program(exp_rcv::tid_user_buf &buffer, u32 asked,
+		      exp_rcv_request &done);
 	Error free_tids(rdmaxx::Span<const u32> tids);
 
 	/* These need the context's lock. */
 	rdmaxx::Result<Entry *> find(u32 tid, const mm_struct *mm) const;
 	void invalidate(Watch &watch, u64 start, u64 end);
-	void retire(const Batch &batch);
+	u32 retire(const Batch &batch);
 	void release(const Batch &batch, Graveyard &graveyard);
 
 	void set_pinned(u32 pages)
@@ -65,6 +66,7 @@ private:
 	exp_rcv_context *context_ = nullptr;
 	u32 quota_ = 0;
 	bool caching_ = false;
+	exp_rcv::Footprint footprint_;
 
 	/* For the call in progress. */
 	exp_rcv::Scratch scratch_;

@@ -105,6 +105,19 @@ int hfi1_exp_rcv_read_invalid(struct hfi1_exp_rcv *rcv,
 }
 EXPORT_SYMBOL_GPL(hfi1_exp_rcv_read_invalid);
 
+static int __init exp_rcv_init(void)
+{
+	return rdmaxx_counters_register();
+}
+
+static void __exit exp_rcv_exit(void)
+{
+	rdmaxx_counters_unregister();
+}
+
+module_init(exp_rcv_init);
+module_exit(exp_rcv_exit);
+
 MODULE_DESCRIPTION("Expected receive for the Omni-Path hfi1 driver (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_VERSION("0.1.0");

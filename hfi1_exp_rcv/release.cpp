@@ -35,12 +35,16 @@ u32 clear_in_chip(const Context &context, const List<Entry> &batch)
 
 } // namespace
 
-/* The one place where an entry lets go of memory: clear, unmap, then unpin. */
-void File::retire(const Batch &batch)
+/*
+ * The one place where an entry lets go of memory: clear, unmap, then unpin.
+ * Returns how many pages that was.
+ */
+u32 File::retire(const Batch &batch)
 {
 	exp_rcv_chip *const chip = context_->chip;
+	const u32 total = clear_in_chip(*context_, batch);
 
-	set_pinned(pinned_ - clear_in_chip(*context_, batch));
+	set_pinned(pinned_ - total);
 	for (Entry *entry = batch.front(); entry;) {
 		const Watch *watch = entry->watch;
 		u32 pages = 0;
@@ -54,13 +58,14 @@ void File::retire(const Batch &batch)
 		}
 		exp_rcv_uncharge(watch->mm, pages);
 	}
+	return total;
 }
 
 void File::release(const Batch &batch, Graveyard &graveyard)
 {
 	Context &context = *context_;
+	const u32 before = held_, pages = retire(batch);
 
-	retire(batch);
 	for (Entry *entry = batch.front(); entry; entry = entry->next) {
 		if (!--entry->watch->entries)
 			graveyard.push_front(Box<Watch>(entry->watch));
@@ -71,6 +76,7 @@ void File::release(const Batch &batch, Graveyard &graveyard)
 		context.vacate(*entry);
 		held_--;
 	}
+	exp_rcv_note_freed(context.chip, before - held_, pages);
 }
 
 /* A child shares the file, but may free only what is its own or orphaned. */
@@ -148,6 +154,7 @@ File::~exp_rcv_file()
 void File::invalidate(Watch &watch, u64 start, u64 end)
 {
 	Batch batch;
+	u32 entries = 0;
 
 	watch.groups.for_each([&](u32 number) {
 		for (Entry &entry : context_->group(number)->entries) {
@@ -159,12 +166,19 @@ void File::invalidate(Watch &watch, u64 start, u64 end)
 			const u64 to =
 				from + u64{ entry.memory.pages } * page_size;
 
-			if (from < end && start < to)
+			if (from < end && start < to) {
 				batch.push_back(&entry);
+				entries++;
+			}
 		}
 	});
-	retire(batch);
-	if (!caching_ || batch.empty())
+	if (!entries)
+		return;
+
+	const u32 pages = retire(batch);
+
+	exp_rcv_note_invalidated(context_->chip, watch.address, entries, pages);
+	if (!caching_)
 		return;
 	while (Entry *entry = batch.pop_front()) {
 		entry->unmapped = true;
@@ -230,12 +244,13 @@ void exp_rcv_file_destroy(File *file)
 
 int exp_rcv_free(File *file, u64 tidlist, u32 count)
 {
-	return to_errno(file->free(tidlist, count));
+	return report(file->context().chip, file->free(tidlist, count));
 }
 
 int exp_rcv_read_invalid(File *file, u64 tidlist, u32 *count)
 {
-	return to_errno(file->read_invalid(tidlist, *count));
+	return report(file->context().chip,
+		      file->read_invalid(tidlist, *count));
 }
 
 void exp_rcv_unmapping(Watch *watch, u64 start, u64 end)

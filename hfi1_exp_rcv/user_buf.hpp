@@ -18,6 +18,12 @@ struct PageSet {
 struct Scratch {
 	Error init(u32 entries);
 
+	size_t bytes() const
+	{
+		return tids.span().size() *
+		       (sizeof(page *) + sizeof(PageSet) + sizeof(u32));
+	}
+
 	Array<page *> pages;
 	Array<PageSet> sets;
 	Array<u32> tids;

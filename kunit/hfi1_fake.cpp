@@ -86,6 +86,7 @@ Fake::~Fake()
 		exp_rcv_context_destroy(context);
 	EXPECT_EQ(valid_entries(), 0);
 	EXPECT_EQ(mapped | charged | pins | scatters, 0);
+	EXPECT_EQ(noted.entries | noted.pages | noted.memory, 0);
 	for (const exp_rcv_notifier &notifier : notifiers)
 		EXPECT_FALSE(notifier.watch);
 }
@@ -399,6 +400,35 @@ bool exp_rcv_put_tids(u64 tidlist, const u32 *tids, u32 count)
 	for (u32 i = 0; i < count; i++)
 		fake->user_tids[tidlist - Fake::good_tidlist + i] = tids[i];
 	return true;
+}
+
+void exp_rcv_note_programmed(exp_rcv_chip *, u64, u32 entries, u32 pages,
+			     bool partial)
+{
+	fake->noted.entries += entries;
+	fake->noted.pages += pages;
+	fake->noted.partial = partial;
+}
+
+void exp_rcv_note_invalidated(exp_rcv_chip *, u64, u32, u32 pages)
+{
+	fake->noted.pages -= pages;
+}
+
+void exp_rcv_note_freed(exp_rcv_chip *, u32 entries, u32 pages)
+{
+	fake->noted.entries -= entries;
+	fake->noted.pages -= pages;
+}
+
+void exp_rcv_note_memory(exp_rcv_chip *, s64 change)
+{
+	fake->noted.memory += change;
+}
+
+void exp_rcv_note_error(exp_rcv_chip *, const char *)
+{
+	fake->noted.errors++;
 }
 
 bool exp_rcv_may_pin(hfi1_exp_rcv *, u32 held, u32 more)

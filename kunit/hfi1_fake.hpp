@@ -87,6 +87,13 @@ struct Fake : Pinned {
 	u64 next_iova = 1ULL << 40;
 	bool locked = false, event = false;
 
+	/* What it has said that it has done. */
+	struct {
+		s64 entries, pages, memory;
+		u32 errors;
+		bool partial;
+	} noted{};
+
 	/* Whether the log is @want. Empties it. */
 	bool wrote(const char *want);
 

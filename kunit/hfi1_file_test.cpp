@@ -59,9 +59,10 @@ u32 register_anything(Fake &fake, Random &random, File *file, u32 room)
 	const u32 count = 1 + random.below(1U << random.below(11));
 	const u32 first = random.below(Fake::max_pages - count);
 	const u32 reachable = pages_before_hole(fake, first, count);
-	const u32 pins = fake.pins;
+	const u32 pins = fake.pins, errors = fake.noted.errors;
 	const int error = fake.update(file, first, count);
 
+	EXPECT_EQ(fake.noted.errors - errors, error != 0);
 	EXPECT_EQ(error, !reachable ? RDMAXX_EFAULT :
 			 !room	    ? RDMAXX_ENOSPC :
 				      0);
@@ -76,6 +77,8 @@ u32 register_anything(Fake &fake, Random &random, File *file, u32 room)
 	EXPECT_TRUE(entries == room || pages == reachable);
 	EXPECT_EQ(fake.pins - pins, pages);
 	EXPECT_EQ(fake.charged, fake.pins);
+	EXPECT_EQ(fake.noted.pages, fake.pins);
+	EXPECT_EQ(fake.noted.partial, pages < count);
 
 	const u32 freed = random.below(entries + 1);
 
@@ -99,6 +102,7 @@ TEST(ExpRcv, entries_cover_exactly_the_registered_prefix_of_any_buffer)
 			held += register_anything(*fake, random, file,
 						  quota - held);
 			EXPECT_EQ(fake->valid_entries(), held);
+			EXPECT_EQ(fake->noted.entries, held);
 		}
 	}
 }
@@ -292,9 +296,12 @@ TEST(ExpRcv, a_context_must_be_whole_groups_that_a_tid_can_name)
 						 { 8, 12, 1, 64, false },
 						 { 8, 2056, 1, 64, false },
 						 { 8, 8, 0, 64, false } };
+	const auto fake = make_box<Fake>().value();
 	Context *context = nullptr;
 
+	ASSERT_TRUE(fake);
 	for (const exp_rcv_geometry &row : rows)
 		EXPECT_EQ(exp_rcv_context_create(nullptr, &row, &context),
 			  -RDMAXX_EINVAL);
+	EXPECT_EQ(fake->noted.errors, 4);
 }

@@ -32,6 +32,8 @@ public:
 
 	~Call()
 	{
+		exp_rcv_note_programmed(nullptr, Fake::address, watch_->entries,
+					buffer_->programmed, false);
 		buffer_.reset();
 		if (watch_->entries)
 			(void)watch_.leak();

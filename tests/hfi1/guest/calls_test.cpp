@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The three ioctls, and what the memory system does to a registered buffer. */
+#include <dirent.h>
 #include <sys/mman.h>
 
 #include "fixture.hpp"
@@ -11,6 +12,7 @@ namespace
 
 using Calls = OnModel;
 using Memory = OnModel;
+using Counters = OnModel;
 
 constexpr size_t window = 128 << 10;
 
@@ -18,6 +20,27 @@ Tids joined(Tids first, const Tids &second)
 {
 	first.insert(first.end(), second.begin(), second.end());
 	return first;
+}
+
+const std::string in_sysfs = "/sys/module/hfi1_exp_rcv/";
+
+long shown(const std::string &file)
+{
+	return proc_number((in_sysfs + file).c_str(), "");
+}
+
+std::vector<std::string> contexts()
+{
+	DIR *directory = opendir((in_sysfs + "contexts").c_str());
+	std::vector<std::string> found;
+
+	require(directory, "opendir");
+	while (const dirent *entry = readdir(directory))
+		if (entry->d_name[0] != '.')
+			found.push_back(std::string("contexts/") +
+					entry->d_name);
+	closedir(directory);
+	return found;
 }
 
 } // namespace
@@ -279,4 +302,46 @@ TEST_F(Memory, without_caching_entries_outlast_munmap_but_not_exit)
 	expect_held(1, 1);
 	EXPECT_FALSE(file.has_event());
 	EXPECT_EQ(file.call_read_invalid(&count, count), EINVAL);
+}
+
+TEST_F(Counters, follow_a_buffer_through_its_life)
+{
+	const File file;
+	const std::string own = contexts().at(0) + '/';
+	const Buffer buffer(7 * page, Layout::contiguous);
+	const auto held = file.update(buffer); /* as 4, 2 and 1 pages */
+
+	EXPECT_EQ(shown(own + "pid"), getpid());
+	EXPECT_EQ(shown(own + "iommu"), behind_iommu());
+	EXPECT_EQ(shown(own + "pinned_bytes"), 7 * page);
+	buffer.unmap(5 * page, page);
+	EXPECT_EQ(shown(own + "entries_invalidated"), 1);
+	EXPECT_EQ(shown(own + "entries_held"), 3);
+	EXPECT_EQ(shown(own + "pinned_bytes"), 5 * page);
+	EXPECT_EQ(file.free(held.tids), 0);
+	EXPECT_EQ(shown(own + "entries_held"), 0);
+	EXPECT_EQ(shown(own + "pinned_bytes"), 0);
+
+	EXPECT_EQ(file.update(buffer).length, 5 * page);
+	EXPECT_EQ(shown(own + "updates"), 2);
+	EXPECT_EQ(shown(own + "updates_partial"), 1);
+	EXPECT_EQ(shown(own + "frees"), 1);
+	EXPECT_EQ(shown(own + "entries_programmed"), 5);
+	EXPECT_EQ(shown(own + "registered_bytes"), 12 * page);
+}
+
+TEST_F(Counters, have_a_directory_for_each_context_and_outlast_it_in_total)
+{
+	const long before = shown("errors/buffer_shape");
+
+	{
+		const File first(2), second(2), apart;
+
+		EXPECT_EQ(contexts().size(), 2);
+		EXPECT_GT(shown("counters/memory_bytes"), 0);
+		EXPECT_EQ(apart.update(1, page).error, EINVAL);
+	}
+	EXPECT_TRUE(contexts().empty());
+	EXPECT_EQ(shown("counters/memory_bytes"), 0);
+	EXPECT_EQ(shown("errors/buffer_shape"), before + 1);
 }
