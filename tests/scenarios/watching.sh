@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash disable=SC2016 # the dollars in quotes are jq's
+# One guest, as server and client. What sysfs, the tracepoints and rdmaxx-stat
+# show of NFS connections and 9P mounts, and that --check's fixes work.
+# runs-on: stock/rxe
+# soak-on: debug/rxe
+
+. tests/guest/9p.sh
+. tests/guest/tracing.sh
+
+local_conf=/etc/modprobe.d/rdmaxx-local.conf
+trap 'rm -f $local_conf; : >$tracing/set_event' EXIT
+
+# shows FILTER: it is true of a report.
+shows()
+{
+	rdmaxx-stat --json | jq -e ".modules | $1" >/dev/null
+}
+
+# run_fixes TOPIC...: those that --check gives, of which there must be some.
+run_fixes()
+{
+	rdmaxx-stat --check >/tmp/check || true
+	cat /tmp/check
+	grep -A1 -E "^\w+ +($(IFS='|' && echo "$*")): " /tmp/check |
+		sed -n 's/^ *fix: //p' | grep . >/tmp/fixes
+	bash -ex /tmp/fixes
+}
+
+# The in-tree modules came first, and one of them is serving.
+fails rdmaxx-stat
+modprobe -a rpcrdma 9pnet_rdma
+start_nfsd
+fails rdmaxx-stat --check
+run_fixes install transport
+echo 20 >/proc/sys/sunrpc/svc_rdma/max_requests
+run_fixes sysctl
+rdmaxx-stat --check --json | jq -e '.ready and
+	all(.checks[]; .status != "warning" or .topic == "memlock")'
+end_grace /proc/fs/nfsd/v4_end_grace
+
+# A reader all along, as directories come and go.
+start_tracing rdmaxx_svcrdma rdmaxx_p9rdma
+rdmaxx-stat --json 0.2 >/tmp/reports &
+reader=$!
+serve_export
+mount_nfs vers=3 /mnt
+mount_ours "aname=$export_dir" /9p
+mount_9p "aname=$export_dir,msize=65536,sq=4" /9p-idle
+dd if=/dev/zero of=/mnt/a bs=256k count=1 oflag=direct status=none
+dd if=/dev/zero of=/9p/b bs=100k count=3 status=none
+mount_fails ECONNREFUSED "$server" port=1 refused
+
+shows '.p9rdma | (.mounts | map(.id)) == [1, 2] and
+	.mounts[1].facts == { peer: "192.0.2.1:5640", device: "rdma0", extended: 1,
+		msize: 65536, inline_size: 8192, credits: 34, window: 4 } and
+	(.mounts | map(.counters.rdma_read_bytes)) == [307200, 0] and
+	.total.counters.requests == (.mounts | map(.counters.requests) | add) and
+	.total.gauges.connected == 2 and .total.errors == { refused: 1 }'
+shows '.svcrdma.connections[-1] | .facts.device == "rdma0" and
+	(.facts.peer | startswith("192.0.2.1:")) and .facts.credits == 20 and
+	.counters.rdma_read_bytes == 262144 and .gauges.memory_bytes > 0'
+rdmaxx-stat 0.1 2 | tee /tmp/table
+grep -E '^1 +192.0.2.1:5640 +rdma0 +1 +131096 +8192 +34 +[0-9]+ +[0-9]+B +30.KiB' /tmp/table
+grep -E '^[0-9]+ +192.0.2.1:[0-9]+ +rdma0 +4096/4096 +20 +[0-9]+ +25.KiB' /tmp/table
+check "$(grep -cE ' (CALLS|REQUESTS)/s ' /tmp/table) == 2"
+
+# A lost mount stays, with its cause, until it is unmounted.
+mounts=/sys/module/p9rdma/mounts
+stop_9p
+eventually 30 grep -qsrx 1 $mounts/1/errors
+grep -x 0 $mounts/1/connected
+eventually 30 grep -q '"id":2,' /tmp/reports
+umount /mnt /9p /9p-idle
+eventually 30 shows '.svcrdma.connections + .p9rdma.mounts == [] and
+	all(.[].total.gauges | del(.pooled_bytes)[]; . == 0)'
+eventually 30 grep -qE '"mounts":[^]]*\],"gone":\[(1,)?2\]' /tmp/reports
+kill $reader
+wait $reader || check "$? == 143"
+head -n -1 /tmp/reports | jq -se 'all(.version == 1)'
+
+stop_tracing
+traced 'rdmaxx_9p_mount: id=2 peer=192.0.2.1:5640 device=rdma0 credits=34 extended=1'
+traced 'rdmaxx_9p_request: id=1 tag=[0-9]* type=118'
+traced 'rdmaxx_9p_done: id=1 tag=[0-9]* data=102400 status=0'
+traced 'rdmaxx_9p_error: id=3 cause=refused'
+traced 'rdmaxx_9p_close: id=1'
+traced 'rdmaxx_svc_[a-z]*: id=1\b.*'

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The verdict, and the checks that are not of a transport. */
+#include "check.hpp"
+
+#include "json.hpp"
+
+namespace rdmaxx_stat
+{
+namespace
+{
+
+using enum Status;
+
+const char *name_of(Status status)
+{
+	const char *const names[] = { "ok", "note", "warning", "problem" };
+
+	return names[static_cast<int>(status)];
+}
+
+String one_command(const Strings &commands)
+{
+	String line;
+
+	for (const String &command : commands)
+		line += (line.empty() ? "" : " && ") + command;
+	return line;
+}
+
+String netdev_of(const Files &files, const String &device, const String &port)
+{
+	const Strings own = files.names(device + "device/net");
+
+	if (const auto name = files.read(port + "gid_attrs/ndevs/0"))
+		return *name;
+	return files.read(device + "parent").value_or(own.empty() ? "" : own[0]);
+}
+
+/* A port's state reads "4: ACTIVE". */
+Finding check_port(const Files &files, const String &name, const String &number)
+{
+	const String device = "/sys/class/infiniband/" + name + '/';
+	const String port = device + "ports/" + number + '/';
+	const Strings words = split(files.text(port + "state"));
+	const String state = words.empty() ? "unknown" : words.back();
+	const String text = name + " port " + number + " is " + state;
+
+	if (state == "ACTIVE")
+		return { ok, "device", text, {} };
+	if (files.text(port + "link_layer") != "Ethernet") {
+		if (state == "INIT")
+			return { warning,
+				 "device",
+				 text + ": no subnet manager has set it up",
+				 { "systemctl start opensm" } };
+		return { warning,
+			 "device",
+			 text + ": check its cable and its switch",
+			 {} };
+	}
+
+	const String netdev = netdev_of(files, device, port);
+	const String flags = files.text("/sys/class/net/" + netdev + "/flags");
+
+	if (flags.empty() ||
+	    std::strtoul(flags.c_str(), nullptr, 16) & 1 /* IFF_UP */)
+		return { warning,
+			 "device",
+			 text + ": check its cable and its switch",
+			 {} };
+	return { warning,
+		 "device",
+		 text + ", as " + netdev + " is down",
+		 { "ip link set dev " + shell_word(netdev) + " up" } };
+}
+
+Strings add_software_device(const Files &files)
+{
+	String netdev = "NETDEV";
+
+	for (const String &name : files.names("/sys/class/net")) {
+		if (files.text("/sys/class/net/" + name + "/operstate") ==
+		    "up") {
+			netdev = shell_word(name);
+			break;
+		}
+	}
+	return { "modprobe rdma_rxe",
+		 "rdma link add rxe0 type rxe netdev " + netdev };
+}
+
+/* A spare port may well be down. All of them may not. */
+void check_devices(const Files &files, Findings &findings)
+{
+	const String devices = "/sys/class/infiniband/";
+	std::vector<Finding> ports;
+	bool any_active = false;
+
+	for (const String &name : files.names(devices)) {
+		for (const String &number :
+		     files.names(devices + name + "/ports")) {
+			ports.push_back(check_port(files, name, number));
+			any_active |= ports.back().status == ok;
+		}
+	}
+	if (ports.empty())
+		findings.add(
+			problem, "device",
+			"there is no RDMA device: load the card's driver, or add a software one",
+			add_software_device(files));
+	for (const Finding &port : ports)
+		findings.add(any_active ? port.status : problem, port.topic,
+			     port.text, port.fix);
+}
+
+/* It exits if it cannot listen. */
+void check_p9rdmad(const Files &files, Findings &findings)
+{
+	for (const String &pid : files.names("/proc")) {
+		try {
+			if (parse_number(pid) &&
+			    files.text("/proc/" + pid + "/comm") == "p9rdmad")
+				return findings.add(
+					ok, "listener",
+					"p9rdmad is running, as process " +
+						pid);
+		} catch (const Forbidden &) {
+			return findings.add(
+				note, "listener",
+				"only root can see whether p9rdmad is running");
+		}
+	}
+	if (files.exists(
+		    "/etc/systemd/system/multi-user.target.wants/p9rdmad.service"))
+		findings.add(
+			problem, "listener",
+			"p9rdmad is enabled but not running; journalctl -u p9rdmad says why",
+			{ "systemctl restart p9rdmad" });
+	else
+		findings.add(note, "listener",
+			     "p9rdmad is not running, so 9P is not served");
+}
+
+void check_hfi1(const Files &files, bool demanded, Findings &findings)
+{
+	if (files.exists("/sys/module/hfi1_exp_rcv/holders/hfi1"))
+		findings.add(ok, "hfi1", "the hfi1 driver uses hfi1_exp_rcv");
+	else if (files.exists("/sys/module/hfi1"))
+		findings.add(
+			demanded ? problem : warning, "hfi1",
+			"the hfi1 driver is the stock one; rebuild it in rdmaxx's source, and install it as Documentation/hfi1.md says",
+			{ "make hfi1" });
+	else if (demanded)
+		findings.add(problem, "hfi1", "the hfi1 driver is not loaded",
+			     { "modprobe hfi1" });
+}
+
+/* The line reads "Max locked memory SOFT HARD bytes". */
+void check_memlock(const Files &files, Findings &findings)
+{
+	constexpr u64 ample = 1 << 30;
+
+	for (const String &line :
+	     split(files.text("/proc/self/limits"), "\n")) {
+		const Strings words = split(line);
+
+		if (!line.starts_with("Max locked memory") || words.size() < 4)
+			continue;
+
+		const auto bytes = parse_number(words[3]);
+		const String text =
+			"the limit is " +
+			(bytes ? std::to_string(*bytes >> 10) + " KiB" :
+				 words[3]);
+
+		if (bytes.value_or(ample) >= ample)
+			return findings.add(ok, "memlock", text);
+		return findings.add(
+			warning, "memlock",
+			text + ", which bounds what users other than root can register through librpma or hfi1; a change holds from the next login",
+			{ "echo '* - memlock unlimited' >>/etc/security/limits.d/rdmaxx.conf" });
+	}
+}
+
+} // namespace
+
+void Findings::add(Status status, const char *topic, const String &text,
+		   const Strings &fix)
+{
+	all.push_back({ status, topic, text, fix });
+}
+
+bool Findings::ready() const
+{
+	for (const Finding &finding : all) {
+		if (finding.status == problem)
+			return false;
+	}
+	return true;
+}
+
+String Findings::as_text() const
+{
+	String text;
+
+	for (const Finding &finding : all) {
+		String status = name_of(finding.status);
+
+		status.resize(9, ' ');
+		text += status + finding.topic + ": " +
+			printable(finding.text) + '\n';
+		if (!finding.fix.empty())
+			text += "         fix: " + one_command(finding.fix) +
+				'\n';
+	}
+	return text + (ready() ? "ready\n" : "not ready\n");
+}
+
+String Findings::as_json() const
+{
+	Json json, checks;
+
+	for (const Finding &finding : all) {
+		Json check;
+
+		check.add("status", json_string(name_of(finding.status)))
+			.add("topic", json_string(finding.topic))
+			.add("text", json_string(finding.text))
+			.add("fix",
+			     finding.fix.empty() ?
+				     "null" :
+				     json_string(one_command(finding.fix)));
+		checks.add(check.object());
+	}
+	json.add("version", json_version)
+		.add("ready", ready() ? "true" : "false")
+		.add("checks", checks.array());
+	return json.object() + '\n';
+}
+
+Findings check_machine(const Files &files, const Options &options)
+{
+	Findings findings;
+
+	check_devices(files, findings);
+	if (options.wants("svcrdma"))
+		check_svcrdma(files, !options.modules.empty(), findings);
+	if (options.wants("p9rdma")) {
+		check_p9rdma(files, findings);
+		check_p9rdmad(files, findings);
+	}
+	if (options.wants("hfi1_exp_rcv"))
+		check_hfi1(files, !options.modules.empty(), findings);
+	check_memlock(files, findings);
+	return findings;
+}
+
+} // namespace rdmaxx_stat

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The command line. */
+#pragma once
+
+#include "text.hpp"
+
+namespace rdmaxx_stat
+{
+
+struct Options {
+	bool wants(const String &module) const
+	{
+		return modules.empty() || contains(modules, module);
+	}
+
+	const char *answer = nullptr; /* to print, instead of doing anything */
+	bool check = false;
+	bool json = false;
+	bool total_only = false;
+	Strings modules; /* those named, if any */
+	String root;
+	u64 interval_ms = 0;
+	u64 count = 1; /* of reports; 0 for no end */
+};
+
+/* Throws a Failure whose status is 2. */
+Options parse_options(int argc, char **argv);
+
+} // namespace rdmaxx_stat

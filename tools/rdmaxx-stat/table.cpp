@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* A sample for people to read. */
+#include <cstdio>
+
+#include "sample.hpp"
+
+namespace rdmaxx_stat
+{
+namespace
+{
+
+enum class Shows { name, fact, count, bytes, level, level_bytes };
+
+/* Two facts stand side by side, and two counters are added up. */
+struct Column {
+	const char *heading;
+	Shows shows;
+	const char *file;
+	const char *second = nullptr;
+};
+
+using Columns = std::vector<Column>;
+
+Columns columns_of(const String &module)
+{
+	using enum Shows;
+
+	if (module == "svcrdma")
+		return { { "PEER", name, "peer" },
+			 { "DEVICE", name, "device" },
+			 { "INLINE", fact, "call_inline", "reply_inline" },
+			 { "CREDITS", fact, "credits" },
+			 { "CALLS", count, "calls" },
+			 { "IN", bytes, "received_bytes", "rdma_read_bytes" },
+			 { "OUT", bytes, "sent_bytes", "rdma_write_bytes" },
+			 { "STALLS", count, "stalls" },
+			 { "CAPPED", count, "cap_waits" },
+			 { "HELD", level_bytes, "held_bytes" },
+			 { "MEMORY", level_bytes, "memory_bytes" } };
+	if (module == "p9rdma")
+		return { { "PEER", name, "peer" },
+			 { "DEVICE", name, "device" },
+			 { "UP", level, "connected" },
+			 { "MSIZE", fact, "msize" },
+			 { "INLINE", fact, "inline_size" },
+			 { "CREDITS", fact, "credits" },
+			 { "REQUESTS", count, "requests" },
+			 { "IN", bytes, "received_bytes", "rdma_write_bytes" },
+			 { "OUT", bytes, "sent_bytes", "rdma_read_bytes" },
+			 { "STALLS", count, "stalls" },
+			 { "ACTIVE", level, "requests_in_flight" },
+			 { "MEMORY", level_bytes, "memory_bytes" } };
+	return { { "DEVICE", name, "device" },
+		 { "PID", fact, "pid" },
+		 { "ENTRIES", fact, "entries" },
+		 { "HELD", level, "entries_held" },
+		 { "UPDATES", count, "updates" },
+		 { "PARTIAL", count, "updates_partial" },
+		 { "REGISTERED", bytes, "registered_bytes" },
+		 { "INVALIDATED", count, "entries_invalidated" },
+		 { "PINNED", level_bytes, "pinned_bytes" },
+		 { "MEMORY", level_bytes, "memory_bytes" } };
+}
+
+/* Exact while it is short; then three digits and a prefix. */
+String scaled(double value, bool bytes)
+{
+	const char *const prefixes[2][7] = {
+		{ "", "k", "M", "G", "T", "P", "E" },
+		{ "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" },
+	};
+	size_t step = 0;
+	char text[40];
+
+	if (bytes || value >= 99999.5) {
+		for (; value >= 999.5 && step < 6; step++)
+			value /= bytes ? 1024 : 1000;
+	}
+
+	const bool whole = !step && value == static_cast<unsigned>(value);
+	const int decimals = whole || value >= 99.95 ? 0 :
+			     value >= 9.995	     ? 1 :
+						       2;
+
+	std::snprintf(text, sizeof(text), "%.*f%s", decimals, value,
+		      prefixes[bytes][step]);
+	return text;
+}
+
+bool is_counter(const Column &column)
+{
+	return column.shows == Shows::count || column.shows == Shows::bytes;
+}
+
+String cell(const Column &column, const Object &object, u64 interval_ms)
+{
+	if (column.shows == Shows::name)
+		return object.names.contains(column.file) ?
+			       printable(object.names.at(column.file)) :
+			       "-";
+
+	const Numbers &numbers = column.shows == Shows::fact ? object.facts :
+				 !is_counter(column)	     ? object.gauges :
+				 interval_ms ? object.change.counters :
+					       object.counters;
+	const bool two = column.second && numbers.contains(column.second);
+
+	if (!numbers.contains(column.file))
+		return "-";
+
+	const u64 first = numbers.at(column.file);
+	const u64 second = two ? numbers.at(column.second) : 0;
+	double value = static_cast<double>(first) + static_cast<double>(second);
+
+	if (column.shows == Shows::fact)
+		return std::to_string(first) +
+		       (two ? '/' + std::to_string(second) : "");
+	if (is_counter(column) && interval_ms)
+		value = value * 1000 / static_cast<double>(interval_ms);
+	return scaled(value, column.shows == Shows::bytes ||
+				     column.shows == Shows::level_bytes);
+}
+
+Strings row(const String &label, const Columns &columns, const Object &object,
+	    u64 interval_ms)
+{
+	Strings cells = { label };
+	String errors;
+
+	for (const Column &column : columns)
+		cells.push_back(cell(column, object, interval_ms));
+	for (const auto &[cause, count] :
+	     interval_ms ? object.change.errors : object.errors) {
+		if (count)
+			errors += ',' + printable(cause) + '=' +
+				  std::to_string(count);
+	}
+	cells.push_back(errors.empty() ? "-" : errors.substr(1));
+	return cells;
+}
+
+/* The first cell is the ID, and the last, which is not padded, the errors. */
+String align(const std::vector<Strings> &rows, const Columns &columns)
+{
+	std::vector<size_t> widths(columns.size() + 1);
+	String text;
+
+	for (const Strings &cells : rows) {
+		for (size_t i = 0; i < widths.size(); i++)
+			widths[i] = std::max(widths[i], cells[i].size());
+	}
+	for (const Strings &cells : rows) {
+		for (size_t i = 0; i < widths.size(); i++) {
+			const String gap(widths[i] - cells[i].size(), ' ');
+			const bool left = !i ||
+					  columns[i - 1].shows == Shows::name;
+
+			text += left ? cells[i] + gap : gap + cells[i];
+			text += "  ";
+		}
+		text += cells.back() + '\n';
+	}
+	return text;
+}
+
+String title(const Module &module, const Sample &sample)
+{
+	String text = module.name;
+
+	if (!sample.total_only) {
+		text += ": " + std::to_string(module.objects.size()) + ' ' +
+			module.kind;
+		if (module.objects.size() == 1)
+			text.pop_back();
+	}
+	if (!module.gone.empty())
+		text += ", " + std::to_string(module.gone.size()) + " gone";
+	return text + '\n';
+}
+
+String module_table(const Module &module, const Sample &sample)
+{
+	const u64 interval_ms = sample.interval_ms;
+	Columns columns;
+	std::vector<Strings> rows = { { "ID" } };
+
+	for (const Column &column : columns_of(module.name)) {
+		if (sample.total_only && column.shows <= Shows::fact)
+			continue;
+		columns.push_back(column);
+		rows[0].push_back(
+			column.heading +
+			String(interval_ms && is_counter(column) ? "/s" : ""));
+	}
+	rows[0].push_back("ERRORS");
+	for (const auto &[id, object] : module.objects)
+		rows.push_back(
+			row(std::to_string(id), columns, object, interval_ms));
+	rows.push_back(row("total", columns, module.total, interval_ms));
+	return title(module, sample) + align(rows, columns);
+}
+
+} // namespace
+
+String as_table(const Sample &sample)
+{
+	String text;
+
+	for (const Module &module : sample.modules)
+		text += '\n' + module_table(module, sample);
+	if (text.empty())
+		text = "\nno module is loaded\n";
+	return sample.interval_ms ? text : text.substr(1);
+}
+
+} // namespace rdmaxx_stat
