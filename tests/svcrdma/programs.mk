@@ -10,7 +10,3 @@ build/host/svcrdma-test: $(call objects,host,$(svcrdma) \
 fuzzers += build/fuzz/svcrdma-fuzz
 build/fuzz/svcrdma-fuzz: $(call objects,fuzz,$(svcrdma) \
 	tests/svcrdma/connection_fuzz.cpp)
-
-peers += build/peer/wire-test
-build/peer/wire-test: $(call objects,peer,$(wildcard tests/svcrdma/wire/*.cpp))
-	$(CXX) -o $@ $^ -lgtest_main -lgtest -lrdmacm -libverbs
