@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest, as KDC, server and client. Each Kerberos flavour passes fio with
+# verify. Wrapped data cannot be placed directly, so with krb5i and krb5p a large
+# WRITE is a Long Call and a large READ a Long Reply.
+# runs-on: stock/rxe
+# soak-on: debug/rxe debug/siw
+
+. tests/guest/checks.sh
+. tests/guest/kerberos.sh
+
+cat >/tmp/jobs.fio <<'EOT'
+[global]
+directory=/mnt/open
+ioengine=psync
+rw=write
+direct=1
+fallocate=none
+verify=crc32c
+verify_fatal=1
+verify_state_save=0
+unlink=1
+thread
+stonewall
+
+[inline]
+bs=301
+size=1204
+
+[around-the-inline-threshold]
+bsrange=3001-4603
+bs_unaligned=1
+size=40k
+
+[unaligned]
+bs=70001
+offset=1021
+size=140002
+
+[one-mebibyte]
+bs=1m
+size=1m
+EOT
+
+# The clients' other traffic, which is only for setting up contexts.
+calls_by_tcp()
+{
+	awk '$1 == "net" { print $4 }' /proc/net/rpc/nfsd
+}
+
+# The mount must not outlive rpc.gssd.
+trap 'umount -f /mnt || true; stop_kerberos; export_as sec=sys' EXIT
+start_kerberos
+export_as sec=krb5:krb5i:krb5p
+install -d -m 777 "$export_dir/open"
+serve
+
+for version in 3 4.2; do
+	for flavour in krb5 krb5i krb5p; do
+		mount_nfs vers=$version,sec=$flavour
+		grep " /mnt .*,wsize=\(1048576\|4194304\),.*,proto=rdma,.*,sec=$flavour," /proc/mounts
+		read=$(counter rdma_read_bytes) written=$(counter rdma_write_bytes)
+		by_tcp=$(calls_by_tcp)
+		fio --minimal /tmp/jobs.fio >/dev/null
+		check "$(counter rdma_read_bytes) - $read > (1 << 20) + 140002"
+		check "$(counter rdma_write_bytes) - $written > (1 << 20) + 140002"
+		check "$(calls_by_tcp) - $by_tcp <= 2"
+		umount /mnt
+	done
+done
+served_cleanly
