@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Sourced in a guest: a Kerberos realm, with the daemons that NFS needs for it.
 
+. tests/guest/checks.sh
+
 realm=RDMAXX.TEST
 server_name=server.rdmaxx.test
 
@@ -44,11 +46,13 @@ start_kerberos()
 	modprobe rpcsec_gss_krb5
 	rpc.svcgssd -p "nfs/$server_name"
 	rpc.gssd
+	# For wire-test.
+	export GSS_SERVICE=nfs@$server_name KRB5_CLIENT_KTNAME=/etc/krb5.keytab
 }
 
 stop_kerberos()
 {
-	pkill -x 'rpc.gssd|rpc.svcgssd|krb5kdc' || true
+	pkill -KILL -x 'rpc.gssd|rpc.svcgssd|krb5kdc' || true
 	sed -i "/$server_name/d" /etc/hosts
 	rm -rf /tmp/realm /tmp/krb5cc* /etc/krb5.{conf,keytab}
 }

@@ -6,8 +6,8 @@
 # runs-on: stock/rxe
 # soak-on: debug/rxe debug/siw
 
-. tests/guest/checks.sh
 . tests/guest/kerberos.sh
+. tests/guest/wire.sh
 
 cat >/tmp/jobs.fio <<'EOT'
 [global]
@@ -42,7 +42,7 @@ bs=1m
 size=1m
 EOT
 
-# The clients' other traffic, which is only for setting up contexts.
+# rpc.gssd sets contexts up and takes them down over TCP.
 calls_by_tcp()
 {
 	awk '$1 == "net" { print $4 }' /proc/net/rpc/nfsd
@@ -55,7 +55,12 @@ export_as sec=krb5:krb5i:krb5p
 install -d -m 777 "$export_dir/open"
 serve
 
-for version in 3 4.2; do
+# The slow kernel takes one version on each fabric.
+versions=(3 4.2)
+[[ ! -e $kmemleak ]] || versions=(3)
+[[ ${fabric:-} != siw ]] || versions=(4.2)
+
+for version in "${versions[@]}"; do
 	for flavour in krb5 krb5i krb5p; do
 		mount_nfs vers=$version,sec=$flavour
 		grep " /mnt .*,wsize=\(1048576\|4194304\),.*,proto=rdma,.*,sec=$flavour," /proc/mounts
@@ -69,3 +74,12 @@ for version in 3 4.2; do
 	done
 done
 served_cleanly
+
+# Our own client sets its contexts up over RDMA. If rpc.svcgssd is slow, nfsd
+# defers that call and closes the connection, and then has a call to let go of.
+export_as sec=sys:krb5:krb5i:krb5p
+pkill -STOP -x rpc.svcgssd
+fails wire-test --gtest_filter='*.gss_fields*' >/tmp/transcript
+grep 'the connection was closed' /tmp/transcript
+pkill -CONT -x rpc.svcgssd
+results_are_as_tabled ours -F .gss_

@@ -1,5 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-peers += build/peer/wire-test
-build/peer/wire-test: $(call objects,peer,$(wildcard tests/svcrdma/wire/*.cpp))
-	$(CXX) -o $@ $^ -lgtest_main -lgtest -lrdmacm -libverbs
+wire := tests/svcrdma/wire
+
+peers += build/peer/wire-test build/peer/rude-nfs-client
+build/peer/wire-test: $(call objects,peer,$(wire)/main.cpp \
+	$(sort $(wildcard $(wire)/*_cases.cpp)))
+build/peer/wire-test: LDLIBS := -lgtest -lgssapi_krb5
+build/peer/rude-nfs-client: $(call objects,peer,$(wire)/rude.cpp)
+build/peer/wire-test build/peer/rude-nfs-client: \
+	$(call objects,peer,$(wire)/nfs.cpp $(wire)/peer.cpp)
+	$(CXX) -o $@ $^ $(LDLIBS) -lrdmacm -libverbs
+
+# Optimising these would take longer than running them.
+build/peer/$(wire)/%_cases.o: flags += -O0
+build/peer/$(wire)/main.o: flags += -O0
+
+# Guests are given only programs, so this one prints the page of results.
+peers += build/peer/conformance-page
+build/peer/conformance-page: Documentation/conformance.md
+	@mkdir -p $(@D)
+	echo '#!/usr/bin/tail -n+2' | cat - $< >$@
+	chmod +x $@

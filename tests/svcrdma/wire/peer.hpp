@@ -4,31 +4,53 @@
 
 #include <list>
 
-#include <rdma/rdma_verbs.h>
+#include <rdma/rdma_cma.h>
 
 #include "message.hpp"
 
 namespace client
 {
 
-/* Throws std::runtime_error if a verb fails or the server stays silent. */
+/* From the environment. Throws if it is unset and there is no @fallback. */
+std::string setting(const char *name, const char *fallback = nullptr);
+
+struct Habits {
+	Data private_data = client::private_data(false);
+	uint32_t receives = 4; /* kept posted */
+	uint32_t burst = 1; /* the most messages sent at once */
+	bool server_retries = false; /* as long as its device allows */
+};
+
+/*
+ * Throws std::runtime_error if a verb fails, or if the server keeps it waiting
+ * for $PATIENCE_S.
+ */
 class Peer {
 public:
-	/* Connects to $SERVER, on port 20049. */
-	explicit Peer(const Data &private_data = client::private_data(false));
+	/* Connects to $SERVER, on $PORT or else the well-known port. */
+	explicit Peer(const Habits &habits = {});
 	Peer(const Peer &) = delete;
 	~Peer();
 
 	/* A chunk with @data, in this many segments of uneven length. */
 	Chunk expose(const Data &data, uint32_t segments = 1);
+	/* The same, with a handle that the server is able to invalidate. */
+	Chunk lend(const Data &data);
 	static Data contents(const Chunk &chunk);
 
 	void send(const Data &data);
-	/* Nothing, if the server has closed the connection. */
+	void send_at_once(const std::vector<Data> &messages);
+	/* Nothing, if the connection has ended. */
 	std::optional<Message> receive();
-	std::optional<Message> call(const Message &message);
+	/* Throws, if the connection has ended. */
+	Message next();
+	Message call(const Message &message);
+
+	/* Before any traffic; not on iWARP. Sends go out, and nothing comes in. */
+	void stop_responding();
 
 	Data server_private_data;
+	size_t last_length = 0; /* of the message last received */
 
 private:
 	struct Region {
@@ -36,13 +58,27 @@ private:
 		ibv_mr *mr;
 	};
 
-	Region &add_region(const Data &data);
-	void post_receive();
-	bool disconnected() const;
+	explicit Peer(std::nullptr_t)
+	{
+	}
+
+	void create_queues(const Habits &habits);
+	void connect(const Habits &habits);
+	Region &add_region(Data data, unsigned int access = 0);
+	void post_receive(uint64_t slot);
+	void post(ibv_send_wr &first);
+	void nudge();
+	bool drain();
+	template <typename Condition> void wait_until(Condition done);
 
 	rdma_cm_id *id_ = nullptr;
+	ibv_comp_channel *channel_ = nullptr;
+	ibv_cq *cq_ = nullptr;
 	std::list<Region> regions_;
-	Region *inbox_ = nullptr;
+	std::vector<ibv_mw *> windows_;
+	Region *inbox_ = nullptr, *outbox_ = nullptr;
+	std::list<Data> arrived_;
+	bool sending_ = false, heard_ = false, ended_ = false;
 };
 
 } // namespace client
