@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Sourced in a guest: many connections and rude ones, and what they cost.
+
+. tests/guest/wire.sh
+
+# tune PARAMETER VALUE
+tune()
+{
+	echo "$2" >"/sys/module/svcrdma/parameters/$1"
+}
+
+# holds 'EXPRESSION': arithmetic on counters, by name.
+holds()
+{
+	local - name
+	set +x
+
+	for name in ${1//[^a-z_]/ }; do
+		local "$name=$(counter "$name")"
+	done
+	(($1))
+}
+
+# sized STOCK DEBUG: the second if this is the slow kernel.
+sized()
+{
+	[[ -e $kmemleak ]] && echo "$2" || echo "$1"
+}
+
+serve_a_crowd()
+{
+	head -c 256k /dev/urandom >"$export_dir/file"
+	serve
+	rm -f /tmp/hold
+	mkfifo /tmp/hold
+	exec 5<>/tmp/hold
+	trap 'pkill -KILL -x rude-nfs-client || true' EXIT
+}
+
+# start_rude MANNER COUNT: in the background. Returns once all have connected.
+start_rude()
+{
+	: >/tmp/ready
+	PATIENCE_S=300 rude-nfs-client "$1" "$2" file </tmp/hold >/tmp/ready 5>&- &
+	eventually 300 grep -q ready /tmp/ready
+}
+
+dismiss_crowd()
+{
+	exec 5>&-
+}
+
+nothing_is_held()
+{
+	holds 'connections_accepted == connections_closed' &&
+		holds 'held_bytes == 0 && memory_bytes == 0'
+}
+
+# All that is neither free, a cache, nor a process's: slabs, pages and vmalloc.
+kernel_kb()
+{
+	awk '/^MemTotal:/ { kb += $2 }
+		/^(MemFree|Active|Inactive|Unevictable|SReclaimable):/ { kb -= $2 }
+		$1 == "count:" { kb -= 4 * $2 }
+		END { print kb }' /proc/meminfo /proc/zoneinfo
+}
+
+# After a first few connections have filled whatever is filled only once.
+note_baseline()
+{
+	rude-nfs-client churn 8 file
+	eventually 60 nothing_is_held
+	baseline_kb=$(kernel_kb)
+	baseline_objects=$(rdma resource show)
+}
+
+# KASAN keeps freed memory aside, so on that kernel kmemleak judges instead.
+is_at_baseline()
+{
+	nothing_is_held && [[ $(rdma resource show) == "$baseline_objects" ]] &&
+		{ [[ -e $kmemleak ]] || (($(kernel_kb) - baseline_kb < 4096)); }
+}
+
+returns_to_baseline()
+{
+	local status=0
+
+	eventually 60 is_at_baseline || status=$?
+	echo "the kernel has $(($(kernel_kb) - baseline_kb)) KiB more than it had"
+	rdma resource show
+	return $status
+}

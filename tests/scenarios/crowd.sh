@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest. 256 connections at once are each served, and so is a mount. Then
+# memory is as it was. The debug kernel gets fewer, but more than the 64 that
+# nfsd keeps without a file handle.
+# runs-on: stock/rxe
+# soak-on: debug/siw
+
+. tests/guest/crowds.sh
+
+size=$(sized 256 72)
+serve_a_crowd
+mount_nfs vers=3
+verify_io --direct=1 --bs=64k --size=256k
+umount /mnt
+note_baseline
+
+start_rude crowd "$size"
+crowd=$!
+eventually 60 holds "connections_accepted - connections_closed == $size"
+# So both measures would show what was not given back.
+holds "memory_bytes > $size * 64 * 4096"
+[[ -e $kmemleak ]] || check "$(kernel_kb) - $baseline_kb > $size * 64 * 4"
+mount_nfs vers=3
+verify_io --direct=1 --bs=64k --size=256k
+umount /mnt
+served_cleanly
+
+dismiss_crowd
+wait "$crowd"
+returns_to_baseline

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest. Clients overrun their credits, take no replies, or answer no RDMA
+# Reads, on more connections than nfsd has threads, beside a mount that behaves.
+# On iWARP the last two cannot stay connected.
+# runs-on: stock/rxe
+# soak-on: debug/rxe
+
+. tests/guest/crowds.sh
+
+# nfsd sleeps in neither the transport nor a call.
+threads_are_free()
+{
+	local pid
+
+	for pid in $(pgrep -x nfsd); do
+		fails grep -qE 'svcrdma|svc_process' "/proc/$pid/stack" || return
+	done
+}
+
+serve_a_crowd
+rude=$(($(</proc/fs/nfsd/threads) + 1))
+tune stall_timeout_ms 600000
+mount_nfs vers=3
+
+start_rude overrun $rude
+verify_io --direct=1 --bs=64k --size=256k
+wait $!
+eventually 60 holds 'connections_accepted - connections_closed == 1'
+
+# Each connection has two calls of 256 KiB stuck, and the mount does not notice.
+failed=$(counter connections_failed)
+start_rude deaf $rude
+deaf=$!
+start_rude stall $rude
+stalled=$!
+eventually 60 holds "held_bytes >= 2 * $rude * 512 << 10"
+eventually 60 threads_are_free
+verify_io --direct=1 --bs=1m --size=1m
+holds "connections_accepted - connections_closed == 2 * $rude + 1"
+
+# With the cap used up by them, only calls that have chunks must wait.
+remount_nfs vers=3 # or it could still have its share
+tune max_held_kb 4096
+waits=$(counter cap_waits)
+verify_io --direct=1 --bs=256k --size=256k &
+eventually 60 holds "cap_waits > $waits"
+eventually 60 threads_are_free
+mkdir /mnt/small
+holds "connections_failed == $failed"
+
+# They wait until the stalled connections are closed.
+tune stall_timeout_ms 4000
+wait $!
+wait "$deaf"
+wait "$stalled"
+logged "svcrdma: $server:[0-9]+: closing: the client has stalled"
+umount /mnt
+eventually 60 nothing_is_held
+holds "connections_failed >= $failed + 2 * $rude"
