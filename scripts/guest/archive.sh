@@ -63,6 +63,14 @@ dependency_of()
 		die "Debian has no $1 that depends on $2"
 }
 
+# newest_release PREFIX SERIES: the newest "uname -r" in a package's name.
+newest_release()
+{
+	apt-cache "${apt_options[@]}" pkgnames "$1-$2." |
+		sed -En "s/^$1-([0-9.]+(-[0-9]+|\+deb[0-9]+)-amd64)\$/\1/p" |
+		sort -V | tail -n 1 | grep . || die "Debian has no Linux $2"
+}
+
 # unpack DIR PACKAGE...
 unpack()
 {
