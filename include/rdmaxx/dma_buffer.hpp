@@ -20,7 +20,7 @@ public:
 	/* May sleep. Fails with no_memory or dma_map. */
 	Error init(rdmaxx_qp *qp, u32 size, Use use)
 	{
-		bytes_ = TRY(Array<u8>::make(size));
+		bytes_ = TRY(Array<u8>::make_unset(size));
 		dma_ = { .address = 0,
 			 .length = size,
 			 .to_device = use == for_sends };
