@@ -15,7 +15,7 @@ module-pages := $(wildcard Documentation/man/*.4)
 # on-this-machine COMMAND: not for a staged tree, nor for a user's own prefix.
 on-this-machine = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),$1))
 
-.PHONY: modules hfi1 tools clean demo shell test soak bench help kernel-headers \
+.PHONY: modules hfi1 tools clean demo shell test coverage soak bench help kernel-headers \
 	deb reference install install-modules install-config install-tools \
 	uninstall uninstall-modules uninstall-config uninstall-tools
 
@@ -86,6 +86,10 @@ test:
 	@scripts/guest/packages.sh test
 	@tests/run.sh $(ONLY)
 
+coverage:
+	@scripts/guest/packages.sh test
+	@tests/coverage.sh
+
 soak:
 	@scripts/guest/packages.sh soak
 	@tests/run.sh --soak $(ONLY)
@@ -104,6 +108,7 @@ help:
 	@echo 'make shell           a prompt in a guest, with NFS and 9P mounted'
 	@echo 'make test            every check and test'
 	@echo 'make test ONLY=name  some of them; ONLY=list shows the names'
+	@echo 'make coverage        the branches of the engines that host tests take'
 	@echo 'make soak            the scenarios that are too long for CI'
 	@echo 'make bench           ours beside the baseline; ONLY=suite, PROFILE=1'
 	@echo 'make reference       update Documentation/interfaces.md from the source'

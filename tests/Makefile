@@ -12,6 +12,7 @@ FUZZ_CXX := clang++-14
 flags := -std=gnu++20 -g -O1 -funsigned-char -Wall -Wextra -Werror \
 	-Wno-sign-compare -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12 -MMD -MP
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
+guidance := -fsanitize=fuzzer-no-link
 fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 
 objects = $(patsubst %.cpp,build/$1/%.o,$2)
@@ -28,7 +29,7 @@ build/host/%.o: %.cpp tests/Makefile
 
 build/fuzz/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
-	$(FUZZ_CXX) $(flags) $(sanitize) -fsanitize=fuzzer-no-link -c -o $@ $<
+	$(FUZZ_CXX) $(flags) $(sanitize) $(guidance) -c -o $@ $<
 
 build/peer/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)

@@ -24,7 +24,7 @@ struct FakeKernel {
 
 	void may_sleep() const
 	{
-		REQUIRE(!locked);
+		REQUIRE(!locked && !atomic);
 	}
 
 	void get_page(page *page);
@@ -35,6 +35,7 @@ struct FakeKernel {
 	long allocations = 0; /* ever made, of any kind */
 	long held = 0; /* allocations, pages and mappings not yet released */
 	bool locked = false;
+	bool atomic = false; /* spinlocks are allowed, and sleeping is not */
 	bool broken_expected = false;
 };
 

@@ -8,17 +8,7 @@
 # soak-pair-on: debug/siw
 
 . tests/guest/9p.sh
-
-lose()
-{
-	tc qdisc replace dev eth0 root netem loss "$1"
-}
-
-lost_some()
-{
-	tc -s qdisc show dev eth0 | grep -E 'dropped [1-9]'
-	tc qdisc delete dev eth0 root
-}
+. tests/guest/netem.sh
 
 as_server()
 {

@@ -8,34 +8,22 @@
 # runs-on: debug/rxe
 
 . tests/guest/9p.sh
-
-inner()
-{
-	nsenter --net=/run/netns/inner "$@"
-}
+. tests/guest/namespace.sh
 
 modprobe p9rdma
-ip netns add inner
-ip link add veth0 type veth peer veth1 netns inner
-ip address add 198.51.100.1/24 dev veth0
-ip link set veth0 up
-inner ip address add 198.51.100.2/24 dev veth1
-inner ip link set veth1 up
-rdma link add rdma1 type rxe netdev veth0
-inner rdma link add rdma2 type rxe netdev veth1
+add_inner
+trap remove_inner EXIT
 
 head -c 100000 /dev/urandom >"$export_dir/data"
-serve_9p --export "$export_dir" --allow 198.51.100.2
-mount_fails EACCES 198.51.100.1 port=5640 'does not allow'
+serve_9p --export "$export_dir" --allow "$inner_address"
+mount_fails EACCES "$outer_address" port=5640 'does not allow'
 fails inner mount -t 9p -o trans=rdma "$server" /mnt
 last_logged 'no route'
-inner mount -t 9p -o trans=rdma 198.51.100.1 /mnt
+inner mount -t 9p -o trans=rdma "$outer_address" /mnt
 check "$(counter mounts) == 1"
 cmp "$export_dir/data" /mnt/data
 
 umount /mnt
 stop_9p
-inner rdma link delete rdma2
-rdma link delete rdma1
-ip link delete veth0
 ip netns delete inner
+eventually 60 inner_is_freed

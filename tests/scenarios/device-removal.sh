@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# One guest, as server and client. The RDMA device goes away under a mount and
-# comes back; the listener and the mount carry on.
-# runs-on: stock/rxe debug/rxe debug/siw
+# One guest, as server and client. The RDMA device goes away under a busy mount
+# and comes back; the listener and the mount carry on.
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
-. tests/guest/checks.sh
+. tests/guest/load.sh
 
 serve
 mount_nfs vers=3
-verify_io --direct=1 --bs=256k --size=1m
+start_load write read
+load_moves
 timeout 60 rdma link delete rdma0
-eventually 5 all_connections_closed
+eventually 60 nothing_is_held
 rdma link add rdma0 type "${fabric:?}" netdev net0
-verify_io --direct=1 --bs=256k --size=1m
+load_moves
+finish_load "$export_dir"
 check "$(counter connections_accepted) >= 2"

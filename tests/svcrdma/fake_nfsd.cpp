@@ -168,9 +168,9 @@ svcrdma_xprt::~svcrdma_xprt()
 	SVCRDMA_GAUGES(GAUGE_IS_ZERO)
 }
 
-void svcrdma_xprt::dispatch()
+void svcrdma_xprt::dispatch(long most)
 {
-	while (std::exchange(device.event, false)) {
+	while (most-- && std::exchange(device.event, false)) {
 		bool more;
 		Request request = { svcrdma_next(engine, &more), {} };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <memory>
 #include <set>
 
@@ -77,8 +78,8 @@ struct svcrdma_xprt {
 
 	/* Runs the device and nfsd's threads until neither has more to do. */
 	void settle(bool reads = true);
-	/* The same, but the device stands still. */
-	void dispatch();
+	/* The same for at most that many threads, but the device stands still. */
+	void dispatch(long most = LONG_MAX);
 	/* Lets time pass, and then ticks if that was asked for. */
 	void tick(u32 after_ms = 2000);
 	/* nfsd replies, and nothing else happens. */

@@ -7,6 +7,21 @@ host-tests += build/host/svcrdma-test
 build/host/svcrdma-test: $(call objects,host,$(svcrdma) \
 	$(wildcard tests/svcrdma/*_test.cpp) tests/host/main.cpp)
 
-fuzzers += build/fuzz/svcrdma-fuzz
+fuzzers += $(addprefix build/fuzz/svcrdma-,fuzz header-fuzz events-fuzz)
+build/fuzz/svcrdma-header-fuzz: $(call objects,fuzz,tests/host/fake_kernel.cpp \
+	$(addprefix svcrdma/,call_plan.cpp header.cpp reply_plan.cpp) \
+	tests/svcrdma/header_fuzz.cpp)
+build/fuzz/svcrdma-events-fuzz: $(call objects,fuzz,$(svcrdma) \
+	tests/svcrdma/events_fuzz.cpp)
 build/fuzz/svcrdma-fuzz: $(call objects,fuzz,$(svcrdma) \
 	tests/svcrdma/connection_fuzz.cpp)
+
+# Only the engine guides the fuzzers.
+build/fuzz/tests/svcrdma/%.o: guidance := -O2
+run-svcrdma-fuzz: fuzz-options += -runs=100000
+run-svcrdma-events-fuzz: fuzz-options := -runs=40000 -max_len=64 -len_control=0
+
+peers += build/peer/nfs-fault-sweep
+build/peer/nfs-fault-sweep: $(call objects,peer,tests/svcrdma/peers/fault_sweep.cpp \
+	tests/svcrdma/wire/nfs.cpp tests/svcrdma/wire/peer.cpp)
+	$(CXX) -o $@ $^ -lrdmacm -libverbs

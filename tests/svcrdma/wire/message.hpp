@@ -31,11 +31,12 @@ inline Data part(const Data &data, size_t from, size_t length)
 
 inline Data words(std::initializer_list<uint32_t> values)
 {
-	Data data;
+	Data data(4 * values.size());
+	uint8_t *at = data.data();
 
 	for (const uint32_t value : values) {
 		for (int shift = 24; shift >= 0; shift -= 8)
-			data.push_back(value >> shift);
+			*at++ = value >> shift;
 	}
 	return data;
 }

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest, as server and client. A bond fails over and takes another hardware
+# address, so the connection manager reports an address change: to a connection,
+# and to a listener that is bound to the bond's address.
+#
+#   rdma1 on bond0, 198.51.100.1: left, then right
+#
+# runs-on: stock/rxe
+# Its nfsd cannot listen on one address:
+# not-on: stock-6.1/rxe
+
+. tests/guest/load.sh
+
+# listen_on ADDRESS: NFSD_CMD_LISTENER_SET, which Debian 12 has no tool for.
+listen_on()
+{
+	# shellcheck disable=SC2016 # for perl
+	perl -MSocket -e '
+		sub attr { pack "SSa*x!4", 4 + length $_[1], @_ }
+		my $body = pack("CCS", 6, 1, 0) . attr(0x8001,
+			attr(1, pack_sockaddr_in(20050, inet_aton $ARGV[1])) . attr(2, "rdma\0"));
+		socket my $s, 16, SOCK_RAW, 16 or die $!;
+		syswrite $s, pack("LSSLL", 16 + length $body, hex $ARGV[0], 5, 1, 0) . $body;
+		sysread $s, my $answer, 4096;
+		$! = -unpack("x16l", $answer) and die "cannot listen: $!\n"' \
+		"$(genl ctrl get name nfsd | awk '$1 == "ID:" { print $2 }')" "$1"
+}
+
+modprobe bonding max_bonds=0
+ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
+for port in left right; do
+	ip link add $port type dummy
+	ip link set $port master bond0
+done
+server=198.51.100.1
+ip address add $server/24 dev bond0
+ip link set bond0 up
+rdma link add rdma1 type rxe netdev bond0
+
+load_modules
+listen_on $server
+rpc.nfsd 4
+end_grace /proc/fs/nfsd/v4_end_grace
+mount_nfs vers=4.2,port=20050,timeo=100
+start_load write read
+load_moves
+
+ip link set bond0 type bond active_slave right
+check "$(logged 'RDMA CM addr change for ndev bond0' | wc -l) >= 3"
+eventually 60 holds 'connections_closed > 0'
+load_moves
+finish_load "$export_dir"
+
+umount /mnt
+rdma link delete rdma1
+for link in bond0 left right; do
+	ip link delete $link
+done

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest, as server and client. Each of svcrdma's allocations, mappings and
+# verbs fails in turn. Then they fail now and again, under a busy mount.
+# soak-on: debug/rxe debug/siw
+
+. tests/guest/load.sh
+
+faults=/sys/kernel/debug/fail_svcrdma
+errors=/sys/module/svcrdma/errors
+
+serve
+tune max_requests 1
+tune max_bc_requests 1
+touch "$export_dir/file"
+check "$(PATIENCE_S=60 nfs-fault-sweep file) >= 40"
+eventually 60 nothing_is_held
+causes=(no_memory dma_map post no_receives accept)
+[[ ${fabric:?} != siw ]] || causes+=(no_region registration)
+for cause in "${causes[@]}"; do
+	check "$(<"$errors/$cause") > 0"
+done
+check "$(<$errors/bug) + $(<$errors/other) == 0"
+
+tune max_requests 4
+failed=$(counter connections_failed)
+mount_nfs vers=3
+start_load write read
+echo 151 >$faults/interval
+echo -1 >$faults/times
+echo 100 >$faults/probability
+eventually 300 holds "connections_failed >= $failed + 4"
+echo 0 >$faults/probability
+load_moves
+finish_load "$export_dir"

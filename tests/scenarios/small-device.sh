@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest, as server and client. To the server, the device seems to have one
+# SGE, queues of four entries, and one memory region for each connection.
+# runs-on: debug/siw
+# soak-on: debug/rxe
+
+. tests/guest/crowds.sh
+
+limits=/sys/kernel/debug/fail_svcrdma
+
+serve
+echo 1 >$limits/max_sges
+echo 4 >$limits/max_depth
+echo 1 >$limits/max_regions
+mount_nfs vers=4.2
+grep -x 2 /sys/module/svcrdma/connections/*/credits
+verify_io --direct=1 --bs=64k --size=128k --numjobs=3
+holds 'stalls > 0'
+served_cleanly

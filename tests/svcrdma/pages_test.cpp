@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Which of a thread's reply pages nfsd keeps, and which it must replace. */
+#include <algorithm>
+#include <cstring>
+
+#include <gtest/gtest.h>
+
+#include "traffic.hpp"
+
+using namespace client;
+
+namespace
+{
+
+constexpr u32 page_size = RDMAXX_PAGE_SIZE;
+
+page *fresh_page(u8 fill)
+{
+	page *fresh;
+
+	REQUIRE(rdmaxx_pages_alloc(&fresh, 1));
+	std::memset(rdmaxx_page_address(fresh), fill, page_size);
+	return fresh;
+}
+
+/* An nfsd thread, with its pages as the kernel handles them. */
+class ReplyPages : public testing::Test {
+protected:
+	ReplyPages()
+	{
+		for (page *&each : pages_)
+			each = fresh_page(0);
+	}
+
+	~ReplyPages() override
+	{
+		rdmaxx_pages_put(pages_, 8);
+	}
+
+	void receive(Message message)
+	{
+		message.body = rpc_call(1);
+		call_ = nfsd_.send(message)->call;
+		thread_.used = 0;
+		svcrdma_save_pages(nfsd_.engine, call_, &thread_);
+		thread_.used = 1;
+	}
+
+	/* As a READ does with a page of the page cache. */
+	void splice()
+	{
+		rdmaxx_page_put(
+			std::exchange(pages_[thread_.used++], fresh_page(7)));
+	}
+
+	void fill()
+	{
+		std::memset(rdmaxx_page_address(pages_[thread_.used++]), 7,
+			    page_size);
+	}
+
+	/* Returns how many pages nfsd then allocates. */
+	u32 reply(bool deferred = false)
+	{
+		const u32 length = (thread_.used - 1) * page_size;
+		const Data head = counted(rpc_reply(), Data(length));
+		u8 *first = rdmaxx_page_address(pages_[0]);
+		const xdr_buf xdr = { { first, pages_ + 1, first + 28, 28, 0,
+					length, 4 } };
+
+		std::copy(head.begin(), head.end(), first);
+		std::memset(first + 28, 9, 4);
+		svcrdma_mark_result(call_, 28, length);
+		EXPECT_EQ(svcrdma_reply(nfsd_.engine, call_, &xdr,
+					deferred ? nullptr : &thread_),
+			  0);
+		for (u32 i = 0; i < thread_.used; i++)
+			rdmaxx_page_put(
+				std::exchange(pages_[i], fresh_page(0)));
+		expect_all_blank();
+		nfsd_.settle();
+		return thread_.used;
+	}
+
+	void expect_all_blank()
+	{
+		EXPECT_EQ(std::set<page *>(pages_, pages_ + 8).size(), 8);
+		for (page *each : pages_) {
+			const u8 *bytes = rdmaxx_page_address(each);
+
+			EXPECT_EQ(std::count(bytes, bytes + page_size, 0),
+				  page_size);
+			EXPECT_FALSE(rdmaxx_page_is_shared(each));
+		}
+	}
+
+	Chunk chunk(u32 pages)
+	{
+		return nfsd_.device.expose(Data(size_t{ pages } * page_size));
+	}
+
+	FakeNfsd nfsd_;
+	page *pages_[8];
+	svcrdma_pages thread_ = { pages_, 8, 0 };
+	svcrdma_call *call_ = nullptr;
+};
+
+} // namespace
+
+TEST_F(ReplyPages, of_an_inline_reply_are_wiped_and_kept)
+{
+	receive({});
+	EXPECT_EQ(reply(), 0);
+}
+
+TEST_F(ReplyPages, that_a_read_replaced_come_back)
+{
+	const Chunk target = chunk(100);
+
+	receive({ .writes = { target } });
+	for (int i = 0; i < 7; i++)
+		splice();
+	EXPECT_EQ(reply(), 0);
+	EXPECT_EQ(nfsd_.device.contents(nfsd_.take_sent()->writes.at(0)),
+		  Data(size_t{ 7 } * page_size, 7));
+}
+
+TEST_F(ReplyPages, that_held_data_are_never_kept)
+{
+	receive({ .writes = { chunk(4) } });
+	splice();
+	fill();
+	splice();
+	fill();
+	EXPECT_EQ(reply(), 2);
+}
+
+TEST_F(ReplyPages, that_an_rdma_write_is_reading_are_never_kept)
+{
+	receive({ .reply = chunk(3) });
+	fill();
+	splice();
+	EXPECT_EQ(reply(), 3);
+}
+
+TEST_F(ReplyPages, are_left_to_nfsd_if_the_call_was_deferred)
+{
+	receive({ .writes = { chunk(2) } });
+	splice();
+	EXPECT_EQ(reply(true), 2);
+}
+
+TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
+{
+	for (const long n : { 1, 2 }) {
+		kernel.fail_call(n, "alloc");
+		receive({ .writes = { chunk(2) } });
+		ASSERT_TRUE(kernel.failed);
+		splice();
+		EXPECT_EQ(reply(), 1);
+	}
+}
