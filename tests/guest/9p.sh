@@ -40,6 +40,17 @@ mount_in_tree()
 	fails test -e /sys/module/p9rdma
 }
 
+# zero_copied EXPRESSION: what zero_copy_bytes must be. Linux 6.1 does not pin a
+# caller's pages for us, so there it must be 0.
+zero_copied()
+{
+	if [[ $(uname -r) == 6.1.* ]]; then
+		check "$(counter zero_copy_bytes) == 0"
+	else
+		check "$(counter zero_copy_bytes) $1"
+	fi
+}
+
 # mount_fails ERRNO ADDRESS OPTIONS LOG-PATTERN: with that one line in the log.
 mount_fails()
 {

@@ -86,7 +86,7 @@ for backend in /run/diod localhost:5641; do
 	mount_ours "aname=$export_dir/small,msize=1048600"
 	before=$(counter zero_copy_bytes)
 	refuses 'No space left' dd if=/tmp/data of=/mnt/data bs=1M
-	check "$(counter zero_copy_bytes) - $before == 300 << 10"
+	zero_copied "== $before + (300 << 10)"
 	check "$(stat -c %s "$export_dir/small/data") == 300 << 10"
 	cmp -n $((300 << 10)) /tmp/data /mnt/data
 	rm /mnt/data

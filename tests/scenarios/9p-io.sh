@@ -35,7 +35,8 @@ work()
 modprobe p9rdma
 serve_export
 work mount_ours msize=1048600
-check "$(counter mounts_extended) == 6 && $(counter zero_copy_bytes) > 6 << 20"
+check "$(counter mounts_extended) == 6"
+zero_copied '> 6 << 20'
 stop_9p
 
 start_faulty legacy

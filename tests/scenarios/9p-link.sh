@@ -39,7 +39,8 @@ as_client()
 	lose 1%
 	verify_io --bsrange=61-1m --bs_unaligned=1 --size=8m --numjobs=2
 	lost_some
-	check "$(counter zero_copy_bytes) > 8 << 20 && $(counter connections_lost) == 0"
+	zero_copied '> 8 << 20'
+	check "$(counter connections_lost) == 0"
 
 	# The request has arrived, so that only a probe can tell.
 	mount_ours '' /run/second

@@ -15,7 +15,8 @@ grep ' /mnt 9p .*,msize=1048600,trans=rdma ' /proc/mounts
 # 1 MiB in one message each way, from and to the caller's own pages.
 dd if=/tmp/data of=/mnt/data bs=1M status=none
 dd if=/mnt/data bs=1M count=1 status=none | cmp /tmp/data
-check "$(counter requests_placed) == 2 && $(counter zero_copy_bytes) == 2 << 20"
+check "$(counter requests_placed) == 2"
+zero_copied '== 2 << 20'
 
 # A buffer with gaps goes through stand-ins: writev(), then readv().
 # shellcheck disable=SC2016 # for perl
@@ -27,7 +28,8 @@ perl -e 'open my $f, "+>", "/mnt/gaps" or die;
 	my $vectors = join "", map { substr($_, 0, 1) = "."; pack "PQ", $_, 10002 } @in;
 	syscall(19, fileno $f, $vectors, 5) == 50010 or die;
 	join("", @in) eq join("", @out) or die "wrong bytes"'
-check "$(counter requests_placed) == 4 && $(counter zero_copy_bytes) == 2 << 20"
+check "$(counter requests_placed) == 4"
+zero_copied '== 2 << 20'
 
 # The kernel's own buffers: a directory's, and an attribute's.
 mkdir /mnt/directory
