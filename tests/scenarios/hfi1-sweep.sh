@@ -18,6 +18,7 @@ echo "0x$end" | tee $faults/fail{slab,_page_alloc}/reject-end
 
 load_model direct
 hfi1-test --gtest_color=no --gtest_filter='Sweep.*:-*iommu'
+# Opening maps nothing, and so is the same behind the IOMMU.
 load_model strict
-hfi1-test --gtest_color=no --gtest_filter='Sweep.*'
+hfi1-test --gtest_color=no --gtest_filter='Sweep.*:-*opening*'
 nothing_mapped
