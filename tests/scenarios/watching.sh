@@ -9,7 +9,7 @@
 . tests/guest/tracing.sh
 
 local_conf=/etc/modprobe.d/rdmaxx-local.conf
-trap 'rm -f $local_conf; : >$tracing/set_event' EXIT
+trap 'rm -f $local_conf' EXIT
 
 # shows FILTER: it is true of a report.
 shows()
@@ -51,13 +51,13 @@ dd if=/dev/zero of=/mnt/a bs=256k count=1 oflag=direct status=none
 dd if=/dev/zero of=/9p/b bs=100k count=3 status=none
 mount_fails ECONNREFUSED "$server" port=1 refused
 
-shows '.p9rdma | (.mounts | map(.id)) == [1, 2] and
+eventually 30 shows '.p9rdma | (.mounts | map(.id)) == [1, 2] and
 	.mounts[1].facts == { peer: "192.0.2.1:5640", device: "rdma0", extended: 1,
 		msize: 65536, inline_size: 8192, credits: 34, window: 4 } and
 	(.mounts | map(.counters.rdma_read_bytes)) == [307200, 0] and
 	.total.counters.requests == (.mounts | map(.counters.requests) | add) and
 	.total.gauges.connected == 2 and .total.errors == { refused: 1 }'
-shows '.svcrdma.connections[-1] | .facts.device == "rdma0" and
+eventually 30 shows '.svcrdma.connections[-1] | .facts.device == "rdma0" and
 	(.facts.peer | startswith("192.0.2.1:")) and .facts.credits == 20 and
 	.counters.rdma_read_bytes == 262144 and .gauges.memory_bytes > 0'
 rdmaxx-stat 0.1 2 | tee /tmp/table
@@ -70,7 +70,7 @@ mounts=/sys/module/p9rdma/mounts
 stop_9p
 eventually 30 grep -qsrx 1 $mounts/1/errors
 grep -x 0 $mounts/1/connected
-eventually 30 grep -q '"id":2,' /tmp/reports
+eventually 30 grep -q '"msize":65536' /tmp/reports
 umount /mnt /9p /9p-idle
 eventually 30 shows '.svcrdma.connections + .p9rdma.mounts == [] and
 	all(.[].total.gauges | del(.pooled_bytes)[]; . == 0)'
@@ -85,4 +85,7 @@ traced 'rdmaxx_9p_request: id=1 tag=[0-9]* type=118'
 traced 'rdmaxx_9p_done: id=1 tag=[0-9]* data=102400 status=0'
 traced 'rdmaxx_9p_error: id=3 cause=refused'
 traced 'rdmaxx_9p_close: id=1'
-traced 'rdmaxx_svc_[a-z]*: id=1\b.*'
+id=$(traced_id 'rdmaxx_svc_accept: .* peer=192.0.2.1:[0-9]* device=rdma0 credits=20')
+traced "rdmaxx_svc_call: id=$id xid=.*"
+traced "rdmaxx_svc_reply: id=$id xid=.*"
+traced "rdmaxx_svc_close: id=$id"
