@@ -10,6 +10,7 @@
 
 size=$(sized 256 72)
 serve_a_crowd
+echo 16 >/proc/fs/nfsd/threads # 6.1 allows about 20 connections for each
 mount_nfs vers=3
 verify_io --direct=1 --bs=64k --size=256k
 umount /mnt

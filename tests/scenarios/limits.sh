@@ -24,8 +24,10 @@ logged "$peer refused XID 0x[0-9a-f]{8}: the chunk lists would not fit in a repl
 logged "$peer refused XID 0x[0-9a-f]{8}: the call exceeds the largest message"
 logged "$peer closing: "
 
+wire-test --gtest_brief=1 --gtest_filter='*.other_version_gets_err_vers'
+logged "$peer refused XID 0x00000001: unsupported protocol version"
 wire-test --gtest_brief=1 --gtest_filter='*.refusals_use_up_no_receive'
-holds 'calls_refused == 4 + 80'
+holds 'calls_refused == 6 + 80'
 is_rate_limited "$peer refused"
 
 start_rude crowd 4

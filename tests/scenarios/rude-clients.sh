@@ -14,6 +14,7 @@ threads_are_free()
 	local pid
 
 	for pid in $(pgrep -x nfsd); do
+		grep -q svc_recv "/proc/$pid/stack" || return
 		fails grep -qE 'svcrdma|svc_process' "/proc/$pid/stack" || return
 	done
 }
@@ -23,8 +24,11 @@ rude=$(($(</proc/fs/nfsd/threads) + 1))
 tune stall_timeout_ms 600000
 mount_nfs vers=3
 
-start_rude overrun $rude
-verify_io --direct=1 --bs=64k --size=256k
+# For as long as the I/O takes.
+verify_io --direct=1 --bs=64k --size=256k &
+while [[ $(jobs -rp) ]]; do
+	rude-nfs-client overrun $rude file
+done
 wait $!
 eventually 60 holds 'connections_accepted - connections_closed == 1'
 
@@ -46,7 +50,7 @@ waits=$(counter cap_waits)
 verify_io --direct=1 --bs=256k --size=256k &
 eventually 60 holds "cap_waits > $waits"
 eventually 60 threads_are_free
-mkdir /mnt/small
+timeout 60 stat -f /mnt >/dev/null
 holds "connections_failed == $failed"
 
 # They wait until the stalled connections are closed.

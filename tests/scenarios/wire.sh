@@ -14,6 +14,7 @@ results_are_as_tabled ours -vF .gss_
 wire-test --gtest_color=no --gtest_brief=1 --gtest_filter='Connect.*:Chunks.*'
 check "$(counter remote_invalidations) >= 3"
 check "$(counter callbacks) >= 10"
+check "$(counter messages_discarded) >= 8"
 
 accepted=$(counter connections_accepted)
 verify_io --direct=1 --bs=64k --size=256k
