@@ -62,7 +62,7 @@ versions=(3 4.2)
 
 for version in "${versions[@]}"; do
 	for flavour in krb5 krb5i krb5p; do
-		mount_nfs vers=$version,sec=$flavour
+		mount_nfs "vers=$version,sec=$flavour"
 		grep " /mnt .*,wsize=\(1048576\|4194304\),.*,proto=rdma,.*,sec=$flavour," /proc/mounts
 		read=$(counter rdma_read_bytes) written=$(counter rdma_write_bytes)
 		by_tcp=$(calls_by_tcp)
