@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. Clients overrun their credits, take no replies, or answer no RDMA
 # Reads, on more connections than nfsd has threads, beside a mount that behaves.
-# On iWARP the last two cannot stay connected.
+# They cannot do that on iWARP.
 # runs-on: stock/rxe
 # soak-on: debug/rxe
 
@@ -26,6 +26,7 @@ mount_nfs vers=3
 
 # For as long as the I/O takes.
 verify_io --direct=1 --bs=64k --size=256k &
+rude-nfs-client overrun $rude file
 while [[ $(jobs -rp) ]]; do
 	rude-nfs-client overrun $rude file
 done

@@ -30,36 +30,23 @@ void await_closing(Peers &peers)
 		EXPECT(!peer.receive());
 }
 
-bool is_answered(Peer &peer, size_t calls)
-{
-	while (calls && peer.receive())
-		calls--;
-	return !calls;
-}
-
-/* All send 256 calls at once, again and again, until that has ended each. */
+/* No call of its burst can end, so however fast the server, Receives run out. */
 void overrun(int count, const Data &file)
 {
 	constexpr uint32_t burst = 256;
-	std::vector<Data> calls(burst);
 	Peers peers;
 
-	while (count--) {
-		Peer &peer = peers.emplace_back(
-			Habits{ .receives = burst, .burst = burst });
+	while (count--)
+		peers.emplace_back(Habits{ .receives = 0,
+					   .burst = burst,
+					   .server_retries = true })
+			.stop_responding();
+	for (Peer &peer : peers) {
+		const Call call = write3(peer, file, Data(4096), 1);
 
-		EXPECT(getattr3(peer, file).exchange().credits < burst);
+		peer.send_at_once(std::vector(burst, encode(call.message)));
 	}
-	for (Data &call : calls)
-		call = encode(getattr3(peers.front(), file).message);
-	announce();
-	for (int round = 0; !peers.empty(); round++) {
-		expect(round < 20, "to outrun the server");
-		for (Peer &peer : peers)
-			peer.send_at_once(calls);
-		peers.remove_if(
-			[](Peer &peer) { return !is_answered(peer, burst); });
-	}
+	await_closing(peers);
 }
 
 /* Asks for two READs, and posts no Receive for their replies. */
