@@ -273,9 +273,10 @@ void play(const u8 *input, size_t size)
 extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 {
 	/* An XID must fit in a byte. */
-	if (size < 4 || size > 500)
-		return 0;
-	play(input, size);
+	Data padded(input, input + std::min<size_t>(size, 500));
+
+	padded.resize(std::max<size_t>(padded.size(), 2));
+	play(padded.data(), padded.size());
 	REQUIRE(!kernel.held);
 	return 0;
 }

@@ -16,8 +16,9 @@ build/fuzz/svcrdma-events-fuzz: $(call objects,fuzz,$(svcrdma) \
 build/fuzz/svcrdma-fuzz: $(call objects,fuzz,$(svcrdma) \
 	tests/svcrdma/connection_fuzz.cpp)
 
-# Only the engine guides the fuzzers.
-build/fuzz/tests/svcrdma/%.o: guidance := -O2
+# Guidance from the models would only slow the fuzzers down.
+build/fuzz/tests/svcrdma/fake_%.o: guidance := -O2
+build/fuzz/tests/svcrdma/events_fuzz.o: guidance := -O2
 run-svcrdma-fuzz: fuzz-options += -runs=100000
 run-svcrdma-events-fuzz: fuzz-options := -runs=40000 -max_len=64 -len_control=0
 
