@@ -21,7 +21,7 @@ struct Scratch {
 	size_t bytes() const
 	{
 		return tids.span().size() *
-		       (sizeof(page *) + sizeof(PageSet) + sizeof(u32));
+		       (sizeof(void *) + sizeof(PageSet) + sizeof(u32));
 	}
 
 	Array<page *> pages;
