@@ -6,6 +6,8 @@
  *
  * The guest bounds a region with marks. Or the host does, unseen by the guest:
  * it writes "start" or "stop" to the pipe PATH.in, and PATH.out echoes it.
+ * With that pipe, the guest boots at full speed and nothing is counted until
+ * "arm", which is echoed once the guest has run some code that is new to it.
  *
  * Each region adds "region INSTRUCTIONS STRING-STEPS HOST-NANOSECONDS" to FILE.
  * With a profile, lines of "block ADDRESS COUNT... CALLEE" come first, with the
@@ -29,6 +31,7 @@
 namespace
 {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 enum Count {
@@ -63,6 +66,8 @@ struct Block {
 std::mutex lock;
 /* Translated code points at these counts, and rehashing does not move them. */
 std::unordered_map<uint64_t, Block> blocks;
+enum class State { off, wanted, flushing, on };
+std::atomic<State> state = State::on;
 std::FILE *out;
 bool profile;
 bool in_region;
@@ -123,7 +128,13 @@ void obey(const std::string &path)
 	std::ofstream answers(path + ".out");
 
 	for (std::string order; orders >> order;) {
-		(order == "start" ? start : stop)(0, nullptr);
+		if (order == "arm") {
+			state = State::wanted;
+			while (state != State::on)
+				std::this_thread::sleep_for(10ms);
+		} else {
+			(order == "start" ? start : stop)(0, nullptr);
+		}
 		answers << order << std::endl;
 	}
 }
@@ -162,9 +173,25 @@ void instrument(qemu_plugin_insn *insn, Block &block, bool is_first)
 	}
 }
 
-/* By instruction, since a fault or an MMIO access may leave a block early. */
-void translated(uint64_t, qemu_plugin_tb *tb)
+void translated(uint64_t id, qemu_plugin_tb *tb);
+
+void flushed(uint64_t id)
 {
+	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
+	state = State::on;
+}
+
+/* By instruction, since a fault or an MMIO access may leave a block early. */
+void translated(uint64_t id, qemu_plugin_tb *tb)
+{
+	/* Only on a CPU's thread does a reset discard what was translated. */
+	if (state == State::wanted) {
+		state = State::flushing;
+		qemu_plugin_reset(id, flushed);
+	}
+	if (state != State::on)
+		return;
+
 	const std::lock_guard guard(lock);
 	Block &block = blocks[profile ? qemu_plugin_tb_vaddr(tb) : 0];
 
@@ -193,8 +220,10 @@ int qemu_plugin_install(uint64_t id, const void *, int argc, char **argv)
 		std::fputs("counter: out= must name a file to write\n", stderr);
 		return 1;
 	}
-	if (!control.empty())
+	if (!control.empty()) {
+		state = State::off;
 		std::thread(obey, control).detach();
+	}
 	qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
 	return 0;
 }

@@ -10,6 +10,10 @@ build/bench/counter.so: tests/bench/counter.cpp $(wildcard tests/bench/*.hpp)
 build/peer/measure build/peer/calibrate: build/peer/%: build/peer/tests/bench/%.o
 	$(CXX) -o $@ $^
 
-benchmarks += build/peer/file-operations
-build/peer/file-operations: build/peer/tests/bench/file_operations.o
-	$(CXX) -o $@ $^
+pair-programs := $(addprefix build/peer/,file-operations bare-verbs nfs-crowd)
+benchmarks += $(pair-programs)
+build/peer/file-operations: build/peer/tests/bench/pair/file_operations.o
+build/peer/bare-verbs: build/peer/tests/bench/pair/bare_verbs.o
+build/peer/nfs-crowd: build/peer/tests/bench/pair/nfs_crowd.o
+$(pair-programs):
+	$(CXX) -o $@ $^ -Wl,--as-needed -lrdmacm -libverbs

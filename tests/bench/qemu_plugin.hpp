@@ -15,6 +15,7 @@ extern "C" {
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
 
+void qemu_plugin_reset(uint64_t id, void (*done)(uint64_t));
 void qemu_plugin_register_vcpu_tb_trans_cb(
 	uint64_t id, void (*translated)(uint64_t, qemu_plugin_tb *));
 void qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_insn *insn,

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: run.sh [list | SUITE[@KERNEL/MACHINE]...]
-# Runs the named suites, or all, each in a guest of its own under the instruction
-# counter. Documentation/benchmarks.md describes $ROUNDS, $CASES and $PROFILE.
+# Runs the named suites, or all, each in a guest or a pair of its own.
+# Documentation/benchmarks.md describes the variables.
 
 . "$(dirname "$0")/../../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
@@ -14,11 +14,15 @@ rounds=${ROUNDS:-5} mode=table profile=off
 [[ ${PROFILE:-0} == 0 ]] || rounds=${ROUNDS:-1} mode=profile profile=on
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
 
-# Every SUITE@KERNEL/MACHINE.
+# Every SUITE@KERNEL/MACHINE, or those that real hosts can run.
 all()
 {
 	local file
 
+	if [[ ${BENCH_SERVER:-}${BENCH_CLIENT:-} ]]; then
+		printf '%s@hosts\n' nfs 9p fio
+		return
+	fi
 	for file in tests/bench/suites/*.sh; do
 		sed -n 's/^# bench-on: //p' "$file" | xargs -rn1 |
 			sed "s|^|$(basename "$file" .sh)@|"
@@ -78,14 +82,11 @@ status=0
 for name in "${chosen[@]}"; do
 	run=$top/build/bench/${name//[@\/]/-}
 	target=${name#*@}
-	scripts/guest/modules.sh "${target%/*}"
+	[[ $target == hosts ]] || scripts/guest/modules.sh "${target%/*}"
 	rm -rf "$run"
 	mkdir -p "$run"
 	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then
-		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds"
-		[[ $mode != profile ]] || tests/bench/pair/profile.sh "$run/functions"
-		awk -f tests/bench/samples.awk -f tests/bench/pair/table.awk "$run/samples" |
-			tee "$run/table" || status=1
+		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" || status=1
 		continue
 	fi
 	boot "${name%@*}" "${name#*@}" "$run"

@@ -11,9 +11,16 @@ fi
 set -euo pipefail
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
-. tests/bench/pair/machine.sh
+for part in machine meter nfs 9p; do
+	# shellcheck source=/dev/null
+	. "tests/bench/pair/agent/$part.sh"
+done
 
 trap 'undo_all; echo @ended' EXIT
+work=$(mktemp -d)
+chmod 755 "$work"
+at_end rm -r --one-file-system "$work"
+export_dir=$work/export
 echo @done
 while read -r order; do
 	eval "$order"

@@ -100,9 +100,8 @@ FILENAME == ARGV[1] {
 FILENAME == ARGV[2] {
 	split($0, field, OFS)
 	row[++regions] = field[1] OFS field[2]
-	round[regions] = field[3]
-	operations[regions] = field[4]
-	all_operations[row[regions]] += field[4]
+	operations[regions] = field[3]
+	all_operations[row[regions]] += field[3]
 	next
 }
 
@@ -111,7 +110,7 @@ $1 == "unbalanced" { unbalanced = 1 }
 
 $1 == "region" && region++ <= regions {
 	for (i = 1; i in metrics; i++)
-		print row[region - 1], round[region - 1], metrics[i],
+		print "sample", row[region - 1], metrics[i],
 			sum[metrics[i]] / operations[region - 1]
 	delete sum
 }

@@ -1,43 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash disable=SC2154 # the variables are run.sh's
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are run.sh's
 # Sourced by run.sh: the two machines as guests, one under the counter.
 
 . "$top/scripts/guest/qemu.sh"
 
-guests=()
+server=192.0.2.1 client=192.0.2.2 scale=1 cost=instructions
 
-# boot ROLE: with its agent on the pipes $run/ROLE.in and $run/ROLE.out.
+# boot ROLE. The counted guest's clock follows its instructions.
 boot()
 {
-	local plugin=build/bench/counter.so,out=$run/counts,profile=on
-
-	mkdir "$run/$1"
+	mkdir "$scratch/$1"
 	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single prepare_guest \
-		"${target%/*}/modern" "$run/$1" 'tests/bench/pair/agent.sh /dev/console'
-	link_guest "$1" "$sockets/link"
+		"${target%/*}/modern" "$scratch/$1" "$pair/agent.sh /dev/console"
+	link_guest "$1" "$scratch/link"
 	if [[ $1 == "$counted" ]]; then
-		[[ $1 == client ]] || plugin+=,control=$run/counter
-		truncate -s 64M "$run/kallsyms"
-		qemu+=(-icount shift=0 -plugin "$plugin"
-			-drive "file=$run/kallsyms,format=raw,if=virtio")
+		truncate -s 64M "$scratch/kallsyms"
+		qemu+=(-icount shift=0 -drive "file=$scratch/kallsyms,format=raw,if=virtio"
+			-plugin "build/bench/counter.so,out=$run/counts,profile=on,control=$scratch/counter")
 	fi
-	"${qemu[@]}" -serial "file:$run/$1.log" -serial stdio \
-		<"$run/$1.in" >"$run/$1.out" 2>"$run/$1.qemu.log" &
-	guests+=($!)
+	open_agent "$1" "${qemu[@]}" -serial "file:$run/$1.console" -serial stdio
 }
 
 start_machines()
 {
-	sockets=$(mktemp -d) # not under build/: their paths are limited to 107 bytes
-	open_pipes counter
+	scratch=$(mktemp -d) # not under build/: a socket's path has 107 bytes at most
+	mkfifo "$scratch"/counter.{in,out}
+	exec {to_counter}<>"$scratch/counter.in" {from_counter}<>"$scratch/counter.out"
 	boot server
-	open_agent server
-	until [[ -S $sockets/link ]]; do
-		kill -0 "${guests[0]}"
+	until [[ -S $scratch/link ]]; do
+		kill -0 "${agents[0]}" || die "QEMU failed: $(<"$run/server.errors")"
 		sleep 0.1
 	done
 	boot client
-	open_agent client
 	await server client
 	ask server join_link "${target#*/}" 1
 	ask client join_link "${target#*/}" 2
@@ -46,29 +40,46 @@ start_machines()
 
 stop_machines()
 {
-	kill "${guests[@]}" 2>/dev/null || true
+	kill "${agents[@]}" 2>/dev/null || true
 	wait
-	rm -rf "$sockets" "$run"/{server,client}
+	agents=()
+	rm -rf "${scratch:-}"
 }
 
-# counting start|stop. A client's program marks its own region.
-counting()
+await_counter()
 {
-	[[ $counted == server ]] || return 0
-	echo "$1" >&"${to[counter]}"
-	read -r -t 60 -u "${from[counter]}"
+	read -r -t 120 -u "$from_counter" || die "the counter does not answer"
 }
 
-# Adds what was counted to the samples.
+# Once every module is loaded.
+prepare_counting()
+{
+	[[ ! -e $run/symbols ]] || return 0
+	about method "instructions of the whole $counted guest, counted by QEMU"
+	on "$counted" save_symbols
+	tr -d '\0' <"$scratch/kallsyms" | grep ' [tTwW] ' | LC_ALL=C sort >"$run/symbols"
+	echo arm >&"$to_counter"
+	on "$counted" run_new_code
+	await_counter
+}
+
+# A client's program marks its own region.
+start_counting()
+{
+	[[ $counted == client ]] || { echo start >&"$to_counter" && await_counter; }
+}
+
+# stop_counting OPERATIONS
+stop_counting()
+{
+	[[ $counted == client ]] || { echo stop >&"$to_counter" && await_counter; }
+	fields "$name" "$side" "$1" >>"$run/regions"
+}
+
 collect()
 {
-	ask "$counted" save_symbols
-	await "$counted"
-	on server kernel_is_quiet
-	on client kernel_is_quiet
+	on_both kernel_is_quiet
 	stop_machines
-	tr -d '\0' <"$run/kallsyms" | grep ' [tTwW] ' | LC_ALL=C sort >"$run/symbols"
-	rm "$run/kallsyms"
-	awk -v profile="$run/functions" -f tests/bench/pair/counts.awk \
+	[[ ! -e $run/regions ]] || awk -v profile="$run/functions" -f "$pair/counts.awk" \
 		"$run"/{symbols,regions,counts} >>"$run/samples"
 }

@@ -1,45 +1,45 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: run.sh SUITE KERNEL/FABRIC DIRECTORY ROUNDS
+# Usage: run.sh SUITE KERNEL/FABRIC|hosts DIRECTORY ROUNDS
 # Runs a suite here, which gives orders to an agent on a server and one on a
-# client. Leaves "samples" in the directory: see ../samples.awk.
+# client. Leaves its samples, table, JSON and chart in the directory. The status
+# is 2 if a target was missed.
 
 . "$(dirname "$0")/../../../scripts/guest/common.sh"
 cd "$top"
 
-suite=tests/bench/suites/$1.sh target=$2 run=$3 rounds=$4
-counted=$(sed -n 's/^# counted: //p' "$suite")
+pair=tests/bench/pair
+suite=$1 target=$2 run=$3 rounds=$4
+counted=$(sed -n 's/^# counted: //p' "tests/bench/suites/$suite.sh")
 deadline=$((SECONDS + ${LIMIT_S:-3600}))
 declare -A to from
 
-. tests/bench/pair/guests.sh
+# Either sets server, client, scale and cost, and defines start_machines,
+# stop_machines, prepare_counting, start_counting, stop_counting and collect.
+if [[ $target == hosts ]]; then
+	. tests/bench/pair/hosts.sh
+else
+	. tests/bench/pair/guests.sh
+fi
+. tests/bench/pair/suite.sh
 
-open_pipes()
-{
-	local in out
-
-	mkfifo "$run/$1".{in,out}
-	exec {in}<>"$run/$1.in" {out}<>"$run/$1.out"
-	to[$1]=$in from[$1]=$out
-}
-
-# open_agent MACHINE: one way each, so that its death ends our reading.
+# open_agent NAME COMMAND...: starts it in the background, on a pair of pipes.
 open_agent()
 {
 	local in out
 
+	mkfifo "$run/$1".{in,out}
+	(
+		for in in "${to[@]}"; do exec {in}>&-; done
+		exec "${@:2}"
+	) <"$run/$1.in" >"$run/$1.out" 2>>"$run/$1.errors" &
+	agents+=($!)
 	exec {in}>"$run/$1.in" {out}<"$run/$1.out"
 	to[$1]=$in from[$1]=$out
+	rm "$run/$1".{in,out}
 }
 
-fields()
-{
-	local IFS=$'\t'
-
-	echo "$*"
-}
-
-# ask MACHINE COMMAND...: starts it there.
+# ask AGENT COMMAND...: starts it there.
 ask()
 {
 	local command=("${@:2}")
@@ -48,71 +48,58 @@ ask()
 	echo "${command[*]@Q}" >&"${to[$1]}"
 }
 
-# await MACHINE...: prints what its command does, and counts between its cues.
+# await AGENT...: prints what its command does, and acts on its cues.
 await()
 {
-	local machine line
+	local agent line
 
-	for machine; do
+	for agent; do
 		while ((SECONDS < deadline)) &&
-			read -r -t $((deadline - SECONDS)) -u "${from[$machine]}" line; do
+			read -r -t $((deadline - SECONDS)) -u "${from[$agent]}" line; do
 			case $line in
 			@done) continue 2 ;;
 			@ended) break ;;
-			@start) counting start ;;
-			@stop\ *)
-				counting stop
-				fields "$name" "$side" "$round" "${line#* }" >>"$run/regions"
-				;;
+			@start\ *) start_counting ;;
+			@stop\ *) stop_counting "$(whole_number "${line#* }")" ;;
+			@pause\ *) paused "$(whole_number "${line#* }")" ;;
 			*) echo "$line" && continue ;;
 			esac
-			echo >&"${to[$machine]}"
+			echo >&"${to[$agent]}"
 		done
-		tail -n 30 "$run/$machine.log" >&2
-		die "the $machine failed, or time ran out, at:" \
+		tail -qn 30 "$run/$agent".{console,errors} >&2 2>/dev/null || true
+		die "the $agent failed, or time ran out, at:" \
 			"$(tail -n 1 "$run/orders.log")"
 	done
 }
 
-# on MACHINE COMMAND...
-on()
+# whole_number TEXT: a machine's answer, made safe for arithmetic.
+whole_number()
 {
-	ask "$@"
-	await "$1"
+	[[ $1 =~ ^[0-9]+$ ]] || die "'$1' is not a number"
+	echo "$1"
 }
 
-wanted()
+report()
 {
-	[[ $1 =~ ${CASES:-.} ]]
+	awk -f $pair/samples.awk -f "$pair/$1.awk" "$run/samples"
 }
 
-# target CASE METRIC ratio|ours LIMIT: the most that the ratio, or ours, may be.
-target()
-{
-	! wanted "$1" || fields "$1" target "$3" "$2" "$4" >>"$run/samples"
-}
-
-# compare CASE TARGET COMMAND...: runs "COMMAND... ours" and "COMMAND... baseline"
-# in each round. The side that goes first alternates.
-compare()
-{
-	local name=$1 round side sides=(ours baseline)
-
-	wanted "$name" || return 0
-	say "$name"
-	target "$name" instructions ratio "$2"
-	for ((round = 1; round <= rounds; round++)); do
-		for side in "${sides[@]}"; do
-			"${@:3}" "$side"
-		done
-		sides=("${sides[1]}" "${sides[0]}")
-	done
-}
-
-mkfifo "$run"/{server,client}.{in,out}
-touch "$run"/{samples,regions,orders.log}
+agents=()
+touch "$run/samples"
+echo 'starting' >"$run/orders.log"
 trap stop_machines EXIT
 start_machines
+on server set_addresses "$server" "$client"
+on client set_addresses "$server" "$client"
+about suite "$suite"
+about machines "$target"
+about kernel "$(on server uname -r)"
 # shellcheck source=/dev/null
-. "$suite"
+. "tests/bench/suites/$suite.sh"
 collect
+
+grep -qv ^about "$run/samples" || { say "$suite has nothing to report"; exit; }
+[[ ${PROFILE:-0} == 0 || ! -e $run/functions ]] || $pair/profile.sh "$run/functions"
+report json >"$run/results.json"
+report chart >"$run/chart.svg"
+report table | tee "$run/table" || exit 2

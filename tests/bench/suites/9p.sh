@@ -1,37 +1,31 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash
-# p9rdma against 9pnet_rdma, uncached. p9rdmad and diod are in the same guest,
-# so their instructions are in both figures.
-# bench-on: stock/rxe
+# shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
+# p9rdma against 9pnet_rdma, uncached, with p9rdmad on the other machine.
+# bench-on: stock/rxe stock-7.3/rxe
+# counted: client
 
-. tests/guest/9p.sh
+about title '9P client'
+on server serve_9p_sides tcp
+on server listener bare-verbs "$server" "$floor_port"
+on client mount_9p_sides "$(on server print_export)" tcp
 
-mkdir -p "$export_dir"
-mount -t tmpfs export "$export_dir"
-head -c 1M /dev/zero >"$export_dir/file"
-modprobe -a 9p rdma_cm
-serve_export
-serve_export --port 5641 --legacy-msize 1048576
-
-# operate KIND BYTES COUNT ours|baseline. The baseline is at its best with the
-# default msize for small requests, and the largest for large ones.
-operate()
+served_by_us()
 {
-	if [[ $4 == ours ]]; then
-		modprobe p9rdma
-		mount_ours msize=1048600
-	else
-		modprobe 9pnet_rdma
-		mount_in_tree "$( (($2 > 65536)) && echo port=5641,msize=1048576 || echo msize=65536)"
-	fi
-	file-operations "$1" /mnt/file "$2" "$3"
-	umount /mnt
-	unload p9rdma
-	unload 9pnet_rdma
+	on client cat /sys/module/p9rdma/counters/requests
 }
 
-compare stat - operate stat 0 200
-compare 'read 4 KiB' - operate read 4096 200
-compare 'write 4 KiB' - operate write 4096 100
-compare 'read 1 MiB' - operate read 1048576 6
-compare 'write 1 MiB' - operate write 1048576 6
+# BASELINE'S-MOUNT KIND BYTES COUNT SIDE
+on_its_mount()
+{
+	operate "9p-${5/baseline/$1}" "$2" "$3" 1 "$4" "$5"
+}
+
+compare 'stat' 0.85 on_its_mount baseline stat 0 200
+compare 'read 4 KiB' 0.85 on_its_mount baseline read 4096 200
+compare 'write 4 KiB' 0.85 on_its_mount baseline write 4096 150
+
+# 9pnet_rdma is at its best with one msize or the other, and ours must beat both.
+for kind in read write; do
+	compare "$kind 1 MiB, msize 64K" 0.85 on_its_mount baseline $kind 1048576 6
+	compare "$kind 1 MiB, msize 1M" 0.85 on_its_mount baseline-1m $kind 1048576 6
+done

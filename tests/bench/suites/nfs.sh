@@ -1,35 +1,66 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
 # svcrdma against rpcrdma's server, under one nfsd. The client is in-tree.
-# bench-on: stock/rxe
+# bench-on: stock/rxe stock-7.3/rxe
 # counted: server
 
-on server . tests/bench/pair/nfs.sh
-on client . tests/bench/pair/nfs.sh
 read -ra options <<<"${SVCRDMA_OPTIONS:-}"
+about title "NFSv${NFS_VERSION:-3} server"
 on server serve_nfs "${options[@]}"
-for side in ours baseline; do
-	on client mount_side $side "${NFS_VERSION:-3}"
-done
+on server listener bare-verbs "$server" "$floor_port"
+on client mount_nfs_sides "$(on server print_export)" "${NFS_VERSION:-3}"
 
-# operate KIND BYTES DEPTH COUNT SIDE
-operate()
+served_by_us()
 {
-	local files calls
-
-	mapfile -t files < <(seq -f "/mnt/$5/%g" 0 $(($3 - 1)))
-	calls=$(on server counter calls)
-	on client file-operations "$1" "$2" "$4" "${files[@]}"
-	calls=$(($(on server counter calls) - calls))
-	if [[ $5 == ours ]]; then ((calls >= $4)); else ((calls < 4)); fi ||
-		die "svcrdma served $calls calls of $4 for '$5'"
+	on server cat /sys/module/svcrdma/counters/calls
 }
 
-compare 'GETATTR' 0.80 operate stat 0 1 200
-compare 'READ 4 KiB' 0.80 operate read 4096 1 200
-compare 'WRITE 4 KiB' 0.80 operate write 4096 1 200
-compare 'GETATTR x16' 0.90 operate stat 0 16 600
-compare 'READ 4 KiB x16' 0.90 operate read 4096 16 400
-compare 'WRITE 4 KiB x16' 0.90 operate write 4096 16 400
-compare 'READ 1 MiB' 0.90 operate read 1048576 1 6
-compare 'WRITE 1 MiB' 0.90 operate write 1048576 1 6
+# KIND BYTES DEPTH COUNT SIDE
+on_its_mount()
+{
+	operate "nfs-$5" "$@"
+}
+
+# row CASE TARGET KIND BYTES DEPTH COUNT
+row()
+{
+	compare "$1" "$2" on_its_mount "${@:3}"
+	target "$1" allocations ours 0
+	[[ $3 != stat ]] || target "$1" dispatches ours 1
+	(($4 < 1 << 20)) || target "$1" transport ratio 0.5
+}
+
+row 'GETATTR' 0.80 stat 0 1 200
+row 'READ 4 KiB' 0.80 read 4096 1 200
+row 'WRITE 4 KiB' 0.80 write 4096 1 200
+row 'GETATTR x16' 0.90 stat 0 16 600
+row 'READ 4 KiB x16' 0.90 read 4096 16 400
+row 'WRITE 4 KiB x16' 0.90 write 4096 16 400
+row 'READ 1 MiB' 0.90 read 1048576 1 6
+row 'WRITE 1 MiB' 0.90 write 1048576 1 6
+
+# paused CREDITS: with the crowd idle.
+paused()
+{
+	local after
+
+	[[ $before ]] || return 0
+	on server sleep 5
+	after=$(whole_number "$(on server settled_memory)")
+	sample idle_kib "$((after - before))/$connections"
+	sample credits "$1"
+}
+
+for connections in 16 256; do
+	begin "$connections connections" || continue
+	prepare_counting
+	for side in ours baseline; do
+		before=
+		((connections < 256)) ||
+			before=$(whole_number "$(on server settled_memory)")
+		on client crowd $side $connections $((512 * scale)) "$rounds"
+	done
+done
+target '256 connections' "$cost" against 1.1 '16 connections'
+target '256 connections' idle_kib ratio 0.33
+target '256 connections' credits equal 1

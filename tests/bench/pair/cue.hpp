@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * For a program that pair.sh runs: bounds the work that is measured, on
+ * For a program that a pair suite runs: bounds the work that is measured, on
  * whichever machine is being counted.
  */
 #pragma once
@@ -8,18 +8,22 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "marks.hpp"
+#include <tests/bench/marks.hpp>
 
 namespace bench
 {
 
+inline void tell_host(const char *word, long number)
+{
+	std::printf("@%s %ld\n", word, number);
+	if (std::fflush(stdout) || std::getchar() != '\n')
+		std::exit(1);
+}
+
 /* Returns once counting has started. */
 inline void await_cue()
 {
-	std::puts("@start");
-	std::fflush(stdout);
-	if (std::getchar() != '\n')
-		std::exit(1);
+	tell_host("start", 0);
 	mark<Mark::start>();
 }
 
@@ -27,10 +31,7 @@ inline void await_cue()
 inline void report_done(long operations)
 {
 	mark<Mark::stop>();
-	std::printf("@stop %ld\n", operations);
-	std::fflush(stdout);
-	if (std::getchar() != '\n')
-		std::exit(1);
+	tell_host("stop", operations);
 }
 
 } // namespace bench

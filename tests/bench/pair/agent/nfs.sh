@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash disable=SC2154 # the variables are the agent's
+# Sourced by the agent: one nfsd that serves through both transports, and TCP.
+
+declare -A nfs_port=([ours]=20050 [baseline]=20049 [tcp]=2049)
+fsid=20050
+
+cld_is_ready()
+{
+	find "/proc/$(pgrep -nx nfsdcld)/fd" -lname '*inotify*' | grep -q .
+}
+
+# Those that are not running already.
+start_nfs_daemons()
+{
+	mountpoint -q /run/rpc_pipefs ||
+		mount_for_now /run/rpc_pipefs -t rpc_pipefs rpc_pipefs
+	mkdir -p /run/rpcbind
+	pgrep -x nfsdcld >/dev/null || daemon nfsdcld --foreground
+	pgrep -x rpcbind >/dev/null || daemon rpcbind -f
+	eventually 60 rpcinfo -t "$server" portmapper >&2
+	pgrep -x rpc.mountd >/dev/null || daemon rpc.mountd --foreground
+	eventually 60 rpcinfo -t "$server" mountd 3 >&2
+	eventually 60 cld_is_ready
+}
+
+# serve_nfs [SVCRDMA-OPTION...]
+serve_nfs()
+{
+	modprobe nfsd
+	mountpoint -q /proc/fs/nfsd || mount_for_now /proc/fs/nfsd -t nfsd nfsd
+	(($(</proc/fs/nfsd/threads) == 0)) || refuse "nfsd is running; stop it first"
+	load rpcrdma
+	load svcrdma transport=rdmaxx "$@"
+	make_export
+	exportfs -io "rw,async,no_root_squash,no_subtree_check,fsid=$fsid" \
+		"$client:$export_dir"
+	at_end exportfs -u "$client:$export_dir"
+	start_nfs_daemons
+	# With a delegation, NFSv4 would not ask the server.
+	set_for_now /proc/sys/fs/leases-enable 0
+	set_for_now /proc/fs/nfsd/max_block_size $((1 << 20))
+	at_end rpc.nfsd 0
+	rpc.nfsd --rdma="${nfs_port[baseline]}" 8
+	echo "rdmaxx ${nfs_port[ours]}" >/proc/fs/nfsd/portlist
+	end_grace /proc/fs/nfsd/v4_end_grace
+	end_grace /proc/fs/lockd/nlm_end_grace
+}
+
+# mount_nfs_sides EXPORT VERSION: on nfs-ours, nfs-baseline and nfs-tcp.
+mount_nfs_sides()
+{
+	local side options
+
+	modprobe -a rpcrdma nfs
+	for side in "${!nfs_port[@]}"; do
+		options=vers=$2,port=${nfs_port[$side]},proto=rdma
+		[[ $side != tcp ]] || options=${options%rdma}tcp
+		# Or NFSv4 would find that it knows this server, and share a connection.
+		[[ $2 == 3 ]] ||
+			set_for_now /sys/module/nfs/parameters/nfs4_unique_id "bench-$side"
+		mount_for_now "$work/nfs-$side" -t nfs "$server:$1" \
+			-o "$options,acregmin=0,acregmax=0,nolock,nosharecache,retry=0"
+	done
+}
+
+# crowd SIDE CONNECTIONS COUNT ROUNDS
+crowd()
+{
+	nfs-crowd "$server" "${nfs_port[$1]}" $fsid "${@:2}"
+}

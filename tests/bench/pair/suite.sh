@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash disable=SC2154 # the variables are run.sh's
+# Sourced by run.sh: what a pair's suite is written with. A measurement belongs
+# to the case $name and the side $side.
+
+# on server|client COMMAND...: runs it there, and prints its output.
+on()
+{
+	ask "$@"
+	await "$1"
+}
+
+# on_both COMMAND...: at the same time.
+on_both()
+{
+	ask server "$@"
+	ask client "$@"
+	await server client
+}
+
+fields()
+{
+	local IFS=$'\t'
+
+	echo "$*"
+}
+
+about()
+{
+	fields about "$1" "$2" >>"$run/samples"
+}
+
+# sample METRIC VALUE: this round's.
+sample()
+{
+	fields sample "$name" "$side" "$1" "$2" >>"$run/samples"
+}
+
+wanted()
+{
+	[[ $1 =~ ${CASES:-.} ]]
+}
+
+# target CASE METRIC RULE LIMIT [OTHER-CASE]: see samples.awk. The ratios are set
+# for stock 6.12 under the counter. Elsewhere, ours must only be no worse.
+target()
+{
+	local limit=$4
+
+	[[ $3 != ratio || $target == stock/* ]] || limit=1
+	wanted "$1" && wanted "${5:-$1}" || return 0
+	fields target "$1" "$2" "$3" "$limit" "${5:-}" >>"$run/samples"
+}
+
+# begin CASE: false if it is not wanted.
+begin()
+{
+	wanted "$1" || return
+	say "$1"
+	name=$1
+}
+
+# compare CASE TARGET COMMAND...: runs "COMMAND... ours" and "COMMAND... baseline"
+# in each round, and alternates which goes first. Every other round also has the
+# sides "tcp" and "floor", unless there is to be a profile.
+compare()
+{
+	local round side context sides=(ours baseline)
+
+	begin "$1" || return 0
+	prepare_counting
+	target "$name" "$cost" ratio "$2"
+	for ((round = 1; round <= rounds; round++)); do
+		context=(tcp floor)
+		[[ $((round % 2)) == 1 && ${PROFILE:-0} == 0 ]] || context=()
+		for side in "${sides[@]}" "${context[@]}"; do
+			"${@:3}" "$side"
+		done
+		sides=("${sides[1]}" "${sides[0]}")
+	done
+}
+
+# operate MOUNT KIND BYTES DEPTH COUNT SIDE: on the client's mount, or for the
+# floor with bare verbs. Checks that our module served ours, and nothing else.
+operate()
+{
+	local count=$(($5 * scale)) before served
+
+	if [[ $6 == floor ]]; then
+		on client bare-verbs "$server" "$floor_port" "$2" "$3" $count "$4"
+		return
+	fi
+	before=$(whole_number "$(served_by_us)")
+	on client operate_on "$1" "$2" "$3" $count "$4"
+	served=$(($(whole_number "$(served_by_us)") - before))
+	if [[ $6 == ours ]]; then ((served >= count)); else ((served < 4)); fi ||
+		die "our module carried $served of the $count requests of '$6'"
+}
+
+floor_port=20051
