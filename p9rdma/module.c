@@ -40,6 +40,12 @@ module_param_call(legacy_requests, set_requests, param_get_uint,
 MODULE_PARM_DESC(legacy_requests,
 		 "how many messages such a server has room for (default: 32)");
 
+static bool is_drop_in = true;
+module_param_named(drop_in, is_drop_in, bool, 0444);
+MODULE_PARM_DESC(
+	drop_in,
+	"serve trans=rdma; if not, only trans=p9rdma, beside 9pnet_rdma (default: Y)");
+
 static int create(struct p9_client *client, COMPAT_9P_CREATE_PARAMETERS)
 {
 	const struct compat_9p_mount from =
@@ -75,6 +81,8 @@ static int __init register_drop_in(void)
 {
 	struct p9_trans_module *holder;
 
+	if (!is_drop_in)
+		return 0;
 	v9fs_register_trans(&drop_in);
 	holder = v9fs_get_trans_by_name(drop_in.name);
 	if (holder) /* v9fs_put_trans() is exported only by newer kernels */
@@ -82,7 +90,7 @@ static int __init register_drop_in(void)
 	if (holder == &drop_in)
 		return 0;
 	v9fs_unregister_trans(&drop_in);
-	pr_err("the in-tree 9pnet_rdma already serves trans=rdma. Unmount what uses it, run \"rmmod 9pnet_rdma\", and load p9rdma again\n");
+	pr_err("the in-tree 9pnet_rdma already serves trans=rdma. Unmount what uses it, run \"rmmod 9pnet_rdma\", and load p9rdma again; or load it with drop_in=0, and mount with trans=p9rdma\n");
 	/* Not -EEXIST, which modprobe takes for "already loaded" and hides. */
 	return -EBUSY;
 }
@@ -113,7 +121,8 @@ destroy_wq:
 static void __exit p9rdma_exit(void)
 {
 	v9fs_unregister_trans(&by_own_name);
-	v9fs_unregister_trans(&drop_in);
+	if (is_drop_in)
+		v9fs_unregister_trans(&drop_in);
 	rdmaxx_counters_unregister();
 	destroy_workqueue(p9rdma_wq);
 }

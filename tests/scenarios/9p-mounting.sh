@@ -11,7 +11,7 @@
 
 options=port=5641,sq=8,rq=9,timeout=20000,privport,msize=32768
 
-# The text of the in-tree module, which also keeps ours from loading.
+# The text of the in-tree module, which also keeps ours from taking its name.
 modprobe 9pnet_rdma
 serve_export --port 5641
 mount_in_tree $options
@@ -19,6 +19,14 @@ grep ' /mnt ' /proc/mounts >/tmp/in-tree
 umount /mnt
 fails modprobe p9rdma
 logged 'p9rdma: .*rmmod 9pnet_rdma'
+modprobe p9rdma drop_in=0
+mount_9p $options
+check "$(counter mounts) == 0"
+umount /mnt
+mount -t 9p -o trans=p9rdma,port=5641 "$server" /mnt
+check "$(counter mounts) == 1"
+umount /mnt
+unload p9rdma
 unload 9pnet_rdma
 
 # With our configuration, a mount loads our module by itself.
