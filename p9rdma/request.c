@@ -55,15 +55,39 @@ bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer, u32 length)
 	return copy_to_iter(buffer, length, cursor) == length;
 }
 
+/*
+ * netfs gives each page of a direct I/O a segment of its own, and extracting
+ * those one by one takes 50,000 instructions a MiB. Returns the bytes taken.
+ */
+static size_t take_whole_pages(struct iov_iter *cursor, struct page **pages,
+			       size_t most)
+{
+	const struct bio_vec *segment = cursor->bvec;
+	size_t count = 0;
+
+	if (!iov_iter_is_bvec(cursor) || cursor->iov_offset)
+		return 0;
+	most = min(most, iov_iter_count(cursor)) / PAGE_SIZE;
+	for (; count < most; segment++) {
+		if (segment->bv_offset || segment->bv_len != PAGE_SIZE)
+			break;
+		pages[count++] = segment->bv_page;
+	}
+	iov_iter_advance(cursor, count * PAGE_SIZE);
+	return count * PAGE_SIZE;
+}
+
 /* netfs has pinned a user's pages by now. Any that were not get copied. */
 void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
 		       u32 length, u32 max_pages)
 {
 	struct iov_iter *cursor = &p9rdma_caller_of(call)->cursor;
-	ssize_t found = 0;
+	ssize_t found =
+		take_whole_pages(cursor, extent->pages,
+				 min_t(size_t, length, max_pages * PAGE_SIZE));
 	size_t offset = 0;
 
-	if (!user_backed_iter(cursor))
+	if (!found && !user_backed_iter(cursor))
 		found = compat_extract_pages(cursor, extent->pages, length,
 					     max_pages, &offset);
 	extent->offset = offset;
