@@ -16,7 +16,7 @@ for part in machine meter nfs 9p; do
 	. "tests/bench/pair/agent/$part.sh"
 done
 
-trap 'undo_all; echo @ended' EXIT
+trap '(($? == 0)) || tail "$work/daemons.log" >&2 || true; undo_all; echo @ended' EXIT
 work=$(mktemp -d)
 chmod 755 "$work"
 at_end rm -r --one-file-system "$work"

@@ -38,6 +38,8 @@ function count_calls(from, callee, n)
 {
 	if (name[from] == "rxe_post_send" && callee ~ /^_*memcpy$/)
 		sum["work_requests"] += n
+	else if (name[from] == "rxe_requester" && callee ~ /^rxe_(reg_fast|invalidate)_mr$/)
+		sum["work_requests"] += n
 	else if (module[from] ~ transports && callee ~ allocators)
 		sum["allocations"] += n
 	else if (name[from] ~ /^alloc_pages_bulk_noprof/ && callee ~ refills)
@@ -51,6 +53,8 @@ function count_block(    at, key, callee)
 	sum["logic"] += $3
 	if (module[at] ~ transports)
 		sum["transport"] += $3 + $4
+	if (module[at] ~ transports && name[at] !~ rxe_lookups)
+		sum["transport_less_rxe"] += $3 + $4
 	sum["bytes_copied"] += $7 + (name[at] ~ copiers ? $6 : 0)
 	sum["bytes_cleared"] += $8 + (name[at] ~ clearers ? $6 : 0)
 
@@ -82,11 +86,12 @@ BEGIN {
 	allocators = "^_*(k[mv]+alloc|kmem_cache_alloc|vm?z?alloc|(folio_)?alloc_pages|" \
 		"folio_alloc|get_free_pages|get_zeroed_page|sg_alloc_table)"
 	refills = "^(clear_page|prep_new_page|post_alloc_hook|__alloc_pages)"
+	rxe_lookups = "_gid|^ib_device_(get|put)"
 	copiers = "^(_*mem(cpy|move)|rep_movs_alternative|copy_page)"
 	clearers = "^(_*memset|rep_stos_alternative|clear_page)"
-	split("instructions logic transport dispatches context_switches " \
-		"work_requests doorbells completions allocations " \
-		"bytes_copied bytes_cleared", metrics, " ")
+	split("instructions logic transport transport_less_rxe dispatches " \
+		"context_switches work_requests doorbells completions " \
+		"allocations bytes_copied bytes_cleared", metrics, " ")
 }
 
 # With a letter in front, awk compares addresses as text.

@@ -18,6 +18,8 @@ namespace
 using namespace bench;
 
 constexpr unsigned depth = 16, signal_every = 16;
+/* After this many calls, a connection has all the buffers that it will use. */
+constexpr unsigned cycle = 16;
 /* A connection's memory: its call, then its reply. */
 constexpr size_t stride = size_t{ 2 } * Verbs::message_size;
 
@@ -42,9 +44,16 @@ public:
 			parameters.private_data_len = sizeof(terms);
 			parameters.rnr_retry_count = 6;
 			require(!rdma_connect(ids_[i], &parameters), address);
-			/* nfsd closes those that have shown no filehandle. */
-			call(i);
-			idle_.push_back(await_reply());
+			/*
+			 * nfsd closes those that have shown no filehandle. The
+			 * numbers differ, or what a server does every so many
+			 * calls would come at once on all.
+			 */
+			for (size_t n = 0; n <= i % cycle; n++) {
+				call(i);
+				await_reply();
+			}
+			idle_.push_back(i);
 		}
 	}
 
@@ -127,7 +136,7 @@ int main(int argc, char **argv)
 	const long size = positive(argv[4]), count = positive(argv[5]);
 	Crowd crowd(argv[1], argv[2], positive(argv[3]), size);
 
-	crowd.run(2 * size);
+	crowd.run((cycle + 1) * size);
 	for (long round = positive(argv[6]); round; round--) {
 		await_cue();
 		crowd.run(count);

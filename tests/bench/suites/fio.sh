@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are pair/run.sh's
 # fio's wall time for the rows of nfs and 9p. The counter would slow one machine
 # down and change its clock, so these run without it.
 # bench-on: stock/rxe stock-7.3/rxe
@@ -13,25 +13,46 @@ export_dir=$(on server print_export)
 on client mount_nfs_sides "$export_dir" "${NFS_VERSION:-3}"
 on client mount_9p_sides "$export_dir"
 
+# job_length KIND BYTES DEPTH. fio does a stat only when it starts a loop.
+job_length()
+{
+	if [[ $1 == stat ]]; then
+		echo "--loops=$((($3 > 1 ? 20 : 100) * scale))"
+	else
+		echo "--time_based --runtime=$((scale > 1 ? 1000 : $2 > 4096 ? 600 : 200))ms"
+	fi
+}
+
+# served_by_us nfs|9p
+served_by_us()
+{
+	if [[ $1 == nfs ]]; then
+		whole_number "$(on server cat /sys/module/svcrdma/counters/calls)"
+	else
+		whole_number "$(on client cat /sys/module/p9rdma/counters/requests)"
+	fi
+}
+
 # row CASE PROTOCOL KIND BYTES DEPTH [BASELINE'S-MOUNT]
 # Many short jobs, so that a disturbance hits both of a pair or spoils only that
 # pair. The first pair warms up.
 row()
 {
-	local pair=("$2-ours" "$2-${6:-baseline}") mounts=() n times mount time
-	local milliseconds=$((scale > 1 ? 1000 : 200))
+	local pair=("$2-ours" "$2-${6:-baseline}") mounts=() n times mount time due
 
 	begin "$1" || return 0
 	for ((n = 0; n <= 2 * rounds + 1; n++)); do
 		mounts+=("${pair[n % 2]}" "${pair[1 - n % 2]}")
 	done
-	times=$(on client time_with_fio "${@:3:3}" $milliseconds "${mounts[@]}")
+	due=$(served_by_us "$2")
+	times=$(on client time_with_fio "${@:3:3}" "$(job_length "${@:3:3}")" "${mounts[@]}")
 	(($(wc -l <<<"$times") == ${#mounts[@]})) || die "fio left out a job: $times"
 	while read -r mount time; do
 		side=baseline
-		[[ $mount != *-ours ]] || side=ours
+		[[ $mount != *-ours ]] || side=ours due=$((due + $(whole_number "${time#*/}")))
 		sample microseconds "$time"
 	done < <(tail -n +3 <<<"$times")
+	(($(served_by_us "$2") >= due)) || die "fio counted more than our module carried"
 	target "$name" microseconds interval 1
 }
 

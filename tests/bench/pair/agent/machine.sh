@@ -101,23 +101,25 @@ operate_on()
 	file-operations "${@:2:3}" "${files[@]:0:$5}"
 }
 
-# time_with_fio KIND BYTES DEPTH MILLISECONDS MOUNT...
+# time_with_fio KIND BYTES DEPTH "OPTION..." MOUNT...
 # Runs a job on each mount in turn, and prints "MOUNT MICROSECONDS/OPERATIONS".
 time_with_fio()
 {
-	local mount options=(--ioengine=psync --direct=1 "--rw=$1") jobs=()
+	local mount length options=(--ioengine=psync --direct=1 "--rw=$1") jobs=()
 
+	read -ra length <<<"$4"
 	[[ $1 != stat ]] || options=(--ioengine=filestat)
 	for mount in "${@:5}"; do
 		jobs+=("--name=$mount" "--directory=$work/$mount" --stonewall)
 	done
 	# shellcheck disable=SC2016 # for fio
-	fio --minimal --thread --group_reporting --time_based --invalidate=0 \
+	fio --minimal --thread --group_reporting --invalidate=0 \
 		--allow_file_create=0 --disk_util=0 --filename_format='$jobnum' \
-		"${options[@]}" --bs="$2" --size="$2" --numjobs="$3" --runtime="$4ms" \
+		"${options[@]}" --bs="$2" --size="$2" --numjobs="$3" "${length[@]}" \
 		"${jobs[@]}" </dev/null |
 		awk -F';' -v bytes="$2" 'NF > 50 {
-			print $3, ($9 + $50) * 1000 "/" ($6 + $47) * 1024 / bytes
+			printf "%s %.0f/%.0f\n", $3, ($9 + $50) * 1000,
+				($6 + $47) * 1024 / bytes
 		}'
 }
 
@@ -151,6 +153,8 @@ join_link()
 	# Writing back what the boot unpacked would land in some region.
 	echo 0 >/proc/sys/vm/dirty_writeback_centisecs
 	mount -o remount,noinit_itable,commit=86400 /
+	# With no name server, diod hangs up on an address that is not listed.
+	printf '192.0.2.%s\n' '1 server' '2 client' >>/etc/hosts
 	modprobe -q crc32_pclmul || true
 	modprobe virtio_net
 	add_device "$1" eth0 "$2"
