@@ -30,7 +30,7 @@ struct Request {
 class End : public Verbs {
 public:
 	explicit End(rdma_cm_id *id)
-		: Verbs(id->verbs, inbox + max_depth * message_size,
+		: Verbs(id->verbs, inbox + size_t{ max_depth } * message_size,
 			2 * send_depth),
 		  id_(id)
 	{
