@@ -47,9 +47,9 @@ $(fuzzers):
 .PHONY: peers
 peers: $(peers)
 
-# run-NAME: a short seeded pass of that fuzzer.
+# run-NAME: a short seeded pass of that fuzzer, or one of RUNS inputs.
 run-%: build/fuzz/%
-	$< -seed=1 -artifact_prefix=build/fuzz/ $(fuzz-options)
+	$< -seed=1 -artifact_prefix=build/fuzz/ $(fuzz-options) $(RUNS:%=-runs=%)
 
 # list-VARIABLE: the names in it.
 list-%:

@@ -84,8 +84,10 @@ private:
 	{
 		if (!items.data())
 			return;
-		for (T &item : items)
-			item.~T();
+		if constexpr (!__has_trivial_destructor(T)) {
+			for (T &item : items)
+				item.~T();
+		}
 		rdmaxx_free(items.data());
 	}
 

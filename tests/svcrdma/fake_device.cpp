@@ -213,7 +213,10 @@ void FakeDevice::deliver(const Data &data)
 
 void FakeDevice::run(bool reads)
 {
-	for (const Entry &entry : std::exchange(posted, {})) {
+	for (size_t left = posted.size(); left; left--) {
+		const Entry entry = posted.front();
+
+		posted.pop_front();
 		if (errored || (!reads && is_read(entry)))
 			posted.push_back(entry);
 		else
@@ -422,8 +425,9 @@ bool rdmaxx_rw_register(rdmaxx_rw *rw, ib_mr *mr)
 void rdmaxx_rw_reset(rdmaxx_rw *rw)
 {
 	REQUIRE(!rw->in_flight || !rw->device.running);
-	for (const auto &fragment : std::exchange(rw->fragments, {}))
+	for (const auto &fragment : rw->fragments)
 		rdmaxx_page_put(fragment.where);
+	rw->fragments.clear();
 	rw->mapped = false;
 	rw->registered = nullptr;
 }

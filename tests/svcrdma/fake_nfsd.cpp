@@ -54,9 +54,11 @@ std::optional<xdr_buf> subrange(const xdr_buf &xdr, u32 offset, u32 length)
 
 Data flatten(const svcrdma_message &m)
 {
-	Data data(m.head, m.head + m.head_len);
 	const u32 end = m.page_base + m.page_len;
+	Data data;
 
+	data.reserve(m.head_len + m.page_len + m.tail_len);
+	data.insert(data.end(), m.head, m.head + m.head_len);
 	for (u32 at = m.page_base; at < end;) {
 		const u8 *from = rdmaxx_page_address(m.pages[at / page_size]) +
 				 at % page_size;
@@ -73,7 +75,7 @@ Data flatten(const svcrdma_message &m)
 
 Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 	     u32 page_base)
-	: pages_(2 + (page_base + paged.size()) / page_size)
+	: pages_(1 + (page_base + paged.size() + page_size - 1) / page_size)
 {
 	const Unobserved unobserved;
 
@@ -96,7 +98,7 @@ Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 		done += part;
 	}
 	xdr_.parts = { first,
-		       &pages_[1],
+		       pages_.data() + 1,
 		       first + head.size(),
 		       static_cast<u32>(head.size()),
 		       page_base,

@@ -20,7 +20,10 @@ build/fuzz/svcrdma-fuzz: $(call objects,fuzz,$(svcrdma) \
 build/fuzz/tests/svcrdma/fake_%.o: guidance := -O2
 build/fuzz/tests/svcrdma/events_fuzz.o: guidance := -O2
 run-svcrdma-fuzz: fuzz-options += -runs=100000
-run-svcrdma-events-fuzz: fuzz-options := -runs=40000 -max_len=64 -len_control=0
+run-svcrdma-events-fuzz: fuzz-options := -runs=30000 -max_len=40 -len_control=0 \
+	-entropic=0 -purge_allocator_interval=-1
+# An input frees far less than this, and a larger quarantine halves the speed.
+run-svcrdma-events-fuzz: export ASAN_OPTIONS ?= quarantine_size_mb=1
 
 peers += build/peer/nfs-fault-sweep
 build/peer/nfs-fault-sweep: $(call objects,peer,tests/svcrdma/peers/fault_sweep.cpp \

@@ -79,8 +79,8 @@ public:
 	{
 		uint32_t value = 0;
 
-		for (const uint8_t byte : bytes(4))
-			value = value << 8 | byte;
+		for (int i = 0; i < 4; i++)
+			value = value << 8 | data_.at(at_++);
 		return value;
 	}
 
@@ -140,15 +140,16 @@ inline Data encode(const Message &m)
 {
 	Data data = words({ m.xid, m.version, m.credits, m.procedure });
 
+	data.reserve(128 + m.body.size());
 	for (const ReadChunk &chunk : m.reads) {
 		for (const Segment &segment : chunk.segments)
 			data = std::move(data) + words({ 1, chunk.position }) +
 			       encode(segment);
 	}
-	data = data + words({ 0 });
+	data = std::move(data) + words({ 0 });
 	for (const Chunk &chunk : m.writes)
-		data = data + encode(chunk);
-	return data + words({ 0 }) +
+		data = std::move(data) + encode(chunk);
+	return std::move(data) + words({ 0 }) +
 	       (m.reply ? encode(*m.reply) : words({ 0 })) + m.body;
 }
 
