@@ -94,15 +94,13 @@ void Connection::accept()
 	const Greeting answer = { Greeting::answer, Greeting::current,
 				  Greeting::none, Relay::credits };
 	rdma_conn_param param{};
-	ibv_device_attr limits{};
 
-	ibv_query_device(id_->verbs, &limits);
 	if (proposal_.extended) {
 		param.private_data = &answer;
 		param.private_data_len = sizeof(answer);
 	}
 	param.initiator_depth = std::min<int>(proposal_.reads_it_answers,
-					      limits.max_qp_init_rd_atom);
+					      queues_->most_reads());
 	param.responder_resources = std::min<int>(proposal_.reads_it_issues, 1);
 	param.rnr_retry_count = 7;
 	check(rdma_accept(id_.get(), &param), "cannot accept");

@@ -38,6 +38,7 @@ QueuePair::QueuePair(rdma_cm_id *id, u32 buffer_size, std::string peer)
 
 	if (const int error = ibv_query_device(device, &limits))
 		fail("cannot query the device", error);
+	most_reads_ = limits.max_qp_init_rd_atom;
 	can_invalidate_ = limits.device_cap_flags &
 			  IBV_DEVICE_MEM_MGT_EXTENSIONS;
 	pd_.reset(

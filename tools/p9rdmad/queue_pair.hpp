@@ -29,6 +29,12 @@ public:
 		  Remote remote) override;
 	void note(const std::string &text) override;
 
+	/* The RDMA Reads that the device can have in flight. */
+	int most_reads() const
+	{
+		return most_reads_;
+	}
+
 	/* Readable when poll() has something to do. */
 	int fd() const;
 	/* False once the connection has ended. Throws if it failed. */
@@ -52,6 +58,7 @@ private:
 	rdma_cm_id *id_;
 	const u32 buffer_size_;
 	const std::string peer_;
+	int most_reads_ = 0;
 	bool can_invalidate_ = false;
 	bool probing_ = false;
 	Owned<ibv_pd, ibv_dealloc_pd> pd_;
