@@ -36,7 +36,7 @@ enum { RDMAXX_COUNTERS(STAT_ID) RDMAXX_GAUGES(STAT_ID) };
 
 #define RDMAXX_CAUSES(X) \
 	X(bug) X(no_memory) X(truncated) X(geometry) X(buffer_shape) \
-	X(buffer_wraps) X(buffer_unmapped) X(user_address) X(killed) \
+	X(buffer_wraps) X(buffer_unmapped) X(bad_buffer) X(interrupted) \
 	X(pin_limit) X(no_entries) X(tid_malformed) X(tid_not_held)
 /* clang-format on */
 

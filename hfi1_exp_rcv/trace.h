@@ -9,6 +9,8 @@
 #include <linux/device.h>
 #include <linux/tracepoint.h>
 
+#include <adaptor/error_event.h>
+
 #include "adaptor.h"
 
 /* clang-format off */
@@ -86,19 +88,7 @@ TRACE_EVENT(rdmaxx_tid_free,
 		  __entry->pages)
 );
 
-TRACE_EVENT(rdmaxx_tid_error,
-	TP_PROTO(u64 id, const char *cause),
-	TP_ARGS(id, cause),
-	TP_STRUCT__entry(
-		__field(u64, id)
-		__array(char, cause, 24)
-	),
-	TP_fast_assign(
-		__entry->id = id;
-		strscpy_pad(__entry->cause, cause, sizeof(__entry->cause));
-	),
-	TP_printk("id=%llu cause=%s", __entry->id, __entry->cause)
-);
+RDMAXX_ERROR_EVENT(rdmaxx_tid_error);
 /* clang-format on */
 
 #endif /* HFI1_EXP_RCV_TRACE_H */

@@ -9,6 +9,8 @@
 #include <linux/inet.h>
 #include <linux/tracepoint.h>
 
+#include <adaptor/error_event.h>
+
 #include "adaptor.h"
 
 /* clang-format off */
@@ -81,19 +83,7 @@ TRACE_EVENT(rdmaxx_9p_done,
 		  __entry->tag, __entry->data, __entry->status)
 );
 
-TRACE_EVENT(rdmaxx_9p_error,
-	TP_PROTO(u64 id, const char *cause),
-	TP_ARGS(id, cause),
-	TP_STRUCT__entry(
-		__field(u64, id)
-		__array(char, cause, 24)
-	),
-	TP_fast_assign(
-		__entry->id = id;
-		strscpy_pad(__entry->cause, cause, sizeof(__entry->cause));
-	),
-	TP_printk("id=%llu cause=%s", __entry->id, __entry->cause)
-);
+RDMAXX_ERROR_EVENT(rdmaxx_9p_error);
 /* clang-format on */
 
 #endif /* P9RDMA_TRACE_H */

@@ -8,6 +8,8 @@
 
 #include <linux/tracepoint.h>
 
+#include <adaptor/error_event.h>
+
 #include "adaptor.h"
 
 /* clang-format off */
@@ -71,19 +73,7 @@ DEFINE_EVENT(rdmaxx_svc_message, rdmaxx_svc_callback,
 	TP_ARGS(xprt, xdr)
 );
 
-TRACE_EVENT(rdmaxx_svc_error,
-	TP_PROTO(u64 id, const char *cause),
-	TP_ARGS(id, cause),
-	TP_STRUCT__entry(
-		__field(u64, id)
-		__array(char, cause, 24)
-	),
-	TP_fast_assign(
-		__entry->id = id;
-		strscpy_pad(__entry->cause, cause, sizeof(__entry->cause));
-	),
-	TP_printk("id=%llu cause=%s", __entry->id, __entry->cause)
-);
+RDMAXX_ERROR_EVENT(rdmaxx_svc_error);
 /* clang-format on */
 
 #endif /* SVCRDMA_TRACE_H */

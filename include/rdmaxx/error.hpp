@@ -69,8 +69,6 @@
 	X(buffer_shape, EINVAL, "the buffer is unaligned, empty or too long") \
 	X(buffer_wraps, EOVERFLOW, "the buffer wraps around the address space") \
 	X(buffer_unmapped, EBUSY, "the buffer was unmapped during the call") \
-	X(user_address, EFAULT, "the user's memory cannot be reached") \
-	X(killed, EINTR, "the process is being killed") \
 	X(pin_limit, ENOMEM, "too many pages are pinned") \
 	X(no_entries, ENOSPC, "no RcvArray entry is left") \
 	X(tid_malformed, EINVAL, "a TID names no entry, or there are too many") \
