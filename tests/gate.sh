@@ -20,20 +20,7 @@ build()
 
 rebuild()
 {
-	make -C "$kernel/build" M="$dir" CC=gcc-12 case.o >"$dir/log" 2>&1
-}
-
-verdict()
-{
-	local name=$1
-	shift
-
-	if "$@"; then
-		report ok "gate: $name"
-	else
-		cat "$dir/log"
-		report FAILED "gate: $name"
-	fi
+	make -C "$kernel/build" M="$dir" CC=gcc-12 case.o 2>&1 | tee "$dir/log"
 }
 
 is_refused()
@@ -44,7 +31,7 @@ is_refused()
 # refuses NAME MESSAGE SOURCE
 refuses()
 {
-	verdict "refuses $1" is_refused "$2" "$3"
+	step "gate: refuses $1" is_refused "$2" "$3"
 }
 
 is_mitigated()
@@ -74,7 +61,7 @@ follows_headers()
 runs_objtool()
 {
 	build 'void f() { asm volatile("call *%rax"); }' &&
-		make -C "$kernel/build" M="$dir" CC=gcc-12 gate.o >"$dir/log" 2>&1 &&
+		make -C "$kernel/build" M="$dir" CC=gcc-12 gate.o 2>&1 | tee "$dir/log" &&
 		grep -q 'objtool: _Z1fv.*indirect call' "$dir/log"
 }
 
@@ -87,10 +74,10 @@ rdmaxx-root := $top
 include $top/scripts/Kbuild.cxx
 EOT
 
-verdict "applies the kernel's mitigations" is_mitigated
-verdict "applies the kernel's sanitizers" is_sanitized
-verdict "rebuilds after a header changes, and only then" follows_headers
-verdict "runs objtool" runs_objtool
+step "gate: applies the kernel's mitigations" is_mitigated
+step "gate: applies the kernel's sanitizers" is_sanitized
+step "gate: rebuilds after a header changes, and only then" follows_headers
+step "gate: runs objtool" runs_objtool
 refuses "a static constructor" 'static constructor' 'int f(); int x = f();'
 refuses "a static destructor" 'static constructor or destructor' \
 	'struct S { ~S(); } s;'

@@ -10,6 +10,24 @@ report()
 	printf '%-7s %s%s\n' "$1" "$2" "${3:+ ($3)}" | tee -a "$results"
 }
 
+# step NAME COMMAND...: one result, with the output only if it failed. The command
+# fails at its first error.
+step()
+{
+	local - start=$SECONDS log=$top/build/logs/${1//[^[:alnum:]]/-}.log status
+
+	mkdir -p "${log%/*}"
+	set +e
+	(set -ex; "${@:2}") >"$log" 2>&1
+	status=$?
+	if ((status == 0)); then
+		report ok "$1" "$((SECONDS - start)) s"
+	else
+		tail -n 60 "$log"
+		report FAILED "$1" "see $log"
+	fi
+}
+
 # Prints the closing line, and fails unless something ran and nothing failed.
 summary()
 {

@@ -43,20 +43,6 @@ wanted()
 	return 1
 }
 
-# step NAME COMMAND...: one result, with the output only if it failed.
-step()
-{
-	local name=$1 start=$SECONDS log=build/logs/${1// /-}.log
-	shift
-
-	if "$@" >"$log" 2>&1; then
-		report ok "$name" "$((SECONDS - start)) s"
-	else
-		tail -n 60 "$log"
-		report FAILED "$name" "see $log"
-	fi
-}
-
 program()
 {
 	logged build/logs/make.log make -f tests/Makefile -j"$(nproc)" "$@"
@@ -139,7 +125,7 @@ prepare()
 	prepared+=" $1"
 	scripts/guest/rootfs.sh >/dev/null
 	scripts/guest/modules.sh "$1"
-	logged build/logs/tools.log make -f tools/Makefile -j"$(nproc)" CXX=g++-12
+	build_tools all
 	program peers
 }
 

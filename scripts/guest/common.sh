@@ -77,6 +77,14 @@ cached()
 	echo "$dir"
 }
 
+# build_tools [TARGET...]: for the guests.
+build_tools()
+{
+	mkdir -p "$top/build/logs"
+	logged "$top/build/logs/tools.log" make -C "$top" -f tools/Makefile \
+		-j"$(nproc)" CXX=g++-12 "$@"
+}
+
 # kernel_directory stock|stock-SERIES|debug: that guest kernel's cache entry.
 kernel_directory()
 {

@@ -32,8 +32,7 @@ show()
 "$top/scripts/guest/modules.sh" stock
 say "Building the tools"
 unset MAKEFLAGS MFLAGS
-logged "$top/build/tools.log" make -C "$top" -f tools/Makefile -j"$(nproc)" \
-	CXX=g++-12 build/bin/p9rdmad
+build_tools build/bin/p9rdmad
 
 if [[ ${1:-} == --shell ]]; then
 	prepare rxe "scripts/guest/demo.sh --shell"

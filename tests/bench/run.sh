@@ -33,11 +33,10 @@ build()
 {
 	local programs
 
-	mkdir -p build/logs
 	# shellcheck disable=SC2016 # for make
 	mapfile -t programs < <(make -s -f tests/Makefile \
 		--eval='paths: ; @printf "%s\n" $(benchmarks)' paths)
-	logged build/logs/tools.log make -f tools/Makefile -j"$(nproc)" CXX=g++-12
+	build_tools all
 	logged build/logs/make.log make -f tests/Makefile -j"$(nproc)" \
 		"${programs[@]}"
 }

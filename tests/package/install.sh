@@ -11,23 +11,6 @@ kdir=$(kernel_directory stock)/build
 dir=$top/build/install
 unset MAKEFLAGS MFLAGS
 
-# verdict NAME COMMAND...: the command fails at its first error.
-verdict()
-{
-	local status
-
-	set +e
-	(set -ex; "${@:2}") >"$dir/log" 2>&1
-	status=$?
-	set -e
-	if ((status == 0)); then
-		report ok "install: $1"
-	else
-		tail -n 30 "$dir/log"
-		report FAILED "install: $1"
-	fi
-}
-
 reference_is_current()
 {
 	scripts/reference.sh | diff -u Documentation/interfaces.md - ||
@@ -118,8 +101,8 @@ takes_a_vendor_stack()
 
 rm -rf "$dir"
 mkdir -p "$dir"
-verdict "the reference is current" reference_is_current
-verdict "every part has the package's version" versions_agree
-verdict "make install and uninstall, with DESTDIR and PREFIX" installs_and_uninstalls
-verdict "a kernel or stack that will not do gets one sentence" says_why_not
-verdict "a vendor's headers and symbols come first" takes_a_vendor_stack
+step "install: the reference is current" reference_is_current
+step "install: every part has the package's version" versions_agree
+step "install: make install and uninstall, with DESTDIR and PREFIX" installs_and_uninstalls
+step "install: a kernel or stack that will not do gets one sentence" says_why_not
+step "install: a vendor's headers and symbols come first" takes_a_vendor_stack
