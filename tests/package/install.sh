@@ -17,6 +17,41 @@ reference_is_current()
 		die "run 'make reference'"
 }
 
+# is_in FILE: each word that is read, as code or in bold.
+is_in()
+{
+	local name count=0
+
+	while read -r name; do
+		grep -qE "\`$name\`|^\.B $name\$" "Documentation/$1" ||
+			die "Documentation/$1 lacks $name"
+		count=$((count + 1))
+	done
+	((count))
+}
+
+# listed MACROS FILE...: the names in those X-macros.
+listed()
+{
+	sed -En "/^#define \w*($1)\(X\)/,/[^\\]\$/p" "${@:2}" | grep -oP '\bX\(\K\w+'
+}
+
+manual_is_complete()
+{
+	local module page
+
+	for module in svcrdma p9rdma; do
+		for page in $module.md man/$module.4; do
+			modinfo -p build/stock/$module/$module.ko | cut -d: -f1 | is_in $page
+		done
+	done
+	for module in svcrdma p9rdma hfi1_exp_rcv; do
+		listed 'COUNTERS|GAUGES|TOTALS|FACTS' $module/{boundary.h,counters.c} |
+			is_in "${module%%_*}.md"
+	done
+	listed CAUSES svcrdma/counters.c | is_in troubleshooting.md
+}
+
 versions_agree()
 {
 	local version module
@@ -102,6 +137,7 @@ takes_a_vendor_stack()
 rm -rf "$dir"
 mkdir -p "$dir"
 step "install: the reference is current" reference_is_current
+step "install: the manual has every parameter and counter" manual_is_complete
 step "install: every part has the package's version" versions_agree
 step "install: make install and uninstall, with DESTDIR and PREFIX" installs_and_uninstalls
 step "install: a kernel or stack that will not do gets one sentence" says_why_not
