@@ -90,7 +90,7 @@ Error File::update(exp_rcv_request &request)
 	const Span<const u32> tids(scratch_.tids.span().data(), done.count);
 
 	if (!exp_rcv_put_tids(request.tidlist, tids.data(), tids.size()))
-		return free_tids(tids) == Error::none ? Error::user_address :
+		return free_tids(tids) == Error::none ? Error::bad_buffer :
 							broken();
 	request = done;
 	return Error::none;

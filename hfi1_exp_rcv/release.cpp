@@ -130,7 +130,7 @@ Error File::free(u64 tidlist, u32 count)
 	const auto tids = TRY(scratch_.tids.span().slice(0, count));
 
 	if (!exp_rcv_get_tids(tids.data(), tidlist, count))
-		return Error::user_address;
+		return Error::bad_buffer;
 	return free_tids(tids);
 }
 
@@ -223,7 +223,7 @@ Error File::read_invalid(u64 tidlist, u32 &count)
 		});
 	}
 	if (!exp_rcv_put_tids(tidlist, tids, found))
-		return Error::user_address;
+		return Error::bad_buffer;
 	count = found;
 
 	/* More may have been unmapped meanwhile. Those stay to be read. */

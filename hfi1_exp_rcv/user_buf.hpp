@@ -61,11 +61,11 @@ inline Error user_memory_error(int result)
 	case -RDMAXX_ENOMEM:
 		return Error::no_memory;
 	case -RDMAXX_EINTR:
-		return Error::killed;
+		return Error::interrupted;
 	case -RDMAXX_EOVERFLOW:
 		return Error::buffer_wraps;
 	default:
-		return Error::user_address;
+		return Error::bad_buffer;
 	}
 }
 
