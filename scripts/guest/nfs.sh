@@ -34,6 +34,15 @@ export_as()
 		"*:$export_dir"
 }
 
+# It detaches before it is ready, and nfsd gives it only a second.
+start_nfsdcld()
+{
+	nfsdcld
+	# shellcheck disable=SC2016 # for the inner shell
+	timeout 60 sh -c 'until ls -l /proc/$(pgrep -nx nfsdcld)/fd | grep -q inotify
+		do sleep 0.1; done'
+}
+
 # Everything that nfsd needs around it. Once a boot.
 start_daemons()
 {
@@ -42,13 +51,9 @@ start_daemons()
 	mount -t nfsd nfsd /proc/fs/nfsd
 	mount -t rpc_pipefs rpc_pipefs /run/rpc_pipefs
 	rpcbind
-	nfsdcld
 	export_as secure
 	rpc.mountd
-	# nfsdcld detaches before it is ready, and nfsd gives it only a second.
-	# shellcheck disable=SC2016 # for the inner shell
-	timeout 60 sh -c 'until ls -l /proc/$(pgrep -nx nfsdcld)/fd | grep -q inotify
-		do sleep 0.1; done'
+	start_nfsdcld
 }
 
 # No client of an earlier server is coming back to reclaim anything.
@@ -66,9 +71,16 @@ start_nfsd()
 	end_grace /proc/fs/lockd/nlm_end_grace
 }
 
+# Once nfsd has gone, nfsdcld spins on the pipe that it had from it.
 stop_nfsd()
 {
+	local threads
+
+	threads=$(</proc/fs/nfsd/threads)
 	rpc.nfsd 0
+	((threads)) || return 0
+	pkill -KILL -x nfsdcld
+	start_nfsdcld
 }
 
 # Ours first, so that it serves; the client is the in-tree rpcrdma.

@@ -14,7 +14,6 @@ inner()
 remove_inner()
 {
 	[[ ! -e /run/netns/inner ]] || ip netns delete inner
-	[[ ! -e /sys/class/infiniband/rdma1 ]] || rdma link delete rdma1
 }
 
 add_inner()
@@ -30,8 +29,9 @@ add_inner()
 	inner rdma link add rdma2 type rxe netdev veth1
 }
 
-# Both ends of the veth pair go when the kernel frees the namespace.
+# Both ends of the veth pair go, with their devices, when the kernel frees the
+# namespace.
 inner_is_freed()
 {
-	[[ ! -e /sys/class/net/veth0 ]]
+	[[ ! -e /sys/class/net/veth0 && ! -e /sys/class/infiniband/rdma1 ]]
 }

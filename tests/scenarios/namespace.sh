@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # One guest. A server in its own network namespace, with its own RDMA device,
 # and a client in the first one. The server's processes are killed and its
-# namespace is deleted, under a client that is busy.
+# namespace is deleted, under clients that are in mid-WRITE. Those are not the
+# kernel's, which would keep its end of the link from being removed.
 #
 #   client: rdma1 on veth0 --- veth1, rdma2: nfsd in "inner"
 #
@@ -11,12 +12,11 @@
 . tests/guest/crowds.sh
 . tests/guest/namespace.sh
 
-load_modules
+serve_a_crowd
 add_inner
-trap remove_inner EXIT
+trap 'pkill -KILL -x rude-nfs-client || true; remove_inner' EXIT
 
 # The same port is free in each namespace.
-start_nfsd
 inner unshare --pid --fork --kill-child --mount-proc bash -ec '
 	. /rdmaxx/scripts/guest/nfs.sh
 	mount -t tmpfs run /run
@@ -25,25 +25,25 @@ inner unshare --pid --fork --kill-child --mount-proc bash -ec '
 	start_daemons
 	start_nfsd
 	touch /tmp/inner-up
-	until [ -e /tmp/inner-stop ]; do sleep 0.2; done' &
+	until [ -e /tmp/inner-stop ]; do sleep 0.2; done' 5>&- &
 container=$!
 eventually 60 test -e /tmp/inner-up
 
-server=$inner_address mount_nfs vers=4.2,soft,timeo=100,retrans=1
+server=$inner_address mount_nfs vers=4.2
 head -c 512K /dev/urandom >/tmp/data
 dd if=/tmp/data of=/mnt/data oflag=direct bs=256K status=none
 check "$(find /proc/fs/nfsd/clients -mindepth 1 | wc -l) == 0"
 served_cleanly
+umount /mnt
+eventually 60 nothing_is_held
 
-dd if=/dev/zero of=/mnt/endless oflag=direct bs=64K &
-eventually 60 test -s "$export_dir/endless"
+SERVER=$inner_address start_rude stall 2
+eventually 60 holds 'held_bytes > 0'
 ip netns delete inner
 touch /tmp/inner-stop
 wait $container
 eventually 60 nothing_is_held
+eventually 60 fails pgrep -x rude-nfs-client
 eventually 60 inner_is_freed
 cmp /tmp/data "$export_dir/data"
-
-kill $!
-eventually 120 umount -f /mnt
 mount_nfs vers=4.2
