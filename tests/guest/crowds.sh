@@ -43,7 +43,8 @@ start_rude()
 {
 	: >/tmp/ready
 	PATIENCE_S=300 rude-nfs-client "$1" "$2" file </tmp/hold >/tmp/ready 5>&- &
-	eventually 300 grep -q ready /tmp/ready
+	eventually 300 sh -c "grep -q ready /tmp/ready || ! kill -0 $!"
+	grep -q ready /tmp/ready
 }
 
 dismiss_crowd()

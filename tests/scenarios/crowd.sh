@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # One guest. 256 connections at once are each served, and so is a mount. Then
 # memory is as it was. The debug kernel gets fewer, but more than the 64 that
-# nfsd keeps without a file handle.
+# nfsd keeps without a file handle. Debian 12's libsiw fails at fewer.
 # runs-on: stock/rxe
-# soak-on: debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/crowds.sh
 

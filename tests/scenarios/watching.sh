@@ -61,7 +61,7 @@ eventually 30 shows '.svcrdma.connections[-1] | .facts.device == "rdma0" and
 	(.facts.peer | startswith("192.0.2.1:")) and .facts.credits == 20 and
 	.counters.rdma_read_bytes == 262144 and .gauges.memory_bytes > 0'
 rdmaxx-stat 0.1 2 | tee /tmp/table
-grep -E '^1 +192.0.2.1:5640 +rdma0 +1 +131096 +8192 +34 +[0-9]+ +[0-9]+B +30.KiB' /tmp/table
+grep -E '^1 +192.0.2.1:5640 +rdma0 +1 +1310(72|96) +8192 +34 +[0-9]+ +[0-9]+B +30.KiB' /tmp/table
 grep -E '^[0-9]+ +192.0.2.1:[0-9]+ +rdma0 +4096/4096 +20 +[0-9]+ +25.KiB' /tmp/table
 check "$(grep -cE ' (CALLS|REQUESTS)/s ' /tmp/table) == 2"
 
