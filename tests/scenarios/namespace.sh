@@ -7,7 +7,7 @@
 #
 #   client: rdma1 on veth0 --- veth1, rdma2: nfsd in "inner"
 #
-# runs-on: debug/rxe
+# soak-on: debug/rxe
 
 . tests/guest/crowds.sh
 . tests/guest/namespace.sh
