@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Sourced with a boot's name, by systemd, in a Debian server that has no checkout.
 # One guest, as server and client, with soft RoCE on net0, 192.0.2.1. The commands
-# are those of Documentation/{installing,serving,mounting}.md.
+# are those of the guides in Documentation/.
 
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
@@ -99,6 +99,33 @@ restart_with_nothing_loaded()
 	grep -x 'rdma 20049' /proc/fs/nfsd/portlist
 }
 
+# until_stopped PATTERN COMMAND...: one that prints that, and would go on for ever.
+until_stopped()
+{
+	"${@:2}" >/tmp/output &
+	eventually 60 grep -qE "$1" /tmp/output
+	kill $!
+}
+
+watch_and_tune()
+{
+	echo 128 >/sys/module/svcrdma/parameters/max_requests
+	echo 'options svcrdma max_requests=128' >/etc/modprobe.d/nfs-rdma.conf
+	restart_with_nothing_loaded
+	rm /etc/modprobe.d/nfs-rdma.conf
+	echo 'id == 1' >/sys/kernel/tracing/events/rdmaxx_svcrdma/filter
+	echo 1 >/sys/kernel/tracing/events/rdmaxx_svcrdma/enable
+	mount_export
+	until_stopped 'rdmaxx_svc_accept: id=1 .*credits=128' cat /sys/kernel/tracing/trace_pipe
+	echo 0 >/sys/kernel/tracing/events/rdmaxx_svcrdma/enable
+
+	rdmaxx-stat | grep -E ' 4096/4096 +128 '
+	until_stopped CALLS/s rdmaxx-stat 2
+	check "$(rdmaxx-stat -m svcrdma 1 10 | grep -c ^svcrdma:) == 10"
+	until_stopped '"version":1' rdmaxx-stat --total --json 5
+	umount /mnt
+}
+
 boot_install()
 {
 	add_soft_roce
@@ -125,7 +152,9 @@ boot_serve()
 	systemctl is-active rdma-load-modules@rdma nfs-server p9rdmad
 	both_are ours
 	rdmaxx-stat --check
-	restart_with_nothing_loaded
+	grep . /sys/module/svcrdma/counters/* /sys/module/p9rdma/counters/*
+	dkms status | grep "^rdmaxx/$version, $(uname -r), .*: installed"
+	watch_and_tune
 	both_are ours
 
 	systemctl stop nfs-server
