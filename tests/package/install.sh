@@ -42,7 +42,7 @@ manual_is_complete()
 
 	for module in svcrdma p9rdma; do
 		for page in $module.md man/$module.4; do
-			modinfo -p build/stock/$module/$module.ko | cut -d: -f1 | is_in $page
+			modinfo -p build/stock/$module/$module.ko | cut -d: -f1 | is_in "$page"
 		done
 	done
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
