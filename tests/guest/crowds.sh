@@ -42,7 +42,7 @@ serve_a_crowd()
 start_rude()
 {
 	: >/tmp/ready
-	PATIENCE_S=300 rude-nfs-client "$1" "$2" file </tmp/hold >/tmp/ready 5>&- &
+	PATIENCE_S=600 rude-nfs-client "$1" "$2" file </tmp/hold >/tmp/ready 5>&- &
 	eventually 300 sh -c "grep -q ready /tmp/ready || ! kill -0 $!"
 	grep -q ready /tmp/ready
 }
