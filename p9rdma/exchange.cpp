@@ -68,7 +68,8 @@ Error on_receive(Transport &trans, const rdmaxx_completion &completion)
 	const u16 tag = header.tag.get();
 	Slot *slot = trans.tags.find(tag);
 
-	p9rdma_count(trans.mount, p9rdma_stat_received_bytes, message.size());
+	p9rdma_count(trans.mount, p9rdma_stat_received_bytes,
+		     s64(message.size()));
 	trans.watchdog.silent_ticks = 0;
 	if (!slot)
 		return Error::unknown_tag;

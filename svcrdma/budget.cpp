@@ -94,7 +94,7 @@ Allowance::~Allowance()
 
 	const State last = *state_.lock();
 
-	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -last.held);
+	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -s64(last.held));
 	budget_->leave(claim_, last.borrowed);
 }
 
@@ -146,7 +146,7 @@ void Allowance::release(u64 bytes)
 
 	if (!bytes)
 		return;
-	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -bytes);
+	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -s64(bytes));
 	{
 		auto state = state_.lock();
 

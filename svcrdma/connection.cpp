@@ -52,9 +52,10 @@ Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 
 void count_call(const Connection &connection, long change)
 {
-	svcrdma_count(
-		connection.xprt, svcrdma_stat_memory_bytes,
-		change * (sizeof(Call) + connection.terms.agreed.call_inline));
+	const u32 bytes = sizeof(Call) + connection.terms.agreed.call_inline;
+
+	svcrdma_count(connection.xprt, svcrdma_stat_memory_bytes,
+		      change * bytes);
 }
 
 void free_call(const Connection &connection, Box<Call> &call)

@@ -21,11 +21,13 @@ tidy()
 	local common=(-std=gnu++20 -funsigned-char -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12)
 	local kernel=(-ffreestanding -nostdinc -fno-exceptions -fno-rtti)
 	local user=(-isystem/usr/include/hfi1diag{,/linux-x86_64})
+	local status=0
 
 	sources '*.cpp' | grep -vE '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
-		clang-tidy-14 --quiet {} -- "${common[@]}" "${kernel[@]}" &&
-		sources '*.cpp' | grep -E '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
-			clang-tidy-14 --quiet {} -- "${common[@]}" "${user[@]}"
+		clang-tidy-14 --quiet {} -- "${common[@]}" "${kernel[@]}" || status=1
+	sources '*.cpp' | grep -E '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
+		clang-tidy-14 --quiet {} -- "${common[@]}" "${user[@]}" || status=1
+	return $status
 }
 
 # An X-macro is a list by design, 6.12 has no kzalloc_obj(), and we are out of tree.
