@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. A bond fails over and takes another hardware
-# address, so the connection manager reports an address change: to a connection,
-# and to a listener that is bound to the bond's address.
+# address, so the connection manager reports an address change: to connections in
+# mid-WRITE, and to a listener that is bound to the bond's address.
 #
 #   rdma1 on bond0, 198.51.100.1: left, then right
 #
@@ -10,7 +10,7 @@
 # Its nfsd cannot listen on one address:
 # not-on: stock-6.1/rxe
 
-. tests/guest/load.sh
+. tests/guest/crowds.sh
 
 # listen_on ADDRESS: NFSD_CMD_LISTENER_SET, which Debian 12 has no tool for.
 listen_on()
@@ -42,17 +42,27 @@ load_modules
 listen_on $server
 rpc.nfsd 4
 end_grace /proc/fs/nfsd/v4_end_grace
-mount_nfs vers=4.2,port=20050,timeo=100
-start_load write read
-load_moves
+head -c 256k /dev/urandom | tee /tmp/file >"$export_dir/file"
+
+# Not the kernel's client, which may never let go of the device afterwards.
+# Ours is stopped, so that it is the server that closes.
+SERVER=$server PORT=20050 rude-nfs-client stall 2 file &
+trap 'pkill -KILL -x rude-nfs-client || true' EXIT
+eventually 60 holds 'rdma_read_bytes == 4 * 256 << 10'
+kill -STOP $!
 
 ip link set bond0 type bond active_slave right
-check "$(logged 'RDMA CM addr change for ndev bond0' | wc -l) >= 3"
-eventually 60 holds 'connections_closed > 0'
-load_moves
-finish_load "$export_dir"
+eventually 60 nothing_is_held
+check "$(logged "svcrdma: $server:[0-9]+: closing: address change" | wc -l) == 2"
+kill -CONT $!
+wait $!
+
+eventually 60 mount_nfs vers=4.2,port=20050
+cmp /tmp/file /mnt/file
+verify_io --direct=1 --bs=256k --size=1m
 
 umount /mnt
+eventually 60 nothing_is_held
 rdma link delete rdma1
 for link in bond0 left right; do
 	ip link delete $link
