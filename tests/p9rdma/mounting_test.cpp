@@ -72,7 +72,7 @@ TEST(Mounting, shows_the_least_of_the_queues_and_the_credits_as_its_window)
 
 		mount.options.sq_depth = c.sq;
 		mount.options.rq_depth = c.rq;
-		mount.private_data = greeting('!', c.credits);
+		mount.private_data = greeting('!', int(c.credits));
 		mount.connect();
 		EXPECT_EQ(mount.facts.window, c.window);
 		EXPECT_EQ(mount.facts.credits, c.credits);

@@ -42,7 +42,7 @@ class Cap : public testing::Test {
 protected:
 	Cap()
 	{
-		server_.max_held_bytes = 4 * size;
+		server_.max_held_bytes = 4ULL * size;
 	}
 
 	FakeServer server_;

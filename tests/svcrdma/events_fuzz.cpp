@@ -223,7 +223,7 @@ void check_cap(const FakeServer &server, const Client (&clients)[2])
 
 	/* Only a call that goes alone may pass it. */
 	REQUIRE(first + second <= server.max_held_bytes ||
-		(!(first && second) && first + second <= 2 * largest));
+		(!(first && second) && first + second <= 2ULL * largest));
 }
 
 void finish(FakeServer &server, Client (&clients)[2])
