@@ -20,9 +20,9 @@ build_packages()
 {
 	local before
 
-	before=$(git status --short --ignored)
+	before=$(git status --short --ignored ':!build')
 	logged "$run/deb.log" make deb
-	[[ $(git status --short --ignored) == "$before" ]] ||
+	[[ $(git status --short --ignored ':!build') == "$before" ]] ||
 		die "make deb changed the checkout"
 	lintian --allow-root --fail-on error,warning build/deb/*.changes
 }
