@@ -194,7 +194,8 @@ void p9rdma_wake(struct p9rdma_call *call);
 
 enum p9rdma_fate {
 	P9RDMA_LIVE,
-	P9RDMA_EXITING, /* of its own accord; no signal can reach it now */
+	/* By any signal: it exits of its own accord, or is a kernel thread. */
+	P9RDMA_UNREACHABLE,
 	P9RDMA_KILLED,
 };
 

@@ -18,14 +18,15 @@ public:
 
 	/*
 	 * For the current task's request of @type. A task closes all its files
-	 * as it exits, and is given the grace only once.
+	 * as it exits, and is given the grace only once. It may leave a Tclunk
+	 * to netfs's worker and wait for that, so a worker's wait ends too.
 	 */
 	u32 allowance_ms(u8 type) const
 	{
 		const p9rdma_fate fate = p9rdma_task_fate();
 
 		if (fate == P9RDMA_LIVE ||
-		    (fate == P9RDMA_EXITING && type != tclunk))
+		    (fate == P9RDMA_UNREACHABLE && type != tclunk))
 			return unlimited;
 		if (fate == P9RDMA_KILLED && type == tclunk)
 			return 0;

@@ -106,12 +106,14 @@ enum p9rdma_fate p9rdma_task_fate(void)
 {
 	const int exit_signal_mask = 0x7f;
 
+	if (current->flags & PF_KTHREAD)
+		return P9RDMA_UNREACHABLE;
 	if (!(current->flags & PF_EXITING))
 		return __fatal_signal_pending(current) ? P9RDMA_KILLED :
 							 P9RDMA_LIVE;
 	return READ_ONCE(current->signal->group_exit_code) & exit_signal_mask ?
 		       P9RDMA_KILLED :
-		       P9RDMA_EXITING;
+		       P9RDMA_UNREACHABLE;
 }
 
 u32 p9rdma_task_id(void)

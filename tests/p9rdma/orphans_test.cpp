@@ -116,7 +116,7 @@ TEST_F(Orphans, hold_a_fid_that_another_caller_clunks)
 
 TEST_F(Orphans, let_a_task_with_many_files_exit_in_time)
 {
-	for (const p9rdma_fate fate : { P9RDMA_KILLED, P9RDMA_EXITING }) {
+	for (const p9rdma_fate fate : { P9RDMA_KILLED, P9RDMA_UNREACHABLE }) {
 		const u64 start = mount.now_ms;
 		Buffer buffer({ { 0, 30000 } });
 
@@ -143,7 +143,7 @@ TEST_F(Orphans, are_not_made_of_the_writes_of_a_task_that_only_exits)
 {
 	Buffer buffer({ { 0, 30000 } });
 
-	mount.fate = P9RDMA_EXITING;
+	mount.fate = P9RDMA_UNREACHABLE;
 	mount.server = [&] {
 		server.paused = mount.now_ms < 100000;
 		server.answer_all();

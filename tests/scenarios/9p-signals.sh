@@ -71,6 +71,16 @@ tell release
 cmp /tmp/data /mnt/data
 eventually 20 settled "$fids"
 
+# The caller outruns the worker that frees its read, and then waits for it. That
+# worker is left with the fid, and its Tclunk is held too.
+tell hold read
+chrt --fifo 1 cat /mnt/data >/dev/null &
+saw 6 'held read'
+tell hold all
+kill_all $!
+tell release
+eventually 20 settled "$fids"
+
 # Signals that are caught, at the server and at the gate, harm nobody.
 umount /mnt
 mount_faulty rq=1
@@ -83,7 +93,7 @@ for fd in 5 6; do
 	perl -e '$SIG{USR1} = sub {}; sysread STDIN, $_, 60000; print' <&$fd >/tmp/got$fd &
 	callers+=($!)
 done
-saw 6 'held read'
+saw 7 'held read'
 eventually 30 grep -qvx "$stalls" "$counters/stalls"
 sleep 1
 kill -USR1 "${callers[@]}"
