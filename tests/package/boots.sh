@@ -158,12 +158,13 @@ boot_serve()
 	both_are ours
 
 	systemctl stop nfs-server
-	systemctl start nfs-mountd
+	rpc.mountd # its unit would start nfs-server too
 	exportfs -r
 	echo 'nfsrdma 20049/tcp' >>/etc/services
 	rpc.nfsd --rdma
 	nfs_is ours
 	rpc.nfsd 0
+	pkill -x rpc.mountd
 }
 
 boot_unsigned()
