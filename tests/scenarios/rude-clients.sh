@@ -21,7 +21,7 @@ threads_are_free()
 
 serve_a_crowd
 rude=$(($(</proc/fs/nfsd/threads) + 1))
-tune stall_timeout_ms 600000
+tune stall_timeout_ms 3600000
 mount_nfs vers=3
 
 # For as long as the I/O takes.
