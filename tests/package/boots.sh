@@ -61,8 +61,13 @@ nfs_is()
 both_are()
 {
 	nfs_is "$1"
+	# 9pnet_rdma has no retries: it hangs if rxe is kept waiting for half a second.
+	udevadm settle
 	mount -t 9p -o trans=rdma "$server" /mnt
-	carried "$1" p9rdma
+	(
+		renice -n 19 $BASHPID
+		carried "$1" p9rdma
+	)
 	umount /mnt
 }
 
