@@ -49,7 +49,7 @@ remount_nfs vers=3 # or it could still have its share
 tune max_held_kb 4096
 waits=$(counter cap_waits)
 verify_io --direct=1 --bs=256k --size=256k &
-eventually 60 holds "cap_waits > $waits"
+eventually "$(sized 60 300)" holds "cap_waits > $waits"
 eventually 60 threads_are_free
 timeout 60 stat -f /mnt >/dev/null
 holds "connections_failed == $failed"
