@@ -6,7 +6,7 @@
 #
 #   client 192.0.2.2 --- virtio-net --- 192.0.2.1 server
 #
-# soak-pair-on: stock/rxe debug/rxe debug/siw
+# soak-pair-on: stock/rxe debug/siw
 
 . tests/guest/load.sh
 . tests/guest/netem.sh

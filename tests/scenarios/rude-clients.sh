@@ -20,6 +20,8 @@ threads_are_free()
 }
 
 serve_a_crowd
+# rxe retries each stuck connection without pause, which the debug kernel feels.
+sized 8 2 >/proc/fs/nfsd/threads
 rude=$(($(</proc/fs/nfsd/threads) + 1))
 tune stall_timeout_ms 3600000
 mount_nfs vers=3
@@ -46,7 +48,7 @@ holds "connections_accepted - connections_closed == 2 * $rude + 1"
 
 # With the cap used up by them, only calls that have chunks must wait.
 remount_nfs vers=3 # or it could still have its share
-tune max_held_kb 4096
+tune max_held_kb $((rude * 512))
 waits=$(counter cap_waits)
 verify_io --direct=1 --bs=256k --size=256k &
 eventually "$(sized 60 300)" holds "cap_waits > $waits"
