@@ -11,8 +11,8 @@ for version in 3 4.0 4.1 4.2; do
 	accepted=$(counter connections_accepted)
 	mount_nfs vers=$version,nconnect=4
 	verify_io --direct=1 --bs=64k --size=128k --numjobs=4
-	# That client ignores the option for 4.0.
-	[[ $version/$(uname -r) == 4.0/6.1.* ]] && expected=1 || expected=4
+	# That client ignores the option for NFSv4 over RDMA.
+	[[ $version/$(uname -r) == 4.?/6.1.* ]] && expected=1 || expected=4
 	check "$(counter connections_accepted) - $accepted == $expected"
 	umount /mnt
 	eventually 20 all_connections_closed
