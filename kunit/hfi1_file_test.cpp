@@ -305,3 +305,28 @@ TEST(ExpRcv, a_context_must_be_whole_groups_that_a_tid_can_name)
 			  -RDMAXX_EINVAL);
 	EXPECT_EQ(fake->noted.errors, 4);
 }
+
+TEST(ExpRcv, refuses_a_buffer_of_the_wrong_shape_before_pinning)
+{
+	const struct {
+		u64 address;
+		u32 length;
+		int error;
+	} cases[] = {
+		{ Fake::address + 1, page_size, RDMAXX_EINVAL },
+		{ Fake::address, 0, RDMAXX_EINVAL },
+		{ Fake::address, 65 * page_size, RDMAXX_EINVAL },
+		{ -u64{ page_size }, 2 * page_size, RDMAXX_EOVERFLOW },
+	};
+	WITH_FAKE(fake, 64);
+
+	fake->lay_out(1);
+	for (const auto &c : cases) {
+		exp_rcv_request request = { c.address, Fake::good_tidlist, 0,
+					    c.length };
+
+		EXPECT_EQ(exp_rcv_update(fake->file, &request), -c.error);
+		EXPECT_EQ(fake->pins, 0);
+		EXPECT_EQ(fake->valid_entries(), 0);
+	}
+}

@@ -32,6 +32,8 @@ constexpr struct {
 	{ "error 0", tclunk, false, { 11, 0, 0, 0, 7 }, Error::reply_errno },
 	{ "error 4096", tclunk, false, { 11, 0, 0, 0, 7, 0, 0, 0, 16 }, Error::reply_errno },
 	{ "another dialect's", tclunk, false, { 11, 0, 0, 0, 107 }, Error::reply_type },
+	{ "a long error", tclunk, false, { 12, 0, 0, 0, 7, 0, 0, 2 }, Error::reply_size },
+	{ "entries", treaddir, false, { 13, 0, 0, 0, 41, 0, 0, 2 }, Error::none },
 	{ "too long", tclunk, false, { 16, 0, 0, 0, 121 }, Error::reply_too_large },
 };
 // clang-format on
@@ -80,6 +82,16 @@ TEST(P9Request, says_which_fids_it_makes_and_ends)
 		  6,
 		  no_fid,
 		  6 },
+		{ "link",
+		  { 0, 0, 0, 0, tlink, 0, 0, 5, 0, 0, 0, 6 },
+		  no_fid,
+		  no_fid,
+		  6 },
+		{ "rename",
+		  { 0, 0, 0, 0, trename, 0, 0, 5, 0, 0, 0, 6 },
+		  no_fid,
+		  no_fid,
+		  6 },
 		{ "remove", { 0, 0, 0, 0, tremove, 0, 0, 5 }, no_fid, 5, 5 },
 		{ "renameat",
 		  { 0, 0, 0, 0, trenameat, 0, 0, 5, 0, 0, 0, 1, 0, 'a', 8 },
@@ -96,5 +108,50 @@ TEST(P9Request, says_which_fids_it_makes_and_ends)
 		EXPECT_EQ(request.destroys(), c.destroys);
 		EXPECT_TRUE(request.names(5) && request.names(c.also_names));
 		EXPECT_FALSE(request.names(7));
+	}
+}
+
+TEST(P9Reply, needs_a_whole_header)
+{
+	const ConstBytes cut(replies[0].bytes, sizeof(Header) - 1);
+
+	EXPECT_EQ(check_frame(cut).error(), Error::truncated);
+	EXPECT_EQ(check_reply(cut, {}).error(), Error::truncated);
+}
+
+TEST(P9Reply, to_an_older_dialect_has_its_error_as_text)
+{
+	static constexpr u8 text[] = { 10, 0, 0, 0, rerror, 0, 0, 1, 0, 'x' };
+	static constexpr u8 code[] = { 11, 0, 0, 0, rlerror, 0, 0, 2, 0, 0, 0 };
+	Request request;
+
+	request.type = tclunk;
+	request.reply_capacity = 15;
+	request.dotl = false;
+	EXPECT_EQ(check_reply(text, request).error(), Error::none);
+	EXPECT_EQ(check_reply(code, request).error(), Error::reply_type);
+}
+
+TEST(P9Request, is_refused_if_cut_short_of_what_we_read)
+{
+	static constexpr struct {
+		const char *name;
+		u8 bytes[23];
+		u32 needed;
+	} cases[] = {
+		{ "version", { 0, 0, 0, 0, tversion }, 7 },
+		{ "flush", { 0, 0, 0, 0, tflush }, 7 },
+		{ "read", { 0, 0, 0, 0, tread }, 23 },
+		{ "renameat",
+		  { 0, 0, 0, 0, trenameat, 0, 0, 5, 0, 0, 0, 2 },
+		  19 },
+	};
+
+	for (const auto &c : cases) {
+		ROW(c.name);
+		for (u32 length = 0; length <= c.needed; length++)
+			EXPECT_EQ(describe_request({ c.bytes, length }).error(),
+				  length < c.needed ? Error::truncated :
+						      Error::none);
 	}
 }

@@ -146,3 +146,37 @@ TEST(ReplyPlan, an_error_repeats_the_xid_and_the_version)
 		     WORDS(XID, 7, 32, 4, 1, 1, 1));
 	expect_error(WORDS(XID, 1, 1, 2, 0, 0, 0), WORDS(XID, 1, 32, 4, 2));
 }
+
+TEST(ReplyPlan, a_chunk_with_no_result_comes_back_unused)
+{
+	const auto parsed = parse(reply_cases[5].call);
+	ReplyPlan plan{};
+
+	ASSERT_EQ(plan_reply(parsed->header, {}, 48, 1024, plan), Error::none);
+	ASSERT_EQ(plan.pushed.size(), 1);
+	EXPECT_EQ(plan.pushed.span().data()->length, 0);
+	EXPECT_EQ(plan.rest_length, 48);
+}
+
+TEST(ReplyPlan, no_header_is_written_past_its_room)
+{
+	const ReplyCase &c = reply_cases[7];
+	const auto parsed = parse(c.call);
+	const Header &call = parsed->header;
+	ReplyPlan plan{};
+	u8 buffer[128] = {};
+
+	ASSERT_EQ(plan_reply(call, c.results, c.length, 1024, plan),
+		  Error::none);
+	for (u32 room = 0; room < reply_header_length(call); room++) {
+		Bytes reply(buffer, room), error(buffer, room);
+
+		EXPECT_FALSE(encode_reply_header(reply, call, plan, 32) ==
+			     Error::none);
+		EXPECT_EQ(encode_error(error, call, Error::version, 32) ==
+				  Error::none,
+			  room >= 28);
+		for (const u8 byte : Span(buffer + room, 128 - room))
+			ASSERT_EQ(byte, 0);
+	}
+}

@@ -118,3 +118,18 @@ TEST(Terms, follow_the_tunables)
 	EXPECT_EQ(terms.agreed.reply_inline, 65536);
 	EXPECT_EQ(our_private_data(terms).receive_size, 63);
 }
+
+TEST(Terms, make_sense_of_limits_that_are_zero)
+{
+	rdmaxx_device_limits device = roomy;
+
+	device.read_sges = 0;
+	EXPECT_EQ(negotiate(device, plain).value().read_fragments, 32);
+
+	device.read_needs_region = true;
+	device.region_pages = 0;
+	EXPECT_EQ(negotiate(device, plain).value().reads_in_flight, 0);
+
+	device.send_sges = 0;
+	EXPECT_EQ(negotiate(device, plain).error(), Error::device_too_small);
+}

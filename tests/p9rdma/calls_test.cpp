@@ -213,3 +213,34 @@ TEST_F(Calls, distrust_an_invalidation_that_overtakes_its_registration)
 		  0);
 	EXPECT_EQ(mount.device.local_invalidations, 1);
 }
+
+TEST(BadReplies, end_the_mount_and_reach_no_caller)
+{
+	const struct {
+		Message (*reply)(int tag);
+		const char *cause;
+	} cases[] = {
+		{ [](int tag) { return Message(Tclunk + 1, tag); },
+		  "reply_type" },
+		{ [](int tag) {
+			 return Message(Tgetattr + 1, tag).set(0, 4, 8);
+		 },
+		  "reply_size" },
+		{ [](int tag) {
+			 return Message(Tgetattr + 1, tag).append(Data(9000));
+		 },
+		  "link_failed" },
+	};
+
+	for (const auto &c : cases) {
+		FakeMount mount;
+
+		mount.connect();
+		mount.server = [&] {
+			if (!mount.device.inbox.empty())
+				mount.device.send(c.reply(mount.take().tag()));
+		};
+		EXPECT_EQ(mount.call(getattr()).error, -EIO) << c.cause;
+		EXPECT_EQ(mount.errors, std::vector<std::string>{ c.cause });
+	}
+}

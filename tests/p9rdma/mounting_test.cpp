@@ -20,6 +20,10 @@ TEST(Mounting, names_each_failure_once)
 		{ 1, P9RDMA_DEVICE_REMOVED, 0, 0, ENODEV, "removed" },
 		{ 2, P9RDMA_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT,
 		  "did not answer" },
+		{ 2, P9RDMA_CM_ERROR, -ECONNREFUSED, 0, ECONNREFUSED,
+		  "refused" },
+		{ 2, P9RDMA_CM_ERROR, -EIO, 0, EHOSTUNREACH,
+		  "cannot be reached" },
 		{ 2, P9RDMA_REJECTED, 8, 0, ECONNREFUSED, "refused" },
 		{ 2, P9RDMA_REJECTED, 28, 1, EACCES, "does not allow" },
 		{ 2, P9RDMA_REJECTED, 28, 2, EACCES, "privport" },
@@ -37,6 +41,40 @@ TEST(Mounting, names_each_failure_once)
 		EXPECT_EQ(mount.log.size(), 1) << c.text;
 		EXPECT_TRUE(mount.logged(c.text)) << c.text;
 		EXPECT_EQ(mount.errors.size(), 1) << c.text;
+	}
+}
+
+TEST(Mounting, refuses_what_cannot_work_and_says_which)
+{
+	const struct {
+		void (*spoil)(FakeMount &);
+		const char *cause;
+	} cases[] = {
+		{ [](FakeMount &m) { m.options.port = 0; }, "bad_port" },
+		{ [](FakeMount &m) { m.options.sq_depth = 0; }, "bad_depth" },
+		{ [](FakeMount &m) { m.options.rq_depth = 65536; },
+		  "bad_depth" },
+		{ [](FakeMount &m) { m.options.timeout_ms = 0; },
+		  "bad_timeout" },
+		{ [](FakeMount &m) { m.device.limits.queue_depth = 3; },
+		  "device_too_small" },
+		{ [](FakeMount &m) {
+			 m.private_data = greeting('!', 34, 0, 2);
+		 },
+		  "bad_terms" },
+		{ [](FakeMount &m) {
+			 m.steps[0] = { P9RDMA_CM_ERROR, -EACCES };
+		 },
+		  "privport_denied" },
+	};
+
+	for (const auto &c : cases) {
+		FakeMount mount;
+
+		c.spoil(mount);
+		EXPECT_LT(mount.connect(), 0) << c.cause;
+		EXPECT_EQ(mount.errors, std::vector<std::string>{ c.cause });
+		EXPECT_EQ(mount.log.size(), 1) << c.cause;
 	}
 }
 

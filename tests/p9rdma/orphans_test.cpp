@@ -85,6 +85,24 @@ TEST_F(Orphans, may_not_be_answered_after_their_flush)
 	EXPECT_TRUE(mount.logged("repeated tag"));
 }
 
+TEST_F(Orphans, need_an_rflush_for_their_flush)
+{
+	abandon(getattr());
+	mount.take();
+	mount.device.send(Message(Tgetattr + 1, mount.take().tag()));
+	mount.idle();
+	EXPECT_EQ(mount.errors.back(), "reply_type");
+}
+
+TEST_F(Orphans, need_that_rflush_to_be_empty)
+{
+	abandon(getattr());
+	mount.take();
+	mount.device.send(Message(Tflush + 1, mount.take().tag()).add(0));
+	mount.idle();
+	EXPECT_EQ(mount.errors.back(), "reply_too_large");
+}
+
 TEST_F(Orphans, hold_a_new_fid_until_it_is_clunked)
 {
 	abandon(walk(0, 1, 9));

@@ -229,3 +229,44 @@ TEST_F(Chunks, a_result_that_nfsd_withdrew_leaves_its_chunk_unused)
 	EXPECT_EQ(reply->writes.at(0).at(0).length, 0);
 	EXPECT_EQ(reply->body, error);
 }
+
+TEST(Results, that_follow_no_count_stay_inline)
+{
+	for (const u32 length : { 0, 8 }) {
+		FakeNfsd nfsd;
+		const Data body = rpc_reply();
+		const auto request =
+			nfsd.send({ .writes = { nfsd.device.expose(Data(64)) },
+				    .body = rpc_call(1) });
+
+		svcrdma_mark_result(request->call, 0, length);
+
+		const auto reply = nfsd.answer(*request, Reply(body));
+
+		ASSERT_TRUE(reply);
+		EXPECT_TRUE(nfsd.device.contents(reply->writes.at(0)).empty());
+		EXPECT_EQ(reply->body, body);
+	}
+}
+
+TEST(Results, of_many_reads_are_all_collected_at_once)
+{
+	FakeNfsd nfsd;
+	const Data data = pattern(4096, 1);
+
+	for (int i = 0; i < 40; i++)
+		nfsd.device.deliver(
+			encode({ .writes = { nfsd.device.expose(Data(4096)) },
+				 .body = rpc_call(1) }));
+	nfsd.settle();
+	ASSERT_EQ(nfsd.requests.size(), 40);
+	for (const Request &request : std::exchange(nfsd.requests, {})) {
+		svcrdma_mark_result(request.call, 28, data.size());
+		nfsd.reply(request.call,
+			   Reply(counted(rpc_reply(), data), data));
+	}
+	nfsd.settle();
+	nfsd.tick();
+	EXPECT_EQ(nfsd.device.sent.size(), 40);
+	EXPECT_EQ(nfsd.counters[svcrdma_stat_held_bytes], 0);
+}

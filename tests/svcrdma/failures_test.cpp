@@ -105,3 +105,12 @@ TEST(Shutdown, frees_the_device_and_leaves_nfsd_its_call)
 	svcrdma_tick(nfsd.engine, 0);
 	EXPECT_EQ(svcrdma_shrink(nfsd.engine), 0);
 }
+
+TEST(Failure, to_make_the_budget_leaves_nothing)
+{
+	for (const long n : { 1, 2 }) {
+		kernel.fail_call(n);
+		EXPECT_FALSE(svcrdma_budget_create());
+		EXPECT_EQ(kernel.held, 0);
+	}
+}

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <svcrdma/loan.hpp>
+
 #include "traffic.hpp"
 
 using namespace client;
@@ -159,4 +161,49 @@ TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 		splice();
 		EXPECT_EQ(reply(), 1);
 	}
+}
+
+TEST_F(ReplyPages, are_saved_without_allocating_once_a_read_has_been)
+{
+	for (int round = 0; round < 2; round++) {
+		call_ = nfsd_.send({ .writes = { chunk(2) },
+				     .body = rpc_call(1) })
+				->call;
+
+		const long allocations = kernel.allocations;
+
+		thread_.used = 0;
+		svcrdma_save_pages(nfsd_.engine, call_, &thread_);
+		EXPECT_EQ(kernel.allocations == allocations, round == 1);
+		thread_.used = 1;
+		splice();
+		EXPECT_EQ(reply(), 0);
+	}
+}
+
+TEST_F(ReplyPages, are_left_alone_if_their_counts_make_no_sense)
+{
+	const struct {
+		u32 used, saved;
+	} cases[] = { { 0, 0 }, { 9, 0 }, { 2, 8 } };
+
+	for (const auto &c : cases) {
+		page *saved[8] = {};
+
+		thread_.used = c.used;
+		svcrdma::keep_clean_pages(thread_, { saved, c.saved }, {});
+		EXPECT_EQ(thread_.used, c.used);
+		expect_all_blank();
+	}
+}
+
+TEST_F(ReplyPages, are_all_that_is_wiped)
+{
+	u8 elsewhere[4] = { 9, 9, 9, 9 };
+
+	thread_.used = 1;
+	svcrdma::keep_clean_pages(thread_, {},
+				  { elsewhere, nullptr, nullptr, 4, 0, 0, 0 });
+	EXPECT_EQ(thread_.used, 0);
+	EXPECT_EQ(std::count(elsewhere, elsewhere + 4, 9), 4);
 }
