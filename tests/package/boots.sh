@@ -203,7 +203,8 @@ boot_missing()
 boot_clone()
 {
 	[[ -z $(dkms status; find /lib/modules -path '*/updates/*.ko') ]]
-	[[ $(modprobe --showconfig) != *@(pre: svcrdma|p9rdma)* ]]
+	modprobe --showconfig >/tmp/config
+	fails grep -E 'pre: svcrdma|p9rdma' /tmp/config
 	nfs_is in-tree
 
 	git clone --quiet file:///root/rdmaxx.git
