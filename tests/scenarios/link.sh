@@ -25,6 +25,20 @@ cut_until()
 	lost_some
 }
 
+# cut_while_sending COMMAND...: siw is done with what it sends once TCP has it. So
+# nothing is held there, and the connection outlasts the cut.
+cut_while_sending()
+{
+	if [[ $fabric != siw ]]; then
+		cut_until "$@"
+		return
+	fi
+	lose 100%
+	[[ $1 == transfer_is_stuck ]] || "$@"
+	eventually 60 dropped 3
+	lost_some
+}
+
 transfer_is_stuck()
 {
 	eventually 60 holds 'held_bytes > 0'
@@ -63,7 +77,7 @@ as_server()
 
 	stage reading
 	rises rdma_write_bytes
-	cut_until transfer_is_stuck
+	cut_while_sending transfer_is_stuck
 	rises rdma_write_bytes
 	touch "$export_dir/reading.done"
 
@@ -78,7 +92,7 @@ as_server()
 	stage holding
 	grep 'type: deleg' /proc/fs/nfsd/clients/*/states
 	answered=$(counter callback_replies)
-	cut_until recall_is_stuck
+	cut_while_sending recall_is_stuck
 	wait $!
 	holds "callback_replies > $answered"
 	touch "$export_dir/holding.done"
