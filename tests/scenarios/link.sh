@@ -59,6 +59,7 @@ stage()
 as_server()
 {
 	echo old >"$export_dir/delegated"
+	truncate -s 1T "$export_dir/endless"
 	modprobe svcrdma
 	tune stall_timeout_ms "$(sized 4000 20000)"
 	start_nfsd
@@ -112,7 +113,7 @@ through()
 
 as_client()
 {
-	local options
+	local options endless
 
 	options=lookupcache=none,timeo=$(sized 50 200)
 	modprobe rpcrdma
@@ -121,7 +122,12 @@ as_client()
 	through lossy write read
 	lost_some
 	through writing write write write
-	through reading read read read
+	# The others may all be between two READs when the link is cut.
+	dd if=/mnt/endless of=/dev/null iflag=direct bs="$block" &
+	endless=$!
+	through reading read read
+	kill $endless
+	wait $endless || check "$? == 143"
 	through moving write read
 
 	remount_nfs "vers=4.2,$options"
