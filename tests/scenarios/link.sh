@@ -29,7 +29,7 @@ cut_until()
 # nothing is held there, and the connection outlasts the cut.
 cut_while_sending()
 {
-	if [[ $fabric != siw ]]; then
+	if [[ ${fabric:-} != siw ]]; then
 		cut_until "$@"
 		return
 	fi
