@@ -58,7 +58,7 @@ stage()
 
 as_server()
 {
-	echo old >"$export_dir/delegated"
+	echo old | tee "$export_dir"/delegated{,.2}
 	truncate -s 1T "$export_dir/endless"
 	modprobe svcrdma
 	tune stall_timeout_ms "$(sized 4000 20000)"
@@ -92,11 +92,17 @@ as_server()
 
 	stage holding
 	grep 'type: deleg' /proc/fs/nfsd/clients/*/states
-	answered=$(counter callback_replies)
 	cut_while_sending recall_is_stuck
+	# nfsd may give that recall up, and wait for the lease to end.
 	wait $!
-	holds "callback_replies > $answered"
+	eventually 200 grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info
 	touch "$export_dir/holding.done"
+
+	stage holding-again
+	answered=$(counter callback_replies)
+	timeout 60 sh -c "echo new >$export_dir/delegated.2"
+	holds "callback_replies > $answered"
+	touch "$export_dir/holding-again.done"
 
 	stage finished
 	eventually 60 nothing_is_held
@@ -135,6 +141,9 @@ as_client()
 	through holding
 	exec 4<&-
 	grep new /mnt/delegated
+	exec 4</mnt/delegated.2
+	through holding-again
+	exec 4<&-
 	touch /mnt/finished
 	umount /mnt
 }
