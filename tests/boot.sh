@@ -65,6 +65,17 @@ while :; do
 	esac
 done <"$run/job"
 
+# QEMU 7.2 can crash if one CPU changes the memory map while another runs, as when
+# a booting kernel enables the IOMMU. Nothing has been tested by then.
+if [[ $step/$role/$why == 'boot/alone/the guest died' && -z ${SECOND_BOOT:-} ]]; then
+	status=0
+	wait "$pid" || status=$?
+	if ((status == 128 + $(kill -l SEGV))); then
+		say "QEMU crashed while booting $label; trying once more"
+		SECOND_BOOT=1 exec "$0" "$target" "$role" "$@"
+	fi
+fi
+
 stop_guest
 grep -v 'terminating on signal' "$run/qemu.log" || true
 show_console "$step"
