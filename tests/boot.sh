@@ -30,7 +30,7 @@ show_console()
 stop_guest()
 {
 	kill "$pid" 2>/dev/null || true
-	wait "$pid" || true
+	wait "$pid" || qemu_status=$?
 }
 
 rm -rf "$run"
@@ -65,18 +65,14 @@ while :; do
 	esac
 done <"$run/job"
 
+stop_guest
 # QEMU 7.2 can crash if one CPU changes the memory map while another runs, as when
 # a booting kernel enables the IOMMU. Nothing has been tested by then.
-if [[ $step/$role/$why == 'boot/alone/the guest died' && -z ${SECOND_BOOT:-} ]]; then
-	status=0
-	wait "$pid" || status=$?
-	if ((status == 128 + $(kill -l SEGV))); then
-		say "QEMU crashed while booting $label; trying once more"
-		SECOND_BOOT=1 exec "$0" "$target" "$role" "$@"
-	fi
+if [[ $step == boot && $role == alone && -z ${SECOND_BOOT:-} ]] &&
+	((${qemu_status:-0} == 128 + $(kill -l SEGV))); then
+	say "QEMU crashed while booting $label; trying once more"
+	SECOND_BOOT=1 exec "$0" "$target" "$role" "$@"
 fi
-
-stop_guest
 grep -v 'terminating on signal' "$run/qemu.log" || true
 show_console "$step"
 report FAILED "$step on $label" "$why"
