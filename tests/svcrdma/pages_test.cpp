@@ -39,13 +39,18 @@ protected:
 		rdmaxx_pages_put(pages_, 8);
 	}
 
-	void receive(Message message)
+	/* Returns how many allocations it took to save the pages. */
+	long receive(Message message)
 	{
 		message.body = rpc_call(1);
 		call_ = nfsd_.send(message)->call;
+
+		const long before = kernel.allocations;
+
 		thread_.used = 0;
 		svcrdma_save_pages(nfsd_.engine, call_, &thread_);
 		thread_.used = 1;
+		return kernel.allocations - before;
 	}
 
 	/* As a READ does with a page of the page cache. */
@@ -166,16 +171,7 @@ TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 TEST_F(ReplyPages, are_saved_without_allocating_once_a_read_has_been)
 {
 	for (int round = 0; round < 2; round++) {
-		call_ = nfsd_.send({ .writes = { chunk(2) },
-				     .body = rpc_call(1) })
-				->call;
-
-		const long allocations = kernel.allocations;
-
-		thread_.used = 0;
-		svcrdma_save_pages(nfsd_.engine, call_, &thread_);
-		EXPECT_EQ(kernel.allocations == allocations, round == 1);
-		thread_.used = 1;
+		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round == 1);
 		splice();
 		EXPECT_EQ(reply(), 0);
 	}
