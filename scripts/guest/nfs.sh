@@ -66,7 +66,7 @@ start_nfsd()
 {
 	# A small machine defaults to less. The kernel cuts this to its largest.
 	echo $((4 << 20)) >/proc/fs/nfsd/max_block_size
-	rpc.nfsd --rdma=20049 8
+	rpc.nfsd --rdma=20049 "${nfsd_threads:-8}"
 	end_grace /proc/fs/nfsd/v4_end_grace
 	end_grace /proc/fs/lockd/nlm_end_grace
 }

@@ -34,7 +34,7 @@ cut_while_sending()
 		return
 	fi
 	lose 100%
-	[[ $1 == transfer_is_stuck ]] || "$@"
+	"$@"
 	eventually 60 dropped 3
 	lost_some
 }
@@ -42,6 +42,11 @@ cut_while_sending()
 transfer_is_stuck()
 {
 	eventually 60 holds 'held_bytes > 0'
+}
+
+reply_is_stuck()
+{
+	[[ ${fabric:-} == siw ]] || transfer_is_stuck
 }
 
 recall_is_stuck()
@@ -78,7 +83,7 @@ as_server()
 
 	stage reading
 	rises rdma_write_bytes
-	cut_while_sending transfer_is_stuck
+	cut_while_sending reply_is_stuck
 	rises rdma_write_bytes
 	touch "$export_dir/reading.done"
 

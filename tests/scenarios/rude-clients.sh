@@ -19,9 +19,8 @@ threads_are_free()
 	done
 }
 
-serve_a_crowd
 # rxe retries each stuck connection without pause, which the debug kernel feels.
-sized 8 2 >/proc/fs/nfsd/threads
+nfsd_threads=$(sized 8 2) serve_a_crowd
 rude=$(($(</proc/fs/nfsd/threads) + 1))
 tune stall_timeout_ms 3600000
 mount_nfs vers=3
