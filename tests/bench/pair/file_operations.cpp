@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * Usage: file-operations stat|read|write BYTES COUNT FILE...
- * Measures about COUNT uncached operations, after a few to warm up. Each file
- * has a thread, which does one at a time.
+ * Measures about COUNT uncached operations, after more than that to warm up.
+ * Each file has a thread, which does one at a time.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
 	const long size = std::atol(argv[2]), count = std::atol(argv[3]);
 	const long depth = argc - 4;
 	/* Shared, so that all the threads are busy until the end. */
-	std::atomic<long> left = 2 * depth + count / 8;
+	std::atomic<long> left = count + 2 * depth + 16;
 	bool warm = false;
 	std::barrier all_idle(depth, [&]() noexcept {
 		warm ? bench::report_done(count) : bench::await_cue();

@@ -51,6 +51,7 @@ paused()
 	sample credits "$1"
 }
 
+on server grant_equal_credits
 for connections in 16 256; do
 	begin "$connections connections" || continue
 	prepare_counting

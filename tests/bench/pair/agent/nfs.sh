@@ -64,6 +64,13 @@ mount_nfs_sides()
 	done
 }
 
+# For new connections. The in-tree default differs between kernels.
+grant_equal_credits()
+{
+	set_for_now /proc/sys/sunrpc/svc_rdma/max_requests \
+		"$(</sys/module/svcrdma/parameters/max_requests)"
+}
+
 # crowd SIDE CONNECTIONS COUNT ROUNDS
 crowd()
 {
