@@ -104,24 +104,26 @@ TEST(BoxList, frees_what_is_left_on_it)
 	EXPECT_EQ(alive, 0);
 }
 
-TEST(Pool, trims_only_what_went_unused)
+TEST(Pool, trims_what_went_unused_less_one_for_each_that_was_used)
 {
 	BoxList<Item> surplus;
 	Pool<Item> pool;
 
 	EXPECT_FALSE(pool.get());
-	for (u32 id = 1; id <= 3; id++)
+	for (u32 id = 1; id <= 5; id++)
 		pool.put(item(id));
 	pool.trim(surplus);
 	EXPECT_TRUE(surplus.empty());
 
-	Box<Item> used = pool.get();
+	for (int round = 0; round < 3; round++) {
+		Box<Item> used = pool.get();
 
-	EXPECT_EQ(used->id, 3);
-	pool.put(rdmaxx::move(used));
+		EXPECT_EQ(used->id, 5);
+		pool.put(rdmaxx::move(used));
+	}
 	pool.trim(surplus);
 	surplus.clear();
-	EXPECT_EQ(alive, 1);
+	EXPECT_EQ(alive, 2);
 	pool.trim(surplus);
 	EXPECT_TRUE(pool.empty());
 }

@@ -144,12 +144,11 @@ void Sender::trim_regions(State &state, BoxList<Region> &surplus)
 	/* A Read that waits may be counting on a spare. */
 	if (state.reads)
 		return;
-
-	Box<Region> kept = state.spare_regions.get();
-
 	state.regions -= state.spare_regions.trim(surplus);
-	if (kept)
-		state.spare_regions.put(move(kept));
+	if (state.spare_regions.empty() && !surplus.empty()) {
+		state.spare_regions.put(surplus.pop_front());
+		state.regions++;
+	}
 }
 
 /* After a failed post, a later Send could vouch for Writes that never went. */

@@ -27,24 +27,30 @@ public:
 	void put(Box<T> item)
 	{
 		spares_.push_front(rdmaxx::move(item));
-		size_++;
+		most_ = max(most_, ++size_);
 	}
 
-	/* Gives up @all spares, or as many as nobody needed since last time. */
+	/*
+	 * Gives up @all spares, or those that nobody needed since last time.
+	 * Of those it keeps one for each that was needed, as a load's peaks vary.
+	 */
 	u32 trim(BoxList<T> &surplus, bool all = false)
 	{
-		const u32 count = all ? size_ : unused_;
+		const u32 margin = min(unused_, most_ - unused_);
+		const u32 count = all ? size_ : unused_ - margin;
 
 		for (u32 left = count; left; left--)
 			surplus.push_back(get());
-		unused_ = size_;
+		unused_ = most_ = size_;
 		return count;
 	}
 
 private:
 	BoxList<T> spares_;
 	u32 size_ = 0;
+	/* The least and the greatest size since the last trim. */
 	u32 unused_ = 0;
+	u32 most_ = 0;
 };
 
 } // namespace rdmaxx
