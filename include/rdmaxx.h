@@ -18,6 +18,11 @@
 
 /* Set by the build. adaptor/base.c holds these against the kernel's. */
 #define RDMAXX_PAGE_SIZE (1U << RDMAXX_PAGE_SHIFT)
+/*
+ * A run is adjacent pages within one aligned 64 KiB. It fits the DMA API's
+ * default segment and a bounce buffer, and it crosses no memory section.
+ */
+#define RDMAXX_RUN_PAGES ((0x10000U + RDMAXX_PAGE_SIZE - 1) / RDMAXX_PAGE_SIZE)
 
 /* clang-format off */
 #define RDMAXX_ERRNOS(X) \
@@ -72,6 +77,8 @@ void rdmaxx_free(void *memory);
  * takes none. Each is put singly. More than one is costly and may well fail.
  */
 RDMAXX_MUST_CHECK bool rdmaxx_pages_alloc(struct page **pages, u32 count);
+/* The same, but it takes only what is free already, and reclaims nothing. */
+RDMAXX_MUST_CHECK bool rdmaxx_pages_try_alloc(struct page **pages, u32 count);
 /* Any context. */
 void rdmaxx_page_put(struct page *page);
 void rdmaxx_pages_get(struct page *const *pages, u32 count);

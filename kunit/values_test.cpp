@@ -90,6 +90,19 @@ TEST(Span, stays_within_its_ends)
 	EXPECT_EQ(bytes.at(4).error(), Error::bug);
 }
 
+TEST(Span, contains_only_what_is_wholly_within_it)
+{
+	u32 array[6] = {};
+	const Span<u32> middle(array + 1, 4);
+
+	EXPECT_TRUE(middle.contains(middle));
+	EXPECT_TRUE(middle.contains({ array + 4, 1 }));
+	EXPECT_FALSE(middle.contains({ array, 2 }));
+	EXPECT_FALSE(middle.contains({ array + 4, 2 }));
+	EXPECT_FALSE(middle.contains({ array + 5, 1 }));
+	EXPECT_FALSE(Span<u32>().contains(middle));
+}
+
 TEST(Span, taking_too_much_takes_nothing)
 {
 	const u8 array[] = { 1, 2, 3, 4 };

@@ -180,7 +180,8 @@ RDMAXX_MUST_CHECK bool svc_rdma_post_recvs(struct svcxprt_rdma *rdma);
  * @xdr: the bytes to carry: its head, then its pages, then its tail
  * @data: the chunk's ChunkWriter; the bytes follow those of its last use
  *
- * Nothing is copied or posted. The Writes hold references to the pages.
+ * Nothing is copied or posted. The Writes hold references to the pages, but
+ * for those that their builder was told are kept.
  *
  * Context: May sleep.
  * Return: 0 on success; -E2BIG if the chunk is too small, -ENOMEM if a

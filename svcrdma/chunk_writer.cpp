@@ -11,6 +11,8 @@ Error add_from(RdmaBuilder &builder, ConstBytes &memory, u32 &length)
 {
 	const u32 part = min<size_t>(length, memory.size());
 
+	if (!part)
+		return Error::none;
 	length -= part;
 	return builder.add_memory(TRY(memory.take_front(part)));
 }

@@ -144,10 +144,14 @@ void svcrdma_shutdown(svcxprt_rdma *rdma)
 		rdmaxx_qp_stop(rdma->link->qp.get());
 	/* An NFSv4.1 session can keep a closed connection for a long time. */
 	for (Box<Call> &call : rdma->calls.span()) {
-		if (call && call->stage == Call::with_nfsd)
+		if (call && call->stage == Call::with_nfsd) {
 			call->buffer.unmap();
-		else
-			free_call(*rdma, call);
+			continue;
+		}
+		/* The link frees it, after unmapping the Reads that fill it. */
+		if (call && call->sink)
+			rdma->link->supplies.recycle(move(call->sink));
+		free_call(*rdma, call);
 	}
 	rdma->link.reset();
 }

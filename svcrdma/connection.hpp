@@ -20,7 +20,7 @@ struct Link {
 	/* First, so that it is destroyed after what was mapped through it. */
 	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
 	Allowance allowance; /* so that it is repaid after the pages go */
-	Supplies supplies;
+	Supplies supplies; /* so that sinks outlast the Sender's Reads */
 	Sender sender;
 	/* These belong to the one caller of svcrdma_next(). */
 	List<Call> ready;

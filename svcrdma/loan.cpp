@@ -28,6 +28,12 @@ bool wipe_first(page *first, const svcrdma_message &reply)
 	return true;
 }
 
+bool makes_sense(const svcrdma_pages &thread, size_t saved)
+{
+	return thread.used && thread.used <= thread.count &&
+	       saved < thread.count;
+}
+
 } // namespace
 
 Error Loan::hold(const svcrdma_pages &thread, u32 length)
@@ -47,16 +53,31 @@ Error Loan::hold(const svcrdma_pages &thread, u32 length)
 	return Error::none;
 }
 
-void Loan::release()
+void Loan::release(u32 kept)
 {
-	rdmaxx_pages_put(pages_.span().data(), take(count_));
+	rdmaxx_pages_put(pages_.span().data() + kept, count_ - kept);
+	count_ = kept;
+}
+
+Span<page *> Loan::covered(const svcrdma_pages &thread) const
+{
+	if (!makes_sense(thread, count_))
+		return {};
+	return { thread.pages + 1, min(count_, thread.used - 1) };
+}
+
+void Loan::settle(svcrdma_pages &thread, const svcrdma_message &reply)
+{
+	const u32 kept = covered(thread).size();
+
+	keep_clean_pages(thread, pages(), reply);
+	release(kept);
 }
 
 void keep_clean_pages(svcrdma_pages &thread, Span<page *> saved,
 		      const svcrdma_message &reply)
 {
-	if (!thread.used || thread.used > thread.count ||
-	    saved.size() >= thread.count)
+	if (!makes_sense(thread, saved.size()))
 		return;
 
 	page **const used_end = thread.pages + thread.used;

@@ -27,23 +27,29 @@ public:
 
 	/* May sleep. Holds enough of them for @length bytes at any offset. */
 	Error hold(const svcrdma_pages &thread, u32 length);
-	void release();
+	/* Lets go of all but the first @kept. */
+	void release(u32 kept = 0);
 
-	Span<page *> pages() const
-	{
-		return { pages_.span().data(), count_ };
-	}
+	/* The used slots of @thread whose pages this has after settle(). */
+	Span<page *> covered(const svcrdma_pages &thread) const;
+	/* keep_clean_pages(), and then keeps only the pages of covered(). */
+	void settle(svcrdma_pages &thread, const svcrdma_message &reply);
 
 	Loan *next = nullptr;
 	Meter meter;
 
 private:
+	Span<page *> pages() const
+	{
+		return { pages_.span().data(), count_ };
+	}
+
 	Array<page *> pages_;
 	u32 count_ = 0;
 };
 
 /*
- * After a @reply has been sent, leaves as few of @thread's pages used as can
+ * Once a @reply's work is built, leaves as few of @thread's pages used as can
  * be. A page stays only if the reply never touched it, or if it is the first
  * and has been wiped. Those of @saved that nfsd replaced are exchanged for
  * their replacements.

@@ -15,24 +15,28 @@ Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 {
 	const u32 most = is_read_ ? terms_.read_fragments :
 				    terms_.write_fragments;
-	const u32 first = offset / page_size;
+	const bool needs_region = is_read_ && terms_.read_needs_region;
 
-	offset %= page_size;
-	pages = TRY(pages.slice(first, divide_up(offset + length, page_size)));
-	for (; length; offset = 0) {
-		const u32 count = min<size_t>(pages.size(), most - fragments_);
-		const rdmaxx_extent extent = {
-			TRY(pages.take_front(count)).data(), offset,
-			min(length, count * page_size - offset)
-		};
+	while (length) {
+		const u32 skip = offset % page_size;
+		/* A region counts pages, however few fragments they make. */
+		const u32 part = needs_region ?
+					 min(length, most * page_size - skip) :
+					 length;
+		const Span<page *> slots = TRY(pages.slice(
+			offset / page_size, divide_up(skip + part, page_size)));
+		const rdmaxx_extent extent = { slots.data(), skip, part };
 
 		if (!work_)
 			work_ = TRY(supplies_.get_rdma());
-		rdmaxx_rw_add(work_->rw.get(), &extent);
-		length -= extent.length;
-		length_ += extent.length;
-		fragments_ += count;
-		if (fragments_ == most)
+
+		const u32 taken = rdmaxx_rw_add(work_->rw.get(), &extent, most,
+						!kept_.contains(slots));
+
+		length_ += taken;
+		offset += taken;
+		length -= taken;
+		if (length)
 			CHECK(flush());
 	}
 	return Error::none;
@@ -65,7 +69,6 @@ Error RdmaBuilder::flush()
 	last_ = work_.get();
 	out_.push_back(move(work_));
 	remote_.address += take(length_);
-	fragments_ = 0;
 	return Error::none;
 }
 

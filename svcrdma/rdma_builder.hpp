@@ -14,9 +14,13 @@ class RdmaBuilder {
 public:
 	enum Direction { write, read };
 
+	/*
+	 * The caller keeps the pages in the slots @kept until the work is done.
+	 * The work holds any others.
+	 */
 	RdmaBuilder(Supplies &supplies, const Terms &terms, Direction direction,
-		    Works &out)
-		: supplies_(supplies), terms_(terms), out_(out),
+		    Works &out, Span<page *> kept = {})
+		: supplies_(supplies), terms_(terms), out_(out), kept_(kept),
 		  is_read_(direction == read)
 	{
 	}
@@ -43,10 +47,10 @@ private:
 	Supplies &supplies_;
 	const Terms &terms_;
 	Works &out_;
+	const Span<page *> kept_;
 	const bool is_read_;
 	rdmaxx_remote remote_{};
 	Box<Work> work_;
-	u32 fragments_ = 0;
 	u32 length_ = 0;
 	u32 count_ = 0;
 	Work *last_ = nullptr;

@@ -101,7 +101,8 @@ Result<bool> start_reads(Connection &connection, Call &call,
 				 call.plan.layout == CallPlan::flat));
 
 	Fetcher fetcher = {
-		{ link.supplies, connection.terms, RdmaBuilder::read, works },
+		{ link.supplies, connection.terms, RdmaBuilder::read, works,
+		  call.sink->pages() },
 		*call.sink,
 	};
 

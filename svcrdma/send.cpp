@@ -31,10 +31,14 @@ void give_up(Link &link, Call &call, Work &send)
 	call.stage = Call::ours;
 	if (call.sink)
 		link.supplies.recycle(move(call.sink));
-	if (send.signalled)
+	if (send.signalled) {
 		send.held = call.held;
-	else
-		link.allowance.release(call.held);
+		send.loan = move(call.loan);
+		return;
+	}
+	link.allowance.release(call.held);
+	if (call.loan)
+		link.supplies.recycle(move(call.loan));
 }
 
 /* Sends @draft after @works. The call that it answers, if any, is given up. */
@@ -93,12 +97,9 @@ Range locate(const xdr_buf *xdr, Range marked)
 }
 
 /* Returns how many bytes the Writes carry. */
-Result<u32> build_writes(Connection &connection, const Header &header,
-			 const ReplyPlan &plan, const xdr_buf *xdr,
-			 Works &works)
+Result<u32> build_writes(RdmaBuilder &builder, const Header &header,
+			 const ReplyPlan &plan, const xdr_buf *xdr)
 {
-	RdmaBuilder builder(connection.link->supplies, connection.terms,
-			    RdmaBuilder::write, works);
 	Span<const Range> pushed = plan.pushed.span();
 	u32 bytes = 0;
 
@@ -140,23 +141,44 @@ Result<Draft> draft_reply(Connection &connection, const Header &header,
 	return draft;
 }
 
-Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
-		 u32 length)
+/* Afterwards the reply's bytes are in the draft, or in @builder's Writes. */
+Result<Draft> build_reply(Connection &connection, Call &call,
+			  const xdr_buf *xdr, u32 length, RdmaBuilder &builder)
 {
 	ReplyPlan plan{};
-	Works works;
 
 	for (Range &result : call.results.span())
 		result = locate(xdr, result);
 	CHECK(plan_reply(call.header, call.results.span(), length,
 			 connection.terms.agreed.reply_inline, plan));
 
-	const u32 written =
-		TRY(build_writes(connection, call.header, plan, xdr, works));
+	const u32 written = TRY(build_writes(builder, call.header, plan, xdr));
 	Draft draft = TRY(draft_reply(connection, call.header, plan, xdr));
 
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes, written);
 	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
+	return draft;
+}
+
+Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
+		 svcrdma_pages *thread)
+{
+	const svcrdma_message parts = parts_of(xdr);
+	Works works;
+	RdmaBuilder builder(connection.link->supplies, connection.terms,
+			    RdmaBuilder::write, works,
+			    thread && call.loan ? call.loan->covered(*thread) :
+						  Span<page *>());
+	Draft draft = TRY(
+		build_reply(connection, call, xdr, length_of(parts), builder));
+
+	/* Before the post, after which another thread may end the loan. */
+	if (thread && call.loan)
+		call.loan->settle(*thread, parts);
+	else if (thread)
+		keep_clean_pages(*thread, {}, parts);
+	else if (call.loan)
+		call.loan->release();
 	return finish_send(connection, draft, &call, works);
 }
 
@@ -215,20 +237,13 @@ int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
 	if (!rdma->link)
 		return to_errno(Error::closed);
 
-	const svcrdma_message parts = parts_of(xdr);
-	Box<Loan> loan = move(call->loan); /* sending gives up the call */
-	const Error error = send_reply(*rdma, *call, xdr, length_of(parts));
+	const Error error = send_reply(*rdma, *call, xdr, thread);
 
 	/* RFC 8166 4.5.3: sending such a call again would not help. */
 	if (error == Error::chunk_too_small || error == Error::no_reply_chunk)
 		close_on(*rdma, refuse(*rdma, *call, error));
 	else
 		close_on(*rdma, error);
-	if (thread)
-		keep_clean_pages(*thread, loan ? loan->pages() : Span<page *>(),
-				 parts);
-	if (loan)
-		rdma->link->supplies.recycle(move(loan));
 	return to_errno(error);
 }
 

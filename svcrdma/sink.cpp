@@ -11,18 +11,27 @@ Error Sink::reserve(u32 length, bool adjacent)
 	if (adjacent && adjacent_ < wanted)
 		release();
 	CHECK(make_slots(wanted));
-	while (count_ < wanted) {
-		const u32 step = adjacent ? wanted : 1;
-		const Span<page *> slots =
-			TRY(pages_.span().slice(count_, step));
-
-		if (!rdmaxx_pages_alloc(slots.data(), step))
-			return Error::no_memory;
-		if (!count_)
-			adjacent_ = step;
-		count_ += step;
-		meter.set(count_ * page_size);
+	if (adjacent && !count_ && wanted)
+		return grow(wanted, rdmaxx_pages_alloc);
+	/* A run is one fragment for the device, but is not worth any reclaim. */
+	while (count_ + 1 < wanted) {
+		if (grow(min(wanted - count_, RDMAXX_RUN_PAGES),
+			 rdmaxx_pages_try_alloc) != Error::none)
+			break;
 	}
+	while (count_ < wanted)
+		CHECK(grow(1, rdmaxx_pages_alloc));
+	return Error::none;
+}
+
+Error Sink::grow(u32 count, bool (*allocate)(page **, u32))
+{
+	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count))
+		return Error::no_memory;
+	if (!count_)
+		adjacent_ = count;
+	count_ += count;
+	meter.set(count_ * page_size);
 	return Error::none;
 }
 

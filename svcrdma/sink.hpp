@@ -35,6 +35,7 @@ public:
 
 private:
 	Error make_slots(u32 count);
+	Error grow(u32 count, bool (*allocate)(page **, u32));
 	void release();
 
 	Array<page *> pages_;

@@ -76,6 +76,8 @@ void Supplies::recycle(Works &works)
 	for (Work *work = works.front(); work; work = work->next) {
 		if (work->rw)
 			rdmaxx_rw_reset(work->rw.get());
+		if (work->loan)
+			recycle(move(work->loan));
 		static_cast<SendQueueEntry &>(*work) = {};
 		work->call = nullptr;
 		work->held = 0;

@@ -5,6 +5,7 @@
 #include <rdmaxx/dma_buffer.hpp>
 #include <rdmaxx/send_queue.hpp>
 
+#include "loan.hpp"
 #include "meter.hpp"
 
 namespace svcrdma
@@ -33,6 +34,7 @@ struct Work : SendQueueEntry {
 
 	DmaBuffer buffer;
 	rdmaxx_send send{};
+	Box<Loan> loan; /* has the pages of the Writes ahead of this Send */
 	Meter meter;
 };
 

@@ -29,17 +29,29 @@ void rdmaxx_free(void *memory)
 	kfree(memory);
 }
 
-bool rdmaxx_pages_alloc(struct page **pages, u32 count)
+static bool rdmaxx_pages_alloc_as(struct page **pages, u32 count, gfp_t gfp)
 {
 	u8 *memory;
 
 	if (rdmaxx_should_fail())
 		return false;
-	memory = alloc_pages_exact((size_t)count * PAGE_SIZE,
-				   RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
+	memory = alloc_pages_exact((size_t)count * PAGE_SIZE, gfp);
 	for (u32 i = 0; memory && i < count; i++)
 		pages[i] = virt_to_page(memory + i * PAGE_SIZE);
 	return memory;
+}
+
+bool rdmaxx_pages_alloc(struct page **pages, u32 count)
+{
+	return rdmaxx_pages_alloc_as(pages, count,
+				     RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
+}
+
+bool rdmaxx_pages_try_alloc(struct page **pages, u32 count)
+{
+	const gfp_t gfp = (RDMAXX_GFP & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC;
+
+	return rdmaxx_pages_alloc_as(pages, count, gfp);
 }
 
 void rdmaxx_page_put(struct page *page)

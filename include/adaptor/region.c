@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include <adaptor/qp.h>
+#include <adaptor/runs.h>
 
 struct rdmaxx_region {
 	struct ib_device *device;
@@ -72,18 +73,13 @@ u32 rdmaxx_region_key(const struct rdmaxx_region *region)
 }
 
 /* Returns how many entries it filled. */
-static u32 rdmaxx_fill_table(struct scatterlist *sg,
-			     const struct rdmaxx_extent *extent)
+static u32 rdmaxx_fill_table(struct scatterlist *sg, struct rdmaxx_extent rest)
 {
-	u32 offset = extent->offset, left = extent->length, count = 0;
+	u32 count = 0;
 
-	for (; left; sg = sg_next(sg)) {
-		u32 length = min_t(u32, left, PAGE_SIZE - offset);
-
-		sg_set_page(sg, extent->pages[count++], length, offset);
-		left -= length;
-		offset = 0;
-	}
+	/* One at a time, as the table may be chained. */
+	for (; rest.length; sg = sg_next(sg))
+		count += rdmaxx_take_fragments(sg, 1, &rest, true);
 	return count;
 }
 
@@ -96,7 +92,7 @@ bool rdmaxx_region_map(struct rdmaxx_region *region,
 	int count;
 
 	region->direction = remote->read ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
-	region->fragments = rdmaxx_fill_table(sg, extent);
+	region->fragments = rdmaxx_fill_table(sg, *extent);
 	count = ib_dma_map_sg(region->device, sg, region->fragments,
 			      region->direction);
 	if (count <= 0)

@@ -9,16 +9,20 @@
 
 #include <adaptor/faults.h>
 #include <adaptor/qp.h>
+#include <adaptor/runs.h>
 
 struct rdmaxx_rw {
 	struct rdmaxx_qp *qp;
 	u32 fragments;
+	u32 held; /* a bit for each fragment whose page we hold */
 	enum dma_data_direction mapped;
 	struct ib_reg_wr registration;
 	struct ib_rdma_wr rdma;
 	struct scatterlist sg[RDMAXX_RW_FRAGMENTS];
 	struct ib_sge sge[RDMAXX_RW_FRAGMENTS];
 };
+
+static_assert(BITS_PER_TYPE(u32) >= RDMAXX_RW_FRAGMENTS);
 
 struct rdmaxx_rw *rdmaxx_rw_create(struct rdmaxx_qp *qp)
 {
@@ -40,19 +44,25 @@ void rdmaxx_rw_destroy(struct rdmaxx_rw *rw)
 	kfree(rw);
 }
 
-void rdmaxx_rw_add(struct rdmaxx_rw *rw, const struct rdmaxx_extent *extent)
+u32 rdmaxx_rw_add(struct rdmaxx_rw *rw, const struct rdmaxx_extent *extent,
+		  u32 most, bool hold)
 {
 	struct scatterlist *sg = &rw->sg[rw->fragments];
-	u32 offset = extent->offset, left = extent->length;
+	const u32 room = most - rw->fragments;
+	struct rdmaxx_extent rest = *extent;
+	u32 count;
 
-	for (struct page **page = extent->pages; left; offset = 0) {
-		u32 length = min_t(u32, left, PAGE_SIZE - offset);
-
-		get_page(*page);
-		sg_set_page(sg++, *page++, length, offset);
-		left -= length;
+	if (!room)
+		return 0;
+	if (hold) {
+		count = rdmaxx_take_fragments(sg, room, &rest, false);
+		rdmaxx_pages_get(extent->pages, count);
+		rw->held |= GENMASK(count - 1, 0) << rw->fragments;
+	} else {
+		count = rdmaxx_take_fragments(sg, room, &rest, true);
 	}
-	rw->fragments = sg - rw->sg;
+	rw->fragments += count;
+	return extent->length - rest.length;
 }
 
 bool rdmaxx_rw_map(struct rdmaxx_rw *rw, const struct rdmaxx_remote *remote)
@@ -123,8 +133,8 @@ void rdmaxx_rw_reset(struct rdmaxx_rw *rw)
 		ib_dma_unmap_sg(rw->qp->id->device, rw->sg, rw->fragments,
 				rw->mapped);
 	rw->mapped = DMA_NONE;
-	for (u32 i = rw->fragments; i--;)
-		put_page(sg_page(&rw->sg[i]));
+	for (; rw->held; rw->held &= rw->held - 1)
+		put_page(sg_page(&rw->sg[__ffs(rw->held)]));
 	rw->fragments = 0;
 }
 

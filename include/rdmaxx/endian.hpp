@@ -48,7 +48,8 @@ using Le32 = WireInteger<u32, __ORDER_LITTLE_ENDIAN__>;
 using Le64 = WireInteger<u64, __ORDER_LITTLE_ENDIAN__>;
 
 /* Takes a wire struct off the front of @in. Error::truncated if it is short. */
-template <typename T> Result<T> decode(ConstBytes &in)
+template <typename T>
+[[gnu::always_inline]] inline Result<T> decode(ConstBytes &in)
 {
 	static_assert(alignof(T) == 1, "a wire struct has no padding");
 
@@ -60,7 +61,8 @@ template <typename T> Result<T> decode(ConstBytes &in)
 }
 
 /* Puts a wire struct at the front of @out, and moves @out past it. */
-template <typename T> Error encode(Bytes &out, const T &value)
+template <typename T>
+[[gnu::always_inline]] inline Error encode(Bytes &out, const T &value)
 {
 	static_assert(alignof(T) == 1, "a wire struct has no padding");
 

@@ -50,6 +50,16 @@ public:
 		return data_ + size_;
 	}
 
+	/* Whether @part views some of the same elements, and no others. */
+	bool contains(Span part) const
+	{
+		const size_t bytes = reinterpret_cast<size_t>(part.data_) -
+				     reinterpret_cast<size_t>(data_);
+
+		// NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+		return fits(bytes / sizeof(T), part.size_, size_);
+	}
+
 	/* Out of range is our bug: check a peer's numbers first. */
 	Result<Span> slice(size_t offset, size_t length) const
 	{

@@ -137,8 +137,14 @@ static_assert(sizeof(struct rdmaxx_remote) == 16);
 /* Creating may sleep. Destroying resets first. */
 RDMAXX_MUST_CHECK struct rdmaxx_rw *rdmaxx_rw_create(struct rdmaxx_qp *qp);
 void rdmaxx_rw_destroy(struct rdmaxx_rw *rw);
-/* Appends a fragment for each page, and holds the pages until the reset. */
-void rdmaxx_rw_add(struct rdmaxx_rw *rw, const struct rdmaxx_extent *extent);
+/*
+ * Appends @extent, or as much as leaves @rw with @most fragments, and returns
+ * how many bytes that was. With @hold, a fragment is a page, which is held
+ * until the reset. Otherwise it is a run, and the caller keeps the pages.
+ */
+RDMAXX_MUST_CHECK u32 rdmaxx_rw_add(struct rdmaxx_rw *rw,
+				    const struct rdmaxx_extent *extent,
+				    u32 most, bool hold);
 /* Maps what was added, which must be at least one byte, and aims it. */
 RDMAXX_MUST_CHECK bool rdmaxx_rw_map(struct rdmaxx_rw *rw,
 				     const struct rdmaxx_remote *remote);
@@ -152,7 +158,7 @@ void rdmaxx_mr_destroy(struct ib_mr *mr);
  */
 RDMAXX_MUST_CHECK bool rdmaxx_rw_register(struct rdmaxx_rw *rw,
 					  struct ib_mr *mr);
-/* Unmaps, and lets go of the pages. */
+/* Unmaps, and lets go of the pages that it holds. */
 void rdmaxx_rw_reset(struct rdmaxx_rw *rw);
 
 /* Work requests for one doorbell. Starts zeroed. */

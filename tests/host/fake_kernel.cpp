@@ -11,6 +11,7 @@ struct page {
 	std::shared_ptr<u8> block;
 	u8 *address;
 	long references;
+	long mappings = 0;
 };
 
 struct rdmaxx_lock {};
@@ -55,6 +56,21 @@ void FakeKernel::get_page(page *page)
 	page->references++;
 }
 
+void FakeKernel::count_mappings(page *page, long change)
+{
+	page->mappings += change;
+}
+
+bool FakeKernel::in_one_run(const page *before, const page *after)
+{
+	const size_t index =
+		(after->address - after->block.get()) / RDMAXX_PAGE_SIZE;
+
+	return after->block == before->block &&
+	       after->address == before->address + RDMAXX_PAGE_SIZE &&
+	       index % RDMAXX_RUN_PAGES;
+}
+
 void rdmaxx_broken(const char *file, int line)
 {
 	if (!kernel.broken_expected)
@@ -77,9 +93,9 @@ void rdmaxx_free(void *memory)
 	std::free(memory);
 }
 
-bool rdmaxx_pages_alloc(page **pages, u32 count)
+static bool allocate_pages(page **pages, u32 count, const char *what)
 {
-	if (allocation_fails("pages"))
+	if (allocation_fails(what))
 		return false;
 
 	const size_t size = size_t{ count } * RDMAXX_PAGE_SIZE;
@@ -97,12 +113,23 @@ bool rdmaxx_pages_alloc(page **pages, u32 count)
 	return true;
 }
 
+bool rdmaxx_pages_alloc(page **pages, u32 count)
+{
+	return allocate_pages(pages, count, "pages");
+}
+
+bool rdmaxx_pages_try_alloc(page **pages, u32 count)
+{
+	return !kernel.fragmented && allocate_pages(pages, count, "run");
+}
+
 void rdmaxx_page_put(page *page)
 {
 	const u8 *address = page->address;
 
 	if (--page->references)
 		return;
+	REQUIRE(!page->mappings);
 	kernel.held--;
 	pages_by_address.erase(address);
 }

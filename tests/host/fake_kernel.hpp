@@ -28,12 +28,16 @@ struct FakeKernel {
 	}
 
 	void get_page(page *page);
+	/* A page must not be freed while a device has it. */
+	static void count_mappings(page *page, long change);
+	static bool in_one_run(const page *before, const page *after);
 
 	long countdown = 0;
 	const char *filter = nullptr;
 	const char *failed = nullptr; /* the call that did fail */
 	long allocations = 0; /* ever made, of any kind */
 	long held = 0; /* allocations, pages and mappings not yet released */
+	bool fragmented = false; /* no run of pages is free */
 	bool locked = false;
 	bool atomic = false; /* spinlocks are allowed, and sleeping is not */
 	bool broken_expected = false;

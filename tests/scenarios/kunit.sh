@@ -12,3 +12,4 @@ rmmod rdmaxx_kunit
 # Loading succeeds whatever the results. Every case in the sources must have run.
 fails grep 'not ok' /tmp/results
 check "$(grep -cE '^ +ok [0-9]+ \w+\.\w+$' /tmp/results) == $(cat /rdmaxx/kunit/*_test.cpp | grep -c '^TEST(')"
+grep -E '^ok [0-9]+ runs$' /tmp/results

@@ -28,7 +28,7 @@ TEST(Cost, of_inline_calls_is_one_doorbell_and_one_thread_each)
 	EXPECT_EQ(nfsd.dispatches, 160);
 }
 
-TEST(Cost, of_a_mebibyte_is_nine_work_requests)
+TEST(Cost, of_a_scattered_mebibyte_is_nine_work_requests)
 {
 	FakeNfsd nfsd;
 
@@ -38,11 +38,29 @@ TEST(Cost, of_a_mebibyte_is_nine_work_requests)
 	EXPECT_EQ(nfsd.device.completions, 2);
 	EXPECT_EQ(nfsd.dispatches, 1);
 
-	ASSERT_TRUE(write(nfsd, 1 << 20));
+	kernel.fragmented = true;
+	EXPECT_TRUE(write(nfsd, 1 << 20));
+	kernel.fragmented = false;
 	EXPECT_EQ(nfsd.device.work_requests, 9 + 9);
 	EXPECT_EQ(nfsd.device.doorbells, 1 + 2);
 	EXPECT_EQ(nfsd.device.completions, 2 + 2);
 	EXPECT_EQ(nfsd.dispatches, 1 + 2);
+}
+
+TEST(Cost, of_a_mebibyte_written_to_runs_is_one_read_and_the_send)
+{
+	FakeNfsd nfsd;
+
+	ASSERT_TRUE(write(nfsd, 1 << 20));
+	EXPECT_EQ(nfsd.device.work_requests, 2);
+}
+
+TEST(Cost, on_iwarp_is_a_region_for_each_32_pages_even_in_runs)
+{
+	FakeNfsd nfsd({ .limits = iwarp });
+
+	ASSERT_TRUE(write(nfsd, 1 << 20));
+	EXPECT_EQ(nfsd.device.work_requests, 8 * 2 + 1);
 }
 
 TEST(Cost, in_a_steady_state_has_no_allocation)

@@ -37,10 +37,13 @@ TEST(Failure, of_each_call_in_turn)
 
 	sweep(roce, failed);
 	sweep(iwarp, failed);
+	kernel.fragmented = true;
+	sweep(roce, failed);
+	kernel.fragmented = false;
 	EXPECT_EQ(failed,
 		  (std::set<std::string>{ "accept", "alloc", "create_qp", "map",
 					  "pages", "post_recv", "post_send",
-					  "region", "register" }));
+					  "region", "register", "run" }));
 }
 
 TEST(Failure, of_a_post_lets_no_later_reply_out)

@@ -23,13 +23,15 @@ struct ib_mr {
 };
 
 struct rdmaxx_rw {
-	struct Fragment {
+	struct Piece {
 		page *where;
 		u32 offset, length;
+		bool held;
 	};
 
 	FakeDevice &device;
-	std::vector<Fragment> fragments{};
+	std::vector<Piece> pieces{}; /* one for each page */
+	u32 fragments = 0;
 	rdmaxx_remote remote{};
 	ib_mr *registered = nullptr;
 	bool mapped = false, in_flight = false;
@@ -79,7 +81,7 @@ bool transfer(FakeDevice &device, rdmaxx_rw &rw)
 	Data &memory = device.memory[rw.remote.key];
 	u64 at = rw.remote.address - device.client_base;
 
-	for (const rdmaxx_rw::Fragment &f : rw.fragments) {
+	for (const rdmaxx_rw::Piece &f : rw.pieces) {
 		u8 *local = rdmaxx_page_address(f.where) + f.offset;
 
 		if (at > memory.size() || f.length > memory.size() - at)
@@ -131,7 +133,7 @@ bool post(FakeDevice &device, const FakeDevice::Entry &entry)
 		return false;
 	if (entry.rw) {
 		const rdmaxx_rw &rw = *entry.rw;
-		const size_t sges = rw.registered ? 1 : rw.fragments.size();
+		const size_t sges = rw.registered ? 1 : rw.fragments;
 
 		REQUIRE(rw.mapped && sges <= device.size.send_sges);
 		REQUIRE(!is_read(entry) || sges <= device.limits.read_sges);
@@ -363,24 +365,34 @@ void rdmaxx_rw_destroy(rdmaxx_rw *rw)
 	delete rw;
 }
 
-void rdmaxx_rw_add(rdmaxx_rw *rw, const rdmaxx_extent *extent)
+u32 rdmaxx_rw_add(rdmaxx_rw *rw, const rdmaxx_extent *extent, u32 most,
+		  bool hold)
 {
 	u32 offset = extent->offset, left = extent->length;
 
 	REQUIRE(!rw->mapped && left && offset < RDMAXX_PAGE_SIZE);
+	REQUIRE(most <= RDMAXX_RW_FRAGMENTS);
 	for (page **page = extent->pages; left; page++, offset = 0) {
 		const u32 length = std::min(left, RDMAXX_PAGE_SIZE - offset);
 
-		kernel.get_page(*page);
-		rw->fragments.push_back({ *page, offset, length });
+		if (hold || page == extent->pages ||
+		    !FakeKernel::in_one_run(page[-1], *page)) {
+			if (rw->fragments == most)
+				break;
+			rw->fragments++;
+		}
+		if (hold)
+			kernel.get_page(*page);
+		FakeKernel::count_mappings(*page, 1);
+		rw->pieces.push_back({ *page, offset, length, hold });
 		left -= length;
 	}
-	REQUIRE(rw->fragments.size() <= RDMAXX_RW_FRAGMENTS);
+	return extent->length - left;
 }
 
 bool rdmaxx_rw_map(rdmaxx_rw *rw, const rdmaxx_remote *remote)
 {
-	REQUIRE(!rw->mapped && !rw->fragments.empty());
+	REQUIRE(!rw->mapped && rw->fragments);
 	rw->remote = *remote;
 	rw->mapped = !kernel.fails("map");
 	return rw->mapped;
@@ -408,7 +420,7 @@ void rdmaxx_mr_destroy(ib_mr *mr)
 
 bool rdmaxx_rw_register(rdmaxx_rw *rw, ib_mr *mr)
 {
-	const auto &parts = rw->fragments;
+	const auto &parts = rw->pieces;
 
 	REQUIRE(rw->mapped && !mr->valid && parts.size() <= mr->pages);
 	for (size_t i = 1; i < parts.size(); i++)
@@ -425,9 +437,13 @@ bool rdmaxx_rw_register(rdmaxx_rw *rw, ib_mr *mr)
 void rdmaxx_rw_reset(rdmaxx_rw *rw)
 {
 	REQUIRE(!rw->in_flight || !rw->device.running);
-	for (const auto &fragment : rw->fragments)
-		rdmaxx_page_put(fragment.where);
-	rw->fragments.clear();
+	for (const auto &piece : rw->pieces) {
+		FakeKernel::count_mappings(piece.where, -1);
+		if (piece.held)
+			rdmaxx_page_put(piece.where);
+	}
+	rw->pieces.clear();
+	rw->fragments = 0;
 	rw->mapped = false;
 	rw->registered = nullptr;
 }

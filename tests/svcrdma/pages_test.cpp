@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include <svcrdma/loan.hpp>
+#include <svcrdma/connection.hpp>
 
 #include "traffic.hpp"
 
@@ -60,6 +60,19 @@ protected:
 			std::exchange(pages_[thread_.used++], fresh_page(7)));
 	}
 
+	/* The same with a large folio. */
+	void splice_folio(u32 count)
+	{
+		std::vector<page *> folio(count);
+
+		REQUIRE(rdmaxx_pages_alloc(folio.data(), count));
+		for (page *each : folio) {
+			std::memset(rdmaxx_page_address(each), 7, page_size);
+			rdmaxx_page_put(
+				std::exchange(pages_[thread_.used++], each));
+		}
+	}
+
 	void fill()
 	{
 		std::memset(rdmaxx_page_address(pages_[thread_.used++]), 7,
@@ -68,6 +81,14 @@ protected:
 
 	/* Returns how many pages nfsd then allocates. */
 	u32 reply(bool deferred = false)
+	{
+		EXPECT_EQ(send_reply(deferred), 0);
+		nfsd_.settle();
+		return thread_.used;
+	}
+
+	/* The device does nothing yet. Returns an errno. */
+	int send_reply(bool deferred = false)
 	{
 		const u32 length = (thread_.used - 1) * page_size;
 		const Data head = counted(rpc_reply(), Data(length));
@@ -78,15 +99,15 @@ protected:
 		std::copy(head.begin(), head.end(), first);
 		std::memset(first + 28, 9, 4);
 		svcrdma_mark_result(call_, 28, length);
-		EXPECT_EQ(svcrdma_reply(nfsd_.engine, call_, &xdr,
-					deferred ? nullptr : &thread_),
-			  0);
+
+		const int status = svcrdma_reply(nfsd_.engine, call_, &xdr,
+						 deferred ? nullptr : &thread_);
+
 		for (u32 i = 0; i < thread_.used; i++)
 			rdmaxx_page_put(
 				std::exchange(pages_[i], fresh_page(0)));
 		expect_all_blank();
-		nfsd_.settle();
-		return thread_.used;
+		return status;
 	}
 
 	void expect_all_blank()
@@ -132,6 +153,61 @@ TEST_F(ReplyPages, that_a_read_replaced_come_back)
 		  Data(size_t{ 7 } * page_size, 7));
 }
 
+TEST_F(ReplyPages, of_one_folio_go_in_one_fragment)
+{
+	nfsd_.engine->terms.write_fragments = 1;
+	receive({ .writes = { chunk(7) } });
+	splice_folio(6);
+	splice();
+	EXPECT_EQ(reply(), 0);
+	EXPECT_EQ(nfsd_.device.work_requests, 2 + 1);
+	EXPECT_EQ(nfsd_.device.contents(nfsd_.take_sent()->writes.at(0)),
+		  Data(size_t{ 7 } * page_size, 7));
+}
+
+TEST_F(ReplyPages, of_a_read_last_until_its_send_completes)
+{
+	receive({ .writes = { chunk(3) } });
+	splice();
+	fill();
+	splice();
+	ASSERT_EQ(send_reply(), 0);
+
+	const long in_flight = kernel.held;
+
+	nfsd_.settle();
+	EXPECT_EQ(kernel.held, in_flight);
+	nfsd_.tick();
+	EXPECT_EQ(kernel.held, in_flight - 3);
+}
+
+/* The fake kernel aborts if a page is freed while the device has it. */
+TEST_F(ReplyPages, of_a_read_outlast_its_writes_at_a_shutdown)
+{
+	receive({ .writes = { chunk(2) } });
+	splice_folio(2);
+	ASSERT_EQ(send_reply(), 0);
+	svcrdma_shutdown(nfsd_.engine);
+	EXPECT_EQ(nfsd_.counters[svcrdma_stat_pooled_bytes], 0);
+}
+
+TEST_F(ReplyPages, are_left_to_nfsd_if_the_reply_is_refused)
+{
+	receive({ .writes = { chunk(1) } });
+	splice();
+	fill();
+	EXPECT_EQ(send_reply(), -E2BIG);
+	EXPECT_EQ(thread_.used, 3);
+	EXPECT_FALSE(nfsd_.closed);
+}
+
+TEST_F(ReplyPages, of_an_empty_read_are_given_back_at_once)
+{
+	receive({ .writes = { chunk(4) } });
+	EXPECT_EQ(send_reply(), 0);
+	EXPECT_EQ(thread_.used, 0);
+}
+
 TEST_F(ReplyPages, that_held_data_are_never_kept)
 {
 	receive({ .writes = { chunk(4) } });
@@ -168,10 +244,10 @@ TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 	}
 }
 
-TEST_F(ReplyPages, are_saved_without_allocating_once_a_read_has_been)
+TEST_F(ReplyPages, are_saved_without_allocating_once_two_reads_have_been)
 {
-	for (int round = 0; round < 2; round++) {
-		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round == 1);
+	for (int round = 0; round < 5; round++) {
+		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round >= 2);
 		splice();
 		EXPECT_EQ(reply(), 0);
 	}
