@@ -62,8 +62,7 @@ static void fragments_cover_the_extent(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE_PARAM(fragments_cover_the_extent, runs_gen_params),
-	{}
+	KUNIT_CASE_PARAM(fragments_cover_the_extent, runs_gen_params), {}
 };
 
 static struct kunit_suite suite = { .name = "runs", .test_cases = cases };
