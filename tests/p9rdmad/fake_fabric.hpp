@@ -41,12 +41,13 @@ struct Rig final : p9rdmad::Fabric {
 		return { buffers[call].data(), buffer_size };
 	}
 
-	Stage make_stage() override
+	Stage make_stage(u32 size) override
 	{
-		if (out_of_memory)
+		if (size > largest_stage)
 			return {};
-		stages.emplace_back(2 * Stage::piece_size);
-		REQUIRE(stages.size() <= Relay::calls);
+		stages.emplace_back(size);
+		staged += size;
+		REQUIRE(staged <= Relay::max_staged);
 		return { { stages.back().data(), stages.back().size() }, 1 };
 	}
 
@@ -174,7 +175,8 @@ struct Rig final : p9rdmad::Fabric {
 	std::vector<Message> replies;
 	std::vector<std::string> notes;
 	Data memory; /* the client's */
-	bool out_of_memory = false;
+	u32 largest_stage = ~0U; /* that there is memory for */
+	size_t staged = 0;
 	Relay relay;
 };
 

@@ -21,7 +21,9 @@ Message request(FuzzedDataProvider &input)
 
 	switch (input.ConsumeIntegralInRange(0, 5)) {
 	case 0:
-		return placed(type & 1 ? Tread : Twrite, tag, 0, count);
+		/* Some are too large for a small stage. */
+		return placed(type & 1 ? Tread : Twrite, tag, 0,
+			      type & 2 ? count : 12 * count);
 	case 1:
 		return transfer(type & 1 ? Tread : Treaddir, tag, 1, 0, count);
 	case 2:
@@ -88,7 +90,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	Rig rig(setting & 1, 8192);
 
 	rig.policy = { { "/a" }, (setting & 2) != 0, true };
-	rig.memory.resize(12000);
+	rig.memory.resize(150000);
 	try {
 		if (setting == 255)
 			return p9rdmad::Network(

@@ -109,7 +109,69 @@ TEST_F(Relaying, gives_the_count_of_what_moved_before_an_error)
 			  limit ? Message((Tread + 1) | Placed, 6).add(limit) :
 				  error(6, ENOSPC));
 	}
-	EXPECT_EQ(rig.stages.size(), 1);
+	EXPECT_EQ(rig.stages.size(), 2) << "the writes' and the reads'";
+}
+
+TEST_F(Relaying, fetches_a_lone_write_with_one_rdma_read)
+{
+	for (const u32 size : { 1U, 131072U, 131073U, mebibyte }) {
+		file.clear();
+		rig.from_client(placed(Twrite, 5, 0, size));
+		ASSERT_EQ(rig.posted.size(), 1);
+		EXPECT_EQ(rig.posted.front().bytes.size(), size);
+		EXPECT_TRUE(rig.to_backend().empty()) << "it has yet to arrive";
+		serve(rig, file);
+		EXPECT_EQ(file, Data(&rig.memory[0], &rig.memory[0] + size));
+	}
+}
+
+TEST_F(Relaying, fetches_a_second_large_write_in_pieces)
+{
+	rig.from_client(placed(Twrite, 5, 0, mebibyte));
+	rig.run();
+	ASSERT_EQ(rig.to_backend().size(), 1) << "and is never answered";
+	rig.memory = pattern(mebibyte, 1);
+	rig.from_client(placed(Twrite, 6, 0, mebibyte));
+	ASSERT_EQ(rig.posted.size(), 2);
+	EXPECT_EQ(rig.posted.back().bytes.size(), piece);
+	serve(rig, file);
+	EXPECT_EQ(file, rig.memory);
+	EXPECT_EQ(rig.replies,
+		  std::vector<Message>(1,
+				       Message(Twrite + 1, 6).add(mebibyte)));
+}
+
+TEST_F(Relaying, writes_without_memory_for_the_large_stage)
+{
+	rig.largest_stage = p9rdmad::Stage::small_size;
+	rig.from_client(placed(Twrite, 5, 0, mebibyte));
+	serve(rig, file);
+	EXPECT_EQ(file, rig.memory);
+}
+
+TEST_F(Relaying, lets_requests_wait_for_the_stages_of_unsent_replies)
+{
+	const auto answer = [this] {
+		for (const Message &asked : rig.to_backend())
+			rig.from_backend(Message(Tread + 1, asked.tag())
+						 .add(1)
+						 .append({ 7 }));
+	};
+
+	for (int tag = 0; tag < 41; tag++) {
+		rig.from_client(placed(Tread, tag, 0, 1));
+		answer();
+	}
+	rig.from_client(Message(Tflush, 99).add(40, 2));
+	EXPECT_EQ(rig.stages.size(), 34);
+	rig.run();
+	EXPECT_EQ(rig.replies.size(), 35) << "34 reads, and the flush";
+	answer();
+	rig.run();
+	EXPECT_EQ(rig.replies.size(), 41) << "all but the flushed one";
+	EXPECT_EQ(rig.replies.back().word(), 1);
+	EXPECT_EQ(rig.stages.size(), 34);
+	EXPECT_TRUE(rig.relay.idle());
 }
 
 TEST_F(Relaying, flushes_a_split_write_and_reports_what_it_wrote)
@@ -183,7 +245,7 @@ TEST_F(Relaying, fails_old_and_new_requests_once_the_back_end_has_gone)
 
 TEST_F(Relaying, survives_a_lack_of_memory)
 {
-	rig.out_of_memory = true;
+	rig.largest_stage = 0;
 	rig.from_client(placed(Tread, 5, 0, mebibyte));
 	rig.run();
 	EXPECT_EQ(rig.replies, std::vector<Message>(1, error(5, ENOMEM)));

@@ -10,7 +10,6 @@ namespace p9rdmad
 namespace
 {
 
-constexpr size_t stage_size = size_t{ 2 } * Stage::piece_size;
 /* Each call may have two pieces and a reply under way; and one probe. */
 constexpr u32 send_depth = 3 * Relay::calls + 1;
 constexpr unsigned operation_shift = 16;
@@ -24,8 +23,8 @@ u64 address_of(Bytes bytes)
 
 u64 memory_per_mount(u32 legacy_msize)
 {
-	return u64{ Relay::calls } *
-	       std::max<u64>(legacy_msize, inline_size + stage_size);
+	return std::max(u64{ Relay::calls } * legacy_msize,
+			u64{ Relay::calls } * inline_size + Relay::max_staged);
 }
 
 QueuePair::QueuePair(rdma_cm_id *id, u32 buffer_size, std::string peer)
@@ -93,21 +92,20 @@ Bytes QueuePair::buffer(u16 call)
 }
 
 /* On iWARP, a Read's data comes back as a Write. */
-Stage QueuePair::make_stage()
+Stage QueuePair::make_stage(u32 size)
 {
 	const bool iwarp = id_->verbs->device->transport_type ==
 			   IBV_TRANSPORT_IWARP;
 
 	try {
 		stages_.push_back(allocate(
-			stage_size,
-			IBV_ACCESS_LOCAL_WRITE |
-				(iwarp ? IBV_ACCESS_REMOTE_WRITE : 0)));
+			size, IBV_ACCESS_LOCAL_WRITE |
+				      (iwarp ? IBV_ACCESS_REMOTE_WRITE : 0)));
 	} catch (const std::system_error &error) {
 		note(error.what());
 		return {};
 	}
-	return { { stages_.back().bytes.get(), stage_size },
+	return { { stages_.back().bytes.get(), size },
 		 stages_.back().region->lkey };
 }
 

@@ -22,7 +22,7 @@ public:
 	~QueuePair();
 
 	Bytes buffer(u16 call) override;
-	Stage make_stage() override;
+	Stage make_stage(u32 size) override;
 	void receive(u16 call) override;
 	void send(u16 call, u32 length, std::optional<u32> invalidate) override;
 	void move(u16 call, bool to_client, Stage piece,

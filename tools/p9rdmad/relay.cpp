@@ -352,8 +352,8 @@ void Relay::send_replies()
 
 void Relay::recycle(Call &call)
 {
-	if (!call.progress.stage.bytes.empty())
-		stages_.push_back(call.progress.stage);
+	small_stages_.give_back(call.progress.stage);
+	large_stages_.give_back(call.progress.stage);
 	call = {};
 }
 
@@ -362,6 +362,10 @@ void Relay::on_sent(u16 index)
 	recycle(calls_[index]);
 	spares_.push_back(&calls_[index]);
 	send_replies();
+	for (Call &call : calls_) {
+		if (call.progress.lacks_stage())
+			advance(call);
+	}
 }
 
 } // namespace p9rdmad

@@ -13,9 +13,11 @@
 namespace p9rdmad
 {
 
-/* Registered memory, for two pieces of a transfer. */
+/* Registered memory, for two pieces of a transfer or for all of it. */
 struct Stage {
 	static constexpr u32 piece_size = 65536;
+	static constexpr u32 pieces = 2;
+	static constexpr u32 small_size = pieces * piece_size;
 
 	Bytes bytes;
 	u32 key = 0;
@@ -31,7 +33,7 @@ struct Remote {
 struct Fabric {
 	virtual Bytes buffer(u16 call) = 0;
 	/* Empty if there is no memory. It lasts as long as the fabric. */
-	virtual Stage make_stage() = 0;
+	virtual Stage make_stage(u32 size) = 0;
 	virtual void receive(u16 call) = 0;
 	virtual void send(u16 call, u32 length,
 			  std::optional<u32> invalidate) = 0;
@@ -43,6 +45,29 @@ protected:
 	~Fabric() = default;
 };
 
+/* Stages of one size, each made when it is first needed. */
+class Stages {
+public:
+	Stages(u32 size, u32 most) : size_(size), unmade_(most)
+	{
+	}
+
+	bool all_in_use() const
+	{
+		return spare_.empty() && !unmade_;
+	}
+
+	/* Empty if all are in use, or there is no memory. */
+	Stage take(Fabric &fabric);
+	/* Does nothing with a stage that is not one of these. */
+	void give_back(Stage stage);
+
+private:
+	const u32 size_;
+	u32 unmade_;
+	std::vector<Stage> spare_;
+};
+
 class Relay final : Stream::Reader {
 public:
 	/* 32 requests, and two that flush. */
@@ -50,6 +75,9 @@ public:
 	/* The others are replies on their way. */
 	static constexpr u16 calls = credits + 8;
 	static constexpr u32 max_data = 1 << 20;
+	/* A small stage for each request, and a large one for a lone writer. */
+	static constexpr u32 max_staged =
+		credits * Stage::small_size + max_data;
 
 	/* Posts the first Receives. */
 	Relay(Fabric &fabric, const Policy &policy, bool extended);
@@ -81,10 +109,19 @@ private:
 		u32 count = 0;
 		u32 done = 0;
 		u32 pieces_done = 0;
-		u32 fetched =
-			0; /* bytes that RDMA Reads have been posted for */
+		u32 fetched = 0; /* bytes asked for by RDMA Reads */
 		u32 pieces_fetched = 0;
 		u32 moving = 0; /* RDMA operations in flight */
+
+		bool lacks_stage() const
+		{
+			return remote && stage.bytes.empty();
+		}
+
+		bool fits_stage() const
+		{
+			return count <= stage.bytes.size();
+		}
 	};
 
 	struct Call {
@@ -128,8 +165,10 @@ private:
 
 	/* transfer.cpp */
 	void start_transfer(Call &call, bool placed);
+	void take_stage(Call &call);
 	u32 piece_length(const Call &call, u32 offset) const;
 	Stage piece_memory(Call &call, u32 piece, u32 offset);
+	bool fetch(Call &call);
 	void continue_transfer(Call &call);
 	Bytes room_for_piece(Call &call, const Stream::Head &head, u32 length);
 	void on_piece(Call &call, const Stream::Head &head);
@@ -145,7 +184,8 @@ private:
 	Call calls_[calls];
 	std::vector<Call *> spares_;
 	std::deque<Call *> replies_;
-	std::vector<Stage> stages_;
+	Stages small_stages_{ Stage::small_size, credits };
+	Stages large_stages_{ max_data, 1 };
 };
 
 } // namespace p9rdmad

@@ -2,7 +2,8 @@
 /*
  * Reads and writes, cut to the back end's size. The pieces go to it in turn, so
  * an append keeps its order and nothing is written after a failure. While it
- * has one piece, RDMA moves another.
+ * has one piece, RDMA moves another. But a write that its stage can hold is
+ * fetched by one RDMA Read, which saves a round trip and a wake-up for each piece.
  */
 #include <cerrno>
 
@@ -14,9 +15,28 @@ namespace
 {
 
 constexpr u32 page_size = 4096;
-constexpr u32 stage_pieces = 2;
 
 } // namespace
+
+Stage Stages::take(Fabric &fabric)
+{
+	Stage stage;
+
+	if (!spare_.empty()) {
+		stage = spare_.back();
+		spare_.pop_back();
+	} else if (unmade_) {
+		stage = fabric.make_stage(size_);
+		unmade_ -= !stage.bytes.empty();
+	}
+	return stage;
+}
+
+void Stages::give_back(Stage stage)
+{
+	if (stage.bytes.size() == size_)
+		spare_.push_back(stage);
+}
 
 void Relay::start_transfer(Call &call, bool placed)
 {
@@ -30,16 +50,27 @@ void Relay::start_transfer(Call &call, bool placed)
 
 		progress.remote = { request.address.get(), request.key.get() };
 		most = max_data;
-		if (stages_.empty())
-			stages_.push_back(fabric_.make_stage());
-		progress.stage = stages_.back();
-		stages_.pop_back();
 	}
 	/* A directory's next offset is known only to the client. */
 	if (call.type == treaddir)
 		most = min(most, backend_room_);
 	progress.count = min(progress.asked.count.get(), most);
-	if (placed && progress.stage.bytes.empty()) {
+}
+
+/*
+ * There are as many small stages as credits. If all are in use, then one is held
+ * by a reply that is on its way, and the call waits for on_sent().
+ */
+void Relay::take_stage(Call &call)
+{
+	Progress &progress = call.progress;
+
+	if (call.type == twrite && progress.count > Stage::small_size)
+		progress.stage = large_stages_.take(fabric_);
+	if (!progress.lacks_stage() || small_stages_.all_in_use())
+		return;
+	progress.stage = small_stages_.take(fabric_);
+	if (progress.lacks_stage()) {
 		call.error = ENOMEM;
 		call.ended = true;
 	}
@@ -66,34 +97,47 @@ Stage Relay::piece_memory(Call &call, u32 piece, u32 offset)
 
 	if (!progress.remote)
 		return { must(buffer(call).slice(header + offset, length)), 0 };
-	return { must(progress.stage.bytes.slice(
-			 size_t{ piece % stage_pieces } * Stage::piece_size,
-			 length)),
+	if (!progress.fits_stage())
+		offset = piece % Stage::pieces * Stage::piece_size;
+	return { must(progress.stage.bytes.slice(offset, length)),
 		 progress.stage.key };
+}
+
+/* True once the next piece is here. RDMA operations complete in order. */
+bool Relay::fetch(Call &call)
+{
+	Progress &progress = call.progress;
+
+	while (progress.fetched < progress.count &&
+	       progress.pieces_fetched < progress.pieces_done + Stage::pieces) {
+		Stage room = piece_memory(call, progress.pieces_fetched++,
+					  progress.fetched);
+
+		if (progress.fits_stage())
+			room.bytes = must(
+				progress.stage.bytes.slice(0, progress.count));
+		fabric_.move(number(call), false, room,
+			     { progress.remote->address + progress.fetched,
+			       progress.remote->key });
+		progress.fetched += room.bytes.size();
+		progress.moving++;
+	}
+	return !progress.moving ||
+	       progress.pieces_fetched - progress.moving > progress.pieces_done;
 }
 
 void Relay::continue_transfer(Call &call)
 {
 	Progress &progress = call.progress;
-	const bool fetches = call.type == twrite && progress.remote &&
-			     progress.count;
 
-	while (fetches && progress.fetched < progress.count &&
-	       progress.pieces_fetched < progress.pieces_done + stage_pieces) {
-		const Stage piece = piece_memory(
-			call, progress.pieces_fetched++, progress.fetched);
+	if (progress.lacks_stage())
+		take_stage(call);
+	if (progress.lacks_stage())
+		return;
 
-		fabric_.move(number(call), false, piece,
-			     { progress.remote->address + progress.fetched,
-			       progress.remote->key });
-		progress.fetched += piece.bytes.size();
-		progress.moving++;
-	}
-
-	/* RDMA operations complete in order. */
-	const bool ready = fetches ? progress.pieces_fetched - progress.moving >
-					     progress.pieces_done :
-				     progress.moving < stage_pieces;
+	const bool ready = call.type == twrite && progress.remote ?
+				   fetch(call) :
+				   progress.moving < Stage::pieces;
 
 	if (call.at_backend || !ready)
 		return;
