@@ -70,6 +70,7 @@ struct Rig final : p9rdmad::Fabric {
 		  p9rdmad::Remote remote) override
 	{
 		REQUIRE(!piece.bytes.empty());
+		moves++;
 		post({ to_client ? Operation::write : Operation::read, call,
 		       piece.bytes, remote.address - base });
 	}
@@ -177,6 +178,7 @@ struct Rig final : p9rdmad::Fabric {
 	Data memory; /* the client's */
 	u32 largest_stage = ~0U; /* that there is memory for */
 	size_t staged = 0;
+	unsigned moves = 0;
 	Relay relay;
 };
 

@@ -109,7 +109,7 @@ TEST_F(Relaying, gives_the_count_of_what_moved_before_an_error)
 			  limit ? Message((Tread + 1) | Placed, 6).add(limit) :
 				  error(6, ENOSPC));
 	}
-	EXPECT_EQ(rig.stages.size(), 2) << "the writes' and the reads'";
+	EXPECT_EQ(rig.stages.size(), 1);
 }
 
 TEST_F(Relaying, fetches_a_lone_write_with_one_rdma_read)
@@ -141,12 +141,51 @@ TEST_F(Relaying, fetches_a_second_large_write_in_pieces)
 				       Message(Twrite + 1, 6).add(mebibyte)));
 }
 
-TEST_F(Relaying, writes_without_memory_for_the_large_stage)
+TEST_F(Relaying, places_a_lone_read_four_pieces_at_a_time)
+{
+	file = pattern(mebibyte, 1);
+	rig.from_client(placed(Tread, 5, 0, mebibyte));
+	serve(rig, file);
+	EXPECT_EQ(rig.moves, 5);
+	EXPECT_EQ(rig.memory, file);
+}
+
+TEST_F(Relaying, reports_only_the_placed_part_of_a_flushed_read)
+{
+	file = pattern(mebibyte, 1);
+	rig.from_client(placed(Tread, 5, 0, mebibyte));
+	serve(rig, file, ~0UL, 7);
+	rig.from_client(Message(Tflush, 6).add(5, 2));
+	rig.from_backend(Message(Tflush + 1, rig.to_backend().at(1).tag()));
+	rig.run();
+	EXPECT_EQ(rig.moves, 1);
+	EXPECT_EQ(rig.replies.at(0).word(), 4 * piece);
+}
+
+TEST_F(Relaying, places_what_it_had_read_when_the_back_end_goes)
+{
+	file = pattern(mebibyte, 1);
+	rig.from_client(placed(Tread, 5, 0, mebibyte));
+	serve(rig, file, ~0UL, 2);
+	rig.relay.lose_backend();
+	rig.run();
+	ASSERT_EQ(rig.replies.at(0).word(), 2 * piece);
+	rig.memory.resize(size_t{ 2 } * piece);
+	file.resize(size_t{ 2 } * piece);
+	EXPECT_EQ(rig.memory, file);
+}
+
+TEST_F(Relaying, moves_pieces_without_memory_for_the_large_stage)
 {
 	rig.largest_stage = p9rdmad::Stage::small_size;
 	rig.from_client(placed(Twrite, 5, 0, mebibyte));
 	serve(rig, file);
 	EXPECT_EQ(file, rig.memory);
+	rig.memory.assign(mebibyte, 0);
+	rig.from_client(placed(Tread, 6, 0, mebibyte));
+	serve(rig, file);
+	EXPECT_EQ(file, rig.memory);
+	EXPECT_EQ(rig.moves, 2 * 18);
 }
 
 TEST_F(Relaying, lets_requests_wait_for_the_stages_of_unsent_replies)
@@ -201,18 +240,27 @@ TEST_F(Relaying, flushes_a_split_write_and_reports_what_it_wrote)
 
 TEST_F(Relaying, leaves_a_flushed_reader_s_memory_alone)
 {
-	rig.from_client(placed(Tread, 5, 0, mebibyte));
-	rig.from_client(Message(Tflush, 6).add(5, 2));
+	file = pattern(mebibyte, 1);
+	/* In a small stage; and in the large one, short of a batch. */
+	for (const bool large : { false, true }) {
+		rig.largest_stage = large ? ~0U : p9rdmad::Stage::small_size;
+		rig.replies.clear();
+		rig.from_client(placed(Tread, 5, 0, mebibyte));
+		serve(rig, file, ~0UL, large ? 2 : 0);
+		rig.from_client(Message(Tflush, 6).add(5, 2));
 
-	const std::vector<Message> sent = rig.to_backend();
+		const std::vector<Message> sent = rig.to_backend();
 
-	rig.from_backend(
-		Message(Tread + 1, sent.at(0).tag()).add(3).append({ 1, 2, 3 }));
-	rig.from_backend(Message(Tflush + 1, sent.at(1).tag()));
-	rig.run();
-	EXPECT_EQ(rig.replies, std::vector<Message>(1, Message(Tflush + 1, 6)));
-	EXPECT_EQ(rig.memory, pattern(mebibyte));
-	EXPECT_EQ(rig.receives.size(), 34);
+		rig.from_backend(Message(Tread + 1, sent.at(0).tag())
+					 .add(3)
+					 .append({ 1, 2, 3 }));
+		rig.from_backend(Message(Tflush + 1, sent.at(1).tag()));
+		rig.run();
+		EXPECT_EQ(rig.replies,
+			  std::vector<Message>(1, Message(Tflush + 1, 6)));
+		EXPECT_EQ(rig.memory, pattern(mebibyte));
+		EXPECT_EQ(rig.receives.size(), 34);
+	}
 }
 
 TEST_F(Relaying, takes_every_reply_from_the_back_end_while_its_client_stalls)

@@ -315,6 +315,8 @@ u32 Relay::write_reply(Call &call)
 
 void Relay::finish(Call &call)
 {
+	if (call.places())
+		finish_placing(call);
 	call.reply_length = write_reply(call);
 	call.state = Call::replying;
 	if (call.reply_length) {

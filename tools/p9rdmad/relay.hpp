@@ -75,7 +75,7 @@ public:
 	/* The others are replies on their way. */
 	static constexpr u16 calls = credits + 8;
 	static constexpr u32 max_data = 1 << 20;
-	/* A small stage for each request, and a large one for a lone writer. */
+	/* A small stage for each request, and a large one for one of them. */
 	static constexpr u32 max_staged =
 		credits * Stage::small_size + max_data;
 
@@ -109,7 +109,7 @@ private:
 		u32 count = 0;
 		u32 done = 0;
 		u32 pieces_done = 0;
-		u32 fetched = 0; /* bytes asked for by RDMA Reads */
+		u32 moved = 0; /* bytes that RDMA has been posted for */
 		u32 pieces_fetched = 0;
 		u32 moving = 0; /* RDMA operations in flight */
 
@@ -143,6 +143,11 @@ private:
 			nullptr; /* for a Tflush, the call that it names */
 		Flush flush{};
 		Progress progress;
+
+		bool places() const
+		{
+			return progress.remote && type != twrite;
+		}
 	};
 
 	/* relay.cpp */
@@ -171,7 +176,9 @@ private:
 	bool fetch(Call &call);
 	void continue_transfer(Call &call);
 	Bytes room_for_piece(Call &call, const Stream::Head &head, u32 length);
+	void place(Call &call);
 	void on_piece(Call &call, const Stream::Head &head);
+	void finish_placing(Call &call);
 
 	Fabric &fabric_;
 	const Policy &policy_;

@@ -2,8 +2,9 @@
 /*
  * Reads and writes, cut to the back end's size. The pieces go to it in turn, so
  * an append keeps its order and nothing is written after a failure. While it
- * has one piece, RDMA moves another. But a write that its stage can hold is
- * fetched by one RDMA Read, which saves a round trip and a wake-up for each piece.
+ * has one piece, RDMA moves another. That is a round trip and a wake-up for
+ * each. So if its stage can hold all of it, a write is fetched whole, and a read
+ * is placed in batches.
  */
 #include <cerrno>
 
@@ -15,6 +16,14 @@ namespace
 {
 
 constexpr u32 page_size = 4096;
+/* Four of diod's pieces. More would leave the link idle for longer. */
+constexpr u32 batch_size = 240 << 10;
+
+/* Where a piece is in a stage that cannot hold the whole transfer. */
+u32 small_offset(u32 piece)
+{
+	return piece % Stage::pieces * Stage::piece_size;
+}
 
 } // namespace
 
@@ -65,7 +74,7 @@ void Relay::take_stage(Call &call)
 {
 	Progress &progress = call.progress;
 
-	if (call.type == twrite && progress.count > Stage::small_size)
+	if (progress.count > Stage::small_size)
 		progress.stage = large_stages_.take(fabric_);
 	if (!progress.lacks_stage() || small_stages_.all_in_use())
 		return;
@@ -98,7 +107,7 @@ Stage Relay::piece_memory(Call &call, u32 piece, u32 offset)
 	if (!progress.remote)
 		return { must(buffer(call).slice(header + offset, length)), 0 };
 	if (!progress.fits_stage())
-		offset = piece % Stage::pieces * Stage::piece_size;
+		offset = small_offset(piece);
 	return { must(progress.stage.bytes.slice(offset, length)),
 		 progress.stage.key };
 }
@@ -108,18 +117,18 @@ bool Relay::fetch(Call &call)
 {
 	Progress &progress = call.progress;
 
-	while (progress.fetched < progress.count &&
+	while (progress.moved < progress.count &&
 	       progress.pieces_fetched < progress.pieces_done + Stage::pieces) {
 		Stage room = piece_memory(call, progress.pieces_fetched++,
-					  progress.fetched);
+					  progress.moved);
 
 		if (progress.fits_stage())
 			room.bytes = must(
 				progress.stage.bytes.slice(0, progress.count));
 		fabric_.move(number(call), false, room,
-			     { progress.remote->address + progress.fetched,
+			     { progress.remote->address + progress.moved,
 			       progress.remote->key });
-		progress.fetched += room.bytes.size();
+		progress.moved += room.bytes.size();
 		progress.moving++;
 	}
 	return !progress.moving ||
@@ -170,30 +179,49 @@ Bytes Relay::room_for_piece(Call &call, const Stream::Head &head, u32 length)
 			    .bytes.slice(0, length));
 }
 
+/* Sends the client what has been read since the last time. */
+void Relay::place(Call &call)
+{
+	Progress &progress = call.progress;
+	const u32 length = progress.done - progress.moved;
+	const u32 start = progress.fits_stage() ?
+				  progress.moved :
+				  small_offset(progress.pieces_done - 1);
+
+	fabric_.move(number(call), true,
+		     { must(progress.stage.bytes.slice(start, length)),
+		       progress.stage.key },
+		     { progress.remote->address + progress.moved,
+		       progress.remote->key });
+	progress.moved = progress.done;
+	progress.moving++;
+}
+
 void Relay::on_piece(Call &call, const Stream::Head &head)
 {
 	Progress &progress = call.progress;
 	const u32 count = head.word.get();
+	const u32 batch = progress.fits_stage() ? batch_size : 1;
 
-	if (call.type != twrite && progress.remote && count) {
-		/* The client may be about to take its pages back. */
-		if (call.flushed)
-			return;
-
-		Stage piece =
-			piece_memory(call, progress.pieces_done, progress.done);
-
-		piece.bytes = must(piece.bytes.slice(0, count));
-		fabric_.move(number(call), true, piece,
-			     { progress.remote->address + progress.done,
-			       progress.remote->key });
-		progress.moving++;
-	}
 	progress.done += count;
 	progress.pieces_done++;
 	if (count < progress.piece.count.get() ||
 	    progress.done == progress.count)
 		call.ended = true;
+	if (call.places() && !call.flushed &&
+	    progress.done - progress.moved >= batch)
+		place(call);
+}
+
+void Relay::finish_placing(Call &call)
+{
+	Progress &progress = call.progress;
+
+	/* The client may be about to take its pages back. */
+	if (call.flushed)
+		progress.done = progress.moved;
+	if (progress.done > progress.moved)
+		place(call);
 }
 
 } // namespace p9rdmad
