@@ -10,12 +10,14 @@
 #include "adaptor.h"
 
 #define SVCRDMA_BACKLOG 256
+#define SVCRDMA_REBIND_INTERVAL (HZ / 4)
 
 struct svcrdma_listener {
 	struct svc_xprt svc;
-	struct mutex id_lock; /* guards id */
-	struct rdma_cm_id *id; /* NULL once closed */
-	struct work_struct rebind;
+	struct mutex id_lock; /* guards id and detached */
+	struct rdma_cm_id *id; /* NULL while no device has the address */
+	bool detached;
+	struct delayed_work rebind;
 	spinlock_t lock; /* guards pending */
 	struct list_head pending;
 	atomic_t backlog;
@@ -80,7 +82,7 @@ static int svcrdma_listener_event(struct rdma_cm_id *id,
 					       &event->param.conn);
 	case RDMA_CM_EVENT_ADDR_CHANGE:
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		queue_work(svcrdma_wq, &listener->rebind);
+		mod_delayed_work(svcrdma_wq, &listener->rebind, 0);
 		return 0;
 	default:
 		return 0;
@@ -104,11 +106,6 @@ static int svcrdma_listen(struct svcrdma_listener *listener)
 	if (!err)
 		err = rdma_listen(id, SVCRDMA_BACKLOG);
 	if (err) {
-		pr_warn("cannot listen on %pISpc: %pe%s\n", &svc->xpt_local,
-			ERR_PTR(err),
-			err == -EADDRNOTAVAIL ?
-				" (the port is taken, or no RDMA device has the address)" :
-				"");
 		rdma_destroy_id(id);
 		return err;
 	}
@@ -129,15 +126,35 @@ static bool svcrdma_unlisten(struct svcrdma_listener *listener)
 	return id;
 }
 
-/* A listener on one address follows that address to another device. */
+/*
+ * A listener on one address follows that address to another device. For a while
+ * none may have it: a driver is being reloaded, or the RDMA core has yet to put
+ * back the GIDs that it drops when a bond fails over.
+ */
+static void svcrdma_follow_address(struct svcrdma_listener *listener)
+{
+	const struct sockaddr_storage *address = &listener->svc.xpt_local;
+	bool was_listening = svcrdma_unlisten(listener);
+	int err = svcrdma_listen(listener);
+
+	if (err)
+		queue_delayed_work(svcrdma_wq, &listener->rebind,
+				   SVCRDMA_REBIND_INTERVAL);
+	if (err && was_listening)
+		pr_warn("waiting to listen on %pISpc: %pe\n", address,
+			ERR_PTR(err));
+	else if (!err && !was_listening)
+		pr_info("listening on %pISpc again\n", address);
+}
+
 static void svcrdma_rebind(struct work_struct *work)
 {
 	struct svcrdma_listener *listener =
-		container_of(work, struct svcrdma_listener, rebind);
+		container_of(work, struct svcrdma_listener, rebind.work);
 
 	mutex_lock(&listener->id_lock);
-	if (svcrdma_unlisten(listener) && svcrdma_listen(listener))
-		svc_xprt_deferred_close(&listener->svc);
+	if (!listener->detached)
+		svcrdma_follow_address(listener);
 	mutex_unlock(&listener->id_lock);
 }
 
@@ -172,9 +189,10 @@ static void svcrdma_listener_detach(struct svc_xprt *svc)
 	struct svcrdma_xprt *xprt;
 
 	mutex_lock(&listener->id_lock);
+	listener->detached = true;
 	svcrdma_unlisten(listener);
 	mutex_unlock(&listener->id_lock);
-	cancel_work_sync(&listener->rebind);
+	cancel_delayed_work_sync(&listener->rebind);
 	while ((xprt = svcrdma_pop(listener)))
 		svcrdma_xprt_discard(xprt);
 }
@@ -199,7 +217,7 @@ static struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv,
 	set_bit(XPT_LISTENER, &listener->svc.xpt_flags);
 	svc_xprt_set_local(&listener->svc, address, length);
 	mutex_init(&listener->id_lock);
-	INIT_WORK(&listener->rebind, svcrdma_rebind);
+	INIT_DELAYED_WORK(&listener->rebind, svcrdma_rebind);
 	spin_lock_init(&listener->lock);
 	INIT_LIST_HEAD(&listener->pending);
 
@@ -209,6 +227,10 @@ static struct svc_xprt *svcrdma_listener_create(struct svc_serv *serv,
 	if (!err)
 		return &listener->svc;
 
+	pr_warn("cannot listen on %pISpc: %pe%s\n", address, ERR_PTR(err),
+		err == -EADDRNOTAVAIL ?
+			" (the port is taken, or no RDMA device has the address)" :
+			"");
 	svcrdma_listener_detach(&listener->svc);
 	svcrdma_put_unadopted(&listener->svc);
 	return ERR_PTR(err);

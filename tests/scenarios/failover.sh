@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. A bond fails over and takes another hardware
 # address, so the connection manager reports an address change: to connections in
-# mid-WRITE, and to a listener that is bound to the bond's address.
+# mid-WRITE, and to a listener that is bound to the bond's address. That listener
+# also outlasts its device.
 #
 #   rdma1 on bond0, 198.51.100.1: left, then right
 #
@@ -25,6 +26,11 @@ listen_on()
 		sysread $s, my $answer, 4096;
 		$! = -unpack("x16l", $answer) and die "cannot listen: $!\n"' \
 		"$(genl ctrl get name nfsd | awk '$1 == "ID:" { print $2 }')" "$1"
+}
+
+is_listening()
+{
+	rdma resource show cm_id | grep "LISTEN.* $server:20050"
 }
 
 modprobe bonding max_bonds=0
@@ -53,16 +59,31 @@ kill -STOP $!
 
 ip link set bond0 type bond active_slave right
 eventually 60 nothing_is_held
-check "$(logged "svcrdma: $server:[0-9]+: closing: address change" | wc -l) == 2"
+holds 'connections_failed == 2'
+logged "svcrdma: $server:[0-9]+: closing: address change"
 kill -CONT $!
 wait $!
 
-eventually 60 mount_nfs vers=4.2,port=20050
+# Some of these find the core between dropping the bond's GIDs and adding them.
+for _ in {1..20}; do
+	printf 'link set bond0 type bond active_slave %s\n' left right
+done | ip -batch -
+eventually 60 is_listening
+
+# Before any mount, as the disconnects may have left rxe unable to connect.
+rdma link delete rdma1
+eventually 60 logged "svcrdma: waiting to listen on $server:20050"
+rdma link add rdma1 type rxe netdev bond0
+eventually 60 is_listening
+eventually 60 logged "svcrdma: listening on $server:20050 again"
+
+mount_nfs vers=4.2,port=20050
 cmp /tmp/file /mnt/file
 verify_io --direct=1 --bs=256k --size=1m
 
 umount /mnt
 eventually 60 nothing_is_held
+# nfsd is then stopped while its listener waits.
 rdma link delete rdma1
 for link in bond0 left right; do
 	ip link delete $link
