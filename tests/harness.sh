@@ -32,11 +32,14 @@ notices()
 }
 
 # The job ends while the pipe is full, with its last lines still in the guest.
+# One CPU: so many interrupts can seed the kernel's random numbers, upon which it
+# patches code that another would be running.
 read_slowly()
 {
-	prepare_guest stock "$dir" 'seq 11200'
-	"${qemu[@]}" -serial null -serial stdio </dev/null |
+	RDMAXX_CPUS=1 prepare_guest stock "$dir" 'seq 11200'
+	"${qemu[@]}" -serial "file:$dir/console.log" -serial stdio </dev/null |
 		{ read -r && sleep 4 && tail -n 1; } >>"$dir/output"
+	tail -n 40 "$dir/console.log" >>"$dir/output"
 }
 
 read_slowly
