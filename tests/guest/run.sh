@@ -27,6 +27,9 @@ set_up()
 		;;
 	esac
 	[[ $role == client ]] || start_daemons
+	# The connection manager picks a port without asking TCP, where siw then
+	# binds it. Keep clear of those that the daemons were given.
+	[[ $fabric != siw ]] || echo 61000 65535 >/proc/sys/net/ipv4/ip_local_port_range
 }
 
 # Each scenario starts with no mount, no server, and no transport loaded.

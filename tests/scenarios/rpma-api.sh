@@ -7,14 +7,7 @@
 . tests/guest/checks.sh
 
 export LD_LIBRARY_PATH=/rdmaxx/lib
-range=/proc/sys/net/ipv4/ip_local_port_range
-usual_range=$(cat $range)
-trap 'kill $(jobs -p) 2>/dev/null || true; rm -f /tmp/example.log
-	echo "$usual_range" >$range' EXIT
-
-# The connection manager picks a port without asking TCP, where siw then binds it.
-# Keep clear of those that daemons were given.
-echo 61000 65535 >$range
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -f /tmp/example.log' EXIT
 
 SERVER=$server rpma-pair /rdmaxx/lib /rdmaxx/lib rpma-test --gtest_color=no
 
