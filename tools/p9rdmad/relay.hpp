@@ -173,6 +173,7 @@ private:
 	void take_stage(Call &call);
 	u32 piece_length(const Call &call, u32 offset) const;
 	Stage piece_memory(Call &call, u32 piece, u32 offset);
+	void move_next(Call &call, Stage memory);
 	bool fetch(Call &call);
 	void continue_transfer(Call &call);
 	Bytes room_for_piece(Call &call, const Stream::Head &head, u32 length);

@@ -112,6 +112,18 @@ Stage Relay::piece_memory(Call &call, u32 piece, u32 offset)
 		 progress.stage.key };
 }
 
+/* Starts RDMA between @memory and the next of the client's bytes. */
+void Relay::move_next(Call &call, Stage memory)
+{
+	Progress &progress = call.progress;
+
+	fabric_.move(number(call), call.type != twrite, memory,
+		     { progress.remote->address + progress.moved,
+		       progress.remote->key });
+	progress.moved += memory.bytes.size();
+	progress.moving++;
+}
+
 /* True once the next piece is here. RDMA operations complete in order. */
 bool Relay::fetch(Call &call)
 {
@@ -125,11 +137,7 @@ bool Relay::fetch(Call &call)
 		if (progress.fits_stage())
 			room.bytes = must(
 				progress.stage.bytes.slice(0, progress.count));
-		fabric_.move(number(call), false, room,
-			     { progress.remote->address + progress.moved,
-			       progress.remote->key });
-		progress.moved += room.bytes.size();
-		progress.moving++;
+		move_next(call, room);
 	}
 	return !progress.moving ||
 	       progress.pieces_fetched - progress.moving > progress.pieces_done;
@@ -182,19 +190,14 @@ Bytes Relay::room_for_piece(Call &call, const Stream::Head &head, u32 length)
 /* Sends the client what has been read since the last time. */
 void Relay::place(Call &call)
 {
-	Progress &progress = call.progress;
+	const Progress &progress = call.progress;
 	const u32 length = progress.done - progress.moved;
 	const u32 start = progress.fits_stage() ?
 				  progress.moved :
 				  small_offset(progress.pieces_done - 1);
 
-	fabric_.move(number(call), true,
-		     { must(progress.stage.bytes.slice(start, length)),
-		       progress.stage.key },
-		     { progress.remote->address + progress.moved,
-		       progress.remote->key });
-	progress.moved = progress.done;
-	progress.moving++;
+	move_next(call, { must(progress.stage.bytes.slice(start, length)),
+			  progress.stage.key });
 }
 
 void Relay::on_piece(Call &call, const Stream::Head &head)
