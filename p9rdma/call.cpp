@@ -95,6 +95,8 @@ Error Call::enter()
 
 	if (!is_up(trans_))
 		return Error::link_failed;
+	if (must_follow_orphan(trans_, request_))
+		return Error::interrupted;
 	start_ticking(trans_);
 	trans_.dotl = call_.dotl;
 	if (trans_.patience.allowance_ms(type)) {

@@ -49,6 +49,15 @@ void request_flush(Transport &trans, Slot &slot)
 }
 
 /*
+ * A server need not order the two, and diod crashes if it closes a file that it
+ * is about to read. So this Tclunk is left unsent, for guard_fids() to take on.
+ */
+bool must_follow_orphan(const Transport &trans, const Request &request)
+{
+	return request.type == tclunk && orphan_naming(trans, request.fid);
+}
+
+/*
  * The core drops the fid of a Tclunk or Tremove in any case, and the new fid of
  * a request that failed. Where we cannot tell whether the server has it, a
  * Tclunk too many does no harm.

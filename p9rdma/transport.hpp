@@ -150,6 +150,7 @@ void advance(Transport &trans, Slot &slot);
 
 /* orphans.cpp */
 void request_flush(Transport &trans, Slot &slot);
+bool must_follow_orphan(const Transport &trans, const Request &request);
 enum class Outcome : u8 { unsent, unknown, replied };
 /* For a caller that is leaving, however @request went. */
 void guard_fids(Transport &trans, const Request &request, Outcome outcome);

@@ -116,7 +116,24 @@ TEST_F(Orphans, hold_a_new_fid_until_it_is_clunked)
 	resume();
 }
 
-TEST_F(Orphans, hold_a_fid_that_another_caller_clunks)
+TEST_F(Orphans, end_before_their_fid_is_clunked)
+{
+	abandon(getattr(5));
+	mount.fate = P9RDMA_LIVE;
+	EXPECT_EQ(mount.call(clunk(5)).error, -EINTR);
+	mount.idle();
+	ASSERT_EQ(mount.device.inbox.size(), 2);
+	server.answer(mount.take());
+	server.answer(mount.take());
+	mount.idle();
+	EXPECT_TRUE(mount.held_fids.contains(5));
+	ASSERT_EQ(mount.device.inbox.size(), 1);
+	EXPECT_EQ(mount.device.inbox[0].type(), Tclunk);
+	EXPECT_EQ(mount.device.inbox[0].word(), 5);
+	resume();
+}
+
+TEST_F(Orphans, hold_a_fid_that_another_caller_removes)
 {
 	abandon(getattr(5));
 	mount.fate = P9RDMA_LIVE;
@@ -127,7 +144,7 @@ TEST_F(Orphans, hold_a_fid_that_another_caller_clunks)
 		}
 		server.answer_all();
 	};
-	EXPECT_EQ(mount.call(clunk(5)).error, 0);
+	EXPECT_EQ(mount.call(Message(Tremove, 0).add(5)).error, 0);
 	EXPECT_TRUE(mount.held_fids.contains(5));
 	resume();
 }

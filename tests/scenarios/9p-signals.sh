@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. Callers are signalled while a server withholds its replies. The
-# server logs any tag or fid that is reused while it may still hold it.
+# server logs any tag or fid that is reused or clunked while a request names it.
 # runs-on: stock/rxe debug/rxe
 # soak-on: debug/siw
 
@@ -72,7 +72,7 @@ cmp /tmp/data /mnt/data
 eventually 20 settled "$fids"
 
 # The caller outruns the worker that frees its read, and then waits for it. That
-# worker is left with the fid, and its Tclunk is held too.
+# worker is left with the fid, and must not wait for its Tclunk.
 tell hold read
 chrt --fifo 1 cat /mnt/data >/dev/null &
 saw 6 'held read'

@@ -3,8 +3,8 @@
  * Usage: faulty-9p-server DIRECTORY legacy|extended|no-reads|mute
  *
  * A 9P server for one mount at a time, with 32 Receives of 64 KiB. It logs to
- * standard error, VIOLATION for a tag or fid reused too soon. It takes commands
- * on standard input, and answers each with a line:
+ * standard error, VIOLATION for a tag or fid reused or clunked too soon. It takes
+ * commands on standard input, and answers each with a line:
  *
  *   hold KIND|all    keep such requests back: read write walk clunk getattr flush
  *   pass             stop holding new requests

@@ -67,6 +67,12 @@ void Session::audit(const Message &request)
 {
 	const auto fid = new_fid(request);
 
+	for (const auto &[tag, earlier] : pending_) {
+		if (request.type() == Tclunk && earlier.type() != Tflush &&
+		    earlier.word() == request.word())
+			std::cerr << "VIOLATION: a Tclunk overtakes tag " << tag
+				  << '\n';
+	}
 	if (!pending_.emplace(request.tag(), request).second)
 		std::cerr << "VIOLATION: tag " << request.tag()
 			  << " is in use\n";
