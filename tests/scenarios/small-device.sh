@@ -15,6 +15,7 @@ echo 4 >$limits/max_depth
 echo 1 >$limits/max_regions
 mount_nfs vers=4.2
 grep -x 2 /sys/module/svcrdma/connections/*/credits
-verify_io --direct=1 --bs=64k --size=128k --numjobs=3
+# Even in runs of adjacent pages, each is more than a queue holds.
+verify_io --direct=1 --bs=384k --size=384k --numjobs=2
 holds 'stalls > 0'
 served_cleanly
