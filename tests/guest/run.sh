@@ -16,6 +16,17 @@ has_fabric()
 	[[ $fabric == @(rxe|siw) ]]
 }
 
+# The connection manager picks a port without asking TCP, where siw then binds
+# it. So its range must hold no TCP listener: neither the daemons', which have
+# their ports by now, nor those that come and go with nfsd and with mounts.
+reserve_source_ports()
+{
+	modprobe nfs
+	echo 4045 >/proc/sys/fs/nfs/nlm_tcpport
+	echo 4046 >/sys/module/nfs/parameters/callback_tcpport
+	echo 61000 65535 >/proc/sys/net/ipv4/ip_local_port_range
+}
+
 set_up()
 {
 	has_fabric || return 0
@@ -27,9 +38,7 @@ set_up()
 		;;
 	esac
 	[[ $role == client ]] || start_daemons
-	# The connection manager picks a port without asking TCP, where siw then
-	# binds it. Keep clear of those that the daemons were given.
-	[[ $fabric != siw ]] || echo 61000 65535 >/proc/sys/net/ipv4/ip_local_port_range
+	[[ $fabric != siw ]] || reserve_source_ports
 }
 
 # Each scenario starts with no mount, no server, and no transport loaded.
