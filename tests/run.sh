@@ -121,7 +121,7 @@ in_pool()
 
 prepare()
 {
-	[[ ${prepared:-} != *" $1"* ]] || return 0
+	[[ "${prepared:-} " != *" $1 "* ]] || return 0
 	prepared+=" $1"
 	scripts/guest/rootfs.sh >/dev/null
 	scripts/guest/modules.sh "$1"
