@@ -69,8 +69,13 @@ int main(int argc, char **argv)
 
 	const long size = std::atol(argv[2]), count = std::atol(argv[3]);
 	const long depth = argc - 4;
+	/*
+	 * Pools grow with the peak of what is in flight, which threads reach by
+	 * chance. With a warm-up as long as the count, it falls in either alike.
+	 */
+	const long warm_up = depth > 1 ? 6 * count : count + 16;
 	/* Shared, so that all the threads are busy until the end. */
-	std::atomic<long> left = count + 2 * depth + 16;
+	std::atomic<long> left = warm_up;
 	bool warm = false;
 	std::barrier all_idle(depth, [&]() noexcept {
 		warm ? bench::report_done(count) : bench::await_cue();
