@@ -21,6 +21,15 @@ boot()
 	open_agent "$1" "${qemu[@]}" -serial "file:$run/$1.console" -serial stdio
 }
 
+# A hard mount would wait for its dead server until time ran out.
+end_both_on_panic()
+{
+	until grep -s -B 60 'Kernel panic' "$run"/*.console >&2; do
+		sleep 2
+	done
+	kill "${agents[@]}" 2>/dev/null || true
+}
+
 start_machines()
 {
 	scratch=$(mktemp -d) # not under build/: a socket's path has 107 bytes at most
@@ -32,6 +41,8 @@ start_machines()
 		sleep 0.1
 	done
 	boot client
+	end_both_on_panic &
+	agents+=($!)
 	await server client
 	ask server join_link "${target#*/}" 1
 	ask client join_link "${target#*/}" 2
