@@ -18,4 +18,5 @@ RDMAXX_HFI1 ?= m
 endif
 # Not in obj-, which "make clean" enters: the DKMS package lacks these.
 obj-m += $(if $(RDMAXX_HFI1),hfi1_exp_rcv/) $(if $(RDMAXX_KUNIT),kunit/) \
-	$(if $(RDMAXX_MODEL),tests/hfi1/driver/)
+	$(if $(RDMAXX_MODEL),tests/hfi1/driver/) \
+	$(if $(RDMAXX_RETRIES),tests/p9rdma/retries/)

@@ -10,8 +10,8 @@ name=$1
 shift
 kernel=$(kernel_directory "$name")
 tree=$top/build/$name
-kunit=
-[[ $name != debug ]] || kunit=m
+for_tests=(RDMAXX_MODEL=m RDMAXX_RETRIES=m)
+[[ $name != debug ]] || for_tests=(RDMAXX_MODEL=m RDMAXX_KUNIT=m) # it has no kprobes
 make=(make CC=gcc-12)
 [[ $name != stock-7.3 ]] || make=("$top/scripts/guest/in-trixie.sh" make)
 
@@ -32,7 +32,7 @@ find Kbuild include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 say "Building the modules for the $name kernel"
 unset MAKEFLAGS MFLAGS
 logged "$tree.log" "${make[@]}" -C "$kernel/build" M="$tree" -j"$(nproc)" \
-	RDMAXX_KUNIT=$kunit RDMAXX_MODEL=m "$@" modules
+	"${for_tests[@]}" "$@" modules
 if grep -iE -A4 'warning:|error:' "$tree.log" >&2; then
 	rm -r "$tree" # or the next build would have nothing to say
 	die "the build for the $name kernel gave warnings"

@@ -8,10 +8,6 @@
 counters=/sys/module/p9rdma/counters
 faulty_log=/tmp/faulty.log
 
-# 9pnet_rdma connects with no retries, and so dies if rxe's workers are kept
-# waiting for half a second.
-renice -n 19 $BASHPID
-
 serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
@@ -33,9 +29,20 @@ mount_ours()
 	check "$(counter mounts) == $before + 1"
 }
 
+# with_retries COMMAND...: one that mounts with 9pnet_rdma, which on rxe needs
+# tests/p9rdma/retries/. That is unloaded again, or it could hide a fault of ours.
+with_retries()
+{
+	[[ $fabric == rxe ]] || { "$@"; return; }
+	modprobe grant_retries
+	"$@"
+	check "$(</sys/module/grant_retries/parameters/granted) == 1"
+	rmmod grant_retries
+}
+
 mount_in_tree()
 {
-	mount_9p "$@"
+	with_retries mount_9p "$@"
 	check "$(</sys/module/9pnet_rdma/refcnt) > 0"
 	fails test -e /sys/module/p9rdma
 }

@@ -49,6 +49,7 @@ clean_up()
 	pkill -KILL -f '^(p9rdmad|diod|faulty-9p-server|rogue-9p-client) ' || true
 	unload p9rdma
 	unload 9pnet_rdma
+	unload grant_retries
 	[[ $role == client ]] || stop_nfsd
 	unload svcrdma
 	unload rpcrdma

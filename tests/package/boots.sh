@@ -61,7 +61,7 @@ nfs_is()
 both_are()
 {
 	nfs_is "$1"
-	# 9pnet_rdma has no retries: it hangs if rxe is kept waiting for half a second.
+	# 9pnet_rdma has no retries here, so rxe must not be kept waiting.
 	udevadm settle
 	mount -t 9p -o trans=rdma "$server" /mnt
 	(

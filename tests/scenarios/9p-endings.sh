@@ -51,8 +51,12 @@ kill -KILL "$daemon"
 ended 'server closed'
 
 # The back end dies. The in-tree client gets errors too, and a new mount works.
+# It needs retries on rxe, and the debug kernel cannot be made to grant them.
 serve_export
-for client in ours in_tree; do
+clients=(ours in_tree)
+# shellcheck disable=SC2154 # from run.sh
+[[ $fabric != rxe || ! -e $kmemleak ]] || clients=(ours)
+for client in "${clients[@]}"; do
 	"mount_$client"
 	start_callers pkill -STOP -x diod
 	pkill -KILL -x diod
@@ -76,7 +80,6 @@ rdma link delete rdma0
 all_fail_within 5 "${callers[@]}"
 exec 5<&- 6<&- 7<&-
 umount /mnt
-# shellcheck disable=SC2154 # from run.sh
 rdma link add rdma0 type "$fabric" netdev net0
 eventually 30 mount_9p
 cmp "$export_dir/data" /mnt/data

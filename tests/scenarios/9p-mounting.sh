@@ -20,7 +20,7 @@ umount /mnt
 fails modprobe p9rdma
 logged 'p9rdma: .*rmmod 9pnet_rdma'
 modprobe p9rdma drop_in=0
-mount_9p $options
+with_retries mount_9p $options
 check "$(counter mounts) == 0"
 umount /mnt
 mount -t 9p -o trans=p9rdma,port=5641 "$server" /mnt

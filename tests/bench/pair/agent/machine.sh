@@ -156,7 +156,7 @@ join_link()
 	# With no name server, diod hangs up on an address that is not listed.
 	printf '192.0.2.%s\n' '1 server' '2 client' >>/etc/hosts
 	modprobe -q crc32_pclmul || true
-	modprobe virtio_net
+	modprobe -a virtio_net grant_retries
 	add_device "$1" eth0 "$2"
 }
 
