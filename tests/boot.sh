@@ -35,7 +35,9 @@ stop_guest()
 
 rm -rf "$run"
 mkdir -p "$run"
-prepare_guest "$target" "$run" "tests/guest/run.sh ${target#*/} $role $*"
+# QEMU 7.2's cmpxchg16b can corrupt the flags, and so crash the guest's kernel.
+tcg_cpu=qemu64,-cx16 prepare_guest "$target" "$run" \
+	"tests/guest/run.sh ${target#*/} $role $*"
 [[ $role == alone ]] || link_guest "$role" "$LINK"
 mkfifo "$run/job"
 touch "$console"

@@ -46,7 +46,7 @@ kvm_works()
 prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
-	local kernel rootfs accel cpu=qemu64 devices=() modules=() launcher=()
+	local kernel rootfs accel cpu=${tcg_cpu:-qemu64} devices=() modules=() launcher=()
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
 	# and under emulation another CPU can then run a stale breakpoint.
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1

@@ -45,7 +45,7 @@ pack()
 # boot NAME DISK FORMAT: on a new layer over that disk.
 boot()
 {
-	local accel=(-accel tcg -cpu qemu64) start=$SECONDS
+	local accel=(-accel tcg -cpu "qemu64,-cx16") start=$SECONDS # as in tests/boot.sh
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check panic=-1
 		oops=panic panic_on_warn=1 systemd.show_status=0
 		systemd.default_timeout_start_sec=900)
