@@ -93,7 +93,7 @@ TEST(Splitting, moves_any_length_placed_or_inline)
 
 TEST_F(Relaying, gives_the_count_of_what_moved_before_an_error)
 {
-	for (const u32 limit : { 0U, 1U, piece, piece + 1, 500000U }) {
+	for (const u32 limit : { 0U, 1U, piece, piece + 1, 700000U }) {
 		rig.replies.clear();
 		file.clear();
 		rig.from_client(placed(Twrite, 5, 0, mebibyte));
@@ -141,12 +141,12 @@ TEST_F(Relaying, fetches_a_second_large_write_in_pieces)
 				       Message(Twrite + 1, 6).add(mebibyte)));
 }
 
-TEST_F(Relaying, places_a_lone_read_four_pieces_at_a_time)
+TEST_F(Relaying, places_a_lone_read_in_halves)
 {
 	file = pattern(mebibyte, 1);
 	rig.from_client(placed(Tread, 5, 0, mebibyte));
 	serve(rig, file);
-	EXPECT_EQ(rig.moves, 5);
+	EXPECT_EQ(rig.moves, 2);
 	EXPECT_EQ(rig.memory, file);
 }
 
@@ -154,12 +154,12 @@ TEST_F(Relaying, reports_only_the_placed_part_of_a_flushed_read)
 {
 	file = pattern(mebibyte, 1);
 	rig.from_client(placed(Tread, 5, 0, mebibyte));
-	serve(rig, file, ~0UL, 7);
+	serve(rig, file, ~0UL, 12);
 	rig.from_client(Message(Tflush, 6).add(5, 2));
 	rig.from_backend(Message(Tflush + 1, rig.to_backend().at(1).tag()));
 	rig.run();
 	EXPECT_EQ(rig.moves, 1);
-	EXPECT_EQ(rig.replies.at(0).word(), 4 * piece);
+	EXPECT_EQ(rig.replies.at(0).word(), 9 * piece);
 }
 
 TEST_F(Relaying, places_what_it_had_read_when_the_back_end_goes)

@@ -16,8 +16,11 @@ namespace
 {
 
 constexpr u32 page_size = 4096;
-/* Four of diod's pieces. More would leave the link idle for longer. */
-constexpr u32 batch_size = 240 << 10;
+/*
+ * Each batch wakes both machines, but one for the whole of the largest read would
+ * leave the link idle until the back end had finished.
+ */
+constexpr u32 batch_size = Relay::max_data / 2;
 
 /* Where a piece is in a stage that cannot hold the whole transfer. */
 u32 small_offset(u32 piece)
