@@ -10,12 +10,12 @@
 serve_export
 for client in ours in_tree; do
 	[[ $client == ours ]] && module=p9rdma || module=9pnet_rdma
-	modprobe $module
+	modprobe "$module"
 	"mount_$client"
 	perl -e 'srand 1; for (1 .. 120) {
 		select undef, undef, undef, 0.53 + rand 0.04;
 		stat "/mnt" or die "stat: $!\n" }'
 	umount /mnt
-	unload $module
+	unload "$module"
 done
 stop_9p
