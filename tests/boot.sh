@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: boot.sh KERNEL/FABRIC alone|server|client SCENARIO-FILE...
 # Runs scenarios in one guest and reports each. A server and its client meet on
-# the socket $LINK. $LIMIT_S is how long a scenario may take.
+# the socket $LINK. $LIMIT_S is how long a scenario may take. With $SOAK, they take
+# their time.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
@@ -36,8 +37,9 @@ stop_guest()
 rm -rf "$run"
 mkdir -p "$run"
 # QEMU 7.2's cmpxchg16b can corrupt the flags, and so crash the guest's kernel.
-tcg_cpu=qemu64,-cx16 prepare_guest "$target" "$run" \
-	"tests/guest/run.sh ${target#*/} $role $*"
+# With programs at fixed addresses, it translates each only once.
+tcg_cpu=qemu64,-cx16 kernel_options=norandmaps prepare_guest "$target" "$run" \
+	"tests/guest/run.sh ${SOAK:+--soak} ${target#*/} $role $*"
 [[ $role == alone ]] || link_guest "$role" "$LINK"
 mkfifo "$run/job"
 touch "$console"
@@ -57,6 +59,7 @@ while :; do
 	name=${name%$'\r'}
 	case ${word%$'\r'} in
 	start) step=$name started=$SECONDS ;;
+	skipped) report skipped "a part of $step on $label" "$name" ;;
 	ok | FAILED)
 		[[ $word == ok ]] || show_console "$name"
 		[[ $word/$name == ok/boot ]] ||

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: harness.sh
-# Shows that a guest's failures are noticed, with the scenarios in guest/faulty/.
+# Shows that a guest's failures are noticed, with the scenarios in guest/faulty/,
+# and that the checks which scenarios use can fail.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
@@ -14,7 +15,7 @@ mkdir -p "$dir"
 boot()
 {
 	results=$dir/results LOGS=$dir LIMIT_S=$1 "$top/tests/boot.sh" \
-		stock/rxe alone "${@:2}" >>"$dir/output"
+		stock/plain alone "${@:2}" >>"$dir/output"
 }
 
 # notices WHAT PATTERN...
@@ -42,11 +43,58 @@ read_slowly()
 	tail -n 40 "$dir/console.log" >>"$dir/output"
 }
 
+# verdict COMMANDS: of a scenario, here on the host. Its only counter is "calls", 7.
+verdict()
+{
+	(cd "$top" && bash -euo pipefail -c "
+		. tests/guest/crowds.sh
+		. tests/guest/9p.sh
+		counters=$dir faulty_log=$dir/log
+		$1
+		echo passed") | grep -x passed || echo failed
+}
+
+tells_apart()
+{
+	[[ $(verdict "$1") == passed && $(verdict "$2") == failed ]]
+}
+
+# discerns WHAT RIGHT WRONG: a scenario passes with the one, and fails with the other.
+discerns()
+{
+	step "harness: a check notices $1" tells_apart "$2" "$3"
+}
+
+echo 7 >"$dir/calls"
+idle="counters=\$(mktemp -d -p $dir)
+	for name in connections_{accepted,closed} {held,memory}_bytes; do
+		echo 0 >\$counters/\$name
+	done"
+server='sleep 60 >/dev/null & daemon=$!'
+# shellcheck disable=SC2016 # for the scenario
+{
+	discerns "a missing counter" "holds 'calls == 7'" "holds 'cals == 0' || true"
+	discerns "a missing counter in a sum" 'check "$(counter calls) + 0 == 7"' \
+		'check "$(counter cals) + 0 == 0"'
+	discerns "a module that is not loaded" "$idle; nothing_is_held" nothing_is_held
+	discerns "a command that succeeds" 'fails 1 false' 'fails 0 true'
+	discerns "an error that a hang follows" \
+		"fails refused timeout 60 sh -c 'echo refused >&2; exit 1'" \
+		"fails refused timeout 0.5 sh -c 'echo refused >&2; exec sleep 60'"
+	discerns "a missing log" "$server; touch \$faulty_log; stop_faulty" \
+		"$server; rm \$faulty_log; stop_faulty"
+	discerns "another error" "fails 'Is a directory' cat /" "fails 'Permission denied' cat /"
+	discerns "that there is no nfsd thread" \
+		'pgrep() { echo 1; }; grep() { [[ $2 == svc_recv ]]; }; threads_are_free' \
+		'pgrep() { false; }; threads_are_free'
+}
+
 read_slowly
-boot 15 tests/guest/faulty/{error,alarm,hang,error}.sh
+boot 5 tests/guest/faulty/{error,alarm,skip,hang,error}.sh
 boot 60 tests/guest/faulty/crash.sh
 notices "a job's last line" '^11200'
-notices "a failed command" '^FAILED +error' '^\++ false'
+notices "a failed command" '^FAILED +error' '^\++ [0-9]+ false'
 notices "a kernel warning" '^FAILED +alarm'
-notices "a hang" '^FAILED +hang.*hung for 15 s' 'last words' '^skipped +error'
+notices "a part that is skipped" '^skipped +a part of skip .*no reason'
+notices "a hang" '^FAILED +hang.*hung for 5 s' 'last words' '^skipped +error'
 notices "a panic" '^FAILED +crash.*the guest died' 'Kernel panic'

@@ -12,10 +12,6 @@ serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
 		--allow 2001:db8::/64 --no-root-squash "$@"
-	# siw overlooks a message that comes before its accept has returned, as one
-	# would from a client that took this CPU meanwhile.
-	[[ ${fabric:-} != siw ]] ||
-		chrt --fifo --pid 1 "$(pgrep -P "$daemon" -x p9rdmad)"
 	tail -f --pid="$daemon" /tmp/p9rdmad.log &
 }
 
@@ -33,18 +29,26 @@ mount_ours()
 # tests/p9rdma/retries/. That is unloaded again, or it could hide a fault of ours.
 with_retries()
 {
-	[[ $fabric == rxe ]] || { "$@"; return; }
+	[[ ${fabric:?} == rxe ]] || { "$@"; return; }
 	modprobe grant_retries
 	"$@"
 	check "$(</sys/module/grant_retries/parameters/granted) == 1"
 	rmmod grant_retries
 }
 
+# siw overlooks a message that comes before its accept has returned, as one would
+# from a client that took the server's CPU meanwhile. Only ours recovers from that.
+favour_server()
+{
+	[[ $fabric != siw ]] || chrt --fifo --pid 1 "$(pgrep -P "$daemon" -x p9rdmad)"
+}
+
 mount_in_tree()
 {
+	favour_server
 	with_retries mount_9p "$@"
 	check "$(</sys/module/9pnet_rdma/refcnt) > 0"
-	fails test -e /sys/module/p9rdma
+	fails 1 test -e /sys/module/p9rdma
 }
 
 # zero_copied EXPRESSION: what zero_copy_bytes must be. Linux 6.1 does not pin a
@@ -72,6 +76,17 @@ mount_fails()
 	last_logged "cannot mount: .*$4"
 }
 
+# writes_fail ERRNO DESCRIPTOR: small and large, and again. dd would take a write()
+# that returned 0 for ENOSPC.
+writes_fail()
+{
+	# shellcheck disable=SC2016 # for perl
+	perl -MErrno -e 'for (100, 100, 30000, 30000) {
+		my $count = syswrite STDOUT, "x" x $_;
+		die "write() gave $count, $!\n" if defined $count || !$!{$ARGV[0]} }' \
+		"$1" >&"$2"
+}
+
 last_logged()
 {
 	dmesg | grep 'p9rdma: ' | tail -n 1 | grep -E "$1"
@@ -90,7 +105,7 @@ stop_faulty()
 {
 	kill "$daemon"
 	wait "$daemon" || true
-	fails grep VIOLATION "$faulty_log"
+	fails 1 grep VIOLATION "$faulty_log"
 }
 
 mount_faulty()

@@ -12,13 +12,52 @@ check()
 	(($1))
 }
 
-# fails COMMAND...: it ran and failed. "! command" would not stop a scenario.
+# fails STATUS|PATTERN COMMAND...: it exits with that status; or it fails, and its
+# standard error matches. "! command" would not stop a scenario. From 124 on, a
+# status means that it timed out, was killed or was never run.
 fails()
 {
-	local status=0
+	local - status=0 errors said
+	set +x
 
-	"$@" || status=$?
-	((status > 0 && status < 126))
+	if [[ $1 == +([0-9]) ]]; then
+		"${@:2}" || status=$?
+		((status && status == $1))
+		return
+	fi
+	errors=$(mktemp)
+	"${@:2}" 2>"$errors" || status=$?
+	said=$(<"$errors")
+	rm "$errors"
+	echo "$said" >&2
+	((status > 0 && status < 124)) && [[ $said =~ $1 ]]
+}
+
+# skip REASON: reports a part of the scenario as skipped. The rest goes on.
+skip()
+{
+	echo "skipped $1" >&3
+}
+
+# lasting CI SOAK: prints the second if this is "make soak".
+lasting()
+{
+	[[ ${soak:-} ]] && echo "$2" || echo "$1"
+}
+
+# freeze_for SECONDS: the export's disk, which is also the root. /tmp is not on it.
+# Sets thaw to the process that ends it.
+# shellcheck disable=SC2034
+freeze_for()
+{
+	rm -f /tmp/thawed
+	fsfreeze --freeze /
+	(
+		sleep "$1"
+		touch /tmp/thawed
+		fsfreeze --unfreeze /
+	) &
+	thaw=$!
 }
 
 # eventually SECONDS COMMAND...

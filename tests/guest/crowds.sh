@@ -10,14 +10,15 @@ tune()
 	echo "$2" >"/sys/module/svcrdma/parameters/$1"
 }
 
-# holds 'EXPRESSION': arithmetic on counters, by name.
+# holds 'EXPRESSION': arithmetic on counters, by name. A missing one is fatal.
 holds()
 {
-	local - name
+	local - name value
 	set +x
 
 	for name in ${1//[^a-z_]/ }; do
-		local "$name=$(counter "$name")"
+		value=$(counter "$name") || exit
+		local "$name=$value"
 	done
 	(($1))
 }
@@ -56,6 +57,18 @@ nothing_is_held()
 {
 	holds 'connections_accepted == connections_closed' &&
 		holds 'held_bytes == 0 && memory_bytes == 0'
+}
+
+# nfsd has threads, and they sleep in neither the transport nor a call.
+threads_are_free()
+{
+	local pids pid
+
+	pids=$(pgrep -x nfsd) || return
+	for pid in $pids; do
+		grep -q svc_recv "/proc/$pid/stack" || return
+		fails 1 grep -qE 'svcrdma|svc_process' "/proc/$pid/stack" || return
+	done
 }
 
 # All that is neither free, a cache, nor a process's: slabs, pages and vmalloc.

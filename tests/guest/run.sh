@@ -1,10 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage, in a guest: run.sh rxe|siw|MACHINE alone|server|client SCENARIO-FILE...
+# Usage, in a guest:
+#   run.sh [--soak] rxe|siw|FABRIC-MACHINE|MACHINE alone|server|client FILE...
 # Runs scenarios, with their transcripts on the console. Tells the host
-# "start NAME", then "ok NAME" or "FAILED NAME", and at last "end".
+# "start NAME", any "skipped REASON", "ok NAME" or "FAILED NAME", and at last "end".
 
-fabric=$1 role=$2
+# shellcheck disable=SC2034 # for the scenarios
+[[ $1 != --soak ]] || { soak=yes; shift; }
+fabric=${1%-*} role=$2
 shift 2
 exec 3>&1 >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
@@ -58,6 +61,7 @@ clean_up()
 
 scenario()
 {
+	PS4='+ $SECONDS '
 	set -x
 	# shellcheck source=/dev/null
 	. "$1"

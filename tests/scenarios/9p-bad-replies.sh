@@ -24,14 +24,14 @@ spoiled()
 	saw $((++held)) 'held walk'
 	tell spoil "$1" "$2"
 	if [[ $1 == write ]]; then
-		fails dd if=/dev/zero bs=30000 count=1 >&5
+		fails 'Input/output error' dd if=/dev/zero bs=30000 count=1 >&5
 	elif [[ $2 == twice ]]; then
 		# The first copy is good; the second must not answer the next read.
-		fails dd bs=30000 count=2 of=/tmp/got <&5
+		fails 'Input/output error' dd bs=30000 count=2 of=/tmp/got <&5
 		cmp -n "$(stat -c %s /tmp/got)" /tmp/got "$export_dir/data"
 	else
-		fails dd bs=30000 count=1 of=/tmp/got <&5
-		fails test -s /tmp/got
+		fails 'Input/output error' dd bs=30000 count=1 of=/tmp/got <&5
+		fails 1 test -s /tmp/got
 	fi
 	all_fail_within 5 $bystander
 	last_logged "connection lost: .*$3"

@@ -17,7 +17,7 @@ serve_export --port 5641
 mount_in_tree $options
 grep ' /mnt ' /proc/mounts >/tmp/in-tree
 umount /mnt
-fails modprobe p9rdma
+fails 'resource busy' modprobe p9rdma
 logged 'p9rdma: .*rmmod 9pnet_rdma'
 modprobe p9rdma drop_in=0
 with_retries mount_9p $options
@@ -35,7 +35,7 @@ mount_9p $options
 rm /etc/modprobe.d/p9rdma.conf
 check "$(counter mounts) == 1"
 grep ' /mnt ' /proc/mounts | diff /tmp/in-tree -
-fails rmmod p9rdma
+fails 'in use' rmmod p9rdma
 umount /mnt
 mount -t 9p -o trans=p9rdma,port=5641 "[$server6]" /mnt
 check "$(counter mounts) == 2"
@@ -74,7 +74,7 @@ if [[ $fabric == siw ]]; then
 	logged 'grants no RDMA Reads'
 fi
 umount /mnt
-fails sh -c 'echo 1 >/sys/module/p9rdma/parameters/legacy_msize'
+fails 'Invalid argument' tee /sys/module/p9rdma/parameters/legacy_msize <<<1
 echo 98304 >/sys/module/p9rdma/parameters/legacy_msize
 mount_faulty
 grep ' /mnt .*msize=98304' /proc/mounts

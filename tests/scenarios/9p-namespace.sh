@@ -5,7 +5,8 @@
 #
 #   p9rdmad: rdma1 on veth0 --- veth1, rdma2: mount, in "inner"
 #
-# runs-on: debug/rxe
+# It makes rxe devices of its own.
+# runs-on: debug/siw
 
 . tests/guest/9p.sh
 . tests/guest/namespace.sh
@@ -17,7 +18,7 @@ trap remove_inner EXIT
 head -c 100000 /dev/urandom >"$export_dir/data"
 serve_9p --export "$export_dir" --allow "$inner_address"
 mount_fails EACCES "$outer_address" port=5640 'does not allow'
-fails inner mount -t 9p -o trans=rdma "$server" /mnt
+fails 'Network is unreachable' inner mount -t 9p -o trans=rdma "$server" /mnt
 last_logged 'no route'
 inner mount -t 9p -o trans=rdma "$outer_address" /mnt
 check "$(counter mounts) == 1"

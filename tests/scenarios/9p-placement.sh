@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. What the extension moves, and when the server
 # can reach it.
-# runs-on: stock/rxe debug/rxe debug/siw
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/9p.sh
 
@@ -46,7 +47,7 @@ for invalidation in report keep-keys; do
 	dd if=/mnt/data bs=32k count=1 status=none | cmp -n 32768 /tmp/data
 	lost=$(counter connections_lost)
 	tell revisit
-	eventually 20 fails stat -c %s /mnt/data
+	eventually 20 fails 'Input/output error' stat -c %s /mnt/data
 	check "$(counter connections_lost) == $lost + 1"
 	umount /mnt
 done

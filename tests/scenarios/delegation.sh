@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. A process on the server opens a file that the
 # client holds a delegation for, so the server must call the client back.
-# runs-on: stock/rxe debug/rxe
-# soak-on: debug/siw
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/checks.sh
 

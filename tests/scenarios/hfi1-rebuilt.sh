@@ -13,5 +13,5 @@ grep -E '\[hfi1(_exp_rcv)?\]' /proc/kallsyms >/tmp/symbols
 check "$(grep -cE ' hfi1_user_exp_rcv_(init|free|setup|clear|invalid)\s' /tmp/symbols) == 5"
 [[ $(awk '$3 ~ /^program_rcvarray/ { print $4 }' /tmp/symbols | uniq) == '[hfi1_exp_rcv]' ]]
 
-fails rmmod hfi1_exp_rcv
+fails 'in use' rmmod hfi1_exp_rcv
 rmmod hfi1 hfi1_exp_rcv

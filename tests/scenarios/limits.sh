@@ -35,7 +35,7 @@ crowd=$!
 eventually 60 holds 'connections_accepted - connections_closed == 4'
 tune max_connections 4
 started=$SECONDS
-fails wire-test --gtest_filter='Connect.offers*' --gtest_repeat=50 >/tmp/transcript
+fails 1 wire-test --gtest_filter='Connect.offers*' --gtest_repeat=50 >/tmp/transcript
 check "$(grep -c 'rdma_connect: Connection refused' /tmp/transcript) == 50"
 holds 'connections_rejected == 50'
 is_rate_limited "$peer rejected: too many connections"

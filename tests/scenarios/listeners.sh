@@ -15,11 +15,11 @@ SERVER=$server wire-test --gtest_filter='Connect.offers*' >/dev/null &
 eventually 30 grep -qx 1 "$counters/connections_accepted"
 stop_nfsd
 all_connections_closed
-fails wait $!
+fails 1 wait $!
 
 echo 'rdma 20049' >/proc/fs/nfsd/portlist
 check "$(grep -c '^rdma 20049$' /proc/fs/nfsd/portlist) == 2"
-fails sh -c 'echo rdma 20049 >/proc/fs/nfsd/portlist'
+fails 'already in use|Cannot assign' tee /proc/fs/nfsd/portlist <<<'rdma 20049'
 logged 'svcrdma: cannot listen on 0.0.0.0:20049: .*the port is taken'
 rpc.nfsd 2
 

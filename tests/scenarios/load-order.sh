@@ -8,14 +8,14 @@
 
 # If rpcrdma came first, we say what to do.
 modprobe rpcrdma
-fails modprobe svcrdma
+fails 'resource busy' modprobe svcrdma
 logged 'svcrdma: the in-tree rpcrdma already serves "rdma".*rmmod rpcrdma'
 
 for name in '' 9p 'a b' 'a%s' 'rdmä' abcdefghijklmnop; do
-	fails modprobe svcrdma "transport=\"$name\""
+	fails 'Invalid argument' modprobe svcrdma "transport=\"$name\""
 done
 logged 'svcrdma: transport must be 1 to 15 letters and digits'
-fails modprobe svcrdma transport=tcp
+fails 'resource busy' modprobe svcrdma transport=tcp
 logged 'svcrdma: the name "tcp" is taken'
 
 # Under another name, both serve at once.
@@ -35,7 +35,7 @@ unload rpcrdma
 
 # With the shipped configuration, loading the client loads us first.
 modinfo -F depends svcrdma >/tmp/depends
-fails grep rpcrdma /tmp/depends
+fails 1 grep rpcrdma /tmp/depends
 cp /rdmaxx/svcrdma.conf /etc/modprobe.d/
 trap 'rm /etc/modprobe.d/svcrdma.conf' EXIT
 modprobe xprtrdma

@@ -43,7 +43,7 @@ ip netns delete inner
 touch /tmp/inner-stop
 wait $container
 eventually 60 nothing_is_held
-eventually 60 fails pgrep -x rude-nfs-client
+eventually 60 fails 1 pgrep -x rude-nfs-client
 eventually 60 inner_is_freed
 cmp /tmp/data "$export_dir/data"
 mount_nfs vers=4.2

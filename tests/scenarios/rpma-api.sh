@@ -25,12 +25,11 @@ for address in "$server" "$server6"; do
 done
 
 # Nothing listens there now.
-fails timeout 120 rpma-example-client "$server" 7100 2>/tmp/example.log
-grep -E 'Connection (rejected|refused)' /tmp/example.log
+fails 'Connection (rejected|refused)' timeout 120 rpma-example-client "$server" 7100
 
 # Without CAP_IPC_LOCK, root too may pin only so much.
 for kib in 0 2; do
-	fails timeout 120 setpriv --bounding-set -ipc_lock prlimit --memlock=$((kib << 10)) \
-		rpma-example-server "$server" 7100 2>/tmp/example.log
-	grep -F "RLIMIT_MEMLOCK (ulimit -l) is $kib KiB" /tmp/example.log
+	fails "RLIMIT_MEMLOCK .ulimit -l. is $kib KiB" timeout 120 \
+		setpriv --bounding-set -ipc_lock prlimit --memlock=$((kib << 10)) \
+		rpma-example-server "$server" 7100
 done

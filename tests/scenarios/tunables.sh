@@ -19,7 +19,7 @@ ranges()
 	tune "$1" "$2"
 	tune "$1" "$3"
 	for bad in $(($2 - 1)) $(($3 + 1)) -1 4k ' '; do
-		fails tune "$1" "$bad"
+		fails 'Invalid argument|out of range' tune "$1" "$bad"
 	done
 	grep -x "$3" "$parameters/$1"
 	logged "svcrdma: $1 must be a number from $2 to $3"
@@ -41,7 +41,7 @@ connects_with()
 	eventually 60 nothing_is_held
 }
 
-fails modprobe svcrdma max_requests=0
+fails 'Invalid argument' modprobe svcrdma max_requests=0
 serve
 ranges max_requests 1 4096
 ranges max_req_size 1024 65536
@@ -49,7 +49,7 @@ ranges max_bc_requests 1 32
 ranges max_connections 1 1048576
 ranges max_held_kb 64 4294967295
 ranges stall_timeout_ms 1000 3600000
-fails tune max_req_size 5000
+fails 'Invalid argument' tune max_req_size 5000
 logged 'svcrdma: max_req_size must be a multiple of 1024'
 
 connects_with 2 1 1024

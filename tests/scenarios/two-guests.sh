@@ -18,7 +18,7 @@ as_server()
 	check "$(counter rdma_read_bytes) > 12 << 20"
 	check "$(counter rdma_write_bytes) > 12 << 20"
 	served_cleanly
-	fails test -e /sys/module/rpcrdma
+	fails 1 test -e /sys/module/rpcrdma
 }
 
 as_client()
@@ -32,5 +32,5 @@ as_client()
 	done
 	touch /mnt/finished
 	umount /mnt
-	fails test -e /sys/module/svcrdma
+	fails 1 test -e /sys/module/svcrdma
 }

@@ -28,10 +28,10 @@ run_fixes()
 }
 
 # The in-tree modules came first, and one of them is serving.
-fails rdmaxx-stat
+fails 1 rdmaxx-stat
 modprobe -a rpcrdma 9pnet_rdma
 start_nfsd
-fails rdmaxx-stat --check
+fails 1 rdmaxx-stat --check
 run_fixes install transport
 echo 20 >/proc/sys/sunrpc/svc_rdma/max_requests
 run_fixes sysctl

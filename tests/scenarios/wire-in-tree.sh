@@ -12,5 +12,5 @@ start_kerberos
 export_as sec=sys:krb5:krb5i:krb5p
 modprobe rpcrdma
 start_nfsd
-fails test -d /sys/module/svcrdma
+fails 1 test -d /sys/module/svcrdma
 PATIENCE_S=10 results_are_as_tabled in-tree -E ' (yes|no)$'

@@ -57,6 +57,5 @@ drive()
 # is_refused SUITE MESSAGE
 is_refused()
 {
-	fails run_suite "$1" 2>"$work/refusal"
-	grep "$2" "$work/refusal" >&2
+	fails "$2" run_suite "$1"
 }
