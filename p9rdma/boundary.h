@@ -136,7 +136,10 @@ struct p9_trans_rdma *p9rdma_create(const struct p9rdma_objects *objects,
 				    const struct p9rdma_options *options);
 /* Returns the msize to propose; or a negative errno, having logged why. */
 int p9rdma_connect(struct p9_trans_rdma *trans);
-/* 0, or a negative errno. Returns when the device is done with the caller. */
+/*
+ * 0, or a negative errno. Afterwards the request changes no file, and the device
+ * touches no page that a living process can see.
+ */
 int p9rdma_request(struct p9_trans_rdma *trans, struct p9rdma_call *call);
 void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
 			const struct p9rdma_cm_event *event);
@@ -218,6 +221,9 @@ RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer,
  */
 void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
 		       u32 length, u32 max_pages);
+
+/* For a killed task: whether no process that outlives it can see the pages. */
+bool p9rdma_pages_die_with_task(struct page *const *pages, u32 count);
 
 /* Keeps the 9P core from reusing a fid that the caller is about to drop. */
 void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);

@@ -19,6 +19,18 @@ Error counted(const Transport &trans, Error error)
 	return error;
 }
 
+/* Whether @fid was one of the mount's xattr_fids. Needs the lock. */
+bool forget_xattr_fid(Transport &trans, u32 fid)
+{
+	for (XattrFid *at = trans.xattr_fids.front(); at; at = at->next) {
+		if (at->fid == fid) {
+			trans.xattr_fids.remove(at);
+			return true;
+		}
+	}
+	return false;
+}
+
 class Call : Pinned {
 public:
 	Call(Transport &trans, p9rdma_call &call, const Request &request)
@@ -36,7 +48,8 @@ private:
 	Error write_transfer(ConstBytes &in, Bytes &out);
 	Error copy_data(Bytes data);
 	Error exchange();
-	void withdraw_pages(Caller &caller);
+	bool is_over() const;
+	void give_up(Caller &caller);
 	void count_placed(const Reply &reply) const;
 	Error read_reply();
 
@@ -55,11 +68,16 @@ private:
 	p9rdma_call &call_;
 	Request request_;
 	Slot *slot_ = nullptr;
+	Box<XattrFid> xattr_fid_; /* for a Txattrcreate */
 	Outcome outcome_ = Outcome::unsent;
 };
 
 Error Call::run()
 {
+	if (request_.type == txattrcreate) {
+		xattr_fid_ = TRY(make_box<XattrFid>());
+		xattr_fid_->fid = request_.fid;
+	}
 	CHECK(enter());
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
@@ -83,6 +101,8 @@ Call::~Call()
 	}
 	if (!is_up(trans_))
 		return;
+	if (xattr_fid_ && outcome_ == Outcome::replied)
+		trans_.xattr_fids.push_front(move(xattr_fid_));
 	guard_fids(trans_, request_, outcome_);
 	open_gates(trans_);
 }
@@ -95,17 +115,20 @@ Error Call::enter()
 
 	if (!is_up(trans_))
 		return Error::link_failed;
+	if (type == tclunk && forget_xattr_fid(trans_, request_.fid))
+		request_.on_kill = OnKill::finish;
 	if (must_follow_orphan(trans_, request_))
 		return Error::interrupted;
 	start_ticking(trans_);
 	trans_.dotl = call_.dotl;
-	if (trans_.patience.allowance_ms(type)) {
+	if (request_.on_kill == OnKill::finish ||
+	    trans_.patience.allowance_ms(type)) {
 		if (trans_.waiters.empty())
 			waiter.slot = admit(trans_);
 		if (!waiter.slot) {
 			p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
 			trans_.waiters.push_back(&waiter);
-			caller.wait_for_server(type, [&] {
+			caller.wait_for_server(request_, [&] {
 				return waiter.slot || !is_up(trans_);
 			});
 			trans_.waiters.remove(&waiter);
@@ -184,62 +207,51 @@ Error Call::copy_data(Bytes data)
 		       Error::bad_buffer;
 }
 
+/* A failed connection may use the pages until it has been stopped. */
+bool Call::is_over() const
+{
+	return !slot_->placement.mapped() &&
+	       (slot_->exchange.settled() || !is_up(trans_));
+}
+
 Error Call::exchange()
 {
 	Exchange &exchange = slot_->exchange;
-	const Placement &placement = slot_->placement;
 	Caller caller(trans_, call_);
-	/* A failed connection may use the pages until it has been stopped. */
-	const auto over = [&] {
-		return !placement.mapped() &&
-		       (exchange.settled() || !is_up(trans_));
-	};
 
 	exchange.request = request_;
 	send_request(trans_, *slot_);
 	outcome_ = Outcome::unknown;
-	if (!caller.wait_for_server(request_.type, over)) {
-		request_flush(trans_, *slot_);
-		if (!request_.placed || !placement.borrows_pages() ||
-		    !caller.wait_for(Patience::flush_ms, over)) {
-			withdraw_pages(caller);
-			exchange.reply = {};
-		}
-	}
-	if (exchange.reply.type) {
+	if (!caller.wait_for_server(request_, [&] { return is_over(); }))
+		give_up(caller);
+	if (is_over() && exchange.reply.type) {
 		outcome_ = Outcome::replied;
 		return Error::none;
 	}
 	if (!is_up(trans_))
 		return Error::link_failed;
-	trans_.patience.note_giving_up(request_.type);
 	p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
 	return Error::interrupted;
 }
 
 /*
- * The server has the key, and may yet use it. If that were only invalidated,
- * its late Read or Write would end the connection. So the same key is given to
- * stand-ins, which for a write hold the data.
+ * Flushes the request, and waits until it can do no harm. Pages are never taken
+ * from behind a key: a late RDMA Write would then end the connection.
  */
-void Call::withdraw_pages(Caller &caller)
+void Call::give_up(Caller &caller)
 {
 	Placement &placement = slot_->placement;
-	Exchange &exchange = slot_->exchange;
 
-	if (!placement.mapped() || !placement.borrows_pages())
-		return;
-	if (is_up(trans_) && exchange.phase != Phase::answered)
-		fail_on(trans_, placement.stand_in(call_, server_reads()));
-	close_access(trans_, *slot_);
-	caller.wait([&] { return !placement.mapped(); });
-	if (!is_up(trans_) || exchange.phase == Phase::answered)
-		return;
-	fail_on(trans_, placement.map_again());
-	if (!is_up(trans_))
-		return;
-	exchange.access = Access::open;
-	fail_on(trans_, trans_.sender.submit(Work::open, *slot_));
+	request_flush(trans_, *slot_);
+	if (request_.on_kill == OnKill::flush) {
+		caller.wait([&] {
+			return !is_up(trans_) ||
+			       (is_over() && !slot_->exchange.flushing());
+		});
+	}
+	while (placement.mapped() && !placement.keep_pages())
+		caller.wait_for(Patience::grace_ms, [&] { return is_over(); });
+	trans_.patience.note_giving_up(request_.type);
 }
 
 /* A server may answer a short read in the reply itself. */

@@ -36,18 +36,27 @@ public:
 		return true;
 	}
 
-	/* Deaf to signals: for what the device, or the watchdog, must bring. */
+	/* Deaf to signals. */
 	template <typename Done> void wait(Done done)
 	{
 		while (!check(done))
-			p9rdma_sleep(&call_, Patience::grace_ms);
+			p9rdma_sleep(&call_,
+				     p9rdma_task_fate() == P9RDMA_KILLED ?
+					     Patience::grace_ms :
+					     0);
 	}
 
 	/* False if the task is on its way out, and has waited long enough. */
-	template <typename Done> bool wait_for_server(u8 type, Done done)
+	template <typename Done>
+	bool wait_for_server(const Request &request, Done done)
 	{
+		if (request.on_kill == OnKill::finish) {
+			wait(done);
+			return true;
+		}
 		while (!check(done)) {
-			const u32 limit_ms = trans_.patience.allowance_ms(type);
+			const u32 limit_ms =
+				trans_.patience.allowance_ms(request.type);
 
 			if (limit_ms != Patience::unlimited)
 				return wait_for(limit_ms, done);

@@ -24,6 +24,14 @@ void free_slot(Transport &trans, Slot &slot)
 		review_fid(trans, slot.held.pop_front());
 }
 
+void close_access(Transport &trans, Slot &slot)
+{
+	if (!is_up(trans) || slot.exchange.access != Access::open)
+		return;
+	slot.exchange.access = Access::closing;
+	fail_on(trans, trans.sender.submit(Work::close, slot));
+}
+
 Error on_flushed(Transport &trans, Exchange &exchange, const Header &header)
 {
 	if (header.type != reply_to(tflush))
@@ -71,6 +79,7 @@ Error on_receive(Transport &trans, const rdmaxx_completion &completion)
 	p9rdma_count(trans.mount, p9rdma_stat_received_bytes,
 		     s64(message.size()));
 	trans.watchdog.silent_ticks = 0;
+	trans.watchdog.heard = true;
 	if (!slot)
 		return Error::unknown_tag;
 
@@ -157,21 +166,11 @@ void poll_if_signalled(Transport &trans)
 		poll(trans);
 }
 
-void close_access(Transport &trans, Slot &slot)
-{
-	if (!is_up(trans) || slot.exchange.access != Access::open)
-		return;
-	slot.exchange.access = Access::closing;
-	fail_on(trans, trans.sender.submit(Work::close, slot));
-}
-
 void advance(Transport &trans, Slot &slot)
 {
 	const Exchange &exchange = slot.exchange;
 	const bool in_flight = exchange.phase == Phase::queued ||
 			       exchange.phase == Phase::sent;
-	const bool flushing = exchange.flush == Phase::queued ||
-			      exchange.flush == Phase::sent;
 
 	if (exchange.phase == Phase::answered)
 		close_access(trans, slot);
@@ -180,7 +179,7 @@ void advance(Transport &trans, Slot &slot)
 	slot.placement.unmap();
 	if (exchange.caller)
 		p9rdma_wake(exchange.caller);
-	else if (!in_flight && !flushing)
+	else if (!in_flight && !exchange.flushing())
 		free_slot(trans, slot);
 }
 

@@ -7,6 +7,45 @@ namespace
 {
 
 constexpr u32 max_errno = 4095;
+constexpr u32 lopen_truncates = 01000;
+constexpr u8 open_truncates = 0x10;
+constexpr u8 lock_unlocks = 2;
+
+/* @rest follows the fid. A type that is not listed may change anything. */
+Result<OnKill> on_kill_of(u8 type, ConstBytes rest)
+{
+	switch (type) {
+	case tattach:
+	case tauth:
+	case tclunk:
+	case tfsync:
+	case tgetattr:
+	case tgetlock:
+	case tread:
+	case treaddir:
+	case treadlink:
+	case tstat:
+	case tstatfs:
+	case twalk:
+	case txattrwalk:
+		return OnKill::abandon;
+	case tlopen:
+		return TRY(decode<Le32>(rest)).get() & lopen_truncates ?
+			       OnKill::flush :
+			       OnKill::abandon;
+	case topen:
+		return TRY(decode<u8>(rest)) & open_truncates ? OnKill::flush :
+								OnKill::abandon;
+	case tlock:
+		return TRY(decode<u8>(rest)) == lock_unlocks ? OnKill::finish :
+							       OnKill::flush;
+	/* Any task may write back the page cache, and a failure discards it. */
+	case twrite:
+		return OnKill::finish;
+	default:
+		return OnKill::flush;
+	}
+}
 
 Result<u32> second_fid_of(u8 type, ConstBytes rest)
 {
@@ -83,6 +122,7 @@ Result<Request> describe_request(ConstBytes message)
 		return request;
 	request.fid = TRY(decode<Le32>(message)).get();
 	request.second_fid = TRY(second_fid_of(request.type, message));
+	request.on_kill = TRY(on_kill_of(request.type, message));
 	if (is_transfer(request.type)) {
 		CHECK(decode<Le64>(message).error());
 		request.count = TRY(decode<Le32>(message)).get();

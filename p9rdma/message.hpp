@@ -7,6 +7,13 @@
 namespace p9rdma
 {
 
+/* What becomes of a request if its caller is killed and the server is slow. */
+enum class OnKill : u8 {
+	abandon, /* it changes nothing, so its caller need not wait */
+	flush, /* it may be withdrawn, but must not outlive its caller */
+	finish, /* to withdraw it would lose data, or leave a lock */
+};
+
 struct Request {
 	bool names(u32 wanted) const
 	{
@@ -23,6 +30,7 @@ struct Request {
 	u32 count = 0; /* of a transfer's data */
 	u32 reply_capacity = 0; /* not counting data that goes apart */
 	u8 type = 0;
+	OnKill on_kill = OnKill::abandon;
 	bool has_data = false; /* apart from the caller's messages */
 	bool placed = false; /* by RDMA */
 	bool dotl = false;

@@ -4,6 +4,8 @@
 
 #include <linux/module.h>
 
+#include <compat/netfs.h>
+
 #include "adaptor.h"
 
 unsigned int p9rdma_legacy_msize = 65536;
@@ -105,12 +107,17 @@ static int __init p9rdma_init(void)
 	err = rdmaxx_counters_register();
 	if (err)
 		goto destroy_wq;
-	err = register_drop_in();
+	err = compat_netfs_report_write_errors();
 	if (err)
 		goto remove_counters;
+	err = register_drop_in();
+	if (err)
+		goto stop_reporting;
 	v9fs_register_trans(&by_own_name);
 	return 0;
 
+stop_reporting:
+	compat_netfs_stop_reporting();
 remove_counters:
 	rdmaxx_counters_unregister();
 destroy_wq:
@@ -123,6 +130,7 @@ static void __exit p9rdma_exit(void)
 	v9fs_unregister_trans(&by_own_name);
 	if (is_drop_in)
 		v9fs_unregister_trans(&drop_in);
+	compat_netfs_stop_reporting();
 	rdmaxx_counters_unregister();
 	destroy_workqueue(p9rdma_wq);
 }

@@ -10,10 +10,8 @@ namespace p9rdma
 
 class Patience {
 public:
-	/* A healthy server answers in this time, and then nothing is lost. */
+	/* A healthy server answers in this time, and needs no Tflush. */
 	static constexpr u32 grace_ms = 1000;
-	/* After a Tflush, for the server to stop using the caller's pages. */
-	static constexpr u32 flush_ms = 1500;
 	static constexpr u32 unlimited = ~0U;
 
 	/*

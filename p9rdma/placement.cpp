@@ -37,11 +37,6 @@ Error Placement::map(bool server_reads)
 		    .key = (remote_.key & ~key_generation) |
 			   ((remote_.key + 1) & key_generation),
 		    .read = server_reads };
-	return map_again();
-}
-
-Error Placement::map_again()
-{
 	mapped_ = rdmaxx_region_map(region_.get(), &extent_, &remote_);
 	return mapped_ ? Error::none : Error::registration;
 }
@@ -103,7 +98,7 @@ Error Placement::stand_in(p9rdma_call &call, bool server_reads)
 	for (page *&page : TRY(pages_.span().slice(0, count))) {
 		if (!rdmaxx_pages_alloc(&page, 1))
 			return Error::no_memory;
-		stand_ins_++;
+		held_++;
 		p9rdma_count(mount_, p9rdma_stat_memory_bytes, page_size);
 		/* A server may claim to have written what it did not. */
 		if (!server_reads)
@@ -111,6 +106,21 @@ Error Placement::stand_in(p9rdma_call &call, bool server_reads)
 					 page_size);
 	}
 	return server_reads ? copy(call, extent_.length) : Error::none;
+}
+
+bool Placement::keep_pages()
+{
+	const u32 count = divide_up(extent_.offset + extent_.length, page_size);
+
+	if (held_)
+		return true;
+	if (!p9rdma_pages_die_with_task(extent_.pages, count))
+		return false;
+	rdmaxx_pages_get(extent_.pages, count);
+	held_ = count;
+	p9rdma_count(mount_, p9rdma_stat_memory_bytes,
+		     s64{ held_ } * page_size);
+	return true;
 }
 
 Error Placement::deliver(p9rdma_call &call, u32 length)
@@ -123,7 +133,7 @@ Error Placement::copy(p9rdma_call &call, u32 length)
 	u32 offset = extent_.offset;
 
 	p9rdma_data_rewind(&call);
-	for (page *page : TRY(pages_.span().slice(0, stand_ins_))) {
+	for (page *page : TRY(pages_.span().slice(0, held_))) {
 		const u32 part = min(length, page_size - offset);
 		u8 *bytes = rdmaxx_page_address(page) + take(offset);
 
@@ -136,11 +146,11 @@ Error Placement::copy(p9rdma_call &call, u32 length)
 
 void Placement::clear()
 {
-	if (!stand_ins_)
+	if (!held_)
 		return;
 	p9rdma_count(mount_, p9rdma_stat_memory_bytes,
-		     -s64{ stand_ins_ } * page_size);
-	for (page *page : Span(pages_.span().data(), take(stand_ins_)))
+		     -s64{ held_ } * page_size);
+	for (page *page : Span(pages_.span().data(), take(held_)))
 		rdmaxx_page_put(page);
 }
 

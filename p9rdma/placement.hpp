@@ -22,8 +22,6 @@ public:
 	Error prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages);
 	/* Under a new key. The region is then to be registered. */
 	Error map(bool server_reads);
-	/* Under the key and address that the server already has. */
-	Error map_again();
 	void unmap();
 	/* After unmap(), and before the queue pair is destroyed. May sleep. */
 	void destroy_region();
@@ -31,13 +29,13 @@ public:
 	/* These may run without it. Finds room for up to @length bytes. */
 	Error gather(p9rdma_call &call, u32 length, bool server_reads);
 	/*
-	 * Puts stand-ins where the caller's pages are. A mapping that exists
-	 * is not changed.
+	 * For a killed reader: whether the server may go on writing to the
+	 * pages after it has left. If so, they are held until clear().
 	 */
-	Error stand_in(p9rdma_call &call, bool server_reads);
+	bool keep_pages();
 	/* Gives the caller what the server wrote, unless it has it already. */
 	Error deliver(p9rdma_call &call, u32 length);
-	/* Frees the stand-ins. They must be unmapped. */
+	/* Lets go of the pages that are held. They must be unmapped. */
 	void clear();
 
 	bool mapped() const
@@ -47,7 +45,7 @@ public:
 
 	bool borrows_pages() const
 	{
-		return !stand_ins_;
+		return !held_;
 	}
 
 	u32 length() const
@@ -67,6 +65,7 @@ public:
 
 private:
 	void borrow(p9rdma_call &call, u32 length);
+	Error stand_in(p9rdma_call &call, bool server_reads);
 	Error copy(p9rdma_call &call, u32 length);
 	u32 capacity() const;
 
@@ -75,7 +74,7 @@ private:
 	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
 	rdmaxx_extent extent_{};
 	rdmaxx_remote remote_{};
-	u32 stand_ins_ = 0; /* pages that we own, from the first */
+	u32 held_ = 0; /* from the first: stand-ins, or a dead caller's pages */
 	bool mapped_ = false;
 };
 

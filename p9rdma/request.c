@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The 9P core's requests, their data and their fids. */
+#include <linux/sched/signal.h>
+
 #include "adaptor.h"
 #include "trace.h"
 
@@ -92,6 +94,23 @@ void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
 					     max_pages, &offset);
 	extent->offset = offset;
 	extent->length = max_t(ssize_t, found, 0);
+}
+
+/*
+ * An anonymous page that was pinned for a read is in one address space alone.
+ * That may be shared beyond the dying threads, as by vfork(); and a buffer that
+ * is registered with io_uring may be another process's.
+ */
+bool p9rdma_pages_die_with_task(struct page *const *pages, u32 count)
+{
+	if (!current->mm || compat_task_uses_io_uring() ||
+	    atomic_read(&current->mm->mm_users) > get_nr_threads(current))
+		return false;
+	while (count--) {
+		if (!folio_test_anon(page_folio(*pages++)))
+			return false;
+	}
+	return true;
 }
 
 /*

@@ -48,9 +48,8 @@ Error Sender::submit(Work::Kind kind, Slot &slot)
 	work.slot = &slot;
 	work.awaited = kind != Work::flush && slot.exchange.request.placed;
 	work.signalled = work.awaited;
-	if (work.awaited && kind != Work::close)
-		work.slots = rdmaxx_registration_slots(qp_) +
-			     (kind == Work::request);
+	if (work.awaited && kind == Work::request)
+		work.slots += rdmaxx_registration_slots(qp_);
 	slot.exchange.awaited += work.awaited;
 	return submit(work);
 }
@@ -117,9 +116,6 @@ bool Sender::post(Work &work)
 		slot.exchange.flush = Phase::sent;
 		send.dma = slot.flush_message.dma();
 		send.length = sizeof(Flush);
-		break;
-	case Work::open:
-		rdmaxx_chain_register(&chain, region, cookie);
 		break;
 	default:
 		rdmaxx_chain_invalidate(&chain, region, cookie);

@@ -10,7 +10,7 @@ namespace p9rdma
 {
 
 struct Work : SendQueueEntry {
-	enum Kind : u8 { request, flush, open, close, probe };
+	enum Kind : u8 { request, flush, close, probe };
 
 	Work *next = nullptr;
 	Slot *slot = nullptr;

@@ -23,6 +23,12 @@ struct HeldFid {
 	bool needs_clunk = false;
 };
 
+/* A fid whose Tclunk sets or removes an extended attribute. */
+struct XattrFid {
+	XattrFid *next = nullptr;
+	u32 fid = no_fid;
+};
+
 enum class Phase : u8 {
 	none,
 	wanted, /* a Tflush that has yet to pass the gate */
@@ -44,6 +50,11 @@ struct Exchange {
 	bool settled() const
 	{
 		return phase == Phase::answered && quiet();
+	}
+
+	bool flushing() const
+	{
+		return flush == Phase::queued || flush == Phase::sent;
 	}
 
 	p9rdma_call *caller = nullptr; /* null in an orphan */

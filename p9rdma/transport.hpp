@@ -24,6 +24,7 @@ struct Waiter {
 
 struct Watchdog {
 	u32 silent_ticks = 0;
+	bool heard = false; /* the server has ever replied */
 	bool ticking = false;
 	bool probing = false;
 	bool probe_reads = false;
@@ -55,6 +56,7 @@ struct Watchdog {
  * @receives: the Receive buffers
  * @flushes: slots whose Tflush waits for @gates
  * @clunks: held fids whose Tclunk waits for @gates
+ * @xattr_fids: the fids between their Txattrcreate and their Tclunk
  * @patience: the tasks that have given up waiting
  * @watchdog: how long the server has been silent
  * @buffer_bytes: what @slots and @receives have added to memory_bytes
@@ -84,6 +86,7 @@ struct p9_trans_rdma : rdmaxx::Pinned {
 	rdmaxx::Stock<p9rdma::Receive> receives;
 	rdmaxx::List<p9rdma::Slot> flushes;
 	rdmaxx::BoxList<p9rdma::HeldFid> clunks;
+	rdmaxx::BoxList<p9rdma::XattrFid> xattr_fids;
 	p9rdma::Patience patience;
 	p9rdma::Watchdog watchdog;
 	s64 buffer_bytes = 0;
@@ -144,7 +147,6 @@ void send_request(Transport &trans, Slot &slot);
 /* Handles the completions that have come, if the queue has signalled. */
 void poll_if_signalled(Transport &trans);
 void poll(Transport &trans);
-void close_access(Transport &trans, Slot &slot);
 /* Takes the next step that @slot is ready for, which may be to free it. */
 void advance(Transport &trans, Slot &slot);
 

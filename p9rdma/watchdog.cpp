@@ -28,7 +28,12 @@ Error check_link(Transport &trans)
 	watchdog.silent_ticks++;
 	if (watchdog.timed && watchdog.silent_ticks >= give_up_after_ticks)
 		return Error::link_silent;
-	if (watchdog.probing || watchdog.silent_ticks < probe_after_ticks)
+
+	/* siw overlooks what comes before its accept returns, until more comes. */
+	const u32 ticks =
+		trans.terms.iwarp && !watchdog.heard ? 1 : probe_after_ticks;
+
+	if (watchdog.probing || watchdog.silent_ticks < ticks)
 		return Error::none;
 	watchdog.probing = true;
 	p9rdma_count(trans.mount, p9rdma_stat_probes, 1);

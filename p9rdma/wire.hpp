@@ -35,14 +35,17 @@ enum Type : u8 {
 	trenameat = 74,
 	tunlinkat = 76,
 	tversion = 100,
+	tauth = 102,
 	tattach = 104,
 	rerror = 107,
 	tflush = 108,
 	twalk = 110,
+	topen = 112,
 	tread = 116,
 	twrite = 118,
 	tclunk = 120,
 	tremove = 122,
+	tstat = 124,
 };
 
 /* In a type: the data is not in the message, but in the client's memory. */

@@ -127,4 +127,13 @@ static inline ssize_t compat_extract_pages(struct iov_iter *iter,
 #endif
 }
 
+static inline bool compat_task_uses_io_uring(void)
+{
+#ifdef CONFIG_IO_URING
+	return current->io_uring;
+#else
+	return false;
+#endif
+}
+
 #endif /* RDMAXX_COMPAT_9P_H */

@@ -95,5 +95,25 @@ static inline void compat_svc_reset_reply_pages(struct svc_rqst *rqstp)
  * into one of rq_arg's pages. svc_fill_write_vector() ignores page_base.
  */
 #define COMPAT_NFSD_NEEDS_ALIGNED_WRITES HAVE_SVC_FILL_WRITE_VECTOR
+/* The longest call that such an nfsd takes. */
+#define COMPAT_NFSD_FLAT_CALL_SIZE \
+	(COMPAT_NFSD_NEEDS_ALIGNED_WRITES ? RPCSVC_MAXPAYLOAD + PAGE_SIZE : 0)
+
+/*
+ * Whether nfsd has put this result where the reply does not have it. 6.12 and
+ * 7.3 read one page too far on for a READ that starts part-way into a page, as a
+ * COMPOUND's second may. We cannot move the data back, because a correct nfsd
+ * looks the same after a short read.
+ */
+static inline bool compat_nfsd_misplaced_read(const struct svc_rqst *rqstp,
+					      u32 offset, u32 length)
+{
+	const struct xdr_buf *reply = &rqstp->rq_res;
+	const u32 at = offset - reply->head[0].iov_len;
+
+	return offset > reply->head[0].iov_len && length && at % PAGE_SIZE &&
+	       rqstp->rq_next_page >
+		       reply->pages + DIV_ROUND_UP(at + length, PAGE_SIZE);
+}
 
 #endif /* RDMAXX_COMPAT_SUNRPC_H */

@@ -98,6 +98,13 @@ public:
 		return Box<T>(list_.pop_front());
 	}
 
+	/* Walks the list, which @item must be on. */
+	Box<T> remove(T *item)
+	{
+		list_.remove(item);
+		return Box<T>(item);
+	}
+
 	void clear()
 	{
 		while (!empty())

@@ -166,10 +166,11 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 	caller.whole_write = whole_writes;
 
 	const int error = p9rdma_request(trans, &caller);
+	const bool unseen = private_pages && fate == P9RDMA_KILLED;
 
 	REQUIRE(!locked && !caller.attending);
 	for (const rdmaxx_region *region : device.regions)
-		REQUIRE(!data || region->bytes.empty() ||
+		REQUIRE(!data || unseen || region->bytes.empty() ||
 			!data->holds(region->bytes[0]));
 	REQUIRE(data || error || caller.reply_length <= capacity);
 	reply.resize(std::min(caller.reply_length, data ? 11 : capacity));
@@ -378,6 +379,11 @@ void p9rdma_data_pages(p9rdma_call *call, rdmaxx_extent *extent, u32 length,
 			    page_size,
 		    extent->pages);
 	caller.at += extent->length;
+}
+
+bool p9rdma_pages_die_with_task(page *const *, u32)
+{
+	return the->private_pages;
 }
 
 void p9rdma_hold_fid(FakeMount *mount, u32 fid)

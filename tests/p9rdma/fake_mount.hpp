@@ -73,6 +73,7 @@ struct p9rdma_mount {
 	u32 task = 1;
 	bool forced = false;
 	bool whole_writes = false;
+	bool private_pages = true; /* a Buffer's die with its task */
 
 	FakeDevice device;
 	p9_trans_rdma *trans = nullptr;

@@ -259,7 +259,7 @@ TEST(Failures, of_each_call_in_turn_leak_nothing_and_give_no_wrong_bytes)
 		}
 		server.paused = true;
 		mount.fate = P9RDMA_KILLED;
-		EXPECT_NE(mount.call(transfer(Twrite, 0, 1, 0, 20000), &whole)
+		EXPECT_NE(mount.call(transfer(Tread, 0, 1, 0, 20000), &whole)
 				  .error,
 			  0);
 		EXPECT_NE(mount.call(clunk(1)).error, 0);
@@ -269,4 +269,19 @@ TEST(Failures, of_each_call_in_turn_leak_nothing_and_give_no_wrong_bytes)
 			break;
 	}
 	EXPECT_GT(n, 60);
+}
+
+TEST(Watchdog, on_iwarp_probes_a_server_that_has_yet_to_answer_after_a_second)
+{
+	FakeMount mount;
+	FileServer server(mount);
+
+	mount.device.limits = iwarp;
+	mount.connect();
+	mount.server = [&] {
+		server.paused = !mount.device.probes;
+		server.answer_all();
+	};
+	mount.call(version(65536));
+	EXPECT_EQ(mount.now_ms, 1000);
 }

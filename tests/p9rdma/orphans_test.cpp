@@ -50,7 +50,7 @@ TEST_F(Orphans, count_as_in_flight_and_as_memory_until_answered)
 	Buffer buffer({ { 0, 10 * 4096 } });
 	const s64 &memory = mount.counters[p9rdma_stat_memory_bytes];
 
-	abandon(transfer(Twrite, 0, 1, 0, 10 * 4096), &buffer);
+	abandon(transfer(Tread, 0, 1, 0, 10 * 4096), &buffer);
 	EXPECT_EQ(mount.errors, std::vector<std::string>{ "interrupted" });
 	EXPECT_EQ(mount.counters[p9rdma_stat_requests_in_flight], 1);
 	EXPECT_EQ(memory, 3 * 8192 + 10 * 4096);
@@ -161,7 +161,7 @@ TEST_F(Orphans, let_a_task_with_many_files_exit_in_time)
 		server.seen.clear();
 		for (u32 fid = 100; fid < 1100; fid++) {
 			if (fate == P9RDMA_KILLED)
-				mount.call(transfer(Twrite, 0, fid, 0, 30000),
+				mount.call(transfer(Tread, 0, fid, 0, 30000),
 					   &buffer);
 			EXPECT_EQ(mount.call(clunk(fid)).error, -EINTR);
 		}
@@ -187,18 +187,20 @@ TEST_F(Orphans, are_not_made_of_the_writes_of_a_task_that_only_exits)
 		  0);
 }
 
-TEST_F(Orphans, give_a_late_server_stand_ins_under_the_same_key)
+TEST_F(Orphans, keep_a_dead_reader_s_pages_for_a_late_server_without_memory)
 {
-	Buffer read({ { 77, 30000 } }), written({ { 99, 30000 } });
-	const Data before = read.contents(), data = pattern(30000);
+	server.file = pattern(30000);
+	{
+		Buffer buffer({ { 77, 30000 } });
 
-	written.fill(data);
-	abandon(transfer(Twrite, 0, 1, 0, 30000), &written);
-	abandon(transfer(Tread, 0, 1, 0, 30000), &read);
-	written.fill(before);
+		kernel.fail_call(1, "pages");
+		abandon(transfer(Tread, 0, 1, 0, 30000), &buffer);
+		EXPECT_LE(mount.now_ms, 1000);
+		EXPECT_FALSE(kernel.failed);
+		kernel.fail_call(0);
+	}
 	resume();
-	EXPECT_EQ(server.file, data);
-	EXPECT_EQ(read.contents(), before);
+	EXPECT_EQ(mount.device.local_invalidations, 0);
 }
 
 TEST(Gate, keeps_to_32_messages_and_still_has_room_to_flush)

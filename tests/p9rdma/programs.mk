@@ -8,14 +8,15 @@ build/peer/rogue-9p-client: $(call objects,peer,\
 build/peer/faulty-9p-server build/peer/rogue-9p-client:
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
 
-p9rdma := $(wildcard p9rdma/*.cpp tests/p9rdma/fake_*.cpp) \
-	tests/host/fake_kernel.cpp
+p9rdma-fakes := $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp) \
+	tests/host/fake_kernel.cpp)
+p9rdma := $(wildcard p9rdma/*.cpp)
 
 host-tests += build/host/p9rdma-test
-build/host/p9rdma-test: $(call objects,host,$(p9rdma) \
+build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
 	$(wildcard tests/p9rdma/*_test.cpp) tests/host/main.cpp)
 
 fuzzers += build/fuzz/p9rdma-fuzz
-build/fuzz/p9rdma-fuzz: $(call objects,fuzz,$(p9rdma) \
+build/fuzz/p9rdma-fuzz: $(p9rdma-fakes) $(call objects,fuzz,$(p9rdma) \
 	tests/p9rdma/reply_fuzz.cpp)
 run-p9rdma-fuzz: fuzz-options := -runs=40000 -max_len=200

@@ -12,7 +12,7 @@ head -c 60000 /dev/urandom >"$export_dir/data"
 
 start_callers()
 {
-	exec 5</mnt/data 6</mnt/data 7</mnt/data
+	exec 5</mnt/data 6</mnt/data 7</mnt/data 8>/mnt/written
 	"$@"
 	callers=()
 	for fd in 5 6 7; do
@@ -30,7 +30,8 @@ ended()
 {
 	all_fail_within 5 "${callers[@]}"
 	last_logged "connection lost: .*$1"
-	exec 5<&- 6<&- 7<&-
+	writes_fail EIO 8
+	exec 5<&- 6<&- 7<&- 8>&-
 	umount /mnt
 }
 
@@ -42,7 +43,7 @@ ended 'server closed'
 
 mount_faulty sq=2
 start_callers tell hold all
-fails umount -f /mnt
+fails 'target is busy' umount -f /mnt
 ended 'umount -f'
 
 mount_faulty sq=2
@@ -51,18 +52,20 @@ kill -KILL "$daemon"
 ended 'server closed'
 
 # The back end dies. The in-tree client gets errors too, and a new mount works.
-# It needs retries on rxe, and the debug kernel cannot be made to grant them.
 serve_export
 clients=(ours in_tree)
 # shellcheck disable=SC2154 # from run.sh
-[[ $fabric != rxe || ! -e $kmemleak ]] || clients=(ours)
+if [[ $fabric == rxe && -e $kmemleak ]]; then
+	skip 'the in-tree client: it needs retries on rxe, which need kprobes'
+	clients=(ours)
+fi
 for client in "${clients[@]}"; do
 	"mount_$client"
 	start_callers pkill -STOP -x diod
 	pkill -KILL -x diod
 	all_fail_within 5 "${callers[@]}"
-	fails cat /mnt/data
-	exec 5<&- 6<&- 7<&-
+	fails 'Input/output error' cat /mnt/data
+	exec 5<&- 6<&- 7<&- 8>&-
 	umount /mnt
 	"mount_$client"
 	cmp "$export_dir/data" /mnt/data
@@ -78,7 +81,7 @@ mount_ours sq=2
 start_callers pkill -STOP --oldest -x diod
 rdma link delete rdma0
 all_fail_within 5 "${callers[@]}"
-exec 5<&- 6<&- 7<&-
+exec 5<&- 6<&- 7<&- 8>&-
 umount /mnt
 rdma link add rdma0 type "$fabric" netdev net0
 eventually 30 mount_9p
@@ -86,7 +89,7 @@ cmp "$export_dir/data" /mnt/data
 
 # A clean stop leaves nothing behind.
 stop_9p
-fails cat /mnt/data
+fails 'Input/output error' cat /mnt/data
 umount /mnt
-eventually 5 fails pgrep -x 'p9rdmad|diod'
+eventually 5 fails 1 pgrep -x 'p9rdmad|diod'
 rmmod p9rdma

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest. Callers are signalled while a server withholds its replies. The
 # server logs any tag or fid that is reused or clunked while a request names it.
-# runs-on: stock/rxe debug/rxe
-# soak-on: debug/siw
+# runs-on: stock/rxe debug/siw
+# soak-on: debug/rxe
 
 . tests/guest/9p.sh
 
@@ -107,38 +107,30 @@ exec 5<&- 6<&-
 umount /mnt
 stop_faulty
 
-# The server uses a killed caller's key late. The caller's pages, here a shared
-# file's, are out of reach by then, and yet the connection lives.
+# The server uses a killed reader's key late. One whose pages die with it leaves;
+# one that shares its pages stays. Either way the connection lives.
 start_faulty extended
 mount_faulty
 head -c 60000 /dev/zero >/tmp/shared
-cp /tmp/data /tmp/source
-
-# through_mapping FILE SYSCALL MOUNTED-FILE: read() or write() on a mapping.
-through_mapping()
-{
-	# shellcheck disable=SC2016 # for perl
-	exec perl -e 'open $m, "+<", $ARGV[0] and open $f, "+<", $ARGV[2] or die;
-		$at = syscall(9, 0, 60000, 3, 1, fileno $m, 0);
-		syscall($ARGV[1], fileno $f, $at, 60000)' "$@"
-}
-
-touch /mnt/written
 tell hold read
-tell hold write
 tell hold flush
-through_mapping /tmp/shared 0 /mnt/data &
-reader=$!
-through_mapping /tmp/source 1 /mnt/written &
-saw 2 'held [rw]'
-kill_all $reader $!
-dd if=/dev/zero of=/tmp/source bs=60000 count=1 conv=notrunc status=none
+dd if=/mnt/data of=/dev/null bs=60000 &
+private=$!
+# shellcheck disable=SC2016 # for perl
+perl -e 'open $m, "+<", "/tmp/shared" and open $f, "<", "/mnt/data" or die;
+	syscall(0, fileno $f, syscall(9, 0, 60000, 3, 1, fileno $m, 0), 60000)' &
+saw 2 'held read'
+kill -KILL $!
+kill_all $private
+saw 2 'held flush'
+sleep 2
+# Linux 6.1 gives the server a copy.
+[[ $(uname -r) == 6.1.* ]] || grep -q shared "/proc/$!/maps"
 tell release flush
-eventually 20 cmp -s /tmp/data "$export_dir/written"
-saw 1 'placed 60000'
+saw 2 'placed 60000'
+all_fail_within 5 $!
 tell release
 cmp /tmp/data /mnt/data
-cmp -n 60000 /dev/zero /tmp/shared
 umount /mnt
 stop_faulty
 check "$(counter connections_lost) == 0"
