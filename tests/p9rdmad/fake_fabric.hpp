@@ -57,8 +57,9 @@ struct Rig final : p9rdmad::Fabric {
 		REQUIRE(receives.size() <= Relay::credits);
 	}
 
-	void send(u16 call, u32 length, std::optional<u32>) override
+	void send(u16 call, u32 length, std::optional<u32> key) override
 	{
+		invalidations += key.has_value();
 		REQUIRE(length <= buffer_size);
 		post({ Operation::send,
 		       call,
@@ -178,7 +179,7 @@ struct Rig final : p9rdmad::Fabric {
 	Data memory; /* the client's */
 	u32 largest_stage = ~0U; /* that there is memory for */
 	size_t staged = 0;
-	unsigned moves = 0;
+	unsigned moves = 0, invalidations = 0;
 	Relay relay;
 };
 

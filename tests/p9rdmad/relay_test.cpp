@@ -109,7 +109,7 @@ TEST_F(Relaying, gives_the_count_of_what_moved_before_an_error)
 			  limit ? Message((Tread + 1) | Placed, 6).add(limit) :
 				  error(6, ENOSPC));
 	}
-	EXPECT_EQ(rig.stages.size(), 1);
+	EXPECT_EQ(rig.stages.size(), 2);
 }
 
 TEST_F(Relaying, fetches_a_lone_write_with_one_rdma_read)
@@ -150,16 +150,20 @@ TEST_F(Relaying, places_a_lone_read_in_halves)
 	EXPECT_EQ(rig.memory, file);
 }
 
-TEST_F(Relaying, reports_only_the_placed_part_of_a_flushed_read)
+TEST_F(Relaying, fails_a_flushed_read_at_once_though_the_back_end_is_stuck)
 {
 	file = pattern(mebibyte, 1);
 	rig.from_client(placed(Tread, 5, 0, mebibyte));
 	serve(rig, file, ~0UL, 12);
 	rig.from_client(Message(Tflush, 6).add(5, 2));
+	rig.run();
+	EXPECT_EQ(rig.replies, std::vector<Message>(1, error(5, EINTR)));
 	rig.from_backend(Message(Tflush + 1, rig.to_backend().at(1).tag()));
 	rig.run();
 	EXPECT_EQ(rig.moves, 1);
-	EXPECT_EQ(rig.replies.at(0).word(), 9 * piece);
+	EXPECT_EQ(rig.replies.at(1), Message(Tflush + 1, 6));
+	EXPECT_EQ(rig.invalidations, 0) << "the key may be dead by now";
+	EXPECT_TRUE(rig.relay.idle());
 }
 
 TEST_F(Relaying, places_what_it_had_read_when_the_back_end_goes)
@@ -256,8 +260,8 @@ TEST_F(Relaying, leaves_a_flushed_reader_s_memory_alone)
 					 .append({ 1, 2, 3 }));
 		rig.from_backend(Message(Tflush + 1, sent.at(1).tag()));
 		rig.run();
-		EXPECT_EQ(rig.replies,
-			  std::vector<Message>(1, Message(Tflush + 1, 6)));
+		EXPECT_EQ(rig.replies, (std::vector{ error(5, EINTR),
+						     Message(Tflush + 1, 6) }));
 		EXPECT_EQ(rig.memory, pattern(mebibyte));
 		EXPECT_EQ(rig.receives.size(), 34);
 	}
@@ -291,12 +295,17 @@ TEST_F(Relaying, fails_old_and_new_requests_once_the_back_end_has_gone)
 	EXPECT_TRUE(rig.relay.idle());
 }
 
-TEST_F(Relaying, survives_a_lack_of_memory)
+TEST_F(Relaying, takes_transfers_in_turn_when_there_is_no_more_memory)
 {
 	rig.largest_stage = 0;
-	rig.from_client(placed(Tread, 5, 0, mebibyte));
-	rig.run();
-	EXPECT_EQ(rig.replies, std::vector<Message>(1, error(5, ENOMEM)));
+	rig.from_client(placed(Twrite, 5, 0, mebibyte));
+	rig.from_client(placed(Tread, 6, 0, mebibyte));
+	serve(rig, file);
+	EXPECT_EQ(file, pattern(mebibyte));
+	EXPECT_EQ(rig.replies,
+		  (std::vector{
+			  Message(Twrite + 1, 5).add(mebibyte),
+			  Message((Tread + 1) | Placed, 6).add(mebibyte) }));
 }
 
 TEST_F(Relaying, clunks_the_fid_of_a_refused_remove)

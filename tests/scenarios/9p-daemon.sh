@@ -17,12 +17,7 @@ touch "$export_dir/within/it"
 # refuses PATTERN COMMAND...
 refuses()
 {
-	local status=0
-
-	timeout 30 "${@:2}" 2>/tmp/error || status=$?
-	cat /tmp/error
-	check "status == 1 || status == 2"
-	grep -qE -- "$1" /tmp/error
+	fails "$1" timeout 30 "${@:2}"
 }
 
 refuses 'no authentication' p9rdmad --export "$export_dir"
@@ -40,19 +35,21 @@ mount_ours
 touch /mnt/by-root
 setpriv --reuid 1234 --regid 4321 --clear-groups touch /mnt/by-user
 [[ $(stat -c %u:%g "$export_dir"/by-{root,user} | xargs) == '65534:65534 1234:4321' ]]
-fails cat /mnt/secret
+fails 'Permission denied' cat /mnt/secret
 front_end=$(pgrep -P "$daemon" -x p9rdmad)
 grep -E '^Uid:(\s65534){4}$' "/proc/$front_end/status"
 grep -E '^CapPrm:\s0+$' "/proc/$front_end/status"
-fails grep diod <(ss -ltunxp)
+ss -ltunxp >/tmp/sockets
+fails 1 grep diod /tmp/sockets
 umount /mnt
 mount_ours access=any,uname=root
-fails cat /mnt/secret
+fails 'Permission denied' cat /mnt/secret
 umount /mnt
 mount_ours "aname=$export_dir/within/"
 test -e /mnt/it
 umount /mnt
-fails mount_9p "aname=$export_dir/.."
+# After EACCES, mount tries again read-only.
+fails 'cannot mount .* read-only' mount_9p "aname=$export_dir/.."
 grep "is not exported" /tmp/p9rdmad.log
 mount_fails EACCES "$server6" port=5640 "does not allow"
 stop_9p
@@ -61,7 +58,7 @@ stop_9p
 serve_9p "${usual[@]}" --export /usr/share --read-only --no-root-squash \
 	--privport --max-mounts 1 --port 564 --listen "$server"
 mount_fails EACCES "$server" port=564 privport
-fails mount_9p port=564,privport
+fails 'bad option' mount_9p port=564,privport
 grep 'several exports' /tmp/p9rdmad.log
 eventually 10 mount_9p "port=564,privport,aname=$export_dir"
 grep secret /mnt/secret
@@ -89,9 +86,14 @@ for backend in /run/diod localhost:5641; do
 	zero_copied "== $before + (300 << 10)"
 	check "$(stat -c %s "$export_dir/small/data") == 300 << 10"
 	cmp -n $((300 << 10)) /tmp/data /mnt/data
+	umount /mnt
+	mount_ours "aname=$export_dir/small"
+	exec 5>>/mnt/data
+	writes_fail ENOSPC 5
+	exec 5>&-
 	rm /mnt/data
 	umount /mnt
-	mount_ours "aname=$export_dir/small,msize=1048600,cache=loose"
+	mount_ours "aname=$export_dir/small,msize=1048600,cache=loose,ignoreqv"
 	refuses 'No space left' dd if=/tmp/data of=/mnt/data bs=1M conv=fsync
 	cmp -n $((300 << 10)) /tmp/data "$export_dir/small/data"
 	rm /mnt/data

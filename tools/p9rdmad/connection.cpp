@@ -19,6 +19,11 @@ using Clock = std::chrono::steady_clock;
 constexpr int idle_ms = 30000;
 constexpr int farewell_ms = 1000;
 
+bool is_passing(int error)
+{
+	return error == EAGAIN || error == ENOBUFS || error == ENOMEM;
+}
+
 } // namespace
 
 void reject(rdma_cm_id *id, const Proposal &proposal, Greeting::Refusal reason)
@@ -178,7 +183,7 @@ void Connection::read_backend()
 	const ssize_t length =
 		recv(backend_.get(), room.data(), room.size(), MSG_DONTWAIT);
 
-	if (length < 0 && errno == EAGAIN)
+	if (length < 0 && is_passing(errno))
 		return;
 	if (length <= 0)
 		return lose_backend("the back end has gone");
@@ -204,7 +209,7 @@ void Connection::write_backend()
 		const ssize_t length = sendmsg(backend_.get(), &message,
 					       MSG_DONTWAIT | MSG_NOSIGNAL);
 
-		if (length < 0 && errno == EAGAIN)
+		if (length < 0 && is_passing(errno))
 			return;
 		if (length < 0)
 			return lose_backend("the back end has gone");

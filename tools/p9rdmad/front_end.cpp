@@ -51,7 +51,7 @@ std::string explain(int error, Address address)
 	if (error != EADDRNOTAVAIL && error != EADDRINUSE)
 		return error == ENODEV ? "no RDMA device has that address" :
 					 std::generic_category().message(error);
-	if (bind(probe.get(), address.get(), sizeof(sockaddr_in6)) &&
+	if (probe && bind(probe.get(), address.get(), sizeof(sockaddr_in6)) &&
 	    errno == EADDRNOTAVAIL)
 		return "this machine does not have that address";
 	return "the port is in use";

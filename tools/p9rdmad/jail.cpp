@@ -104,7 +104,7 @@ void enter_jail(const Options &options)
 	/* The old mounts must go, or they could never be unmounted outside. */
 	if (!syscall(SYS_pivot_root, ".", "."))
 		check(umount2(".", MNT_DETACH), what);
-	else /* as on an initramfs */
+	else /* as on an initramfs. NOLINTNEXTLINE(*.Chroot): it is next */
 		check(chroot("."), what);
 	check(chdir("/"), what);
 }

@@ -68,7 +68,7 @@ const std::string &filled(const std::string &text)
 {
 	if (text.empty())
 		throw Mistake("is empty");
-	return text;
+	return text; // NOLINT(*-return-const-ref-*): an option's own text
 }
 
 std::string export_path(const std::string &text)

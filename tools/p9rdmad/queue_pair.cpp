@@ -182,8 +182,12 @@ bool QueuePair::complete(const ibv_wc &wc, Relay &relay)
 {
 	const u16 call = wc.wr_id;
 
-	if (wc.status == IBV_WC_WR_FLUSH_ERR)
+	/* Only on iWARP does a client's disconnect flush the queues. */
+	if (wc.status == IBV_WC_WR_FLUSH_ERR &&
+	    id_->verbs->device->transport_type == IBV_TRANSPORT_IWARP)
 		return false;
+	if (wc.status == IBV_WC_WR_FLUSH_ERR)
+		throw std::runtime_error("the device failed it");
 	if (wc.status != IBV_WC_SUCCESS)
 		throw std::runtime_error(ibv_wc_status_str(wc.status));
 	switch (wc.wr_id >> operation_shift) {

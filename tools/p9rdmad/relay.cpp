@@ -29,6 +29,14 @@ struct Version {
 Relay::Relay(Fabric &fabric, const Policy &policy, bool extended)
 	: fabric_(fabric), policy_(policy), extended_(extended)
 {
+	/* With one stage made now, a mount can go on when memory is short. */
+	if (extended) {
+		const Stage first = small_stages_.take(fabric_);
+
+		if (first.bytes.empty())
+			throw std::bad_alloc();
+		small_stages_.give_back(first);
+	}
 	for (Call &call : calls_) {
 		if (number(call) >= credits) {
 			spares_.push_back(&call);
@@ -188,8 +196,23 @@ void Relay::start_flush(Call &call)
 			stream_.queue({ reinterpret_cast<u8 *>(&target->flush),
 					sizeof(Flush) });
 		target->flush_at_backend = true;
+		if (target->places())
+			answer_early(*target, call);
 	}
 	advance(*target);
+}
+
+/*
+ * A client cannot have its pages back until its read is answered, and the back
+ * end may be stuck. So the two calls trade replies: the read fails now, and the
+ * Rflush waits for the back end.
+ */
+void Relay::answer_early(Call &read, Call &flush)
+{
+	std::swap(read.tag, flush.tag);
+	read.answered_early = true;
+	flush.awaits = nullptr;
+	flush.error = EINTR;
 }
 
 void Relay::on_input(size_t length)
@@ -297,6 +320,11 @@ u32 Relay::write_reply(Call &call)
 	WordMessage reply = { { sizeof(reply), rlerror, call.tag },
 			      call.error };
 
+	if (call.answered_early) {
+		poke(buffer(call),
+		     Header{ sizeof(Header), reply_to(tflush), call.tag });
+		return sizeof(Header);
+	}
 	/* Data that has moved is reported; the error will come again. */
 	if (is_transfer(call.type) &&
 	    (progress.done || (!call.error && !call.flushed))) {
@@ -347,8 +375,9 @@ void Relay::send_replies()
 		spares_.pop_back();
 		replies_.pop_front();
 		fabric_.send(number(call), call.reply_length,
-			     remote ? std::optional(remote->key) :
-				      std::nullopt);
+			     remote && !call.answered_early ?
+				     std::optional(remote->key) :
+				     std::nullopt);
 	}
 }
 

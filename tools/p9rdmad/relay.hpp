@@ -52,11 +52,6 @@ public:
 	{
 	}
 
-	bool all_in_use() const
-	{
-		return spare_.empty() && !unmade_;
-	}
-
 	/* Empty if all are in use, or there is no memory. */
 	Stage take(Fabric &fabric);
 	/* Does nothing with a stage that is not one of these. */
@@ -79,7 +74,7 @@ public:
 	static constexpr u32 max_staged =
 		credits * Stage::small_size + max_data;
 
-	/* Posts the first Receives. */
+	/* Posts the first Receives. Throws if there is no memory. */
 	Relay(Fabric &fabric, const Policy &policy, bool extended);
 
 	/* Completions. These throw Violation for the client's faults. */
@@ -134,6 +129,7 @@ private:
 		bool at_backend = false;
 		bool flush_at_backend = false;
 		bool flushed = false;
+		bool answered_early = false; /* so it sends the Rflush */
 		bool ended = false; /* nothing more goes to the back end */
 		u32 error = 0;
 		u32 reply_length = 0;
@@ -162,6 +158,7 @@ private:
 	void start_version(Call &call, u32 length);
 	void finish_version(Call &call, u32 backend_msize);
 	void start_flush(Call &call);
+	static void answer_early(Call &read, Call &flush);
 	void advance(Call &call);
 	u32 write_reply(Call &call);
 	void finish(Call &call);

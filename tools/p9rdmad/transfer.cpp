@@ -70,8 +70,8 @@ void Relay::start_transfer(Call &call, bool placed)
 }
 
 /*
- * There are as many small stages as credits. If all are in use, then one is held
- * by a reply that is on its way, and the call waits for on_sent().
+ * If none is spare and no other can be made, then one is in use, and the call
+ * waits for on_sent(). To fail a write would lose the client's cached data.
  */
 void Relay::take_stage(Call &call)
 {
@@ -79,13 +79,8 @@ void Relay::take_stage(Call &call)
 
 	if (progress.count > Stage::small_size)
 		progress.stage = large_stages_.take(fabric_);
-	if (!progress.lacks_stage() || small_stages_.all_in_use())
-		return;
-	progress.stage = small_stages_.take(fabric_);
-	if (progress.lacks_stage()) {
-		call.error = ENOMEM;
-		call.ended = true;
-	}
+	if (progress.lacks_stage())
+		progress.stage = small_stages_.take(fabric_);
 }
 
 /* Whole pages where there is a choice, for the back end's page cache. */
