@@ -12,9 +12,8 @@ namespace
 
 constexpr rdmaxx_device_limits roomy = { 16384, 65536, 64,    30,
 					 16,	256,   false, true };
-constexpr svcrdma_request plain = {
-	nullptr, 1 << 20, 64, 4096, 4, 0, 128, false
-};
+constexpr svcrdma_request plain = { nullptr, 1 << 20, 64,  4096, 0,
+				    4,	     0,	      128, false };
 
 svcrdma_request with_private_data(const u8 *data, u8 length)
 {

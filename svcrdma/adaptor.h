@@ -72,6 +72,11 @@ void svcrdma_registry_exit(void);
 void svcrdma_register(struct svcrdma_xprt *xprt);
 void svcrdma_unregister(struct svcrdma_xprt *xprt);
 
+/* flat.c */
+void svcrdma_flat_reserve(void);
+unsigned long svcrdma_flat_spare_pages(void);
+unsigned long svcrdma_flat_free(unsigned long leave);
+
 /* listener.c */
 extern const struct svc_xprt_ops svcrdma_listener_ops;
 extern atomic_t svcrdma_nr_open;

@@ -77,6 +77,23 @@ bool ends_call(const svcrdma_message &message, const Chunk &chunk, u32 version,
 
 } // namespace
 
+bool is_nfs4(const svcrdma_message &message)
+{
+	return word_at(message, program_at).value() == nfs_program &&
+	       word_at(message, version_at).value() == 4;
+}
+
+bool may_be_gss(const Header &header)
+{
+	ConstBytes body = header.body;
+
+	if (header.kind != Header::call)
+		return false;
+	return header.is_long() ||
+	       (body.take_front(flavor_at).error() == Error::none &&
+		decode<Be32>(body).value().get() == rpcsec_gss);
+}
+
 Error check_read_chunks(const Header &header, const svcrdma_message &message)
 {
 	if (!header.reads.size())

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* NFS's upper-layer binding (RFC 8267): which arguments may be Read chunks. */
+/* NFS's upper-layer binding (RFC 8267): what a transport must know of a call. */
 #pragma once
 
 #include "boundary.h"
@@ -13,5 +13,11 @@ namespace svcrdma
  * not_eligible or truncated, and never for a legal call.
  */
 Error check_read_chunks(const Header &header, const svcrdma_message &message);
+
+/* Whether @message, a whole call, is NFSv4's. */
+bool is_nfs4(const svcrdma_message &message);
+
+/* Whether it is an RPCSEC_GSS call. Of a Long Call, we cannot tell yet. */
+bool may_be_gss(const Header &header);
 
 } // namespace svcrdma

@@ -28,6 +28,7 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(calls) \
 	X(replies) \
 	X(calls_refused) \
+	X(calls_dropped) \
 	X(messages_discarded) \
 	X(callbacks) \
 	X(callback_replies) \
@@ -37,7 +38,8 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(rdma_read_bytes) \
 	X(rdma_write_bytes) \
 	X(stalls) \
-	X(cap_waits)
+	X(cap_waits) \
+	X(memory_waits)
 #define SVCRDMA_GAUGES(X) \
 	X(held_bytes) \
 	X(memory_bytes) \
@@ -65,13 +67,14 @@ struct svcrdma_request {
 	u32 max_message;
 	u32 credits;
 	u32 inline_size;
+	u32 now_ms; /* on the clock of svcrdma_tick() */
 	u8 callback_credits;
 	u8 private_data_len;
 	u8 reads_in_flight;
 	bool needs_aligned_writes; /* see include/compat/sunrpc.h */
 };
 
-static_assert(sizeof(struct svcrdma_request) == sizeof(void *) + 16);
+static_assert(sizeof(struct svcrdma_request) <= sizeof(void *) + 24);
 
 /* What came of it. All are zero if the device could not be set up. */
 struct svcrdma_terms {
@@ -155,8 +158,8 @@ void svcrdma_mark_result(struct svcrdma_call *call, u32 offset, u32 length);
  */
 int svcrdma_reply(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
 		  const struct xdr_buf *xdr, struct svcrdma_pages *thread);
-/* Any context. nfsd will not answer a call that it was given. */
-void svcrdma_drop(struct svcxprt_rdma *rdma);
+/* Any context. Takes back a call that nfsd will not answer. */
+void svcrdma_drop(struct svcxprt_rdma *rdma, struct svcrdma_call *call);
 /* Gate. Sends a callback: 0, -EMSGSIZE, -ENOMEM, -ENOTCONN or -EIO. */
 int svcrdma_callback(struct svcxprt_rdma *rdma, u32 xid,
 		     const struct xdr_buf *xdr);
@@ -208,6 +211,17 @@ void svcrdma_tick_all(void);
 /* Only a gauge takes a negative @amount. */
 void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
 		   long amount);
+
+#define SVCRDMA_MEMORY_WAIT_MS 10
+/* Sleeps for that long. False if the connection is closing. */
+RDMAXX_MUST_CHECK bool svcrdma_wait_for_memory(struct svcrdma_xprt *xprt);
+
+/*
+ * May sleep. Physically adjacent memory for a call of @length bytes, where nfsd
+ * needs aligned writes. NULL only while every such buffer is in use.
+ */
+RDMAXX_MUST_CHECK u8 *svcrdma_flat_get(u32 length);
+void svcrdma_flat_put(u8 *buffer);
 
 /* Parameters that apply as soon as they change. */
 u64 svcrdma_max_held_bytes(void);

@@ -26,12 +26,39 @@ bool within(u64 limit, u64 used, u32 more)
 	return !used || used + more <= limit;
 }
 
+/* Whether a connection may go to @held, which takes all of them to @lent. */
+bool leaves_room(u64 held, u64 lent)
+{
+	return held + lent <= svcrdma_max_held_bytes() / 4 * 3;
+}
+
 } // namespace
+
+void Budget::set_refused(Claim &claim, bool refused)
+{
+	if (claim.refused == refused)
+		return;
+	claim.refused = refused;
+	write_once(refused_, refused ? refused_ + 1 : refused_ - 1);
+}
+
+bool Budget::borrow_more(Claim &claim, u64 held, u32 bytes)
+{
+	auto state = state_.lock();
+
+	set_refused(claim,
+		    !state->queue.empty() ||
+			    !leaves_room(held + bytes, state->lent + bytes));
+	if (!claim.refused)
+		state->lent += bytes;
+	return !claim.refused;
+}
 
 bool Budget::borrow(Claim &claim, u32 bytes)
 {
 	auto state = state_.lock();
 
+	set_refused(claim, false);
 	if (claim.granted) {
 		claim.granted = false;
 		claim.bytes = 0;
@@ -64,6 +91,7 @@ void Budget::leave(Claim &claim, u64 bytes)
 {
 	auto state = state_.lock();
 
+	set_refused(claim, false);
 	state->lent -= bytes;
 	if (claim.granted)
 		state->lent -= claim.bytes;
@@ -108,6 +136,7 @@ Error Allowance::init(svcrdma_xprt *xprt, Budget *budget)
 
 void Allowance::add_held(State &state, u32 bytes)
 {
+	state.over_share = false;
 	state.held += bytes;
 	state.peak = max(state.peak, state.held);
 	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, bytes);
@@ -115,22 +144,25 @@ void Allowance::add_held(State &state, u32 bytes)
 
 bool Allowance::hold(u32 bytes)
 {
+	u64 held = 0;
+
 	if (!claiming_) {
 		auto state = state_.lock();
 
-		/* So that one client which stalls leaves room for the rest. */
-		state->over_share = !within(svcrdma_max_held_bytes() / 2,
-					    state->held, bytes);
-		if (state->over_share)
+		held = state->held;
+		/* From now, so that a release during the borrowing wakes us. */
+		state->over_share = held;
+		if (held && !leaves_room(held + bytes, held + bytes))
 			return false;
-		if (state->held + bytes <= state->borrowed) {
+		if (!refused_ && held + bytes <= state->borrowed) {
 			add_held(*state, bytes);
 			return true;
 		}
 	}
 	svcrdma_tick_later(claim_.xprt);
-	claiming_ = !budget_->borrow(claim_, bytes);
-	if (claiming_)
+	refused_ = held && !budget_->borrow_more(claim_, held, bytes);
+	claiming_ = !held && !budget_->borrow(claim_, bytes);
+	if (refused_ || claiming_)
 		return false;
 
 	auto state = state_.lock();
@@ -151,7 +183,7 @@ void Allowance::release(u64 bytes)
 		auto state = state_.lock();
 
 		state->held -= bytes;
-		if (budget_->is_short())
+		if (budget_->is_wanted())
 			spare = state->borrowed - state->held;
 		state->borrowed -= spare;
 		if (state->over_share)
@@ -168,11 +200,14 @@ bool Allowance::trim()
 	{
 		auto state = state_.lock();
 
-		kept = budget_->is_short() ? state->held :
-					     min(state->peak, state->borrowed);
+		kept = budget_->is_wanted() ? state->held :
+					      min(state->peak, state->borrowed);
 		spare = state->borrowed - kept;
 		state->borrowed = kept;
 		state->peak = state->held;
+		/* The others may have made room. */
+		if (state->over_share)
+			svcrdma_wake(claim_.xprt);
 	}
 	/* Even nothing is worth repaying, in case the cap was raised. */
 	if (spare || budget_->is_short())
@@ -182,5 +217,5 @@ bool Allowance::trim()
 
 bool Allowance::is_wanted()
 {
-	return budget_->is_short() || state_.lock()->over_share;
+	return budget_->is_wanted() || state_.lock()->over_share;
 }

@@ -3,6 +3,11 @@
  * The server-wide cap on the bytes that calls with chunks hold. A connection
  * borrows from the budget as its use grows, and keeps what it has borrowed
  * while it goes on using it, so a steady load touches nothing shared.
+ *
+ * A client that stalls keeps what it holds, and cannot be told from a healthy
+ * one in advance. So a connection that holds something may take more only if it
+ * leaves as much again for the others, and none of the last quarter. That is for
+ * the connections that hold nothing.
  */
 #pragma once
 
@@ -21,6 +26,7 @@ public:
 		svcrdma_xprt *xprt = nullptr;
 		u32 bytes = 0; /* 0 unless queued or granted */
 		bool granted = false;
+		bool refused = false; /* by the last borrow_more() */
 	};
 
 	rdmaxx::Error init()
@@ -28,16 +34,27 @@ public:
 		return state_.init();
 	}
 
-	/* If false, ask again for the same when the connection is woken. */
+	/*
+	 * For a connection that holds nothing. If false, ask again for the same
+	 * when it is woken.
+	 */
 	bool borrow(Claim &claim, u32 bytes);
+	/* For one that has @held. A refusal puts it in no queue. */
+	bool borrow_more(Claim &claim, u64 held, u32 bytes);
 	void repay(u64 bytes);
 	/* Repays @bytes and whatever @claim was granted, and forgets it. */
 	void leave(Claim &claim, u64 bytes);
 
-	/* Whether a connection waits. Any other should repay what it can. */
+	/* Whether a connection that holds nothing waits. */
 	bool is_short() const
 	{
 		return rdmaxx::read_once(short_);
+	}
+
+	/* Whether any waits. The others should then repay what they can. */
+	bool is_wanted() const
+	{
+		return is_short() || rdmaxx::read_once(refused_);
 	}
 
 private:
@@ -47,9 +64,12 @@ private:
 	};
 
 	void serve(State &state);
+	void set_refused(Claim &claim, bool refused);
 
+	/* The other two are written under its lock. */
 	rdmaxx::Locked<State> state_;
 	bool short_ = false;
+	u32 refused_ = 0; /* claims */
 };
 
 namespace svcrdma
@@ -79,7 +99,7 @@ private:
 		u64 borrowed = 0;
 		u64 held = 0;
 		u64 peak = 0; /* since the last trim */
-		bool over_share = false;
+		bool over_share = false; /* a call waits for a release here */
 	};
 
 	void add_held(State &state, u32 bytes);
@@ -87,6 +107,7 @@ private:
 	Budget *budget_ = nullptr;
 	Budget::Claim claim_;
 	bool claiming_ = false;
+	bool refused_ = false;
 	Locked<State> state_;
 };
 

@@ -23,10 +23,14 @@ struct svcrdma_call {
 	Stage stage = ours;
 	rdmaxx::Error fault = rdmaxx::Error::none; /* of the message */
 	u32 held = 0; /* what it counts against the cap */
+	bool dropped = false; /* by nfsd, and yet to be taken back */
+	/* While it may be RPCSEC_GSS and is not ready for nfsd, its place. */
+	u64 gss_order = 0;
 	svcrdma::Header header{};
 	/* These two are set while there is a Read list. */
 	rdmaxx::Box<svcrdma::Sink> sink;
 	svcrdma::CallPlan plan{};
+	rdmaxx::Handle<u8, svcrdma_flat_put> flat; /* a copy of the sink */
 	rdmaxx::Box<svcrdma::Loan> loan;
 	rdmaxx::SmallVector<svcrdma::Range, svcrdma::max_chunks> results;
 };

@@ -63,10 +63,7 @@ Result<CallPlan> plan_call(const Header &header, const Terms &terms)
 
 	if (!terms.reads_in_flight)
 		return Error::reads_forbidden;
-	if (!header.reads.size())
-		return CallPlan{ CallPlan::paged, 0, length };
-
-	if (!header.is_long()) {
+	if (!header.is_long() && header.reads.size()) {
 		const u32 kept = header.reads.span().begin()->position;
 		const ConstBytes head = TRY(header.body.slice(0, kept));
 
@@ -75,9 +72,9 @@ Result<CallPlan> plan_call(const Header &header, const Terms &terms)
 		     splitting_aligns_writes(header, kept)))
 			return CallPlan{ CallPlan::split, kept, length - kept };
 	}
-	return CallPlan{ terms.needs_aligned_writes ? CallPlan::flat :
-						      CallPlan::paged,
-			 0, length };
+	if (terms.needs_aligned_writes && length > page_size)
+		return CallPlan{ CallPlan::flat, 0, length };
+	return CallPlan{ CallPlan::paged, 0, length };
 }
 
 } // namespace svcrdma

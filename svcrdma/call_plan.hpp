@@ -16,7 +16,7 @@ struct CallPlan {
 	enum Layout {
 		split, /* the kept bytes are the head; data starts a page */
 		paged, /* the sink's first page is the head */
-		flat, /* the sink's pages are adjacent, and all are the head */
+		flat, /* the same, but an NFSv4 call is then copied into one head */
 	};
 
 	Layout layout;

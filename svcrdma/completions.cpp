@@ -13,8 +13,10 @@ Error poll_sends(Link &link)
 
 	CHECK(link.sender.collect(done));
 	for (const Work *work = done.front(); work; work = work->next) {
-		if (work->call)
-			link.ready.push_back(work->call);
+		if (!work->call)
+			continue;
+		note_ready(link, *work->call);
+		link.ready.push_back(work->call);
 	}
 	/* This unmaps the Reads, before any thread looks at what they read. */
 	link.finish(done);
@@ -42,19 +44,7 @@ Result<bool> poll_receives(Connection &connection)
 	return count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(link.qp.get());
 }
 
-/* Lets calls in, in the order that they came, while the cap has room. */
-void admit(Link &link)
-{
-	while (Call *call = link.waiting.front()) {
-		if (!link.allowance.hold(call->held)) {
-			link.sender.hurry();
-			return;
-		}
-		link.ready.push_back(link.waiting.pop_front());
-	}
-}
-
-/* The next call that may go on. Those that the cap stops are set aside. */
+/* The next call that may go on. The others are set aside. */
 Result<Call *> pick(Connection &connection)
 {
 	Link &link = *connection.link;
@@ -63,12 +53,8 @@ Result<Call *> pick(Connection &connection)
 		if (call->stage != Call::arrived)
 			return call;
 		CHECK(examine(connection, *call));
-		if (!call->held ||
-		    (link.waiting.empty() && link.allowance.hold(call->held)))
+		if (admit(connection, *call))
 			return call;
-		svcrdma_count(connection.xprt, svcrdma_stat_cap_waits, 1);
-		link.waiting.push_back(call);
-		link.sender.hurry();
 	}
 	return nullptr;
 }
@@ -85,7 +71,10 @@ Result<Call *> next(Connection &connection, bool &more)
 	 */
 	if (link.ready.empty()) {
 		CHECK(poll_sends(link));
-		admit(link);
+		if (read_once(connection.has_dropped)) [[unlikely]]
+			CHECK(take_back_dropped(connection));
+		if (!link.waiting.empty())
+			admit_waiting(connection);
 		armed = TRY(poll_receives(connection));
 		if (!call)
 			call = TRY(pick(connection));

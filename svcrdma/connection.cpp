@@ -104,9 +104,19 @@ void Link::finish(Works &done)
 	allowance.release(held);
 }
 
+void Link::take_back(Call &call)
+{
+	call.stage = Call::ours;
+	if (call.sink)
+		supplies.recycle(move(call.sink));
+	if (call.loan)
+		supplies.recycle(move(call.loan));
+	allowance.release(take(call.held));
+}
+
 int svcrdma::close_on(Connection &connection, Error error)
 {
-	if (error != Error::none)
+	if (error != Error::none && error != Error::closed)
 		svcrdma_close(connection.xprt, name_of(error), describe(error));
 	return to_errno(error);
 }
@@ -132,6 +142,7 @@ void svcrdma_accept(svcxprt_rdma *rdma, rdmaxx_endpoint *endpoint,
 		    const svcrdma_request *request, svcrdma_terms *terms)
 {
 	*terms = {};
+	rdma->accepted_ms = request->now_ms;
 	if (close_on(*rdma, accept(*rdma, endpoint, *request)))
 		svcrdma_shutdown(rdma);
 	else
@@ -161,10 +172,4 @@ void svcrdma_destroy(svcxprt_rdma *rdma)
 	for (Box<Call> &call : rdma->calls.span())
 		free_call(*rdma, call);
 	destroy(rdma);
-}
-
-/* RFC 8166 4.5.4: only a disconnect gives the client its credit back. */
-void svcrdma_drop(svcxprt_rdma *rdma)
-{
-	close_on(*rdma, Error::dropped);
 }

@@ -28,7 +28,7 @@
 	X(truncated) X(version) X(procedure) X(discriminator) X(segment_wraps) \
 	X(too_many_chunks) X(position) X(long_call) X(xid_mismatch) \
 	X(direction) X(reads_forbidden) X(call_too_large) X(header_too_large) \
-	X(chunk_too_small) X(no_reply_chunk) X(not_eligible)
+	X(chunk_too_small) X(no_reply_chunk) X(not_eligible) X(misplaced_read)
 /* clang-format on */
 
 #include <adaptor/counters.c>

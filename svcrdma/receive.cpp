@@ -61,12 +61,57 @@ Error describe_sink(const Call &call, svcrdma_message &message)
 		page *first = *TRY(pages.pop_front());
 
 		message.head = rdmaxx_page_address(first);
-		message.head_len = plan.layout == CallPlan::flat ?
-					   plan.sink_length :
-					   min(plan.sink_length, page_size);
+		message.head_len = min(plan.sink_length, page_size);
 	}
 	message.page_len = plan.kept + plan.sink_length - message.head_len;
 	message.pages = message.page_len ? pages.data() : nullptr;
+	return Error::none;
+}
+
+/* Only a COMPOUND can have a WRITE that starts beyond the first page. */
+Error flatten(Call &call, svcrdma_message &message)
+{
+	const u32 length = call.plan.sink_length;
+
+	if (call.plan.layout != CallPlan::flat || !is_nfs4(message))
+		return Error::none;
+	call.flat.reset(svcrdma_flat_get(length));
+	if (!call.flat)
+		return Error::no_memory;
+	message = {};
+	message.head = call.flat.get();
+	message.head_len = length;
+	return call.sink->read({ message.head, length });
+}
+
+/* What the Reads of a call came to. */
+struct Reads {
+	Works works;
+	Work *last = nullptr;
+	u32 count = 0;
+	u32 bytes = 0;
+};
+
+Error build_reads(Connection &connection, Call &call, Reads &reads)
+{
+	Supplies &supplies = connection.link->supplies;
+
+	reads.works.clear();
+	if (!call.sink)
+		call.sink = TRY(supplies.get_sink());
+	CHECK(call.sink->reserve(call.plan.sink_length));
+
+	Fetcher fetcher = {
+		{ supplies, connection.terms, RdmaBuilder::read, reads.works,
+		  call.sink->pages() },
+		*call.sink,
+	};
+
+	CHECK(walk_call(call.header, call.plan, fetcher));
+	CHECK(fetcher.builder.flush());
+	reads.last = fetcher.builder.last();
+	reads.count = fetcher.builder.count();
+	reads.bytes = fetcher.bytes;
 	return Error::none;
 }
 
@@ -85,41 +130,33 @@ Result<bool> finish_reads(Connection &connection, Call &call,
 
 	if (fault == Error::none)
 		fault = check_read_chunks(call.header, message);
-	if (fault != Error::none)
+	if (fault != Error::none) {
 		CHECK(refuse(connection, call, fault));
-	return fault == Error::none;
+		return false;
+	}
+	CHECK(retry_while_short(connection,
+				[&] { return flatten(call, message); }));
+	return true;
 }
 
 Result<bool> start_reads(Connection &connection, Call &call,
 			 svcrdma_message &message)
 {
 	Link &link = *connection.link;
-	Works works;
+	Reads reads;
 
-	call.sink = TRY(link.supplies.get_sink());
-	CHECK(call.sink->reserve(call.plan.sink_length,
-				 call.plan.layout == CallPlan::flat));
-
-	Fetcher fetcher = {
-		{ link.supplies, connection.terms, RdmaBuilder::read, works,
-		  call.sink->pages() },
-		*call.sink,
-	};
-
-	CHECK(walk_call(call.header, call.plan, fetcher));
-	CHECK(fetcher.builder.flush());
-
-	Work *last = fetcher.builder.last();
-
-	if (!last)
+	CHECK(retry_while_short(connection, [&] {
+		return build_reads(connection, call, reads);
+	}));
+	if (!reads.last)
 		return finish_reads(connection, call, message);
-	last->call = &call;
-	last->signalled = true;
+	reads.last->call = &call;
+	reads.last->signalled = true;
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
-		      fetcher.bytes);
+		      reads.bytes);
 	svcrdma_tick_later(connection.xprt);
-	link.sender.provide_regions(fetcher.builder.count());
-	CHECK(link.submit(works));
+	link.sender.provide_regions(reads.count);
+	CHECK(link.submit(reads.works));
 	return false;
 }
 

@@ -51,17 +51,18 @@ void svcrdma_tick_all(void)
 static unsigned long svcrdma_count_spares(struct shrinker *unused,
 					  struct shrink_control *control)
 {
-	return svcrdma_total(svcrdma_stat_pooled_bytes) >> PAGE_SHIFT;
+	return (svcrdma_total(svcrdma_stat_pooled_bytes) >> PAGE_SHIFT) +
+	       svcrdma_flat_spare_pages();
 }
 
 /* Takes connections in turn. Each lock may be held by whoever wants memory. */
 static unsigned long svcrdma_free_spares(struct shrinker *unused,
 					 struct shrink_control *control)
 {
-	unsigned long freed = 0;
+	unsigned long freed = svcrdma_flat_free(1);
 
 	if (!mutex_trylock(&registry_lock))
-		return SHRINK_STOP;
+		return freed ?: SHRINK_STOP;
 	for (unsigned int left = nr_connections;
 	     left && freed < control->nr_to_scan; left--) {
 		struct svcrdma_xprt *xprt = list_first_entry(
@@ -85,15 +86,18 @@ int __init svcrdma_registry_init(void)
 		return -ENOMEM;
 	shrinker = compat_shrinker_create(svcrdma_count_spares,
 					  svcrdma_free_spares);
-	if (shrinker)
-		return 0;
-	svcrdma_budget_destroy(svcrdma_budget);
-	return -ENOMEM;
+	if (!shrinker) {
+		svcrdma_budget_destroy(svcrdma_budget);
+		return -ENOMEM;
+	}
+	svcrdma_flat_reserve();
+	return 0;
 }
 
 void svcrdma_registry_exit(void)
 {
 	compat_shrinker_destroy(shrinker);
 	cancel_work_sync(&hasten_ticks);
+	svcrdma_flat_free(0);
 	svcrdma_budget_destroy(svcrdma_budget);
 }

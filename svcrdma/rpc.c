@@ -72,6 +72,13 @@ int svcrdma_result_payload(struct svc_rqst *rqstp, unsigned int offset,
 {
 	u32 flavor = rqstp->rq_cred.cr_flavor;
 
+	if (compat_nfsd_misplaced_read(rqstp, offset, length)) {
+		svcrdma_log_refusal(
+			to_svcrdma(rqstp->rq_xprt), be32_to_cpu(rqstp->rq_xid),
+			"misplaced_read",
+			"nfsd would return the wrong bytes for this READ");
+		return -EIO;
+	}
 	/* RFC 8166 8.2.2.3: a reply that is signed or sealed stays whole. */
 	if (flavor != RPC_AUTH_GSS_KRB5I && flavor != RPC_AUTH_GSS_KRB5P)
 		svcrdma_mark_result(rqstp->rq_xprt_ctxt, offset, length);
@@ -100,7 +107,7 @@ int svcrdma_sendto(struct svc_rqst *rqstp)
 void svcrdma_release_ctxt(struct svc_xprt *svc, void *call)
 {
 	if (call)
-		svcrdma_drop(to_svcrdma(svc)->engine);
+		svcrdma_drop(to_svcrdma(svc)->engine, call);
 }
 
 void svcrdma_xdr_parts(const struct xdr_buf *xdr, struct svcrdma_message *parts)

@@ -28,17 +28,11 @@ Result<Draft> start_send(Connection &connection, u32 length)
 void give_up(Link &link, Call &call, Work &send)
 {
 	send.call = &call;
-	call.stage = Call::ours;
-	if (call.sink)
-		link.supplies.recycle(move(call.sink));
 	if (send.signalled) {
-		send.held = call.held;
+		send.held = take(call.held);
 		send.loan = move(call.loan);
-		return;
 	}
-	link.allowance.release(call.held);
-	if (call.loan)
-		link.supplies.recycle(move(call.loan));
+	link.take_back(call);
 }
 
 /* Sends @draft after @works. The call that it answers, if any, is given up. */
@@ -141,36 +135,43 @@ Result<Draft> draft_reply(Connection &connection, const Header &header,
 	return draft;
 }
 
-/* Afterwards the reply's bytes are in the draft, or in @builder's Writes. */
-Result<Draft> build_reply(Connection &connection, Call &call,
-			  const xdr_buf *xdr, u32 length, RdmaBuilder &builder)
+/* Afterwards the reply's bytes are in @draft, or in the Writes in @works. */
+Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
+		  const ReplyPlan &plan, Span<page *> kept, Works &works,
+		  Draft &draft)
 {
-	ReplyPlan plan{};
+	RdmaBuilder builder(connection.link->supplies, connection.terms,
+			    RdmaBuilder::write, works, kept);
 
-	for (Range &result : call.results.span())
-		result = locate(xdr, result);
-	CHECK(plan_reply(call.header, call.results.span(), length,
-			 connection.terms.agreed.reply_inline, plan));
+	works.clear();
 
 	const u32 written = TRY(build_writes(builder, call.header, plan, xdr));
-	Draft draft = TRY(draft_reply(connection, call.header, plan, xdr));
 
+	draft = TRY(draft_reply(connection, call.header, plan, xdr));
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes, written);
 	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
-	return draft;
+	return Error::none;
 }
 
 Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 		 svcrdma_pages *thread)
 {
 	const svcrdma_message parts = parts_of(xdr);
+	const Span<page *> kept = thread && call.loan ?
+					  call.loan->covered(*thread) :
+					  Span<page *>();
+	ReplyPlan plan{};
 	Works works;
-	RdmaBuilder builder(connection.link->supplies, connection.terms,
-			    RdmaBuilder::write, works,
-			    thread && call.loan ? call.loan->covered(*thread) :
-						  Span<page *>());
-	Draft draft = TRY(
-		build_reply(connection, call, xdr, length_of(parts), builder));
+	Draft draft;
+
+	for (Range &result : call.results.span())
+		result = locate(xdr, result);
+	CHECK(plan_reply(call.header, call.results.span(), length_of(parts),
+			 connection.terms.agreed.reply_inline, plan));
+	CHECK(retry_while_short(connection, [&] {
+		return build_reply(connection, call, xdr, plan, kept, works,
+				   draft);
+	}));
 
 	/* Before the post, after which another thread may end the loan. */
 	if (thread && call.loan)
@@ -213,9 +214,13 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 
 Error svcrdma::refuse(Connection &connection, Call &call, Error cause)
 {
-	Draft draft = TRY(start_send(connection, sizeof(wire::Short)));
+	Draft draft;
 	Works works;
 
+	CHECK(retry_while_short(connection, [&] {
+		draft = TRY(start_send(connection, sizeof(wire::Short)));
+		return Error::none;
+	}));
 	svcrdma_count(connection.xprt, svcrdma_stat_calls_refused, 1);
 	svcrdma_log_refusal(connection.xprt, call.header.xid, name_of(cause),
 			    describe(cause));
@@ -234,6 +239,7 @@ void svcrdma_mark_result(svcrdma_call *call, u32 offset, u32 length)
 int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
 		  svcrdma_pages *thread)
 {
+	call->flat.reset();
 	if (!rdma->link)
 		return to_errno(Error::closed);
 

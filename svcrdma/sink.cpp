@@ -4,15 +4,11 @@
 namespace svcrdma
 {
 
-Error Sink::reserve(u32 length, bool adjacent)
+Error Sink::reserve(u32 length)
 {
 	const u32 wanted = divide_up(length, page_size);
 
-	if (adjacent && adjacent_ < wanted)
-		release();
 	CHECK(make_slots(wanted));
-	if (adjacent && !count_ && wanted)
-		return grow(wanted, rdmaxx_pages_alloc);
 	/* A run is one fragment for the device, but is not worth any reclaim. */
 	while (count_ + 1 < wanted) {
 		if (grow(min(wanted - count_, RDMAXX_RUN_PAGES),
@@ -28,8 +24,6 @@ Error Sink::grow(u32 count, bool (*allocate)(page **, u32))
 {
 	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count))
 		return Error::no_memory;
-	if (!count_)
-		adjacent_ = count;
 	count_ += count;
 	meter.set(count_ * page_size);
 	return Error::none;
@@ -51,6 +45,21 @@ Error Sink::write(u32 at, ConstBytes bytes)
 	return Error::none;
 }
 
+Error Sink::read(Bytes to) const
+{
+	Span<page *> from = pages();
+
+	while (!to.empty()) {
+		page *source = *TRY(from.pop_front());
+		const Bytes piece =
+			TRY(to.take_front(min<size_t>(to.size(), page_size)));
+
+		__builtin_memcpy(piece.data(), rdmaxx_page_address(source),
+				 piece.size());
+	}
+	return Error::none;
+}
+
 Error Sink::make_slots(u32 count)
 {
 	if (count <= pages_.span().size())
@@ -63,13 +72,6 @@ Error Sink::make_slots(u32 count)
 		*slot++ = held;
 	pages_ = move(larger);
 	return Error::none;
-}
-
-void Sink::release()
-{
-	rdmaxx_pages_put(pages_.span().data(), take(count_));
-	meter.set(0);
-	adjacent_ = 0;
 }
 
 } // namespace svcrdma

@@ -18,12 +18,14 @@ public:
 
 	~Sink()
 	{
-		release();
+		rdmaxx_pages_put(pages_.span().data(), count_);
 	}
 
 	/* May sleep. Makes room for @length bytes, or fails with no_memory. */
-	Error reserve(u32 length, bool adjacent);
+	Error reserve(u32 length);
 	Error write(u32 at, ConstBytes bytes);
+	/* Copies its first bytes. */
+	Error read(Bytes to) const;
 
 	Span<page *> pages() const
 	{
@@ -36,11 +38,9 @@ public:
 private:
 	Error make_slots(u32 count);
 	Error grow(u32 count, bool (*allocate)(page **, u32));
-	void release();
 
 	Array<page *> pages_;
 	u32 count_ = 0;
-	u32 adjacent_ = 0; /* how many, from the first, follow one another */
 };
 
 } // namespace svcrdma

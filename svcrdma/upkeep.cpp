@@ -27,7 +27,8 @@ Result<bool> tick(Connection &connection, u32 now_ms)
 	const bool borrowing = link.allowance.trim();
 
 	link.supplies.trim(is_short);
-	return sending || borrowing || link.supplies.has_spares();
+	return TRY(check_dropped(connection, now_ms)) || sending || borrowing ||
+	       link.supplies.has_spares();
 }
 
 } // namespace

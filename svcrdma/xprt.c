@@ -6,6 +6,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/delay.h>
 #include <linux/slab.h>
 #include <linux/sunrpc/addr.h>
 
@@ -58,6 +59,13 @@ void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *name,
 	svcrdma_count_error(xprt, name);
 	pr_warn_ratelimited("%s: refused XID 0x%08x: %s\n",
 			    xprt->svc.xpt_remotebuf, xid, text);
+}
+
+bool svcrdma_wait_for_memory(struct svcrdma_xprt *xprt)
+{
+	msleep(SVCRDMA_MEMORY_WAIT_MS);
+	return !atomic_read(&xprt->closing) &&
+	       !test_bit(XPT_CLOSE, &xprt->svc.xpt_flags);
 }
 
 void svcrdma_tick_later(struct svcrdma_xprt *xprt)
@@ -209,6 +217,7 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 			param->private_data ? param->private_data_len : 0,
 		.reads_in_flight = param->initiator_depth,
 		.max_message = listener->xpt_server->sv_max_mesg,
+		.now_ms = ktime_to_ms(ktime_get()),
 		.needs_aligned_writes = COMPAT_NFSD_NEEDS_ALIGNED_WRITES,
 	};
 

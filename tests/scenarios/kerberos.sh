@@ -7,7 +7,7 @@
 # soak-on: debug/rxe debug/siw
 
 . tests/guest/kerberos.sh
-. tests/guest/wire.sh
+. tests/guest/crowds.sh
 
 cat >/tmp/jobs.fio <<'EOT'
 [global]
@@ -48,12 +48,13 @@ calls_by_tcp()
 	awk '$1 == "net" { print $4 }' /proc/net/rpc/nfsd
 }
 
+serve_a_crowd
 # The mount must not outlive rpc.gssd.
-trap 'umount -f /mnt || true; stop_kerberos; export_as sec=sys' EXIT
+trap 'pkill -KILL -x rude-nfs-client || true; umount -f /mnt || true
+	stop_kerberos; export_as sec=sys' EXIT
 start_kerberos
 export_as sec=krb5:krb5i:krb5p
 install -d -m 777 "$export_dir/open"
-serve
 
 # The slow kernel takes one version on each fabric.
 versions=(3 4.2)
@@ -75,11 +76,41 @@ for version in "${versions[@]}"; do
 done
 served_cleanly
 
+# A READ waits for the cap, while more calls than the sequence window holds are
+# made. The stalled client speaks sec=sys, and cannot stall on iWARP.
+export_as sec=sys:krb5:krb5i:krb5p
+if [[ ${fabric:-} == rxe ]]; then
+	mount_nfs vers=3,sec=krb5
+	exec 4</mnt/file
+	cap=$(</sys/module/svcrdma/parameters/max_held_kb)
+	tune max_held_kb 64
+	start_rude stall 1
+	staller=$!
+	eventually 60 holds 'held_bytes > 0'
+	accepted=$(counter connections_accepted) waits=$(counter cap_waits)
+	cmp "$export_dir/file" <&4 &
+	reader=$!
+	eventually 60 holds "cap_waits > $waits"
+	calls=$(counter calls) waits=$(counter cap_waits)
+	# shellcheck disable=SC2046 # a list
+	stat -f $(yes /mnt | head -n 200) >/dev/null &
+	eventually 60 holds "calls >= $calls + 200 || calls > $calls + 20 && cap_waits > $waits"
+	kill $staller
+	wait $reader
+	wait $!
+	holds "connections_accepted == $accepted"
+	exec 4<&-
+	umount /mnt
+	tune max_held_kb "$cap"
+else
+	skip 'a call that waits for the cap: no client can stall on iWARP'
+fi
+
 # Our own client sets its contexts up over RDMA. If rpc.svcgssd is slow, nfsd
 # defers that call and closes the connection, and then has a call to let go of.
-export_as sec=sys:krb5:krb5i:krb5p
 pkill -STOP -x rpc.svcgssd
-fails wire-test --gtest_filter='*.gss_fields*' >/tmp/transcript
+fails 1 wire-test --gtest_filter='*.gss_fields*' >/tmp/transcript
 grep 'the connection was closed' /tmp/transcript
 pkill -CONT -x rpc.svcgssd
 results_are_as_tabled ours -F .gss_
+wire-test --gtest_color=no --gtest_filter='Gss.*' | grep -F '[  PASSED  ] 1 test'

@@ -8,17 +8,6 @@
 
 . tests/guest/crowds.sh
 
-# nfsd sleeps in neither the transport nor a call.
-threads_are_free()
-{
-	local pid
-
-	for pid in $(pgrep -x nfsd); do
-		grep -q svc_recv "/proc/$pid/stack" || return
-		fails grep -qE 'svcrdma|svc_process' "/proc/$pid/stack" || return
-	done
-}
-
 # rxe retries each stuck connection without pause, which the debug kernel feels.
 nfsd_threads=$(sized 8 2) serve_a_crowd
 rude=$(($(</proc/fs/nfsd/threads) + 1))
@@ -32,6 +21,19 @@ while [[ $(jobs -rp) ]]; do
 	rude-nfs-client overrun $rude file
 done
 wait $!
+eventually 60 holds 'connections_accepted - connections_closed == 1'
+
+# Four ask for all that their credits allow, which is more than the default cap.
+truncate -s 1M "$export_dir/file"
+check "$(</sys/module/svcrdma/parameters/max_held_kb) < 4 * 64 << 10"
+umount /mnt # or it could still have its share
+start_rude greedy 4
+eventually 120 holds 'held_bytes > 128 << 20 && cap_waits > 0'
+eventually 120 threads_are_free
+mount_nfs vers=3
+timeout 60 dd if=/mnt/file of=/dev/null iflag=direct bs=64k count=4
+kill $!
+fails 143 wait $!
 eventually 60 holds 'connections_accepted - connections_closed == 1'
 
 # Each connection has two calls of 256 KiB stuck, and the mount does not notice.

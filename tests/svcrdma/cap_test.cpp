@@ -2,6 +2,8 @@
 /* The cap on held bytes, clients that stall, and devices that have little. */
 #include <gtest/gtest.h>
 
+#include <list>
+
 #include "traffic.hpp"
 
 using namespace client;
@@ -52,8 +54,9 @@ protected:
 
 } // namespace
 
-TEST_F(Cap, gives_one_connection_half_and_stops_no_inline_call)
+TEST_F(Cap, gives_one_connection_three_eighths_and_stops_no_inline_call)
 {
+	server_.max_held_bytes = 6ULL * size;
 	start_writes(a_, 5);
 	EXPECT_EQ(held(a_), 2 * size);
 	EXPECT_EQ(a_.counters[svcrdma_stat_cap_waits], 3);
@@ -68,17 +71,66 @@ TEST_F(Cap, gives_one_connection_half_and_stops_no_inline_call)
 
 TEST_F(Cap, when_full_serves_connections_in_turn)
 {
-	start_writes(a_, 2);
-	start_writes(b_, 2);
+	start_writes(a_, 1, 2 * size);
+	start_writes(b_, 1, 2 * size);
 	start_writes(c_, 1);
 	EXPECT_EQ(held(c_), 0);
 	EXPECT_TRUE(server_.ticks_hastened);
 
 	a_.settle();
 	a_.reply(a_.requests.at(0).call, Reply(rpc_reply()));
-	start_writes(a_, 1);
-	EXPECT_EQ(held(a_), size);
+	start_writes(a_, 1, 2 * size);
+	EXPECT_EQ(held(a_), 0);
 	EXPECT_EQ(serve(c_), 1);
+}
+
+TEST_F(Cap, has_room_for_a_healthy_client_beside_many_that_stall)
+{
+	std::list<FakeNfsd> stalled;
+
+	server_.max_held_bytes = 256ULL * size;
+	for (int count = 1; count <= 60; count++) {
+		start_writes(
+			stalled.emplace_back(Options{ .server = &server_ }),
+			64);
+		start_writes(a_, 4);
+		/* Beside a few, it need not even go one call at a time. */
+		EXPECT_TRUE(count > 4 || held(a_) == 4ULL * size) << count;
+		ASSERT_EQ(serve(a_), 4) << count;
+		for (int ticks = 0; ticks < 2; ticks++)
+			a_.tick(0);
+	}
+}
+
+TEST_F(Cap, comes_to_be_shared_equally_among_busy_connections)
+{
+	server_.max_held_bytes = 32ULL * size;
+	for (FakeNfsd *each : { &a_, &b_, &c_ })
+		start_writes(*each, 32);
+	EXPECT_EQ(held(a_), 4 * held(c_));
+	for (int round = 0; round < 16; round++) {
+		for (FakeNfsd *each : { &a_, &b_, &c_ }) {
+			each->settle();
+			each->reply(each->requests.at(0).call,
+				    Reply(rpc_reply()));
+			each->requests.pop_front();
+			each->settle();
+		}
+	}
+	EXPECT_EQ(held(a_), 6 * size);
+	EXPECT_EQ(held(c_), 6 * size);
+}
+
+TEST_F(Cap, lets_a_connection_have_more_once_another_has_left)
+{
+	server_.max_held_bytes = 8ULL * size;
+	start_writes(a_, 3);
+	start_writes(b_, 3);
+	EXPECT_EQ(held(b_), size);
+	svcrdma_shutdown(a_.engine);
+	b_.tick();
+	b_.dispatch();
+	EXPECT_EQ(held(b_), 3 * size);
 }
 
 TEST_F(Cap, takes_back_what_idle_connections_kept)

@@ -89,6 +89,8 @@ void Chunks::random_call(FakeNfsd &nfsd, bool aligned)
 
 		ASSERT_TRUE(!aligned || item.position <= head);
 	}
+	/* Any of a Long Call's own bytes could be a WRITE. */
+	ASSERT_TRUE(!aligned || !is_long || !request->message.page_len);
 	ASSERT_TRUE(answers(nfsd, *request));
 }
 
@@ -152,6 +154,25 @@ TEST_F(Chunks, any_call_is_put_back_together)
 		for (int call = 0; call < 8; call++)
 			ASSERT_NO_FATAL_FAILURE(random_call(
 				nfsd, options.needs_aligned_writes));
+	}
+}
+
+TEST_F(Chunks, a_long_call_is_copied_into_one_piece_only_for_nfs4)
+{
+	FakeNfsd nfsd({ .needs_aligned_writes = true });
+
+	for (const u32 version : { 3, 4 }) {
+		const Data call =
+			words({ 1, 0, 2, 100003, version, 1, 0, 0, 0, 0 }) +
+			pattern(20000, version);
+		const auto request = nfsd.send(
+			{ .procedure = rdma_nomsg,
+			  .reads = { { 0, nfsd.device.expose(call) } } });
+
+		EXPECT_TRUE(request->bytes() == call);
+		EXPECT_EQ(request->message.head_len,
+			  version == 4 ? call.size() : 4096);
+		EXPECT_TRUE(answers(nfsd, *request));
 	}
 }
 

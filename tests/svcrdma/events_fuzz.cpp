@@ -55,6 +55,7 @@ public:
 private:
 	void call(Pending::Kind kind, u32 size);
 	void reply(size_t index);
+	void drop();
 	void take_replies();
 	std::vector<Pending>::iterator find(u32 xid);
 
@@ -119,6 +120,15 @@ void Client::reply(size_t index)
 				       client::padded(p.data())));
 }
 
+void Client::drop()
+{
+	const Request request = nfsd.requests.front();
+
+	pending_.erase(find(request.bytes().at(3)));
+	nfsd.requests.pop_front();
+	svcrdma_drop(nfsd.engine, request.call);
+}
+
 void Client::take_replies()
 {
 	while (const auto message = nfsd.take_sent()) {
@@ -180,14 +190,14 @@ void Client::act(u8 event, u8 argument)
 		may_close_ = true;
 		if (argument & 1)
 			nfsd.device.flush();
-		else
-			svcrdma_drop(nfsd.engine);
+		else if (!nfsd.requests.empty())
+			drop();
 		break;
 	default:
 		if (nfsd.closed)
 			svcrdma_shutdown(nfsd.engine);
 	}
-	may_close_ |= kernel.failed != nullptr;
+	may_close_ |= kernel.failed && !is_shortage(kernel.failed);
 	take_replies();
 }
 

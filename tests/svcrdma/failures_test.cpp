@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* Whatever fails, the connection closes with a cause and nothing is left. */
+/*
+ * A shortage only delays a connection. Whatever else fails, it closes with a
+ * cause, and nothing is left.
+ */
 #include <gtest/gtest.h>
+
+#include <svcrdma/connection.hpp>
 
 #include "traffic.hpp"
 
@@ -9,6 +14,22 @@ using namespace client;
 namespace
 {
 
+bool refused(FakeNfsd &nfsd)
+{
+	return !nfsd.send({ .version = 2, .body = rpc_call(1) }) &&
+	       nfsd.take_sent();
+}
+
+bool long_call(FakeNfsd &nfsd)
+{
+	const Data call = rpc_call(1) + pattern(9000, 1);
+	const auto request =
+		nfsd.send({ .procedure = rdma_nomsg,
+			    .reads = { { 0, nfsd.device.expose(call) } } });
+
+	return request && request->bytes() == call && answers(nfsd, *request);
+}
+
 void sweep(const rdmaxx_device_limits &limits, std::set<std::string> &failed)
 {
 	for (long n = 1; n == 1 || kernel.failed; n++) {
@@ -16,11 +37,15 @@ void sweep(const rdmaxx_device_limits &limits, std::set<std::string> &failed)
 		ASSERT_EQ(kernel.held, 0);
 		kernel.fail_call(n);
 
-		FakeNfsd nfsd({ .limits = limits });
-		const bool worked = !nfsd.closed && getattr(nfsd) &&
-				    write(nfsd, 140000) && read(nfsd, 140000);
+		FakeNfsd nfsd(
+			{ .limits = limits, .needs_aligned_writes = true });
+		const bool accepted = !nfsd.closed;
+		const bool worked = accepted && refused(nfsd) &&
+				    getattr(nfsd) && write(nfsd, 140000) &&
+				    read(nfsd, 140000) && long_call(nfsd);
 
 		ASSERT_NE(worked, nfsd.closed);
+		ASSERT_TRUE(worked || !accepted || !is_shortage(kernel.failed));
 		ASSERT_TRUE(worked || !nfsd.engine || !nfsd.cause.empty());
 		if (kernel.failed)
 			failed.insert(kernel.failed);
@@ -44,6 +69,38 @@ TEST(Failure, of_each_call_in_turn)
 		  (std::set<std::string>{ "accept", "alloc", "create_qp", "map",
 					  "pages", "post_recv", "post_send",
 					  "region", "register", "run" }));
+}
+
+TEST(Shortage, of_memory_is_waited_out_for_as_long_as_the_connection_lasts)
+{
+	FakeNfsd nfsd;
+	long waits = 0;
+
+	nfsd.meanwhile = [&] {
+		kernel.fail_call(1, "alloc");
+		nfsd.closed = ++waits == 100000;
+	};
+	kernel.fail_call(1, "alloc");
+	EXPECT_FALSE(write(nfsd, 5000));
+	kernel.fail_call(0);
+	EXPECT_EQ(waits, 100000);
+	EXPECT_EQ(nfsd.counters[svcrdma_stat_memory_waits], 1);
+	EXPECT_EQ(nfsd.cause, "");
+}
+
+TEST(Shortage, of_mappings_is_waited_out_for_the_stall_timeout)
+{
+	FakeNfsd nfsd;
+	long waits = 0;
+
+	nfsd.meanwhile = [&] {
+		kernel.fail_call(1, "map");
+		waits++;
+	};
+	kernel.fail_call(1, "map");
+	EXPECT_FALSE(write(nfsd, 5000));
+	EXPECT_EQ(waits * SVCRDMA_MEMORY_WAIT_MS, 60000);
+	EXPECT_EQ(nfsd.cause, "DMA mapping failed");
 }
 
 TEST(Failure, of_a_post_lets_no_later_reply_out)
@@ -74,6 +131,17 @@ TEST(Failure, by_a_flush_is_not_logged)
 	nfsd.device.flush();
 	nfsd.settle();
 	EXPECT_TRUE(nfsd.closed);
+	EXPECT_EQ(nfsd.cause, "");
+}
+
+/* The thread that polled the flush has yet to close the connection. */
+TEST(Failure, by_a_flush_is_not_logged_by_a_thread_that_replies_meanwhile)
+{
+	FakeNfsd nfsd;
+	const auto request = nfsd.send({ .body = rpc_call(1) });
+
+	nfsd.engine->link->sender.diagnose();
+	EXPECT_EQ(nfsd.reply(request->call, Reply(rpc_reply())), -ENOTCONN);
 	EXPECT_EQ(nfsd.cause, "");
 }
 

@@ -140,6 +140,7 @@ svcrdma_xprt::svcrdma_xprt(const Options &options)
 		.max_message = options.max_message,
 		.credits = options.credits,
 		.inline_size = options.inline_size,
+		.now_ms = server.now_ms,
 		.callback_credits = options.callback_credits,
 		.private_data_len =
 			static_cast<u8>(options.private_data.size()),
@@ -230,7 +231,7 @@ std::optional<client::Message> svcrdma_xprt::take_sent()
 	if (device.sent.empty())
 		return {};
 
-	const client::Message message = client::decode(device.sent[0].data);
+	client::Message message = client::decode(device.sent[0].data);
 
 	device.sent.pop_front();
 	return message;
@@ -257,6 +258,23 @@ void svcrdma_wake(svcrdma_xprt *xprt)
 void svcrdma_tick_later(svcrdma_xprt *xprt)
 {
 	xprt->tick_due = true;
+}
+
+bool svcrdma_wait_for_memory(svcrdma_xprt *xprt)
+{
+	kernel.may_sleep();
+	xprt->meanwhile();
+	return !xprt->closed;
+}
+
+u8 *svcrdma_flat_get(u32 length)
+{
+	return static_cast<u8 *>(rdmaxx_alloc(length));
+}
+
+void svcrdma_flat_put(u8 *buffer)
+{
+	rdmaxx_free(buffer);
 }
 
 void svcrdma_tick_all()

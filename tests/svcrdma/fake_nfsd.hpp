@@ -4,6 +4,7 @@
 
 #include <array>
 #include <climits>
+#include <functional>
 #include <memory>
 #include <set>
 
@@ -103,6 +104,7 @@ struct svcrdma_xprt {
 	std::string cause; /* of the close */
 	std::string refusal; /* the last one */
 	bool tick_due = false;
+	std::function<void()> meanwhile = [] {}; /* during a wait for memory */
 	std::array<u64, SVCRDMA_NR_COUNTERS> counters{};
 
 	std::set<u32> callbacks; /* the XIDs that wait for a reply */

@@ -1,32 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-svcrdma := $(wildcard svcrdma/*.cpp tests/svcrdma/fake_*.cpp) \
-	tests/host/fake_kernel.cpp
+# The fuzzers share these: guidance from the models would only slow them down.
+svcrdma-fakes := $(call objects,host,$(wildcard tests/svcrdma/fake_*.cpp) \
+	tests/host/fake_kernel.cpp)
+svcrdma := $(wildcard svcrdma/*.cpp)
 
 host-tests += build/host/svcrdma-test
-build/host/svcrdma-test: $(call objects,host,$(svcrdma) \
+build/host/svcrdma-test: $(svcrdma-fakes) $(call objects,host,$(svcrdma) \
 	$(wildcard tests/svcrdma/*_test.cpp) tests/host/main.cpp)
 
 fuzzers += $(addprefix build/fuzz/svcrdma-,fuzz header-fuzz events-fuzz)
-build/fuzz/svcrdma-header-fuzz: $(call objects,fuzz,tests/host/fake_kernel.cpp \
-	$(addprefix svcrdma/,call_plan.cpp header.cpp reply_plan.cpp) \
-	tests/svcrdma/header_fuzz.cpp)
-build/fuzz/svcrdma-events-fuzz: $(call objects,fuzz/events,$(svcrdma) \
-	tests/svcrdma/events_fuzz.cpp)
-build/fuzz/svcrdma-fuzz: $(call objects,fuzz,$(svcrdma) \
+build/fuzz/svcrdma-header-fuzz: build/host/tests/host/fake_kernel.o \
+	$(call objects,fuzz,tests/svcrdma/header_fuzz.cpp \
+	$(addprefix svcrdma/,call_plan.cpp header.cpp reply_plan.cpp))
+build/fuzz/svcrdma-events-fuzz: $(svcrdma-fakes) $(call objects,fuzz,$(svcrdma)) \
+	build/host/tests/svcrdma/events_fuzz.o
+build/fuzz/svcrdma-fuzz: $(svcrdma-fakes) $(call objects,fuzz,$(svcrdma) \
 	tests/svcrdma/connection_fuzz.cpp)
-
-# Guidance from the models would only slow the fuzzers down.
-build/fuzz/tests/svcrdma/fake_%.o: guidance := -O2
-
-# Events have no magic numbers to find. Tracing comparisons, or UBSan in the
-# models, would halve the speed.
-build/fuzz/events/svcrdma/%.o: checks := $(sanitize) $(guidance) \
-	-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls
-build/fuzz/events/tests/%.o: checks := -fsanitize=address
-build/fuzz/events/%.o: %.cpp tests/Makefile
-	@mkdir -p $(@D)
-	$(FUZZ_CXX) $(flags) -O2 $(checks) -c -o $@ $<
 
 run-svcrdma-fuzz: fuzz-options += -runs=100000
 run-svcrdma-events-fuzz: fuzz-options := -runs=30000 -max_len=40 -len_control=0 \

@@ -83,9 +83,29 @@ TEST(Credits, a_dropped_call_closes_the_connection)
 {
 	FakeNfsd nfsd;
 
-	ASSERT_TRUE(nfsd.send({ .body = rpc_call(1) }));
-	svcrdma_drop(nfsd.engine);
+	nfsd.tick(20000);
+	svcrdma_drop(nfsd.engine, nfsd.send({ .body = rpc_call(1) })->call);
+	nfsd.settle();
+	nfsd.tick(0);
 	EXPECT_EQ(nfsd.cause, "the server dropped a call without replying");
+}
+
+TEST(Credits, a_new_connection_outlasts_a_dropped_call_and_lets_go_of_it)
+{
+	FakeNfsd nfsd;
+	const auto request = nfsd.send(write_call(nfsd, Data(100000)));
+
+	svcrdma_drop(nfsd.engine, request->call);
+	nfsd.settle();
+	EXPECT_EQ(nfsd.counters[svcrdma_stat_calls_dropped], 1);
+	EXPECT_EQ(nfsd.counters[svcrdma_stat_held_bytes], 0);
+	EXPECT_EQ(nfsd.device.receives.size(), all_receives);
+	EXPECT_TRUE(write(nfsd, 100000));
+	for (int second = 1; second < 20; second++)
+		nfsd.tick(1000);
+	EXPECT_FALSE(nfsd.closed);
+	nfsd.tick(1000);
+	EXPECT_TRUE(nfsd.closed);
 }
 
 TEST(Ordering, a_stalled_read_holds_up_no_other_call)

@@ -66,3 +66,10 @@ inline bool read(FakeNfsd &nfsd, u32 size)
 		REQUIRE(nfsd.device.contents(reply->writes.at(0)) == data);
 	return reply.has_value();
 }
+
+/* Whether a fake call of that name fails when memory is short. */
+inline bool is_shortage(const std::string &call)
+{
+	return call == "alloc" || call == "pages" || call == "run" ||
+	       call == "map" || call == "region";
+}

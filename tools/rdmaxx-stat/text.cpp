@@ -111,7 +111,7 @@ String json_string(const String &text)
 
 	for (size_t i = 0; i < text.size(); i++) {
 		if (bytes[i] == '"' || bytes[i] == '\\') {
-			json += { '\\', text[i] };
+			json.append({ '\\', text[i] });
 		} else if (is_printable(bytes[i])) {
 			json += text[i];
 		} else if (bytes[i] < 0x80) {

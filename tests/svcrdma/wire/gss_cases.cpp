@@ -220,3 +220,22 @@ CASE("8166/8.2.2.3", gss_encrypted_reply_is_not_reduced)
 {
 	expect_whole_reply(privacy);
 }
+
+CASE("Gss", long_call_stores_a_write_that_starts_beyond_its_first_page)
+{
+	const Data a = pattern(5001, 1), b = pattern(70002, 2);
+
+	for (const Service service : { integrity, privacy }) {
+		const File file;
+		Peer peer;
+		Context context(peer, false);
+		Compound call(peer, file.handle(), 2);
+
+		call.add_write(0, a, 0);
+		call.add_write(a.size(), b, 0);
+		context.protect(call, service);
+		call.make_long(3);
+		EXPECT(!context.unwrap(call.run(), service).word());
+		expect_same(file.contents(), a + b);
+	}
+}

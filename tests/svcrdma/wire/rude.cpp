@@ -66,6 +66,24 @@ void deaf(int count, const Data &file)
 	await_closing(peers);
 }
 
+/* The same, but with every credit, and for 1 MiB each time. */
+void greedy(int count, const Data &file)
+{
+	constexpr uint32_t size = 1 << 20, credits = 64;
+	Peers peers;
+
+	while (count--) {
+		Peer &peer = peers.emplace_back(
+			Habits{ .receives = 0, .server_retries = true });
+		Message call =
+			read3(peer, file, size).offer_write_chunk(size).message;
+
+		for (uint32_t i = 0; i < credits; i++)
+			peer.send(encode(call));
+	}
+	await_closing(peers);
+}
+
 /* Asks for two WRITEs, and answers no RDMA Read for their data. */
 void stall(int count, const Data &file)
 {
@@ -123,7 +141,7 @@ constexpr struct {
 	void (*act)(int count, const Data &file);
 } manners[] = {
 	{ "overrun", overrun }, { "deaf", deaf },   { "stall", stall },
-	{ "crowd", crowd },	{ "churn", churn },
+	{ "greedy", greedy },	{ "crowd", crowd }, { "churn", churn },
 };
 
 Data look_up(const char *name)
@@ -145,7 +163,7 @@ try {
 		}
 	}
 	std::fputs("usage: SERVER=ADDRESS [PORT=N] EXPORT=PATH rude-nfs-client"
-		   " overrun|deaf|stall|crowd|churn COUNT FILE\n",
+		   " overrun|deaf|greedy|stall|crowd|churn COUNT FILE\n",
 		   stderr);
 	return 2;
 } catch (const std::exception &error) {

@@ -64,6 +64,42 @@ CASE("Chunks", in_any_order_and_among_inline_writes_each_store_their_data)
 	}
 }
 
+CASE("Chunks", of_a_long_call_store_a_write_that_starts_beyond_its_first_page)
+{
+	const Data a = pattern(5001, 1), b = pattern(70002, 2);
+	const File file;
+	Peer peer;
+	Compound call(peer, file.handle(), 2);
+
+	call.add_write(0, a, 0);
+	call.add_write(a.size(), b, 0);
+	call.make_long(3);
+	call.succeed();
+	expect_same(file.contents(), a + b);
+}
+
+/* Some kernels' nfsd reads the data into the wrong page. */
+CASE("Chunks", get_the_right_bytes_or_an_error_for_a_read_inside_a_page)
+{
+	constexpr uint32_t nfs4err_io = 5;
+
+	for (const uint32_t length : { 10, 9002 }) {
+		Peer peer;
+		Compound call(peer, sample(), 2);
+
+		call.add_read(1, 1001);
+		call.add_read(10000, length);
+		call.offer_write_chunk(4096).offer_write_chunk(12288);
+
+		const uint32_t status = call.run().word();
+
+		expect_same(call.pushed(0), sample_data(1001, 1));
+		expect_same(call.pushed(1), status == nfs4err_io ?
+						    Data() :
+						    sample_data(length, 10000));
+	}
+}
+
 CASE("Chunks", that_cannot_be_read_close_only_their_own_connection)
 {
 	Peer bystander, peer;
