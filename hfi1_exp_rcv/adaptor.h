@@ -13,6 +13,7 @@
 
 struct exp_rcv_chip {
 	struct device *dev;
+	bool may_bounce; /* behind an IOMMU, whole pages never do */
 	u64 __iomem *rcvarray;
 	const void __iomem *flush;
 	struct mutex lock; /* guards the context's groups and entries */

@@ -74,6 +74,8 @@ int exp_rcv_read_invalid(struct exp_rcv_file *file, u64 tidlist, u32 *count);
 /* Notifications: [start, end) is about to be unmapped, or everything is. */
 void exp_rcv_unmapping(struct exp_rcv_watch *watch, u64 start, u64 end);
 void exp_rcv_exiting(struct exp_rcv_watch *watch);
+/* Its addresses stay, but may get other pages. Never sleeps, and takes no lock. */
+void exp_rcv_remapping(struct exp_rcv_watch *watch);
 
 /* The adaptor: chip.c. The context's lock, and then what needs it. */
 
@@ -89,7 +91,7 @@ void exp_rcv_fence(void);
 /* Returns once the chip has seen all that was fenced. */
 void exp_rcv_flush(struct exp_rcv_chip *chip);
 
-/* Sets memory->dma to one range. Returns 0, -ENOMEM or -EFAULT. */
+/* Sets memory->dma to one range, never bounced. Returns 0, -ENOMEM or -EFAULT. */
 RDMAXX_MUST_CHECK int exp_rcv_map(struct exp_rcv_chip *chip,
 				  struct exp_rcv_memory *memory);
 void exp_rcv_unmap(struct exp_rcv_chip *chip,
@@ -107,13 +109,18 @@ RDMAXX_MUST_CHECK int exp_rcv_notifier_add(struct exp_rcv_watch *watch,
 					   u64 address, u64 length,
 					   struct exp_rcv_notifier **notifier);
 void exp_rcv_notifier_remove(struct exp_rcv_notifier *notifier);
+/* Returns once the changes that exp_rcv_remapping() told of have been made. */
+void exp_rcv_notifier_wait(struct exp_rcv_notifier *notifier);
+/* Takes no lock. Whether the caller has just those pages at @address. */
+bool exp_rcv_is_mapped(u64 address, const struct exp_rcv_memory *memory);
 
 /* Counts pages against the caller's RLIMIT_MEMLOCK, if they fit. */
 RDMAXX_MUST_CHECK bool exp_rcv_charge(u32 pages);
 void exp_rcv_uncharge(struct mm_struct *mm, u32 pages);
 
 /* Returns how many leading pages it pinned, or a negative errno. */
-RDMAXX_MUST_CHECK int exp_rcv_pin(u64 address, u32 count, struct page **pages);
+RDMAXX_MUST_CHECK int exp_rcv_pin(struct exp_rcv_notifier *notifier,
+				  u64 address, u32 count, struct page **pages);
 /* For pages that the chip never knew of. */
 void exp_rcv_unpin_unused(struct page **pages, u32 count);
 /* Marks the pages dirty too, and frees memory->scatter. */

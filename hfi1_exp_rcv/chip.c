@@ -38,6 +38,7 @@ chip_create(const struct hfi1_exp_rcv_config *config)
 	chip->pid = task_tgid_nr(current);
 	mutex_init(&chip->lock);
 
+	chip->may_bounce = !dma_get_merge_boundary(chip->dev);
 	chip->geometry.base = config->base;
 	chip->geometry.count = config->count;
 	chip->geometry.page_stride = sizeof(struct page);
@@ -160,6 +161,17 @@ static noinline int map_scattered(struct device *dev,
 	return 0;
 }
 
+/* The user never syncs, and so would see no byte until the entry was freed. */
+static noinline int refuse_bounced(struct device *dev,
+				   const struct exp_rcv_memory *memory)
+{
+	dma_unmap_page_attrs(dev, memory->dma, memory->pages * PAGE_SIZE,
+			     DMA_FROM_DEVICE, DMA_ATTR_SKIP_CPU_SYNC);
+	dev_warn_ratelimited(
+		dev, "expected receive cannot use bounce buffers (swiotlb)\n");
+	return -EFAULT;
+}
+
 int exp_rcv_map(struct exp_rcv_chip *chip, struct exp_rcv_memory *memory)
 {
 	if (memory->scatter)
@@ -167,7 +179,11 @@ int exp_rcv_map(struct exp_rcv_chip *chip, struct exp_rcv_memory *memory)
 	memory->dma = dma_map_page_attrs(chip->dev, memory->first, 0,
 					 memory->pages * PAGE_SIZE,
 					 DMA_FROM_DEVICE, COMPAT_DMA_ATTR_USER);
-	return dma_mapping_error(chip->dev, memory->dma) ? -EFAULT : 0;
+	if (dma_mapping_error(chip->dev, memory->dma))
+		return -EFAULT;
+	if (chip->may_bounce && dma_need_sync(chip->dev, memory->dma))
+		return refuse_bounced(chip->dev, memory);
+	return 0;
 }
 
 void exp_rcv_unmap(struct exp_rcv_chip *chip,

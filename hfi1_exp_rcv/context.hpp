@@ -25,7 +25,7 @@ struct Entry {
 	u16 index; /* in the context */
 	u16 first_page; /* in the watched buffer */
 	bool live;
-	bool unmapped; /* and so listed for the user to read */
+	bool listed; /* for the user to read, now or earlier */
 	bool batched;
 
 	u32 tid() const

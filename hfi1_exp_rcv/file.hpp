@@ -28,6 +28,7 @@ struct exp_rcv_file : rdmaxx::Pinned {
 	/* At any time. */
 	void unmapping(Watch &watch, u64 start, u64 end);
 	void exiting(Watch &watch);
+	void remapping(Watch &watch);
 
 	/* For program_rcvarray(), and for counting errors. */
 	exp_rcv_context &context() const
@@ -50,10 +51,12 @@ private:
 	Error program(exp_rcv::tid_user_buf &buffer, u32 asked,
 		      exp_rcv_request &done);
 	Error free_tids(rdmaxx::Span<const u32> tids);
+	void list_remapped();
 
 	/* These need the context's lock. */
 	rdmaxx::Result<Entry *> find(u32 tid, const mm_struct *mm) const;
 	void invalidate(Watch &watch, u64 start, u64 end);
+	void list(Entry &entry);
 	u32 retire(const Batch &batch);
 	void release(const Batch &batch, Graveyard &graveyard);
 
@@ -71,6 +74,9 @@ private:
 	/* For the call in progress. */
 	exp_rcv::Scratch scratch_;
 	u32 held_ = 0; /* entries, live or stale */
+
+	bool remapped_ =
+		false; /* atomic: a watch has been, since the last read */
 
 	/* Written under the context's lock. */
 	u32 pinned_ = 0;

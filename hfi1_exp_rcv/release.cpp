@@ -33,6 +33,25 @@ u32 clear_in_chip(const Context &context, const List<Entry> &batch)
 	return pages;
 }
 
+/* Calls @visit with each live entry of @watch, and its address in the process. */
+template <typename Visit>
+void for_each_live(const Context &context, const Watch &watch, Visit visit)
+{
+	watch.groups.for_each([&](u32 number) {
+		for (Entry &entry : context.group(number)->entries) {
+			if (entry.watch == &watch && entry.live)
+				visit(entry,
+				      watch.address + u64{ entry.first_page } *
+							      page_size);
+		}
+	});
+}
+
+bool take_flag(bool &flag)
+{
+	return __atomic_exchange_n(&flag, false, __ATOMIC_SEQ_CST);
+}
+
 } // namespace
 
 /*
@@ -70,7 +89,7 @@ void File::release(const Batch &batch, Graveyard &graveyard)
 		if (!--entry->watch->entries)
 			graveyard.push_front(Box<Watch>(entry->watch));
 		/* A late report could name this entry's next buffer. */
-		if (take(entry->unmapped))
+		if (take(entry->listed))
 			unreported_.remove(entry->index);
 		entry->batched = false;
 		context.vacate(*entry);
@@ -150,26 +169,25 @@ File::~exp_rcv_file()
 	release(batch, graveyard);
 }
 
+/* PSM2 must be told of an entry only once. */
+void File::list(Entry &entry)
+{
+	if (!entry.listed)
+		unreported_.add(entry.index);
+	entry.listed = true;
+}
+
 /* Makes stale the entries of @watch that touch [start, end). */
 void File::invalidate(Watch &watch, u64 start, u64 end)
 {
 	Batch batch;
 	u32 entries = 0;
 
-	watch.groups.for_each([&](u32 number) {
-		for (Entry &entry : context_->group(number)->entries) {
-			if (entry.watch != &watch || !entry.live)
-				continue;
-
-			const u64 from = watch.address +
-					 u64{ entry.first_page } * page_size;
-			const u64 to =
-				from + u64{ entry.memory.pages } * page_size;
-
-			if (from < end && start < to) {
-				batch.push_back(&entry);
-				entries++;
-			}
+	for_each_live(*context_, watch, [&](Entry &entry, u64 from) {
+		if (from < end &&
+		    start < from + u64{ entry.memory.pages } * page_size) {
+			batch.push_back(&entry);
+			entries++;
 		}
 	});
 	if (!entries)
@@ -180,10 +198,8 @@ void File::invalidate(Watch &watch, u64 start, u64 end)
 	exp_rcv_note_invalidated(context_->chip, watch.address, entries, pages);
 	if (!caching_)
 		return;
-	while (Entry *entry = batch.pop_front()) {
-		entry->unmapped = true;
-		unreported_.add(entry->index);
-	}
+	while (Entry *entry = batch.pop_front())
+		list(*entry);
 	exp_rcv_set_event(handle_, true);
 }
 
@@ -208,11 +224,61 @@ void File::exiting(Watch &watch)
 	invalidate(watch, 0, ~0ULL);
 }
 
+/*
+ * Reclaim and migration come here with a page locked, which retire() locks under
+ * the context's lock. So this takes none, and leaves the rest to list_remapped().
+ */
+void File::remapping(Watch &watch)
+{
+	if (!caching_ ||
+	    __atomic_exchange_n(&watch.remapped, true, __ATOMIC_SEQ_CST))
+		return;
+	__atomic_store_n(&remapped_, true, __ATOMIC_SEQ_CST);
+	exp_rcv_set_event(handle_, true);
+}
+
+/*
+ * An entry whose pages the process has lost stays live, so that a receive under
+ * way is not cut off, but the user is told not to use it again.
+ */
+void File::list_remapped()
+{
+	List<Watch> watches;
+
+	if (!take_flag(remapped_))
+		return;
+	{
+		const Context::Guard guard(*context_);
+
+		for (u32 n = 0; tid_group *group = context_->group(n); n++)
+			for (Entry &entry : group->entries)
+				if (entry.watch && entry.watch->file == this &&
+				    !entry.watch->queued &&
+				    take_flag(entry.watch->remapped)) {
+					entry.watch->queued = true;
+					watches.push_back(entry.watch);
+				}
+	}
+	while (Watch *watch = watches.pop_front()) {
+		exp_rcv_notifier_wait(watch->notifier.get());
+
+		const Context::Guard guard(*context_);
+
+		watch->queued = false;
+		for_each_live(*context_, *watch, [&](Entry &entry, u64 from) {
+			if (watch->mm != exp_rcv_current_mm() ||
+			    !exp_rcv_is_mapped(from, &entry.memory))
+				list(entry);
+		});
+	}
+}
+
 Error File::read_invalid(u64 tidlist, u32 &count)
 {
 	u32 *const tids = scratch_.tids.span().data();
 	u32 found = 0;
 
+	list_remapped();
 	{
 		const Context::Guard guard(*context_);
 
@@ -231,9 +297,12 @@ Error File::read_invalid(u64 tidlist, u32 &count)
 
 	for (const u32 tid : Span(tids, found))
 		unreported_.remove(tid_index(tid).value());
-	if (caching_)
-		exp_rcv_set_event(handle_,
-				  unreported_.next(0) != unreported_.none);
+	if (!caching_)
+		return Error::none;
+	exp_rcv_set_event(handle_, unreported_.next(0) != unreported_.none);
+	/* That may have undone what a remapping() has just done. */
+	if (__atomic_load_n(&remapped_, __ATOMIC_SEQ_CST))
+		exp_rcv_set_event(handle_, true);
 	return Error::none;
 }
 
@@ -261,4 +330,9 @@ void exp_rcv_unmapping(Watch *watch, u64 start, u64 end)
 void exp_rcv_exiting(Watch *watch)
 {
 	watch->file->exiting(*watch);
+}
+
+void exp_rcv_remapping(Watch *watch)
+{
+	watch->file->remapping(*watch);
 }

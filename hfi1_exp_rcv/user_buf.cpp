@@ -48,7 +48,8 @@ Error tid_user_buf::pin(u32 count)
 		return Error::pin_limit;
 	charged_ = count;
 
-	const int pinned = exp_rcv_pin(watch.address, count, room.data());
+	const int pinned = exp_rcv_pin(watch.notifier.get(), watch.address,
+				       count, room.data());
 
 	if (pinned <= 0)
 		return user_memory_error(pinned);

@@ -12,6 +12,7 @@
 struct exp_rcv_notifier {
 	struct mmu_interval_notifier interval;
 	struct exp_rcv_watch *watch;
+	struct task_struct *pinner; /* until the pages are pinned */
 };
 
 struct mm_struct *exp_rcv_current_mm(void)
@@ -20,11 +21,13 @@ struct mm_struct *exp_rcv_current_mm(void)
 }
 
 /*
- * Other events leave the address mapped, and cannot be told apart: reclaim and
- * migration, which a pin defeats, look like MADV_DONTNEED. The OOM reaper may
- * not block, and is followed by an exit. Until then the pins keep DMA safe.
+ * A clear may be MADV_DONTNEED or a punched hole; or else reclaim, migration or
+ * the split of a huge page, which leave a pinned page where it is. Only the page
+ * tables tell, afterwards. Those that pinning itself causes, as by breaking
+ * copy-on-write, are of no interest. The OOM reaper may not block, and is
+ * followed by an exit. Until then the pins keep DMA safe.
  *
- * The engine notices a collision under its own lock, so no sequence is set.
+ * The engine notices an unmapping that collides with a call under its own lock.
  */
 static bool invalidate(struct mmu_interval_notifier *interval,
 		       const struct mmu_notifier_range *range,
@@ -33,11 +36,16 @@ static bool invalidate(struct mmu_interval_notifier *interval,
 	struct exp_rcv_notifier *notifier =
 		container_of(interval, struct exp_rcv_notifier, interval);
 
-	if (range->event == MMU_NOTIFY_RELEASE)
+	if (range->event == MMU_NOTIFY_RELEASE) {
 		exp_rcv_exiting(notifier->watch);
-	else if (range->event == MMU_NOTIFY_UNMAP &&
-		 mmu_notifier_range_blockable(range))
+	} else if (range->event == MMU_NOTIFY_UNMAP &&
+		   mmu_notifier_range_blockable(range)) {
 		exp_rcv_unmapping(notifier->watch, range->start, range->end);
+	} else if (range->event == MMU_NOTIFY_CLEAR &&
+		   READ_ONCE(notifier->pinner) != current) {
+		mmu_interval_set_seq(interval, sequence);
+		exp_rcv_remapping(notifier->watch);
+	}
 	return true;
 }
 
@@ -54,6 +62,7 @@ int exp_rcv_notifier_add(struct exp_rcv_watch *watch, u64 address, u64 length,
 	if (!notifier)
 		return -ENOMEM;
 	notifier->watch = watch;
+	notifier->pinner = current;
 	err = mmu_interval_notifier_insert(&notifier->interval, current->mm,
 					   address, length, &notifier_ops);
 	if (err) {
@@ -72,6 +81,41 @@ void exp_rcv_notifier_remove(struct exp_rcv_notifier *notifier)
 	rdmaxx_free(notifier);
 }
 
+void exp_rcv_notifier_wait(struct exp_rcv_notifier *notifier)
+{
+	mmu_interval_read_begin(&notifier->interval);
+}
+
+static bool is_run_mapped(u64 address, struct page *first, u32 count)
+{
+	for (u32 i = 0; i < count; i++, address += PAGE_SIZE) {
+		struct page *page;
+
+		if (!get_user_page_fast_only(address, 0, &page))
+			return false;
+		put_page(page);
+		if (page != first + i)
+			return false;
+	}
+	return true;
+}
+
+bool exp_rcv_is_mapped(u64 address, const struct exp_rcv_memory *memory)
+{
+	struct scatterlist *run;
+	unsigned int i;
+
+	if (!memory->scatter)
+		return is_run_mapped(address, memory->first, memory->pages);
+	for_each_sgtable_sg(memory->scatter, run, i) {
+		if (!is_run_mapped(address, sg_page(run),
+				   run->length / PAGE_SIZE))
+			return false;
+		address += run->length;
+	}
+	return true;
+}
+
 bool exp_rcv_charge(u32 pages)
 {
 	u64 pinned = atomic64_add_return(pages, &current->mm->pinned_vm);
@@ -88,10 +132,14 @@ void exp_rcv_uncharge(struct mm_struct *mm, u32 pages)
 	atomic64_sub(pages, &mm->pinned_vm);
 }
 
-int exp_rcv_pin(u64 address, u32 count, struct page **pages)
+int exp_rcv_pin(struct exp_rcv_notifier *notifier, u64 address, u32 count,
+		struct page **pages)
 {
-	return pin_user_pages_fast(address, count, FOLL_WRITE | FOLL_LONGTERM,
-				   pages);
+	int pinned = pin_user_pages_fast(address, count,
+					 FOLL_WRITE | FOLL_LONGTERM, pages);
+
+	WRITE_ONCE(notifier->pinner, NULL);
+	return pinned;
 }
 
 void exp_rcv_unpin_unused(struct page **pages, u32 count)

@@ -15,10 +15,13 @@ struct exp_rcv_watch : rdmaxx::Pinned {
 	mm_struct *const mm;
 	const u64 address;
 
+	bool remapped = false; /* atomic: perhaps, since the last read */
+
 	/* Under the context's lock. */
 	u32 entries = 0; /* which own the watch between them */
 	bool unmapped = false; /* in any part */
 	bool exited = false;
+	bool queued = false; /* by list_remapped(), through @next */
 	exp_rcv::BitSet<exp_rcv::max_groups> groups; /* that it ever used */
 
 	/* Last, to go first. Dropping it waits for the context's lock. */

@@ -127,6 +127,14 @@ void Fake::unmap(u32 first, u32 count)
 			exp_rcv_unmapping(each.watch, start, end);
 }
 
+void Fake::remap(u32 replaced)
+{
+	replacing = replaced;
+	for (const exp_rcv_notifier &each : notifiers)
+		if (each.watch && each.mm == mm)
+			exp_rcv_remapping(each.watch);
+}
+
 void Fake::exit()
 {
 	for (const exp_rcv_notifier &each : notifiers)
@@ -331,7 +339,21 @@ void exp_rcv_uncharge(mm_struct *mm, u32 pages)
 	fake->charged -= pages;
 }
 
-int exp_rcv_pin(u64 address, u32 count, page **pages)
+void exp_rcv_notifier_wait(exp_rcv_notifier *)
+{
+	expect_unlocked();
+	fake->replaced = fake->replacing;
+}
+
+bool exp_rcv_is_mapped(u64 address, const exp_rcv_memory *memory)
+{
+	const u32 first = index_of(memory->first);
+
+	EXPECT_EQ(address, Fake::address + u64{ first } * page_size);
+	return fake->replaced - first >= memory->pages;
+}
+
+int exp_rcv_pin(exp_rcv_notifier *, u64 address, u32 count, page **pages)
 {
 	const u32 first = (address - Fake::address) / page_size;
 	u32 pinned = 0;
@@ -438,6 +460,8 @@ bool exp_rcv_may_pin(hfi1_exp_rcv *, u32 held, u32 more)
 
 void exp_rcv_set_event(hfi1_exp_rcv *, bool pending)
 {
-	EXPECT_TRUE(fake->locked);
+	EXPECT_TRUE(fake->locked || pending);
+	if (!pending && take(fake->remap_while_reading))
+		fake->remap(0);
 	fake->event = pending;
 }

@@ -51,6 +51,8 @@ struct Fake : Pinned {
 	/* Gives the process runs of @run adjacent frames. */
 	void lay_out(u32 run);
 	void unmap(u32 first, u32 count);
+	/* Tells every buffer, and then gives the process one other page. */
+	void remap(u32 replaced);
 	void exit();
 
 	/* The TIDs are then in user_tids, from @at. Returns an errno. */
@@ -72,10 +74,11 @@ struct Fake : Pinned {
 	Page pages[max_pages]{};
 	mm_struct *mm = nullptr;
 	u32 fail_in = 0;
+	u32 replacing = ~0U, replaced = ~0U;
 	int map_error = -RDMAXX_EFAULT;
 	u32 lockable = ~0U, allowed = ~0U;
 	u64 dma_offset = 0;
-	bool unmap_while_pinning = false;
+	bool unmap_while_pinning = false, remap_while_reading = false;
 
 	/* What the engine has done. */
 	Slot slots[base + max_entries]{};

@@ -233,6 +233,36 @@ TEST(ExpRcv, a_stale_entry_is_reported_once_and_held_until_freed)
 	EXPECT_EQ(fake->free(fake->file, 8, 2), 0);
 }
 
+TEST(ExpRcv, a_remapped_entry_is_reported_once_and_stays_live)
+{
+	WITH_FAKE(fake, 8);
+
+	ASSERT_EQ(fake->update(fake->file, 0, 3), 0);
+	fake->remap(1);
+	EXPECT_TRUE(fake->event);
+	ASSERT_EQ(read_invalid(fake->file, 8), 1);
+	EXPECT_EQ(fake->user_tids[8], fake->user_tids[1]);
+	EXPECT_FALSE(fake->event);
+	EXPECT_TRUE(fake->covers(0, 3, 0, 3));
+
+	fake->remap(1);
+	EXPECT_EQ(read_invalid(fake->file, 9), 0);
+	fake->unmap(0, 3);
+	EXPECT_EQ(fake->pins, 0);
+	EXPECT_EQ(read_invalid(fake->file, 9), 2);
+}
+
+TEST(ExpRcv, a_remap_during_a_read_keeps_its_event)
+{
+	WITH_FAKE(fake, 8);
+
+	ASSERT_EQ(fake->update(fake->file, 0, 1), 0);
+	fake->remap_while_reading = true;
+	EXPECT_EQ(read_invalid(fake->file, 8), 0);
+	EXPECT_TRUE(fake->event);
+	EXPECT_EQ(read_invalid(fake->file, 8), 1);
+}
+
 TEST(ExpRcv, an_unmap_during_the_call_wins)
 {
 	WITH_FAKE(fake, 8, true);

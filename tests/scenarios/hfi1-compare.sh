@@ -30,5 +30,6 @@ diff - /tmp/different <<-EOT
 	entries left by a bad tidlist: 0, 1
 	invalidations kept after a failed read: 1, 0
 	invalidations of a TID that was freed since: 0, 1
+	invalidations after MADV_DONTNEED: 1, 0
 	a child frees its parent's TID: EBADF, ok
 EOT

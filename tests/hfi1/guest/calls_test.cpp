@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "fixture.hpp"
 
 using namespace hfi1;
@@ -12,6 +14,7 @@ namespace
 
 using Calls = OnModel;
 using Memory = OnModel;
+using Bounced = OnModel;
 using Counters = OnModel;
 
 constexpr size_t window = 128 << 10;
@@ -244,19 +247,52 @@ TEST_F(Memory, reclaim_compaction_and_fork_lose_no_byte)
 		mprotect(buffer->bytes.data(), window, PROT_READ);
 		EXPECT_EQ(in_child([] { return 0; }), 0);
 		expect_receives(file, held, *buffer);
-		EXPECT_FALSE(file.has_event());
+		/* Reclaim may unmap a shared page, though it cannot free it. */
+		EXPECT_TRUE(buffer == &shared || file.read_invalid().empty());
 	}
 }
 
-TEST_F(Memory, dontneed_keeps_the_entry_and_its_pin)
+TEST_F(Memory, fork_mprotect_and_registering_report_nothing)
+{
+	const File file;
+	const Buffer buffer(window), other(window);
+	const auto held = file.update(buffer);
+
+	mprotect(buffer.bytes.data(), window, PROT_READ);
+	EXPECT_EQ(in_child([] { return 0; }), 0);
+	/* This has copy-on-write to break. */
+	EXPECT_EQ(file.update(other).error, 0);
+	EXPECT_FALSE(file.has_event());
+	expect_receives(file, held, buffer);
+}
+
+TEST_F(Memory, a_hole_that_another_process_punches_is_reported)
+{
+	const File file;
+	const Buffer shared(window, Layout::shared);
+	const auto held = file.update(shared);
+
+	EXPECT_EQ(in_child([&] {
+			  return madvise(shared.bytes.data(), window,
+					 MADV_REMOVE);
+		  }),
+		  0);
+	EXPECT_TRUE(file.has_event());
+	EXPECT_EQ(file.read_invalid().size(), held.tids.size());
+}
+
+TEST_F(Memory, dontneed_is_reported_and_keeps_the_entry_and_its_pin)
 {
 	const File file;
 	const Buffer own(window), shared(window, Layout::shared);
 	const auto first = file.update(own), second = file.update(shared);
 
 	madvise(own.bytes.data(), window, MADV_DONTNEED);
-	madvise(shared.bytes.data(), window, MADV_DONTNEED);
+	EXPECT_TRUE(file.has_event());
+	EXPECT_TRUE(
+		std::ranges::is_permutation(file.read_invalid(), first.tids));
 	EXPECT_FALSE(file.has_event());
+	madvise(shared.bytes.data(), window, MADV_DONTNEED);
 	expect_held(first.tids.size() + second.tids.size(), 2 * window / page);
 	EXPECT_EQ(wire.send_pattern(file.context, first.tids, 0), window);
 	expect_receives(file, second, shared);
@@ -302,6 +338,15 @@ TEST_F(Memory, without_caching_entries_outlast_munmap_but_not_exit)
 	expect_held(1, 1);
 	EXPECT_FALSE(file.has_event());
 	EXPECT_EQ(file.call_read_invalid(&count, count), EINVAL);
+}
+
+/* For a guest with swiotlb=force. */
+TEST_F(Bounced, buffers_are_refused)
+{
+	const File file;
+	const Buffer buffer(window);
+
+	EXPECT_EQ(file.update(buffer).error, EFAULT);
 }
 
 TEST_F(Counters, follow_a_buffer_through_its_life)

@@ -104,8 +104,6 @@ void invalidations()
 	for (size_t i = 0; i < 3; i++)
 		tids[i] = receive("a third", file, buffer, i * 8 * page,
 				  8 * page);
-	madvise(buffer.bytes.data(), 8 * page, MADV_DONTNEED);
-	report("MADV_DONTNEED");
 	buffer.unmap(8 * page, 8 * page);
 	report("munmap");
 	mremap(&buffer.bytes[16 * page], 8 * page, 8 * page,
@@ -222,6 +220,11 @@ void different()
 		buffer.unmap(0, page);
 		file.free({ tid });
 		show("invalidations of a TID that was freed since",
+		     static_cast<long>(file.read_invalid().size()));
+	});
+	with_a_page([&](const File &file, const Buffer &buffer, uint32_t) {
+		madvise(buffer.bytes.data(), page, MADV_DONTNEED);
+		show("invalidations after MADV_DONTNEED",
 		     static_cast<long>(file.read_invalid().size()));
 	});
 	with_a_page([&](const File &file, const Buffer &, uint32_t tid) {
