@@ -10,14 +10,15 @@ release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h)
 module-dir = $(DESTDIR)/lib/modules/$(release)/updates
 transports := svcrdma p9rdma
+kernel-hooks := $(patsubst %,/etc/kernel/%.d/dkms-rdmaxx,postinst header_postinst)
 module-pages := $(wildcard Documentation/man/*.4)
 
 # on-this-machine COMMAND: not for a staged tree, nor for a user's own prefix.
 on-this-machine = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),$1))
 
 .PHONY: modules hfi1 tools clean demo shell test coverage soak bench help kernel-headers \
-	deb reference install install-modules install-config install-tools \
-	uninstall uninstall-modules uninstall-config uninstall-tools
+	deb reference install install-modules install-config install-tools install-hooks \
+	uninstall uninstall-modules uninstall-config uninstall-tools uninstall-hooks
 
 modules: kernel-headers
 	+$(kbuild) modules
@@ -52,6 +53,11 @@ install-config:
 	$(if $(module-pages),install -Dm644 \
 		-t "$(DESTDIR)$(PREFIX)/share/man/man4" $(module-pages))
 
+# For DKMS alone, so "make install" leaves them out.
+install-hooks:
+	for hook in $(kernel-hooks); do \
+		install -D scripts/kernel-hook.sh "$(DESTDIR)$$hook" || exit; done
+
 install-tools:
 	+$(MAKE) -f tools/Makefile install
 	$(call on-this-machine,ldconfig)
@@ -65,6 +71,9 @@ uninstall-modules: kernel-headers
 uninstall-config:
 	rm -f $(transports:%="$(DESTDIR)$(MODPROBEDIR)/%.conf") \
 		$(module-pages:Documentation/man/%="$(DESTDIR)$(PREFIX)/share/man/man4/%")
+
+uninstall-hooks:
+	rm -f $(kernel-hooks:%="$(DESTDIR)%")
 
 uninstall-tools:
 	+$(MAKE) -f tools/Makefile uninstall
@@ -88,7 +97,7 @@ test:
 
 coverage:
 	@scripts/guest/packages.sh test
-	@tests/coverage.sh
+	@tests/run.sh coverage && cat build/logs/coverage.log
 
 soak:
 	@scripts/guest/packages.sh soak

@@ -142,3 +142,5 @@ step "install: every part has the package's version" versions_agree
 step "install: make install and uninstall, with DESTDIR and PREFIX" installs_and_uninstalls
 step "install: a kernel or stack that will not do gets one sentence" says_why_not
 step "install: a vendor's headers and symbols come first" takes_a_vendor_stack
+step "install: a kernel that we cannot be built for is installed all the same" \
+	unshare --map-root-user --mount tests/package/kernel-upgrade.sh

@@ -77,6 +77,7 @@ machine=$(tests/package/machine.sh)
 if [[ $first == install ]]; then
 	build_packages
 	report ok "package: make deb, and lintian"
+	report skipped "package: 9P's zero copy" "Linux 6.1 has none"
 fi
 disk=("$machine/disk" raw)
 for name in "${boots[@]}"; do
