@@ -25,21 +25,24 @@ add_soft_roce()
 	systemctl enable --now soft-roce
 }
 
-# carried ours|in-tree MODULE: whose module moves a file under /mnt.
+# carried ours|in-tree MODULE: whose module moves a file under /mnt, both ways.
 carried()
 {
-	local counters=/sys/module/$2/counters before=0
+	local counters=/sys/module/$2/counters written=0 read=0 direct=()
 
-	[[ ! -e $counters ]] || before=$(counter rdma_read_bytes)
+	[[ ! -e $counters ]] ||
+		written=$(counter rdma_read_bytes) read=$(counter rdma_write_bytes)
+	# This kernel's 9P caches nothing here, and refuses O_DIRECT.
+	[[ $2 == p9rdma ]] || direct=(iflag=direct)
 	head -c 1M /dev/urandom >/tmp/file
-	cp /tmp/file /mnt
-	dd if=/mnt/file iflag=nocache count=0 status=none # drops its cache
-	cmp /mnt/file /tmp/file
+	dd if=/tmp/file of=/mnt/file bs=64k status=none
+	dd if=/mnt/file "${direct[@]}" bs=64k status=none | cmp - /tmp/file
 	rm /mnt/file
 	if [[ $1 == ours ]]; then
-		check "$(counter rdma_read_bytes) >= $before + (512 << 10)"
+		check "$(counter rdma_read_bytes) >= $written + (1 << 20)"
+		check "$(counter rdma_write_bytes) >= $read + (1 << 20)"
 	else
-		fails test -e "$counters"
+		fails 1 test -e "$counters"
 	fi
 }
 
@@ -144,7 +147,7 @@ boot_install()
 	undisturbed in-tree install ./*.deb
 	[[ $(modinfo -F signer svcrdma p9rdma | uniq) == 'DKMS module signing key' ]]
 	[[ $(dpkg -S librpma.so.0) == librpma0-rdmaxx:* ]]
-	fails systemctl is-enabled p9rdmad
+	fails 1 systemctl is-enabled p9rdmad
 	follow_the_printed_steps
 
 	echo 'OPTIONS="--export /srv/data --allow 192.0.2.0/24"' >>/etc/default/p9rdmad
@@ -176,7 +179,7 @@ boot_unsigned()
 {
 	logged 'Loading of .* is rejected'
 	both_are in-tree
-	fails rdmaxx-stat --check
+	fails 1 rdmaxx-stat --check
 	restart_with_nothing_loaded
 	both_are in-tree
 
@@ -186,7 +189,7 @@ boot_unsigned()
 
 boot_missing()
 {
-	fails modinfo p9rdma
+	fails 'not found' modinfo p9rdma
 	systemctl is-active rdma-load-modules@rdma
 	both_are in-tree
 	restart_with_nothing_loaded
@@ -195,7 +198,7 @@ boot_missing()
 	dkms autoinstall
 	restart_with_nothing_loaded
 	undisturbed ours remove rdmaxx-dkms rdmaxx-tools librpma0-rdmaxx
-	fails pgrep p9rdmad
+	fails 1 pgrep p9rdmad
 	follow_the_printed_steps
 	nfs_is in-tree
 }
@@ -204,7 +207,7 @@ boot_clone()
 {
 	[[ -z $(dkms status; find /lib/modules -path '*/updates/*.ko') ]]
 	modprobe --showconfig >/tmp/config
-	fails grep -E 'pre: svcrdma|p9rdma' /tmp/config
+	fails 1 grep -E 'pre: svcrdma|p9rdma' /tmp/config
 	nfs_is in-tree
 
 	git clone --quiet file:///root/rdmaxx.git
@@ -218,7 +221,7 @@ boot_clone()
 	carried ours svcrdma
 	umount /mnt
 
-	make install-config
+	make install-config install-hooks
 	restart_with_nothing_loaded
 	nfs_is ours
 	modprobe 9p-rdma
@@ -226,7 +229,7 @@ boot_clone()
 
 	dkms remove "rdmaxx/$version" --all
 	rm -r "/usr/src/rdmaxx-$version"
-	make uninstall-config
+	make uninstall-config uninstall-hooks
 	restart_with_nothing_loaded
 	nfs_is in-tree
 }

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # One guest. 64 mounts at once, beside clients that stall and misbehave.
 # runs-on: stock/rxe
+# soak-on: debug/siw
 
 . tests/guest/9p.sh
 
@@ -11,15 +12,21 @@ mkfifo "$export_dir/fifo"
 ln -s /etc/passwd "$export_dir/link-to-passwd"
 mknod "$export_dir/zero-device" c 1 5
 serve_export
+favour_server
 
 [[ $(rogue-9p-client "$server" escape | xargs) == 'opened refused refused refused refused' ]]
 rogue-9p-client "$server" garbage | grep dropped
 rogue-9p-client "$server" bad-key | grep dropped
 stallers=()
-for mischief in fifos deaf; do
-	rogue-9p-client "$server" $mischief >/tmp/$mischief &
+mischiefs=(fifos deaf)
+if [[ $fabric == siw ]]; then
+	skip 'a client that takes no replies: iWARP drops it'
+	mischiefs=(fifos)
+fi
+for mischief in "${mischiefs[@]}"; do
+	rogue-9p-client "$server" "$mischief" >"/tmp/$mischief" &
 	stallers+=($!)
-	eventually 60 grep -qE 'stalling|dropped' /tmp/$mischief
+	eventually 60 grep -qE 'stalling|dropped' "/tmp/$mischief"
 done
 
 set +x

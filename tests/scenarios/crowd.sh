@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # One guest. 256 connections at once are each served, and so is a mount. Then
 # memory is as it was. The debug kernel gets fewer, but more than the 64 that
-# nfsd keeps without a file handle. Debian 12's libsiw fails at fewer.
+# nfsd keeps without a file handle.
 # runs-on: stock/rxe
-# soak-on: debug/rxe
+# soak-on: debug/rxe debug/siw
 
 . tests/guest/crowds.sh
 
@@ -16,8 +16,13 @@ verify_io --direct=1 --bs=64k --size=256k
 umount /mnt
 note_baseline
 
-start_rude crowd "$size"
-crowd=$!
+# Debian 12's libsiw fails with many connections in one process.
+part=$(sized "$size" 12)
+crowds=()
+for _ in $(seq $((size / part))); do
+	start_rude crowd "$part"
+	crowds+=($!)
+done
 eventually 60 holds "connections_accepted - connections_closed == $size"
 # So both measures would show what was not given back.
 holds "memory_bytes > $size * 64 * 4096"
@@ -28,5 +33,7 @@ umount /mnt
 served_cleanly
 
 dismiss_crowd
-wait "$crowd"
+for pid in "${crowds[@]}"; do
+	wait "$pid"
+done
 returns_to_baseline

@@ -50,8 +50,8 @@ rpc.nfsd 4
 end_grace /proc/fs/nfsd/v4_end_grace
 head -c 256k /dev/urandom | tee /tmp/file >"$export_dir/file"
 
-# Not the kernel's client, which may never let go of the device afterwards.
-# Ours is stopped, so that it is the server that closes.
+# Not the kernel's client, which may never let go of the device afterwards;
+# failover-io has it in another guest. Ours is stopped, so that the server closes.
 SERVER=$server PORT=20050 rude-nfs-client stall 2 file &
 trap 'pkill -KILL -x rude-nfs-client || true' EXIT
 eventually 60 holds 'rdma_read_bytes == 4 * 256 << 10'

@@ -97,9 +97,11 @@ as_server()
 
 	stage holding
 	grep 'type: deleg' /proc/fs/nfsd/clients/*/states
+	answered=$(counter callback_replies)
 	cut_while_sending recall_is_stuck
-	# nfsd may give that recall up, and wait for the lease to end.
 	wait $!
+	holds "callback_replies > $answered" ||
+		skip 'an answer to the recall that was cut: nfsd did not send it again'
 	eventually 200 grep -q 'callback state: UP' /proc/fs/nfsd/clients/*/info
 	touch "$export_dir/holding.done"
 

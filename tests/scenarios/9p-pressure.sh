@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One small guest, as server and client. Beside a memory hog, with p9rdmad paused,
+# 24 direct readers are killed. The mount goes on.
+# soak-on: stock/rxe-small stock-7.3/rxe-small
+
+. tests/guest/9p.sh
+. tests/guest/pressure.sh
+
+modprobe p9rdma
+head -c 1M /dev/urandom >"$export_dir/file"
+serve_export
+mount_ours msize=1048600
+front_end=$(pgrep -P "$daemon" -x p9rdmad)
+
+readers=()
+for _ in {1..24}; do
+	# shellcheck disable=SC2016 # for perl
+	perl -e 'open $f, "<", "/mnt/file" or die; $buffer = "x" x (1 << 20);
+		kill STOP => $$; sysread $f, $buffer, 1 << 20' &
+	readers+=($!)
+done
+for pid in "${readers[@]}"; do
+	eventually 60 grep -q stopped "/proc/$pid/status"
+done
+kill -STOP "$front_end"
+trap 'kill -CONT "$front_end"; touch /tmp/sated' EXIT
+kill -CONT "${readers[@]}"
+eventually 60 grep -qx 24 "$counters/requests_in_flight"
+
+start_hog
+kill -KILL "${readers[@]}"
+all_fail_within 20 "${readers[@]}"
+sleep 5
+check "$(counter connections_lost) == 0"
+stop_hog
+kill -CONT "$front_end"
+cmp "$export_dir/file" /mnt/file
+check "$(counter connections_lost) == 0 && $(counter requests_abandoned) >= 24"

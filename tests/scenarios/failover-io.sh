@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Two guests. The server's bond fails over, to a dead port and back, while the
+# kernel's client is writing and reading. That I/O goes on, and loses nothing.
+#
+#   client 192.0.2.2 --- virtio-net --- eth0, spare: bond0 192.0.2.1 server
+#
+# soak-pair-on: stock/rxe
+
+. tests/guest/load.sh
+
+# rxe needs this if it was asked to disconnect while it lacked the address.
+revive_rxe()
+{
+	rdma resource show qp | grep -q 'type GSI state ERR' || return 0
+	rdma link delete rdma0
+	rdma link add rdma0 type rxe netdev bond0
+}
+
+restore_link()
+{
+	rdma link delete rdma0
+	ip link delete bond0
+	ip link delete spare
+	add_device rxe eth0 1
+}
+
+as_server()
+{
+	rdma link delete rdma0
+	ip address flush dev eth0
+	ip link set eth0 down
+	modprobe bonding max_bonds=0
+	ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
+	ip link add spare type dummy
+	ip link set eth0 master bond0
+	ip link set spare master bond0
+	add_device rxe bond0 1
+	trap restore_link EXIT
+
+	modprobe svcrdma
+	start_nfsd
+	load_moves
+	printf 'link set bond0 type bond active_slave %s\n' spare eth0 | ip -batch -
+	eventually 60 logged "svcrdma: 192.0.2.2:[0-9]+: closing: address change"
+	sleep 2
+	revive_rxe
+	load_moves
+	touch "$export_dir/enough"
+	eventually 200 test -e "$export_dir/finished"
+	eventually 60 nothing_is_held
+}
+
+as_client()
+{
+	modprobe rpcrdma
+	eventually 120 mount_nfs vers=3,lookupcache=none,timeo=50
+	start_load write read
+	eventually 400 test -e /mnt/enough
+	finish_load /mnt
+	touch /mnt/finished
+	umount /mnt
+}
