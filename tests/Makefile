@@ -6,12 +6,14 @@
 #   fuzzers     build/fuzz/NAME, libFuzzer programs; see fuzz-options
 #   peers       build/peer/NAME, which guests find in /rdmaxx/bin
 
+# For the peers, some of which "make demo" and "make bench" need.
 CXX := g++-12
-FUZZ_CXX := clang++-14
+CLANG := clang++-14
 
-flags := -std=gnu++20 -g -O1 -funsigned-char -Wall -Wextra -Werror \
+flags := -std=gnu++20 -g1 -O1 -funsigned-char -Wall -Wextra -Werror \
 	-Wno-sign-compare -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12 -MMD -MP
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
+counting := -fprofile-instr-generate -fcoverage-mapping
 guidance := -fsanitize=fuzzer-no-link
 fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 
@@ -25,24 +27,34 @@ include $(wildcard tests/*/programs.mk)
 
 build/host/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
-	$(CXX) $(flags) $(sanitize) -c -o $@ $<
+	$(CLANG) $(flags) $(sanitize) $(counted) -c -o $@ $<
+
+# Optimising GoogleTest's templates would take longer than running the cases.
+build/host/%_test.o: %_test.cpp build/host/common.pch
+	@mkdir -p $(@D)
+	$(CLANG) $(flags) -O0 $(sanitize) $(counted) \
+		-include-pch build/host/common.pch -c -o $@ $<
+
+build/host/common.pch: tests/host/common.hpp tests/Makefile
+	@mkdir -p $(@D)
+	$(CLANG) $(flags) -O0 $(sanitize) -fpch-instantiate-templates -o $@ $<
+
+# For tests/coverage.sh. The suites in kunit/ include the engines' sources.
+$(foreach dir,svcrdma p9rdma kunit,build/host/$(dir)/%.o): counted := $(counting)
 
 build/fuzz/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
-	$(FUZZ_CXX) $(flags) $(sanitize) $(guidance) -c -o $@ $<
+	$(CLANG) $(flags) $(sanitize) $(guidance) -c -o $@ $<
 
 build/peer/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(flags) -c -o $@ $<
 
-# Optimising GoogleTest's templates would take longer than running the cases.
-build/host/%_test.o: flags += -O0
-
 $(host-tests):
-	$(CXX) $(sanitize) -o $@ $^ -lgtest $(LDLIBS)
+	$(CLANG) $(sanitize) $(counting) -o $@ $^ -lgtest $(LDLIBS)
 
 $(fuzzers):
-	$(FUZZ_CXX) $(sanitize) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+	$(CLANG) $(sanitize) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 .PHONY: peers
 peers: $(peers)

@@ -1,26 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Reports how many of the engines' branches the host tests take, those in
-# kunit/ among them. Fails if a module is below the floor.
+# Usage: coverage.sh, once the host tests have run.
+# Reports how many of the engines' branches they took, those in kunit/ among
+# them. Fails if a module is below the floor.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 cd "$top"
-unset MAKEFLAGS MFLAGS
 
 floor=90
 out=build/coverage
-programs=("$out"/build/host/{unit,svcrdma,p9rdma}-test)
+programs=(build/host/{unit,svcrdma,p9rdma}-test)
 modules=(svcrdma p9rdma hfi1_exp_rcv)
 
-say "Building the host tests to count branches"
 mkdir -p $out
-ln -sfn -t $out "$top"/{include,kunit,tests,tools} "${modules[@]/#/$top/}"
-logged $out/make.log make -C $out -f tests/Makefile -j"$(nproc)" CXX=clang++-14 \
-	sanitize="-w -O0 -fprofile-instr-generate -fcoverage-mapping \
-	-fcoverage-compilation-dir=$top" "${programs[@]#"$out"/}"
-for program in "${programs[@]}"; do
-	LLVM_PROFILE_FILE=$program.profraw logged "$program.log" "$program"
-done
 llvm-profdata-14 merge -o $out/all.profdata "${programs[@]/%/.profraw}"
 
 cover()

@@ -16,17 +16,22 @@ sources()
 	done | sort
 }
 
+# Since version 21 it passes over system headers, which took most of its time. The
+# analyzer's default of 225,000 nodes a function would take five times as long.
 tidy()
 {
-	local common=(-std=gnu++20 -funsigned-char -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12)
+	local common=(-std=gnu++20 -funsigned-char -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12
+		-Wno-deprecated-builtins # g++ 12 lacks their successors
+		-Xclang -analyzer-config -Xclang max-nodes=20000)
 	local kernel=(-ffreestanding -nostdinc -fno-exceptions -fno-rtti)
-	local user=(-isystem/usr/include/hfi1diag{,/linux-x86_64})
+	local user=(-isystem/usr/include/hfi1diag{,/linux-x86_64}
+		-idirafter "$(clang++-14 -print-resource-dir)/include") # for libFuzzer
 	local status=0
 
 	sources '*.cpp' | grep -vE '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
-		clang-tidy-14 --quiet {} -- "${common[@]}" "${kernel[@]}" || status=1
+		clang-tidy-22 --quiet {} -- "${common[@]}" "${kernel[@]}" || status=1
 	sources '*.cpp' | grep -E '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
-		clang-tidy-14 --quiet {} -- "${common[@]}" "${user[@]}" || status=1
+		clang-tidy-22 --quiet {} -- "${common[@]}" "${user[@]}" || status=1
 	return $status
 }
 

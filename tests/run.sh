@@ -13,6 +13,7 @@ linters=(clang-format clang-tidy checkpatch shellcheck sparse)
 alone=runs-on pair=pair-on
 if [[ ${1:-} == --soak ]]; then
 	alone=soak-on pair=soak-pair-on
+	export SOAK=yes
 	shift
 fi
 wishes=("$@")
@@ -25,7 +26,7 @@ programs()
 
 names()
 {
-	printf '%s\n' lint "${linters[@]}" gate host fuzz harness install package
+	printf '%s\n' lint "${linters[@]}" gate host coverage fuzz harness install package
 	programs host-tests
 	programs fuzzers
 	basename -s .sh tests/scenarios/*.sh
@@ -53,7 +54,7 @@ gtest()
 {
 	local word name
 
-	step "$1" "build/host/$1" --gtest_color=no --gtest_print_time=0
+	LLVM_PROFILE_FILE=build/host/$1.profraw step "$1" "build/host/$1" --gtest_color=no --gtest_print_time=0
 	sed -n 's/^\[ *OK \] /ok /p; s/^\[ *FAILED *\] \(\w*\.\w*\)$/FAILED \1/p
 		s/^\[ *SKIPPED \] \(\w*\.\w*\)$/skipped \1/p' "build/logs/$1.log" |
 		awk '!seen[$0]++' |
@@ -71,33 +72,27 @@ headings()
 		s|^# pair-on:.* stock/rxe.*|# soak-pair-on: $others|p" "$@"
 }
 
-# names_target FILE HEADING TARGET
-names_target()
-{
-	grep -q "^# $2:.* $3" <<<"$(headings "$1")"
-}
-
 # scenarios HEADING TARGET: the wanted files that name the target under it.
 scenarios()
 {
-	local file name
+	local file name lines
 
 	for file in tests/scenarios/*.sh; do
-		name=$(basename "$file" .sh)
-		if wanted "$name" "$name@$2" "@$2" && names_target "$file" "$1" "$2" &&
-			! names_target "$file" not-on "$2"; then
-			echo "$file"
-		fi
+		name=${file##*/} name=${name%.sh}
+		wanted "$name" "$name@$2" "@$2" || continue
+		lines=$(headings "$file")
+		! grep -qE "^# $1:.* $2( |\$)" <<<"$lines" ||
+			grep -qE "^# not-on:.* $2( |\$)" <<<"$lines" || echo "$file"
 	done
 }
 
-# targets HEADING: those of the wanted scenarios, the slow kernel's first.
+# targets HEADING: those of the wanted scenarios, the most named first.
 targets()
 {
 	local target
 
-	headings tests/scenarios/*.sh | sed -n "s/^# $1: //p" | xargs -rn1 | sort -u |
-		while read -r target; do
+	headings tests/scenarios/*.sh | sed -n "s/^# $1: //p" | xargs -rn1 | sort |
+		uniq -c | sort -rn | while read -r _ target; do
 			[[ -z $(scenarios "$1" "$target") ]] || echo "$target"
 		done
 }
@@ -176,7 +171,7 @@ chosen()
 	done
 }
 
-# What keeps every CPU busy by itself: the linters, and building.
+# What keeps every CPU busy by itself: building, and two of the linters.
 lint_and_build()
 {
 	local linter
@@ -186,10 +181,11 @@ lint_and_build()
 		scripts/guest/debug-kernel.sh >/dev/null
 		scripts/guest/stock-kernel.sh >/dev/null
 	fi
-	for linter in "${linters[@]}"; do
+	for linter in clang-tidy sparse; do
 		! wanted lint "$linter" || step "$linter" tests/lint.sh "$linter"
 	done
 	mapfile -t suites < <(chosen host host-tests)
+	! wanted coverage || mapfile -t suites < <(programs host-tests)
 	mapfile -t fuzzers < <(chosen fuzz fuzzers)
 	((${#suites[@]} + ${#fuzzers[@]} == 0)) ||
 		program "${suites[@]/#/build/host/}" "${fuzzers[@]/#/build/fuzz/}"
@@ -206,6 +202,9 @@ start_host_checks()
 	done
 	! wanted gate || in_pool tests/gate.sh
 	! wanted install || in_pool tests/package/install.sh
+	for name in checkpatch shellcheck clang-format; do
+		! wanted lint "$name" || in_pool step "$name" tests/lint.sh "$name"
+	done
 	for name in "${suites[@]}"; do
 		in_pool gtest "$name"
 	done
@@ -231,6 +230,7 @@ elif wanted package; then
 	in_pool tests/package/run.sh
 fi
 wait
+[[ $alone == soak-on ]] || ! wanted coverage || step coverage tests/coverage.sh
 mapfile -t list < <(targets "$pair")
 run_pairs "${list[@]}"
 summary

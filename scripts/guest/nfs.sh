@@ -34,13 +34,18 @@ export_as()
 		"*:$export_dir"
 }
 
-# It detaches before it is ready, and nfsd gives it only a second.
+# nfsd gives it only a second, so this waits until it is ready.
 start_nfsdcld()
 {
-	nfsdcld
-	# shellcheck disable=SC2016 # for the inner shell
-	timeout 60 sh -c 'until ls -l /proc/$(pgrep -nx nfsdcld)/fd | grep -q inotify
-		do sleep 0.1; done'
+	local - pid deadline=$((SECONDS + 60))
+	set +x
+
+	pid=$(setsid nfsdcld --foreground &>/dev/null 3>&- 5>&- & echo $!)
+	echo "$pid" >/run/nfsdcld.pid
+	until grep -qs '^inotify' "/proc/$pid"/fdinfo/*; do
+		((SECONDS < deadline)) || return
+		sleep 0.1
+	done
 }
 
 # Everything that nfsd needs around it. Once a boot.
@@ -79,7 +84,7 @@ stop_nfsd()
 	threads=$(</proc/fs/nfsd/threads)
 	rpc.nfsd 0
 	((threads)) || return 0
-	pkill -KILL -x nfsdcld
+	kill -KILL "$(</run/nfsdcld.pid)"
 	start_nfsdcld
 }
 
@@ -105,10 +110,11 @@ remount_nfs()
 	mount_nfs "$1"
 }
 
+# For one that is missing it prints no number, so that arithmetic on it fails too.
 counter()
 {
 	local - value
 	set +x
-	read -r value <"$counters/$1"
+	read -r value <"$counters/$1" || { echo "<no counter $1>"; return 1; }
 	echo "$value"
 }

@@ -42,15 +42,18 @@ kvm_works()
 # the second is standard input and output for JOB, a command in the guest.
 #
 # machines/MACHINE.sh, if there is one, builds what that machine needs for the
-# kernel $name, and may change cpu, options, devices, modules and launcher.
+# kernel $name, and may change cpu, cpus, memory, options, devices, modules and
+# launcher.
 prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
 	local kernel rootfs accel cpu=${tcg_cpu:-qemu64} devices=() modules=() launcher=()
+	local cpus=${RDMAXX_CPUS:-2} memory=2G
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
 	# and under emulation another CPU can then run a stale breakpoint.
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1
-		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic)
+		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic
+		"${kernel_options:-}")
 
 	kernel=$(kernel_directory "$name")
 	rootfs=$("$top/scripts/guest/rootfs.sh")
@@ -64,7 +67,7 @@ prepare_guest()
 
 	qemu=("${launcher[@]}"
 		qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot
-		"${accel[@]}" -smp "${RDMAXX_CPUS:-2}" -m 2G "${devices[@]}"
+		"${accel[@]}" -smp "$cpus" -m "$memory" "${devices[@]}"
 		-kernel "$kernel/kernel" -append "${options[*]}"
 		-drive "file=$rootfs/disk,format=raw,if=virtio,snapshot=on"
 		-drive "file=$2/payload.tar,format=raw,if=virtio,readonly=on")

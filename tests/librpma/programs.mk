@@ -37,7 +37,7 @@ build/peer/rpma-bench: $(call objects,peer,$(addprefix tests/librpma/guest/, \
 
 # The same tests, with our library built in under a sanitizer.
 build/peer/rpma-test-asan: $(rpma-guest) $(call objects,host,$(rpma))
-	$(CXX) $(sanitize) -o $@ $^ -lgtest -lrdmacm -libverbs
+	$(CLANG) $(sanitize) -o $@ $^ -lgtest -lrdmacm -libverbs
 
 build/peer/rpma-test-tsan: $(rpma-guest) $(call objects,peer/tsan,$(rpma))
 	$(CXX) -fsanitize=thread -o $@ $^ -lgtest -lrdmacm -libverbs

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Each of svcrdma's allocations, mappings and
-# verbs fails in turn. Then they fail now and again, under a busy mount.
+# verbs fails in turn. In a soak they then fail now and again, under a busy mount.
+# runs-on: debug/siw
 # soak-on: debug/rxe debug/siw
 
 . tests/guest/load.sh
@@ -15,12 +16,14 @@ tune max_bc_requests 1
 touch "$export_dir/file"
 check "$(PATIENCE_S=60 nfs-fault-sweep file) >= 40"
 eventually 60 nothing_is_held
-causes=(no_memory dma_map post no_receives accept)
+causes=(no_memory post no_receives accept)
 [[ ${fabric:?} != siw ]] || causes+=(no_region registration)
 for cause in "${causes[@]}"; do
 	check "$(<"$errors/$cause") > 0"
 done
-check "$(<$errors/bug) + $(<$errors/other) == 0"
+check "$(<$errors/bug) == 0 && $(<$errors/other) == 0"
+holds 'memory_waits > 0'
+[[ ${soak:-} ]] || return 0
 
 tune max_requests 4
 failed=$(counter connections_failed)

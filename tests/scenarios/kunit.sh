@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # The suites in kunit/, as C++ built by kbuild and run under KASAN and UBSAN.
-# runs-on: debug/rxe
+# runs-on: debug/compare
 
 . tests/guest/checks.sh
 
@@ -10,6 +10,6 @@ dmesg --notime >/tmp/results
 rmmod rdmaxx_kunit
 
 # Loading succeeds whatever the results. Every case in the sources must have run.
-fails grep 'not ok' /tmp/results
+fails 1 grep 'not ok' /tmp/results
 check "$(grep -cE '^ +ok [0-9]+ \w+\.\w+$' /tmp/results) == $(cat /rdmaxx/kunit/*_test.cpp | grep -c '^TEST(')"
 grep -E '^ok [0-9]+ runs$' /tmp/results

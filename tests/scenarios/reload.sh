@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# One guest, as server and client. Stop nfsd, unload and start again, ten times,
+# One guest, as server and client. Stop nfsd, unload and start again, again and again,
 # while a 4.1 client with a backchannel was only just there.
 # runs-on: stock/rxe
 # soak-on: debug/siw
@@ -9,12 +9,12 @@
 
 load_modules
 head -c 300000 /dev/urandom >/tmp/data
-for round in {1..10}; do
+for round in $(seq "$(lasting 3 10)"); do
 	start_nfsd
 	mount_nfs vers=4.1
 	cp /tmp/data "/mnt/$round"
 	dd if="/mnt/$round" iflag=direct bs=1M status=none | cmp /tmp/data
-	fails rmmod svcrdma
+	fails 'in use' rmmod svcrdma
 	umount /mnt
 	stop_nfsd
 	served_cleanly
