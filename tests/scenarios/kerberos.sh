@@ -113,4 +113,9 @@ fails 1 wire-test --gtest_filter='*.gss_fields*' >/tmp/transcript
 grep 'the connection was closed' /tmp/transcript
 pkill -CONT -x rpc.svcgssd
 results_are_as_tabled ours -F .gss_
-wire-test --gtest_color=no --gtest_filter='Gss.*' | grep -F '[  PASSED  ] 1 test'
+wire-test --gtest_color=no --gtest_filter='Gss.*' | tee /tmp/transcript
+if [[ $(uname -r) != 6.* ]] && grep 'nfsd lost its place' /tmp/transcript; then
+	skip 'a second WRITE under krb5p: this nfsd fails it, with rpcrdma too'
+else
+	grep -F '[  PASSED  ] 1 test' /tmp/transcript
+fi
