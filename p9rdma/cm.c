@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The connection manager. */
 #include <linux/inet.h>
+#include <linux/net.h>
 #include <linux/random.h>
 
 #include "adaptor.h"
@@ -80,20 +81,38 @@ void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id)
 	rdma_destroy_id(cm_id->id);
 }
 
-/* From a random start, as the port just given up may linger in TCP. */
+static bool tcp_has_port(struct net *net, struct sockaddr_in6 *any)
+{
+	struct socket *sock;
+	int err;
+
+	if (sock_create_kern(net, any->sin6_family, SOCK_STREAM, 0, &sock))
+		return false;
+	err = kernel_bind(sock, (void *)any, sizeof(*any));
+	sock_release(sock);
+	return err == -EADDRINUSE;
+}
+
+/*
+ * siw binds the same port in TCP, where it may be in use or lingering from an
+ * earlier mount. So the first pass leaves those out.
+ */
 int p9rdma_bind_privileged(struct rdmaxx_endpoint *cm_id,
 			   const struct sockaddr_storage *addr)
 {
 	const u32 ports = P9_DEF_MAX_RESVPORT - P9_DEF_MIN_RESVPORT + 1;
 	const u32 start = get_random_u32_below(ports);
 	struct sockaddr_in6 any = { .sin6_family = addr->ss_family };
+	struct net *net = cm_id->id->route.addr.dev_addr.net;
 	int err = -EADDRINUSE;
 
 	BUILD_BUG_ON(offsetof(struct sockaddr_in6, sin6_port) !=
 		     offsetof(struct sockaddr_in, sin_port));
-	for (u32 i = 0; i < ports && err == -EADDRINUSE; i++) {
+	for (u32 i = 0; i < 2 * ports && err == -EADDRINUSE; i++) {
 		any.sin6_port =
 			htons(P9_DEF_MIN_RESVPORT + (start + i) % ports);
+		if (i < ports && tcp_has_port(net, &any))
+			continue;
 		err = rdma_bind_addr(cm_id->id, (struct sockaddr *)&any);
 		/* How a taken port is reported to a wildcard address. */
 		if (err == -EADDRNOTAVAIL)

@@ -73,11 +73,16 @@ private:
 		trans_.cm_id.reset(p9rdma_create_id(trans_.mount));
 		if (!trans_.cm_id)
 			return Error::no_memory;
-		if (!options.privport)
-			return Error::none;
-		return cause_of(p9rdma_bind_privileged(trans_.cm_id.get(),
-						       trans_.addr),
-				State::init);
+
+		const Error error = cause_of(
+			p9rdma_bind_privileged(trans_.cm_id.get(), trans_.addr),
+			State::init);
+		const bool none_to_be_had = error == Error::privport_denied ||
+					    error == Error::privport_taken;
+
+		/* Any port may do for this server. */
+		return none_to_be_had && !options.privport ? Error::none :
+							     error;
 	}
 
 	/* The kernel can miss a quick ARP reply until its timeout, so ask often. */

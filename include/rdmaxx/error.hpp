@@ -30,7 +30,7 @@
 	X(unreachable, EHOSTUNREACH, "the server cannot be reached") \
 	X(refused, ECONNREFUSED, "refused: nothing serves that port") \
 	X(not_allowed, EACCES, "the server does not allow this client's address") \
-	X(needs_privport, EACCES, "the server demands the privport option") \
+	X(needs_privport, EACCES, "the server demands a privileged port, and none is free") \
 	X(server_full, EUSERS, "the server has all the mounts that it allows") \
 	X(server_failed, ECONNRESET, "the server could not set up; see its log") \
 	X(bad_terms, EPROTO, "the server answered with impossible terms") \

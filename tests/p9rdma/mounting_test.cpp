@@ -26,7 +26,7 @@ TEST(Mounting, names_each_failure_once)
 		  "cannot be reached" },
 		{ 2, P9RDMA_REJECTED, 8, 0, ECONNREFUSED, "refused" },
 		{ 2, P9RDMA_REJECTED, 28, 1, EACCES, "does not allow" },
-		{ 2, P9RDMA_REJECTED, 28, 2, EACCES, "privport" },
+		{ 2, P9RDMA_REJECTED, 28, 2, EACCES, "privileged port" },
 		{ 2, P9RDMA_REJECTED, 28, 3, EUSERS, "all the mounts" },
 		{ 2, P9RDMA_REJECTED, 28, 99, ECONNRESET, "its log" },
 		{ 2, P9RDMA_ESTABLISHED, 0, 0, EPROTO, "impossible terms" },
@@ -41,6 +41,19 @@ TEST(Mounting, names_each_failure_once)
 		EXPECT_EQ(mount.log.size(), 1) << c.text;
 		EXPECT_TRUE(mount.logged(c.text)) << c.text;
 		EXPECT_EQ(mount.errors.size(), 1) << c.text;
+	}
+}
+
+TEST(Mounting, takes_a_privileged_port_and_needs_one_only_if_told_to)
+{
+	for (const bool privport : { false, true }) {
+		FakeMount mount;
+
+		mount.options.privport = privport;
+		kernel.fail_call(1, "bind");
+		EXPECT_EQ(mount.connect() == -EADDRINUSE, privport);
+		EXPECT_STREQ(kernel.failed, "bind");
+		EXPECT_EQ(mount.errors.size(), privport);
 	}
 }
 
