@@ -21,6 +21,7 @@ ip link set lo up
 mkdir -p "/lib/modules/$(uname -r)/updates"
 mv /rdmaxx/*.ko "/lib/modules/$(uname -r)/updates"
 depmod
+[[ ! -e /rdmaxx/bin/mount.p9rdma ]] || ln -s /rdmaxx/bin/mount.p9rdma /sbin/
 
 for cpu in /sys/devices/system/cpu/cpu*/online; do
 	[[ ! -e $cpu ]] || echo 1 >"$cpu"
