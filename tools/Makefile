@@ -26,4 +26,4 @@ build/tools/%.o: tools/%.cpp tools/Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(tool-flags) -c -o $@ $<
 
--include $(wildcard build/tools/*/*.d)
+-include $(wildcard build/tools/*/*.d build/tools/*/*/*.d)

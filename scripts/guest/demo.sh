@@ -3,7 +3,7 @@
 # Usage, in a guest: demo.sh [--shell]
 #
 #   stock NFS client --- soft RoCE --- svcrdma.ko --- stock nfsd
-#   p9rdma.ko        --- soft RoCE --- p9rdmad    --- stock diod
+#   p9rdma.ko        --- soft RoCE --- p9rdmad
 
 set -euo pipefail
 . "$(dirname "$0")/nfs.sh"

@@ -11,8 +11,24 @@ faulty_log=/tmp/faulty.log
 serve_export()
 {
 	serve_9p --export "$export_dir" --allow 192.0.2.0/24 \
-		--allow 2001:db8::/64 --no-root-squash "$@"
+		--allow 2001:db8::/64 --no-root-squash --insecure "$@"
 	tail -f --pid="$daemon" /tmp/p9rdmad.log &
+}
+
+# Of p9rdmad's processes, the one that hears from the network.
+server_process()
+{
+	pgrep -P "$daemon" -x p9rdmad
+}
+
+# serve_diod DIRECTORY [OPTION...]: as a back end, at /run/diod. Sets diod to its ID.
+# shellcheck disable=SC2034
+serve_diod()
+{
+	rm -f /run/diod
+	diod -fnN -c /dev/null -L /dev/null -l /run/diod -e "$@" &
+	diod=$!
+	eventually 20 sh -c 'ss -lx | grep -q /run/diod'
 }
 
 # mount_ours is mount_9p, and proves that our module took the mount.
@@ -40,7 +56,7 @@ with_retries()
 # from a client that took the server's CPU meanwhile. Only ours recovers from that.
 favour_server()
 {
-	[[ $fabric != siw ]] || chrt --fifo --pid 1 "$(pgrep -P "$daemon" -x p9rdmad)"
+	[[ $fabric != siw ]] || chrt --all-tasks --fifo --pid 1 "$(server_process)"
 }
 
 mount_in_tree()

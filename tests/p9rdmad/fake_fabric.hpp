@@ -1,24 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * A relay between a client and a back end that are both the test. RDMA
- * operations are carried out, in order, only when run() is called.
+ * A session whose client is the test. RDMA operations are carried out, in order,
+ * only when run() is called.
  */
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <list>
 #include <utility>
 
 #include <tests/host/fake_kernel.hpp>
 #include <tests/p9rdma/message.hpp>
-#include <tools/p9rdmad/relay.hpp>
+#include <tools/p9rdmad/protocol/session.hpp>
 
 using namespace ninep;
 
 struct Rig final : p9rdmad::Fabric {
 	using Bytes = rdmaxx::Bytes;
-	using Relay = p9rdmad::Relay;
-	using Stage = p9rdmad::Stage;
+	using BounceBuffer = p9rdmad::BounceBuffer;
+	using Job = p9rdmad::Job;
 
 	static constexpr u64 base = 1ULL << 32;
 
@@ -29,62 +30,73 @@ struct Rig final : p9rdmad::Fabric {
 		u64 address;
 	};
 
-	Rig(bool extended, u32 buffer_size)
-		: buffers(Relay::calls), buffer_size(buffer_size),
-		  relay(*this, policy, extended)
+	explicit Rig(bool extended = true, u32 buffer_size = 8192)
+		: buffer_size(buffer_size), session(*this, extended)
 	{
+	}
+
+	/* Not cleared, which would be most of a fuzzer's work. */
+	static std::unique_ptr<u8[]> allocate(size_t size)
+	{
+		return std::make_unique_for_overwrite<u8[]>(size);
 	}
 
 	Bytes buffer(u16 call) override
 	{
-		buffers.at(call).resize(buffer_size);
-		return { buffers[call].data(), buffer_size };
+		if (!buffers.at(call))
+			buffers[call] = allocate(buffer_size);
+		return { buffers[call].get(), buffer_size };
 	}
 
-	Stage make_stage(u32 size) override
+	BounceBuffer make_bounce_buffer(u32 size) override
 	{
-		if (size > largest_stage)
+		if (size > largest_bounce)
 			return {};
-		stages.emplace_back(size);
-		staged += size;
-		REQUIRE(staged <= Relay::max_staged);
-		return { { stages.back().data(), stages.back().size() }, 1 };
+		bounce_buffers.push_back(allocate(size));
+		bounce_bytes += size;
+		REQUIRE(bounce_bytes <= p9rdmad::BounceBuffers::most_bytes);
+		return { { bounce_buffers.back().get(), size }, 1 };
+	}
+
+	void free_bounce_buffer(BounceBuffer buffer) override
+	{
+		REQUIRE(bounce_buffers.remove_if([&](const auto &made) {
+			return made.get() == buffer.bytes.data();
+		}) == 1);
+		bounce_bytes -= buffer.bytes.size();
 	}
 
 	void receive(u16 call) override
 	{
+		REQUIRE(!std::ranges::count(receives, call));
 		receives.push_back(call);
-		REQUIRE(receives.size() <= Relay::credits);
+		REQUIRE(receives.size() <= credits);
 	}
 
-	void send(u16 call, u32 length, std::optional<u32> key) override
+	void send(u16 call, Bytes message, std::optional<u32> key) override
 	{
 		invalidations += key.has_value();
-		REQUIRE(length <= buffer_size);
-		post({ Operation::send,
-		       call,
-		       { buffer(call).data(), length },
-		       0 });
+		REQUIRE(buffer(call).contains(message));
+		post({ Operation::send, call, message, 0 });
 	}
 
-	void move(u16 call, bool to_client, Stage piece,
+	void move(u16 call, bool to_client, BounceBuffer data,
 		  p9rdmad::Remote remote) override
 	{
-		REQUIRE(!piece.bytes.empty());
+		REQUIRE(!data.bytes.empty());
 		moves++;
 		post({ to_client ? Operation::write : Operation::read, call,
-		       piece.bytes, remote.address - base });
+		       data.bytes, remote.address - base });
 	}
 
-	void note(const std::string &text) override
+	void note(const std::string &) override
 	{
-		notes.push_back(text);
 	}
 
 	void post(const Operation &operation)
 	{
 		posted.push_back(operation);
-		REQUIRE(posted.size() <= size_t{ 3 } * Relay::calls);
+		REQUIRE(posted.size() <= size_t{ 2 } * calls);
 	}
 
 	void run()
@@ -99,7 +111,7 @@ struct Rig final : p9rdmad::Fabric {
 					Data(bytes.begin(), bytes.end()));
 				REQUIRE(replies.back().get(0, 4) ==
 					bytes.size());
-				relay.on_sent(call);
+				session.on_sent(call);
 				continue;
 			}
 			if (!rdmaxx::fits(address, bytes.size(), memory.size()))
@@ -109,7 +121,7 @@ struct Rig final : p9rdmad::Fabric {
 					    bytes.data());
 			else
 				std::ranges::copy(bytes, &memory[address]);
-			relay.on_moved(call);
+			session.on_moved(call);
 		}
 	}
 
@@ -121,71 +133,53 @@ struct Rig final : p9rdmad::Fabric {
 
 		receives.pop_front();
 		std::ranges::copy(request, buffer(call).data());
-		relay.on_received(call, request.size());
+		session.on_received(call, request.size());
 	}
 
-	/* In reads of at most @grain bytes. */
-	void from_backend(const Data &reply, size_t grain = ~0UL)
+	/* Until nothing is left to do. */
+	void serve(const std::function<int(Job &)> &answer)
 	{
-		for (size_t at = 0; at < reply.size();) {
-			const Bytes room = relay.stream().input_room();
-			const size_t part = std::min(
-				{ room.size(), reply.size() - at, grain });
+		for (run(); session.has_job(); run()) {
+			Job &job = session.take_job();
 
-			std::copy_n(&reply[at], part, room.data());
-			relay.on_input(part);
-			at += part;
+			session.on_done(job, answer(job));
 		}
 	}
 
-	/* All that has been queued for the back end. */
-	std::vector<Message> to_backend()
+	std::vector<Message> take_replies()
 	{
-		std::vector<Message> messages;
-		Message bytes;
-		iovec vector[1];
-
-		while (!relay.stream().output(vector).empty()) {
-			const u8 *start = static_cast<u8 *>(vector->iov_base);
-
-			bytes.insert(bytes.end(), start,
-				     start + vector->iov_len);
-			relay.stream().wrote(vector->iov_len);
-			REQUIRE(bytes.size() <= bytes.get(0, 4));
-			if (bytes.size() == bytes.get(0, 4))
-				messages.push_back(std::exchange(bytes, {}));
-		}
-		REQUIRE(bytes.empty());
-		return messages;
+		run();
+		return std::exchange(replies, {});
 	}
 
-	Message greet(u32 msize, u32 backend_msize = 65536)
+	Message greet(u32 msize)
 	{
 		from_client(version(msize));
-		to_backend();
-		from_backend(version(backend_msize, Tversion + 1));
-		run();
-		return std::exchange(replies, {}).at(0);
+		serve([](Job &) { return 0; });
+		return take_replies().at(0);
 	}
 
-	p9rdmad::Policy policy;
-	std::vector<Data> buffers;
+	std::array<std::unique_ptr<u8[]>, last_replies + 1> buffers;
 	u32 buffer_size;
-	std::list<Data> stages;
+	std::list<std::unique_ptr<u8[]>> bounce_buffers;
 	std::deque<u16> receives;
 	std::deque<Operation> posted;
 	std::vector<Message> replies;
-	std::vector<std::string> notes;
 	Data memory; /* the client's */
-	u32 largest_stage = ~0U; /* that there is memory for */
-	size_t staged = 0;
+	u32 largest_bounce = ~0U; /* that there is memory for */
+	size_t bounce_bytes = 0;
 	unsigned moves = 0, invalidations = 0;
-	Relay relay;
+	p9rdmad::Session session;
 };
 
-inline Message placed(int type, int tag, u64 offset, u32 count)
+inline Message placed(int type, int tag, u64 offset, u32 count, u32 fid = 1)
 {
-	return transfer(type | Placed, tag, 1, offset, count)
+	return transfer(type | Placed, tag, fid, offset, count)
 		.add(77)
 		.add(Rig::base, 8);
+}
+
+inline Message error(int tag, int code)
+{
+	return Message(Rlerror, tag).add(code);
 }

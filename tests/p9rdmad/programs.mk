@@ -1,14 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-p9rdmad := $(patsubst %,tools/p9rdmad/%.cpp,address policy relay stream \
-	transfer) tests/host/fake_kernel.cpp
+p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files)) \
+	tools/p9rdmad/backend/proxy.cpp tools/mount.p9rdma/plan.cpp \
+	tests/p9rdmad/scratch.cpp tests/host/fake_kernel.cpp
 
 host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
-	tools/p9rdmad/options.cpp $(wildcard tests/p9rdmad/*_test.cpp) \
-	tests/host/main.cpp)
+	$(patsubst %,tools/p9rdmad/process/%.cpp,options load_exports) \
+	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
-fuzzers += build/fuzz/p9rdmad-fuzz
-build/fuzz/p9rdmad-fuzz: $(call objects,fuzz,$(p9rdmad) \
-	tests/p9rdmad/relay_fuzz.cpp)
-run-p9rdmad-fuzz: fuzz-options := -runs=60000 -max_len=200
+p9rdmad-fuzzers := $(patsubst %,build/fuzz/p9rdmad-%-fuzz,files backend text)
+fuzzers += $(p9rdmad-fuzzers)
+$(p9rdmad-fuzzers): build/fuzz/p9rdmad-%-fuzz: $(call objects,fuzz,$(p9rdmad)) \
+	build/fuzz/tests/p9rdmad/%_fuzz.o
+# Their inputs are built from fields, so tracing comparisons would only slow them.
+$(foreach dir,tools tests,build/fuzz/$(dir)/p9rdmad/%.o): guidance += \
+	-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -O2
+run-p9rdmad-files-fuzz: export ASAN_OPTIONS := malloc_context_size=2:quarantine_size_mb=16
+run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 -entropic=0
+run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
+run-p9rdmad-text-fuzz: fuzz-options := -runs=60000 -max_len=200
+
+peers += build/peer/differential
+build/peer/differential: $(call objects,peer,tests/p9rdmad/peers/differential.cpp)
+	$(CXX) -o $@ $^

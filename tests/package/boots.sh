@@ -150,8 +150,13 @@ boot_install()
 	fails 1 systemctl is-enabled p9rdmad
 	follow_the_printed_steps
 
-	echo 'OPTIONS="--export /srv/data --allow 192.0.2.0/24"' >>/etc/default/p9rdmad
 	systemctl enable --now p9rdmad
+	echo '/srv/data 192.0.2.0/24(rw,insecur)' >>/etc/p9rdmad.exports
+	fails 1 systemctl reload p9rdmad
+	sed -i s/insecur/insecure/ /etc/p9rdmad.exports
+	systemctl reload p9rdmad
+	eventually 20 mount -t p9rdma "$server:/srv/data" /mnt
+	umount /mnt
 	both_are ours
 }
 

@@ -45,11 +45,10 @@ set -x
 check "$(counter mounts) == 64 && $(counter connections_lost) == 0"
 
 # Under 1 MiB of pinned memory for each, and none once they have gone.
-front_end=$(pgrep -P "$daemon" -x p9rdmad)
-check "$(awk '$1 == "VmPin:" { print $2 }' "/proc/$front_end/status") < 66 << 10"
+process=/proc/$(server_process)
+check "$(awk '$1 == "VmPin:" { print $2 }' "$process/status") < 66 << 10"
 umount -a -t 9p
 kill "${stallers[@]}" || true
-eventually 30 grep -qE '^VmPin:\s+0 ' "/proc/$front_end/status"
-# shellcheck disable=SC2016 # for the inner shell
-eventually 30 sh -c '[ "$(pgrep -cx diod)" = 1 ]'
+eventually 30 grep -qE '^VmPin:\s+0 ' "$process/status"
+eventually 30 fails 1 pgrep -x p9rdmad-helper
 stop_9p

@@ -28,7 +28,7 @@ refuses 'back end at /none' p9rdmad --allow ::1 --backend /none
 refuses 'no RDMA device' unshare --mount sh -c \
 	'mount -t tmpfs none /dev/infiniband && exec "$@"' - p9rdmad "${usual[@]}"
 
-# Root is squashed, and the front end is nobody.
+# Root is squashed, and the server is nobody.
 serve_9p "${usual[@]}"
 refuses 'port is in use' p9rdmad "${usual[@]}"
 mount_ours
@@ -36,11 +36,8 @@ touch /mnt/by-root
 setpriv --reuid 1234 --regid 4321 --clear-groups touch /mnt/by-user
 [[ $(stat -c %u:%g "$export_dir"/by-{root,user} | xargs) == '65534:65534 1234:4321' ]]
 fails 'Permission denied' cat /mnt/secret
-front_end=$(pgrep -P "$daemon" -x p9rdmad)
-grep -E '^Uid:(\s65534){4}$' "/proc/$front_end/status"
-grep -E '^CapPrm:\s0+$' "/proc/$front_end/status"
-ss -ltunxp >/tmp/sockets
-fails 1 grep diod /tmp/sockets
+grep -E '^Uid:(\s65534){4}$' "/proc/$(server_process)/status"
+grep -E '^CapEff:\s0+$' "/proc/$(server_process)/status"
 umount /mnt
 mount_ours access=any,uname=root
 fails 'Permission denied' cat /mnt/secret
@@ -57,7 +54,9 @@ stop_9p
 # Several exports, read-only, from privileged ports, one mount at a time.
 serve_9p "${usual[@]}" --export /usr/share --read-only --no-root-squash \
 	--privport --max-mounts 1 --port 564 --listen "$server"
-mount_fails EACCES "$server" port=564 privport
+fails 'cannot mount .* read-only' setpriv --bounding-set=-net_bind_service \
+	mount -t 9p -o trans=rdma,port=564 "$server" /mnt
+last_logged 'demands a privileged port'
 fails 'bad option' mount_9p port=564,privport
 grep 'several exports' /tmp/p9rdmad.log
 eventually 10 mount_9p "port=564,privport,aname=$export_dir"
@@ -69,17 +68,15 @@ mount_fails EUSERS "$server" port=564,privport 'all the mounts'
 umount /mnt
 stop_9p
 
-# In front of a running server, by both kinds of address. A disk that fills up
-# gives the count of what was written, and then its error.
+# From its own files, and from a running server by both kinds of address. A disk that
+# fills up gives the count of what was written, and then its error.
 mkdir "$export_dir/small"
 mount -t tmpfs -o size=300k small "$export_dir/small"
 trap 'umount -l "$export_dir/small"' EXIT
 head -c 1048576 /dev/urandom >/tmp/data
-diod -fnN -c /dev/null -L /dev/null -l /run/diod -l 127.0.0.1:5641 \
-	-e "$export_dir/small" &
-eventually 20 sh -c 'ss -ltn | grep -q :5641'
-for backend in /run/diod localhost:5641; do
-	serve_9p --allow "$server" --backend $backend --no-root-squash
+serve_diod "$export_dir/small" -l 127.0.0.1:5641
+for files in "--export=$export_dir/small" --backend={/run/diod,localhost:5641}; do
+	serve_9p --allow "$server" "$files" --no-root-squash
 	mount_ours "aname=$export_dir/small,msize=1048600"
 	before=$(counter zero_copy_bytes)
 	refuses 'No space left' dd if=/tmp/data of=/mnt/data bs=1M

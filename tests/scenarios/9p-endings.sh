@@ -52,7 +52,8 @@ kill -KILL "$daemon"
 ended 'server closed'
 
 # The back end dies. The in-tree client gets errors too, and a new mount works.
-serve_export
+serve_diod "$export_dir"
+serve_export --backend /run/diod
 clients=(ours in_tree)
 # shellcheck disable=SC2154 # from run.sh
 if [[ $fabric == rxe && -e $kmemleak ]]; then
@@ -61,12 +62,13 @@ if [[ $fabric == rxe && -e $kmemleak ]]; then
 fi
 for client in "${clients[@]}"; do
 	"mount_$client"
-	start_callers pkill -STOP -x diod
-	pkill -KILL -x diod
+	start_callers kill -STOP "$diod"
+	kill -KILL "$diod"
 	all_fail_within 5 "${callers[@]}"
 	fails 'Input/output error' cat /mnt/data
 	exec 5<&- 6<&- 7<&- 8>&-
 	umount /mnt
+	serve_diod "$export_dir"
 	"mount_$client"
 	cmp "$export_dir/data" /mnt/data
 	umount /mnt
@@ -78,17 +80,30 @@ modprobe p9rdma
 
 # The device goes, from under both ends, and comes back.
 mount_ours sq=2
-start_callers pkill -STOP --oldest -x diod
+start_callers kill -STOP "$diod"
 rdma link delete rdma0
 all_fail_within 5 "${callers[@]}"
 exec 5<&- 6<&- 7<&- 8>&-
 umount /mnt
+kill -CONT "$diod"
 rdma link add rdma0 type "$fabric" netdev net0
 eventually 30 mount_9p
 cmp "$export_dir/data" /mnt/data
-
-# A clean stop leaves nothing behind.
+umount /mnt
 stop_9p
+kill "$diod"
+
+# A stop fails a request that is stuck on a disk, and leaves nothing behind.
+serve_export
+mount_ours
+freeze_for 8
+touch /mnt/stuck &
+stuck=$!
+eventually 10 fails 1 grep -qx 0 "$counters/requests_in_flight"
+sleep 1
+kill "$daemon"
+all_fail_within 4 $stuck
+wait "$daemon" "$thaw"
 fails 'Input/output error' cat /mnt/data
 umount /mnt
 eventually 5 fails 1 pgrep -x 'p9rdmad|diod'

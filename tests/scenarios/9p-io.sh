@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. The same work through each pairing of client
-# and server, in each cache mode. diod gives every file version 0, which without
-# ignoreqv turns the caches off.
+# and server, in each cache mode. The legacy server gives every file version 0,
+# which without ignoreqv turns the caches off.
 # runs-on: stock/rxe
 # soak-on: debug/siw
 
@@ -32,7 +32,7 @@ work()
 	local cache
 
 	for cache in $3; do
-		"$1" "cache=$cache,ignoreqv,$2"
+		"$1" "cache=$cache,$2"
 		caches "$cache"
 		verify_io --bsrange=61-300k --bs_unaligned=1 --size=1m --numjobs=2
 		[[ $cache != mmap ]] || verify_io --ioengine=mmap --bs=36k --size=360k
@@ -40,7 +40,7 @@ work()
 		dd if=/tmp/odd of=/mnt/odd bs=1100003 seek=4093B status=none
 		# Again, so that what is compared comes from the server.
 		umount /mnt
-		"$1" "cache=$cache,ignoreqv,$2"
+		"$1" "cache=$cache,$2"
 		diff -r --no-dereference /usr/share/base-files /mnt/base-files
 		dd if=/mnt/odd bs=1048577 skip=4093B status=none | cmp /tmp/odd
 		cmp -i 0:4093 /tmp/odd "$export_dir/odd"
@@ -58,7 +58,7 @@ zero_copied '> 6 << 20'
 stop_9p
 
 start_faulty legacy
-work mount_faulty access=client "$(lasting 'none mmap' "$all")"
+work mount_faulty ignoreqv "$(lasting 'none mmap' "$all")"
 stop_faulty
 check "$(counter mounts_extended) == 6 && $(counter connections_lost) == 0"
 logged 'lowering msize to 65536'

@@ -13,13 +13,17 @@
 as_server()
 {
 	lose 1%
+	serve_export --port 5641
+	second=$daemon
 	serve_export
 	eventually 200 test -e "$export_dir/stall"
 	lost_some
-	pkill -STOP --oldest -x diod # the first mount's
+	kill -STOP "$(server_process)"
 	touch "$export_dir/ready"
 	eventually 200 test -e "$export_dir/finished"
+	kill -CONT "$(server_process)"
 	stop_9p
+	daemon=$second stop_9p
 }
 
 as_client()
@@ -33,7 +37,7 @@ as_client()
 	check "$(counter connections_lost) == 0"
 
 	# The request has arrived, so that only a probe can tell.
-	mount_ours '' /run/second
+	mount_ours port=5641 /run/second
 	touch /run/second/stall
 	eventually 30 test -e /run/second/ready
 	umount /run/second
@@ -45,6 +49,6 @@ as_client()
 	last_logged 'connection lost: the link'
 	lost_some
 	umount /mnt
-	eventually 60 mount_9p
+	eventually 60 mount_9p port=5641
 	touch /mnt/finished || true # the server may be gone before the close
 }

@@ -11,7 +11,7 @@ modprobe p9rdma
 head -c 1M /dev/urandom >"$export_dir/file"
 serve_export
 mount_ours msize=1048600
-front_end=$(pgrep -P "$daemon" -x p9rdmad)
+paused=$(server_process)
 
 readers=()
 for _ in {1..24}; do
@@ -23,8 +23,8 @@ done
 for pid in "${readers[@]}"; do
 	eventually 60 grep -q stopped "/proc/$pid/status"
 done
-kill -STOP "$front_end"
-trap 'kill -CONT "$front_end"; touch /tmp/sated' EXIT
+kill -STOP "$paused"
+trap 'kill -CONT "$paused"; touch /tmp/sated' EXIT
 kill -CONT "${readers[@]}"
 eventually 60 grep -qx 24 "$counters/requests_in_flight"
 
@@ -34,6 +34,6 @@ all_fail_within 20 "${readers[@]}"
 sleep 5
 check "$(counter connections_lost) == 0"
 stop_hog
-kill -CONT "$front_end"
+kill -CONT "$paused"
 cmp "$export_dir/file" /mnt/file
 check "$(counter connections_lost) == 0 && $(counter requests_abandoned) >= 24"

@@ -13,14 +13,14 @@ mount_faulty
 legacy=$daemon
 serve_export --port 5641
 mount_ours port=5641 /run/extended
-front_end=$(pgrep -P "$daemon" -x p9rdmad)
+paused=$(server_process)
 
-kill -STOP "$legacy" "$front_end"
+kill -STOP "$legacy" "$paused"
 cmp "$export_dir/data" /mnt/data &
 first=$!
 cmp "$export_dir/data" /run/extended/data &
 sleep 70
-kill -CONT "$legacy" "$front_end"
+kill -CONT "$legacy" "$paused"
 wait $first
 wait $!
 check "$(counter probes) > 10 && $(counter connections_lost) == 0"

@@ -53,8 +53,8 @@ serve
 serve_export
 mount_nfs vers=4.2 /run/nfs
 mount_ours msize=1048600 /run/direct
-mount_ours msize=1048600,cache=mmap,ignoreqv /run/cached
-front_end=$(pgrep -P "$daemon" -x p9rdmad)
+mount_ours msize=1048600,cache=mmap /run/cached
+paused=$(server_process)
 
 rm -f /tmp/enough
 trap 'touch /tmp/enough /tmp/sated' EXIT
@@ -78,9 +78,9 @@ while ((SECONDS < end || $(sort -n /tmp/rounds.* | head -n 1) < 8)); do
 		freeze_for $((2 + RANDOM % 4))
 		wait "$thaw"
 	else
-		kill -STOP "$front_end"
+		kill -STOP "$paused"
 		sleep $((2 + RANDOM % 4))
-		kill -CONT "$front_end"
+		kill -CONT "$paused"
 	fi
 done
 touch /tmp/enough

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * The supervisor: keeps root, hears nothing from the network, and starts the
- * front end and the back ends.
+ * The supervisor: keeps root, hears nothing from the network, reads the exports,
+ * and starts the server again if it ends.
  *
- *   client --RDMA-- front end (a thread for each mount) --socket-- diod
+ *   client --RDMA-- server (confined) --socket-- supervisor, and its helpers
  */
+#include <poll.h>
+#include <sys/prctl.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <chrono>
+#include <functional>
 
-#include "backend.hpp"
-#include "diod.hpp"
-#include "front_end.hpp"
 #include "log.hpp"
+#include "process/answers.hpp"
+#include "process/load_exports.hpp"
+#include "process/server.hpp"
 
 namespace p9rdmad
 {
@@ -24,7 +28,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int tick_ms = 1000;
 constexpr std::chrono::seconds restart_delay(1);
-constexpr std::chrono::seconds stop_limit(3);
+constexpr std::chrono::seconds stop_limit(4);
 constexpr int exit_usage = 2;
 
 void tell_systemd(std::string_view state)
@@ -55,74 +59,18 @@ void fill_standard_streams()
 	}
 }
 
-class Supervisor {
-public:
-	explicit Supervisor(const Options &options);
-	int run();
-
-private:
-	void start_front_end();
-	void wait_for_events();
-	void on_signal();
-	void on_ask();
-	void on_front_end_exit(int status);
-
-	const Options &options_;
-	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGCHLD });
-	std::optional<Backend> backend_;
-	std::optional<Diods> diods_;
-	pid_t front_end_ = 0;
-	Fd to_front_end_;
-	bool has_listened_ = false;
-	Clock::time_point restart_at_;
-	Clock::time_point kill_at_ = Clock::time_point::max();
-	std::optional<int> exit_status_;
-};
-
-Supervisor::Supervisor(const Options &options) : options_(options)
-{
-	raise_limits(options);
-	if (options.backend.empty())
-		check_answers(diods_.emplace(options).take(), "diod");
-	else
-		backend_.emplace(options.backend);
-}
-
-int Supervisor::run()
-{
-	while (front_end_ || !exit_status_) {
-		if (!exit_status_ && Clock::now() >= restart_at_) {
-			if (diods_)
-				diods_->stock_up();
-			if (!front_end_)
-				start_front_end();
-		}
-		if (front_end_ && Clock::now() >= kill_at_)
-			kill(front_end_, SIGKILL);
-		wait_for_events();
-	}
-	return *exit_status_;
-}
-
-void Supervisor::start_front_end()
+/* Runs @work in a new process, which has @kept and no other file of ours. */
+pid_t spawn(const Fd &kept, const std::function<void(Fd)> &work)
 {
 	constexpr int only_fd = 3;
-	int ends[2];
+	const pid_t pid = check(fork(), "cannot start a process");
 
-	check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends),
-	      "socketpair");
-	to_front_end_ = Fd(ends[0]);
-
-	const Fd theirs(ends[1]);
-
-	front_end_ = check(fork(), "cannot start the front end");
-	if (front_end_)
-		return;
+	if (pid)
+		return pid;
 	try {
-		Broker broker(Fd(check(dup2(theirs.get(), only_fd), "dup2")));
-
+		check(dup2(kept.get(), only_fd), "dup2");
 		closefrom(only_fd + 1);
-		run_front_end(options_, broker, has_listened_);
+		work(Fd(only_fd));
 	} catch (const std::exception &error) {
 		log(error.what());
 		_exit(EXIT_FAILURE);
@@ -130,24 +78,89 @@ void Supervisor::start_front_end()
 	_exit(EXIT_SUCCESS);
 }
 
-void Supervisor::wait_for_events()
+/* Landlock can never be widened. */
+void check_within(const Exports &fresh, const Exports &first)
 {
-	std::vector<pollfd> fds = { { signals_.get(), POLLIN, 0 },
-				    { to_front_end_.get(), POLLIN, 0 } };
-	const size_t own = fds.size();
-
-	if (diods_)
-		diods_->watch(fds);
-	poll(fds.data(), fds.size(), tick_ms);
-	for (size_t i = own; i < fds.size(); i++) {
-		if (fds[i].revents)
-			diods_->on_ready(fds[i]);
+	for (const Rule &rule : fresh.rules) {
+		if (std::ranges::none_of(first.rules, [&](const Rule &old) {
+			    return is_within(rule.path, old.path);
+		    }))
+			throw std::runtime_error(
+				"'" + rule.path +
+				"' is new, and that needs a restart unless root started p9rdmad");
 	}
-	/* Deaths first, so that no dead diod is handed out. */
-	if (fds[0].revents)
-		on_signal();
-	if (fds[1].revents && to_front_end_)
-		on_ask();
+}
+
+class Supervisor {
+public:
+	Supervisor(const Options &options, const Exports &exports);
+	int run();
+
+private:
+	void start_server();
+	void on_signal();
+	void reload();
+	void on_server_exit(int status);
+	void on_ask();
+
+	const Options &options_;
+	const Limits limits_;
+	Exports exports_;
+	Exports first_exports_; /* of the server that is running */
+	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGHUP, SIGCHLD });
+	std::optional<Backend> backend_;
+	pid_t server_ = 0;
+	Fd to_server_;
+	bool has_listened_ = false;
+	Clock::time_point restart_at_;
+	Clock::time_point kill_at_ = Clock::time_point::max();
+	std::optional<int> exit_status_;
+};
+
+Supervisor::Supervisor(const Options &options, const Exports &exports)
+	: options_(options), limits_(raise_limits(options)), exports_(exports)
+{
+	if (!options.backend.empty())
+		backend_.emplace(options.backend);
+	if (exports.rules.empty())
+		log("warning: " + options.exports_file + " exports nothing");
+}
+
+int Supervisor::run()
+{
+	while (server_ || !exit_status_) {
+		if (!exit_status_ && !server_ && Clock::now() >= restart_at_)
+			start_server();
+		/* It may be stuck on a disk, so it is not waited for. */
+		if (server_ && Clock::now() >= kill_at_) {
+			kill(server_, SIGKILL);
+			break;
+		}
+
+		pollfd fds[] = { { signals_.get(), POLLIN, 0 },
+				 { to_server_.get(), POLLIN, 0 } };
+
+		poll(fds, std::size(fds), tick_ms);
+		if (fds[0].revents)
+			on_signal();
+		if (fds[1].revents && to_server_)
+			on_ask();
+	}
+	return *exit_status_;
+}
+
+void Supervisor::start_server()
+{
+	int ends[2];
+
+	check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends),
+	      "socketpair");
+	to_server_ = Fd(ends[0]);
+	first_exports_ = exports_;
+	server_ = spawn(Fd(ends[1]), [this](Fd socket) {
+		run_server(options_, limits_, exports_, std::move(socket),
+			   has_listened_);
+	});
 }
 
 void Supervisor::on_signal()
@@ -156,50 +169,72 @@ void Supervisor::on_signal()
 	int status;
 
 	check(read(signals_.get(), &info, sizeof(info)), "signalfd");
-	if (info.ssi_signo != SIGCHLD && !exit_status_) {
+	if (info.ssi_signo == SIGHUP) {
+		reload();
+	} else if (info.ssi_signo != SIGCHLD && !exit_status_) {
 		exit_status_ = EXIT_SUCCESS;
 		kill_at_ = Clock::now() + stop_limit;
-		if (front_end_)
-			kill(front_end_, SIGTERM);
+		if (server_)
+			kill(server_, SIGTERM);
 	}
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-		restart_at_ = Clock::now() + restart_delay;
-		if (pid == front_end_)
-			on_front_end_exit(status);
-		else if (diods_)
-			diods_->on_exit(pid, status);
+		if (pid == server_)
+			on_server_exit(status);
+	}
+}
+
+void Supervisor::reload()
+{
+	try {
+		Exports fresh = load_exports(options_);
+
+		if (geteuid() && !backend_)
+			check_within(fresh, first_exports_);
+		if (to_server_)
+			give_exports(to_server_, fresh);
+		exports_ = std::move(fresh);
+	} catch (const std::exception &error) {
+		log(std::string(error.what()) +
+		    "; the exports stay as they were");
 	}
 }
 
 /* One that never listened has said why, and would fail again. */
-void Supervisor::on_front_end_exit(int status)
+void Supervisor::on_server_exit(int status)
 {
-	front_end_ = 0;
-	to_front_end_ = Fd();
+	server_ = 0;
+	to_server_ = Fd();
+	restart_at_ = Clock::now() + restart_delay;
 	if (WIFSIGNALED(status))
-		log("the front end " + describe_exit(status));
+		log("the server was killed by signal " +
+		    std::to_string(WTERMSIG(status)));
 	if (!has_listened_ && !exit_status_)
 		exit_status_ = EXIT_FAILURE;
 }
 
 void Supervisor::on_ask()
 {
-	Fd socket;
+	std::optional<Ask> ask = take_ask(to_server_);
 
-	switch (take_ask(to_front_end_)) {
-	case Ask::listening:
+	if (!ask) {
+		to_server_ = Fd();
+	} else if (ask->kind == Ask::listening) {
 		has_listened_ = true;
 		log("listening on port " + std::to_string(options_.port));
-		return tell_systemd("READY=1");
-	case Ask::backend:
+		tell_systemd("READY=1");
+	} else {
 		try {
-			socket = diods_ ? diods_->take() : backend_->connect();
+			const Fd theirs = std::move(ask->answer_to);
+
+			spawn(theirs, [&](Fd socket) {
+				prctl(PR_SET_NAME, "p9rdmad-helper");
+				ask->answer_to = std::move(socket);
+				answer(*ask, exports_,
+				       backend_ ? &*backend_ : nullptr);
+			});
 		} catch (const std::exception &error) {
 			log_limited(error.what());
 		}
-		return give_backend(to_front_end_, socket);
-	default:
-		to_front_end_ = Fd();
 	}
 }
 
@@ -210,16 +245,25 @@ int main(int argc, char **argv)
 {
 	using namespace p9rdmad;
 
-	try {
-		const std::optional<Options> options =
-			parse_options(argc, argv);
+	std::optional<Options> options;
 
+	try {
+		options = parse_options(argc, argv);
+		if (!options)
+			return EXIT_SUCCESS;
 		fill_standard_streams();
-		signal(SIGPIPE, SIG_IGN);
+		for (const int ignored : { SIGPIPE, SIGXFSZ })
+			signal(ignored, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL);
-		return options ? Supervisor(*options).run() : EXIT_SUCCESS;
+
+		const Exports exports = load_exports(*options);
+
+		return options->only_check ?
+			       EXIT_SUCCESS :
+			       Supervisor(*options, exports).run();
 	} catch (const std::invalid_argument &mistake) {
-		log(std::string(mistake.what()) + "; see p9rdmad --help");
+		log(std::string(mistake.what()) +
+		    (options ? "" : "; see p9rdmad --help"));
 		return exit_usage;
 	} catch (const std::exception &error) {
 		log(error.what());

@@ -45,7 +45,9 @@ using Owned = std::unique_ptr<T, Releaser<Release>>;
 
 class Fd {
 public:
-	explicit Fd(int fd = -1) : fd_(fd)
+	Fd() = default;
+
+	explicit Fd(int fd) : fd_(fd)
 	{
 	}
 
@@ -76,7 +78,7 @@ public:
 	}
 
 private:
-	int fd_;
+	int fd_ = -1;
 };
 
 inline void set_nonblocking(int fd)

@@ -86,7 +86,7 @@ void misbehave(Client &client, const std::string &how)
 		client.open(4, { "link-to-passwd" });
 		client.open(5, { "zero-device" });
 	} else if (how == "fifos") {
-		/* Each open blocks one of diod's threads. */
+		/* Each would block a thread of a server that opened it. */
 		for (int i = 1; i <= 30; i++)
 			client.ask(walk(1, 0, i, { "fifo" }));
 		for (int i = 1; i <= 30; i++)

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "scratch.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include <tools/p9rdmad/exports/exports_file.hpp>
+#include <tools/p9rdmad/log.hpp>
+
+using namespace p9rdmad;
+
+std::vector<std::string> logged;
+
+void p9rdmad::log(std::string_view line)
+{
+	static std::mutex mutex;
+	const std::lock_guard guard(mutex);
+
+	logged.emplace_back(line);
+}
+
+void p9rdmad::log_limited(std::string_view line)
+{
+	log(line);
+}
+
+Scratch::Scratch(bool switches, u64 descriptors)
+	: top("/dev/shm/p9rdmad-XXXXXX"), server{
+		  Trees(*this), Users(*this, false),
+		  switches ? std::nullopt : std::optional(geteuid()),
+		  Pool(descriptors / 10, descriptors)
+	  }
+{
+	umask(0);
+	REQUIRE(mkdtemp(top.data()) && !chmod(top.c_str(), 0755));
+	REQUIRE(!mkdir((*this / "").c_str(), 0777));
+	set_exports("@/export *(rw)");
+	logged.clear();
+}
+
+Scratch::~Scratch()
+{
+	std::filesystem::remove_all(top);
+}
+
+int Scratch::open_export(const Rule &rule, OpenedExport &opened)
+{
+	opened.identity = rule.path;
+	opened.root = Fd(open(rule.path.c_str(), O_PATH));
+	return opened.root ? 0 : errno;
+}
+
+int Scratch::look_up_user(u32 uid, std::string_view name, Credentials &found)
+{
+	if (lookup_error)
+		return lookup_error;
+	if (!name.empty())
+		uid = name == "root" ? 0 : ~0U;
+	if (!accounts.contains(uid))
+		return ENOENT;
+	found = accounts[uid];
+	return 0;
+}
+
+void Scratch::set_exports(std::string text)
+{
+	for (size_t at; (at = text.find('@')) != std::string::npos;)
+		text.replace(at, 1, top);
+	exports.replace(parse_exports(text, { nullptr, [](auto &) {} }));
+}
+
+void Scratch::write(const std::string &name, const std::string &text,
+		    mode_t mode) const
+{
+	std::ofstream(*this / name) << text;
+	REQUIRE(!chmod((*this / name).c_str(), mode));
+}
+
+std::string Scratch::read(const std::string &name) const
+{
+	std::ifstream file(*this / name);
+
+	return { std::istreambuf_iterator<char>(file), {} };
+}
+
+struct stat Scratch::status(const std::string &name) const
+{
+	struct stat status = {};
+
+	lstat((*this / name).c_str(), &status);
+	return status;
+}
+
+Client::Client(Scratch &scratch, std::unique_ptr<FileSystem> files, u16 port)
+	: mount(scratch.exports, *Address::parse("192.0.2.1", port),
+		files ? std::move(files) :
+			std::make_unique<LocalFiles>(scratch.server, "client"))
+{
+	ask(version(~0U));
+}
+
+Client::Client(Scratch &scratch, u32 uid) : Client(scratch, nullptr)
+{
+	REQUIRE(!fails(attach(1, uid, "")));
+}
+
+Message Client::ask(const Message &request)
+{
+	rig.from_client(request);
+	rig.serve([this](Job &job) { return mount.serve(job); });
+	return rig.take_replies().at(0);
+}
+
+u32 Client::fails(const Message &request)
+{
+	const Message reply = ask(request);
+
+	return reply.type() == Rlerror ? reply.word() : 0;
+}
+
+u32 Client::find(const Names &names)
+{
+	const Message reply = ask(walk(1, 0, ++last_fid, names));
+
+	REQUIRE(reply.type() != Rlerror && reply.get(7, 2) == names.size());
+	return last_fid;
+}
+
+u32 Client::open(const Names &names, u32 flags)
+{
+	REQUIRE(!fails(Message(Tlopen, 1).add(find(names)).add(flags)));
+	return last_fid;
+}
+
+u32 Client::create(const std::string &name, u32 gid, u32 mode, u32 flags,
+		   const Names &directory)
+{
+	return fails(Message(Tlcreate, 1)
+			     .add(find(directory))
+			     .text(name)
+			     .add(flags)
+			     .add(mode)
+			     .add(gid));
+}
+
+u32 Client::write(u32 fid, const std::string &text, u64 offset)
+{
+	return fails(transfer(Twrite, 1, fid, offset, text.size())
+			     .append({ text.begin(), text.end() }));
+}
+
+u32 Client::set_xattr(const Names &names, const std::string &name,
+		      const std::string &value, u32 flags)
+{
+	const u32 fid = find(names);
+	const u32 refusal = fails(Message(Txattrcreate, 1)
+					  .add(fid)
+					  .text(name)
+					  .add(value.size(), 8)
+					  .add(flags));
+
+	REQUIRE(refusal || value.empty() || !write(fid, value));
+	return refusal ? refusal : fails(clunk(fid));
+}
+
+Message getattr(u32 fid)
+{
+	return Message(Tgetattr, 1).add(fid).add(~0ULL, 8);
+}
+
+Message clunk(u32 fid)
+{
+	return Message(Tclunk, 1).add(fid);
+}
+
+Message setattr(u32 fid, u32 valid, u64 value, u64 nanoseconds)
+{
+	Message message = Message(Tsetattr, 1).add(fid).add(valid);
+
+	message.add(value).add(value).add(value).add(value, 8);
+	for (int times = 2; times--;)
+		message.add(value, 8).add(nanoseconds, 8);
+	return message;
+}
+
+Message lock(u32 fid, u32 process, int type, u64 start, u64 length)
+{
+	return Message(Tlock, 1)
+		.add(fid)
+		.add(type, 1)
+		.add(0)
+		.add(start, 8)
+		.add(length, 8)
+		.add(process)
+		.text("client");
+}

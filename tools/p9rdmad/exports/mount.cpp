@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "mount.hpp"
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include <tools/p9rdmad/log.hpp>
+
+namespace p9rdmad
+{
+
+void CurrentExports::replace(Exports exports)
+{
+	const std::lock_guard lock(mutex_);
+
+	exports_ = std::make_shared<const Exports>(std::move(exports));
+	generation_++;
+}
+
+std::shared_ptr<const Exports> CurrentExports::get() const
+{
+	const std::lock_guard lock(mutex_);
+
+	return exports_;
+}
+
+Mount::Mount(const CurrentExports &exports, const Address &client,
+	     std::unique_ptr<FileSystem> files)
+	: exports_(exports), client_(client), files_(std::move(files))
+{
+}
+
+Mount::~Mount()
+{
+	if (mounted_)
+		log(client_.text() + ": unmounted '" + *mounted_ + "'");
+}
+
+int Mount::refuse(int error, const std::string &why) const
+{
+	log_limited(client_.text() + ": refused: " + why);
+	return error;
+}
+
+/* The innermost export that holds @path. An empty one becomes the only export. */
+int Mount::choose_rule(const Exports &exports, std::string &path,
+		       const Rule *&rule) const
+{
+	const std::vector<const Rule *> rules = exports.rules_for(client_);
+
+	if (!rules.empty() && rules.front()->path.empty()) {
+		rule = rules.front();
+		return 0;
+	}
+	if (path.empty() && rules.size() > 1)
+		return refuse(
+			EINVAL,
+			"there are several exports, and aname= names none");
+	path = path.empty() && !rules.empty() ? rules.front()->path :
+						normal_path(path);
+	for (const Rule *each : rules) {
+		if (is_within(path, each->path))
+			rule = each;
+	}
+	return rule ? 0 :
+		      refuse(EACCES, "'" + path + "' is not exported to it");
+}
+
+/* Each user of a mount attaches again, perhaps after exports have been added. */
+int Mount::attach(Job &job)
+{
+	const std::shared_ptr<const Exports> exports = exports_.get();
+	std::unique_lock lock(mutex_);
+	std::string path(job.request.name);
+	const Rule *rule = nullptr;
+
+	if (!export_) {
+		if (const int error = choose_rule(*exports, path, rule))
+			return error;
+	} else {
+		rule = exports->rule_for(*export_, client_);
+		if (!export_->empty())
+			path = path.empty() ? *export_ : normal_path(path);
+		if (!rule || !(export_->empty() || is_within(path, *export_)))
+			return refuse(EACCES,
+				      "'" + path + "' is not in its export");
+	}
+	if (!has_right_port(client_, rule->options))
+		return refuse(EACCES, "its port is not privileged");
+	export_ = rule->path;
+	lock.unlock();
+	if (const int error = files_->attach(job, *rule, path))
+		return refuse(error,
+			      "'" + path + "': " +
+				      std::generic_category().message(error));
+	lock.lock();
+	if (!mounted_) {
+		mounted_ = path;
+		log(client_.text() + ": mounted '" + path + "'" +
+		    (rule->options.read_only ? " read-only" : ""));
+	}
+	return 0;
+}
+
+std::optional<ExportOptions> Mount::current_options()
+{
+	const u64 generation = exports_.generation();
+	const std::lock_guard lock(mutex_);
+
+	if (!export_ || generation == generation_)
+		return options_;
+
+	const std::shared_ptr<const Exports> exports = exports_.get();
+	const Rule *rule = exports->rule_for(*export_, client_);
+
+	generation_ = generation;
+	if (rule && has_right_port(client_, rule->options))
+		options_ = rule->options;
+	else if (std::exchange(options_, std::nullopt))
+		log(client_.text() + ": '" + *export_ +
+		    "' is no longer exported to it");
+	return options_;
+}
+
+int Mount::serve(Job &job)
+{
+	Request &request = job.request;
+
+	if (request.type == tattach)
+		return attach(job);
+
+	const std::optional<ExportOptions> options = current_options();
+	const bool lets_go =
+		request.type == tclunk || request.type == tversion ||
+		(request.type == tlock && request.lock.type == Lock::unlocked);
+
+	if (!options && lets_go)
+		return files_->serve(job, { .all_squash = true });
+	if (options && !(options->read_only && request.modifies()))
+		return files_->serve(job, *options);
+	/* It ends its fid even if it fails. */
+	if (request.type == tremove) {
+		request.type = tclunk;
+		files_->serve(job, { .all_squash = true });
+	}
+	return options ? EROFS : EACCES;
+}
+
+} // namespace p9rdmad

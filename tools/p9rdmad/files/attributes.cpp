@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Requests for the attributes of a file, or of its file system. */
+#include <linux/magic.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+
+#include "local_files.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+/* In Rgetattr: the fields that hold something. */
+constexpr u64 has_basic = 0x7ff, has_birth = 0x800, has_generation = 0x1000;
+
+timespec time_to_set(const Attributes &set, u32 present, u32 given,
+		     const Attributes::Time &time)
+{
+	if (!(set.valid & present))
+		return { 0, UTIME_OMIT };
+	if (!(set.valid & given))
+		return { 0, UTIME_NOW };
+	/* -1 is refused, where some large numbers have a meaning. */
+	return { static_cast<time_t>(time.seconds),
+		 time.nanoseconds < 1000000000 ?
+			 static_cast<long>(time.nanoseconds) :
+			 -1 };
+}
+
+int set_size(const Fid &fid, u64 size)
+{
+	const auto length = static_cast<off_t>(size);
+
+	if (fid.file && fid.file->description->writes())
+		return errno_of(
+			ftruncate(fid.file->description->fd.get(), length));
+	return errno_of(truncate(ProcPath(fid.node->fd.get()).get(), length));
+}
+
+/*
+ * Before a write or a truncation a client asks to clear the set-ID bits, even for
+ * a user who may not change the mode. Here the write itself clears them. The client
+ * refuses such a user's own chmod(), unless that user is root.
+ */
+int set_mode(const Fid &fid, mode_t mode)
+{
+	const Node &node = *fid.node;
+	constexpr mode_t set_id = S_ISUID | S_ISGID;
+	const int fd = node.fd.get();
+	struct statx status;
+
+	if (S_ISLNK(node.type))
+		return EOPNOTSUPP;
+
+	const int error = errno_of(chmod(ProcPath(fd).get(), mode));
+
+	if (error != EPERM || !fid.uid || !S_ISREG(node.type) ||
+	    get_status(fd, "", status))
+		return error;
+
+	const mode_t old = status.stx_mode & ALLPERMS;
+
+	return old != mode && !((old ^ mode) & ~(old & set_id)) &&
+			       may_access(fd, W_OK) ?
+		       0 :
+		       error;
+}
+
+int set_times(int fd, const Attributes &set)
+{
+	const timespec times[] = {
+		time_to_set(set, Attributes::has_atime, Attributes::atime_given,
+			    set.atime),
+		time_to_set(set, Attributes::has_mtime, Attributes::mtime_given,
+			    set.mtime),
+	};
+	const int error =
+		errno_of(utimensat(AT_FDCWD, ProcPath(fd).get(), times, 0));
+
+	/* A truncation comes with this, and needs no owner. */
+	if (set.valid & Attributes::has_size &&
+	    times[0].tv_nsec == UTIME_OMIT && times[1].tv_nsec == UTIME_NOW)
+		return 0;
+	return error;
+}
+
+} // namespace
+
+int LocalFiles::get_attributes(Operation &op)
+{
+	constexpr u64 no_data_version = 0;
+	Writer &reply = op.job.reply;
+	struct statx status;
+	Qid qid;
+
+	PASS(get_status(op.fd(), "", status));
+	PASS(tree_->qid_of(status, qid));
+	reply.put(has_basic | has_generation |
+			  (status.stx_mask & STATX_BTIME ? has_birth : 0),
+		  qid, u32{ status.stx_mode }, status.stx_uid, status.stx_gid,
+		  u64{ status.stx_nlink },
+		  u64{ makedev(status.stx_rdev_major, status.stx_rdev_minor) },
+		  u64{ status.stx_size }, u64{ status.stx_blksize },
+		  u64{ status.stx_blocks });
+	for (const statx_timestamp &time :
+	     { status.stx_atime, status.stx_mtime, status.stx_ctime,
+	       status.stx_btime })
+		reply.put(static_cast<u64>(time.tv_sec), u64{ time.tv_nsec });
+	reply.put(u64{ generation_of(status) }, no_data_version);
+	return 0;
+}
+
+/* A new owner clears set-ID bits, and a new size changes the times. */
+int LocalFiles::set_attributes(Operation &op)
+{
+	const Attributes &set = op.request.attributes;
+	const u32 valid = set.valid;
+
+	if (valid & (Attributes::has_uid | Attributes::has_gid) ||
+	    valid == Attributes::has_ctime)
+		PASS(errno_of(fchownat(
+			op.fd(), "", valid & Attributes::has_uid ? set.uid : -1,
+			valid & Attributes::has_gid ? set.gid : -1,
+			AT_EMPTY_PATH)));
+	if (valid & Attributes::has_mode)
+		PASS(set_mode(*op.fid, set.mode & ALLPERMS));
+	if (valid & Attributes::has_size)
+		PASS(set_size(*op.fid, set.size));
+	if (valid & (Attributes::has_atime | Attributes::has_mtime))
+		PASS(set_times(op.fd(), set));
+	return 0;
+}
+
+/* The type tells programs such as tail that others can change the files. */
+int LocalFiles::get_usage(Operation &op)
+{
+	struct statfs usage;
+
+	PASS(errno_of(fstatfs(op.fd(), &usage)));
+
+	const auto &[low, high] = usage.f_fsid.__val;
+
+	op.job.reply.put(u32{ V9FS_MAGIC }, static_cast<u32>(usage.f_frsize),
+			 u64{ usage.f_blocks }, u64{ usage.f_bfree },
+			 u64{ usage.f_bavail }, u64{ usage.f_files },
+			 u64{ usage.f_ffree }, static_cast<u32>(low),
+			 static_cast<u32>(high),
+			 static_cast<u32>(usage.f_namelen));
+	return 0;
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Requests for the contents of an open file or directory. */
+#include <dirent.h>
+
+#include <cstring>
+
+#include "local_files.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+bool may_be_set_id(int fd)
+{
+	struct statx status;
+
+	return statx(fd, "", AT_EMPTY_PATH, STATX_MODE, &status) ||
+	       status.stx_mode & (S_ISUID | S_ISGID);
+}
+
+/* Writes what is left of the job's data, or some of it. */
+int write_more(int fd, Job &job)
+{
+	const ssize_t length = pwrite(
+		fd, job.data.data() + job.count, job.data.size() - job.count,
+		static_cast<off_t>(job.request.offset + job.count));
+
+	PASS(errno_of(length));
+	job.count += length;
+	return 0;
+}
+
+} // namespace
+
+int LocalFiles::read(Operation &op)
+{
+	const ssize_t length = pread(op.fid->file->description->fd.get(),
+				     op.job.data.data(), op.job.data.size(),
+				     static_cast<off_t>(op.request.offset));
+
+	PASS(errno_of(length));
+	op.job.count = length;
+	return 0;
+}
+
+/*
+ * Who writes decides only whether set-ID bits stay, and whether reserved blocks
+ * may be used. Unless either arises, a write with no privilege does the same.
+ */
+int LocalFiles::write(Operation &op)
+{
+	const Locks::Opened writer = op.fid->file->writer();
+	const int fd = writer->fd.get();
+	Job &job = op.job;
+
+	if (op.user || !may_be_set_id(fd)) {
+		const int error = write_more(fd, job);
+
+		if (error ? error != ENOSPC : job.count == job.data.size())
+			return error;
+	}
+
+	const int error = as_user(op, [&] { return write_more(fd, job); });
+
+	return job.count ? 0 : error;
+}
+
+/*
+ * An entry grows by a sixth at most on its way into the reply. So no more is read
+ * than will fit, and a client that reads in order causes no seek: some file
+ * systems lose their place in a directory that has changed.
+ */
+int LocalFiles::read_directory(Operation &op)
+{
+	OpenFile &file = *op.fid->file;
+	const int fd = file.description->fd.get();
+	const std::lock_guard lock(file.listing);
+	alignas(dirent64) char entries[32768];
+	Writer out(op.job.data);
+	u64 position = op.request.offset;
+	ssize_t length;
+
+	if (std::exchange(file.position, std::nullopt) != position)
+		PASS(errno_of(
+			lseek(fd, static_cast<off_t>(position), SEEK_SET)));
+	while ((length = getdents64(fd, entries,
+				    min(sizeof(entries),
+					out.rest().size() / 7 * 6))) > 0) {
+		for (ssize_t at = 0; at < length;) {
+			const auto *entry =
+				reinterpret_cast<dirent64 *>(entries + at);
+			const u8 type = entry->d_type;
+			Qid qid = { type == DT_DIR ? Qid::directory :
+				    type == DT_LNK ? Qid::symlink :
+						     Qid::file };
+
+			PASS(tree_->qid_path(op.fid->node->device, entry->d_ino,
+					     qid.path));
+			position = entry->d_off;
+			out.put(qid, position, type,
+				std::string_view(entry->d_name));
+			at += entry->d_reclen;
+		}
+	}
+	if (length < 0 && !out.length())
+		return errno;
+	file.position = position;
+	op.job.count = out.length();
+	return 0;
+}
+
+int LocalFiles::sync(Operation &op)
+{
+	const int fd = op.fid->file->description->fd.get();
+
+	return errno_of(op.request.flags ? fdatasync(fd) : fsync(fd));
+}
+
+} // namespace p9rdmad

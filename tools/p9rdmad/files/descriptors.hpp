@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The files that a mount knows, and those that it has open. */
+#pragma once
+
+#include <charconv>
+
+#include <tools/p9rdmad/protocol/message.hpp>
+#include <tools/p9rdmad/share.hpp>
+#include <tools/p9rdmad/system.hpp>
+
+namespace p9rdmad
+{
+
+/* A file of any type, whatever becomes of its name. */
+struct Node {
+	Fd fd; /* O_PATH */
+	mode_t type;
+	dev_t device;
+	u64 inode;
+};
+
+/* An open file description. */
+struct Description {
+	Charge charge;
+	Fd fd;
+	int flags;
+
+	bool reads() const
+	{
+		return (flags & O_ACCMODE) == O_RDONLY ||
+		       (flags & O_ACCMODE) == O_RDWR;
+	}
+
+	bool writes() const
+	{
+		return (flags & O_ACCMODE) == O_WRONLY ||
+		       (flags & O_ACCMODE) == O_RDWR;
+	}
+};
+
+/* For calls that take no O_PATH descriptor. It leads to a link, not through it. */
+class ProcPath {
+public:
+	explicit ProcPath(int fd)
+	{
+		std::to_chars(text_ + prefix_length, std::end(text_) - 1, fd);
+	}
+
+	const char *get() const
+	{
+		return text_;
+	}
+
+private:
+	static constexpr size_t prefix_length = sizeof("/proc/self/fd/") - 1;
+
+	char text_[32] = "/proc/self/fd/";
+};
+
+} // namespace p9rdmad

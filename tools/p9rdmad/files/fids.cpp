@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "fids.hpp"
+
+namespace p9rdmad
+{
+
+OpenFile::OpenFile(std::shared_ptr<Inode> inode, Locks::Opened description)
+	: inode(std::move(inode)), description(std::move(description))
+{
+	const std::lock_guard lock(this->inode->mutex);
+
+	if ((this->description->flags & (O_ACCMODE | O_APPEND)) == O_RDWR)
+		this->inode->cacheable.insert(this->description);
+}
+
+OpenFile::~OpenFile()
+{
+	const std::lock_guard lock(inode->mutex);
+
+	inode->cacheable.erase(description);
+	inode->locks.close(description);
+}
+
+/*
+ * Linux writes cached pages back through any writable fid of the file, even one
+ * that appends. Only a mount that caches has its appenders read too. So while it
+ * may have such pages, their writes go where they say, as over NFS.
+ */
+Locks::Opened OpenFile::writer() const
+{
+	if ((description->flags & (O_ACCMODE | O_APPEND)) !=
+	    (O_RDWR | O_APPEND))
+		return description;
+
+	const std::lock_guard lock(inode->mutex);
+
+	return inode->cacheable.empty() ? description :
+					  *inode->cacheable.begin();
+}
+
+Fids::Held Fids::find(u32 number)
+{
+	const std::lock_guard lock(mutex_);
+	const auto found = fids_.find(number);
+
+	return found == fids_.end() ? nullptr : found->second;
+}
+
+Fids::Held Fids::remove(u32 number)
+{
+	const std::lock_guard lock(mutex_);
+	const auto found = fids_.extract(number);
+
+	return found ? std::move(found.mapped()) : nullptr;
+}
+
+int Fids::set(u32 number, const Held &expected, Fid fid)
+{
+	const Held made = std::make_shared<const Fid>(std::move(fid));
+	const std::lock_guard lock(mutex_);
+	const auto found = fids_.find(number);
+
+	if (number == no_fid ||
+	    (found == fids_.end() ? nullptr : found->second) != expected)
+		return EBADF;
+	fids_.insert_or_assign(found, number, made);
+	return 0;
+}
+
+bool Fids::is_open(const Node &node)
+{
+	const std::lock_guard lock(mutex_);
+	const auto found = inodes_.find({ node.device, node.inode });
+
+	return found != inodes_.end() && !found->second.expired();
+}
+
+std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share,
+				      bool with_flock)
+{
+	const std::lock_guard lock(mutex_);
+
+	if (inodes_.size() >= sweep_at_) {
+		std::erase_if(inodes_, [](const auto &entry) {
+			return entry.second.expired();
+		});
+		sweep_at_ = 2 * inodes_.size() + 16;
+	}
+
+	std::weak_ptr<Inode> &known = inodes_[{ node.device, node.inode }];
+	std::shared_ptr<Inode> inode = known.lock();
+
+	if (!inode)
+		known = inode = std::make_shared<Inode>(lock_share, with_flock);
+	return inode;
+}
+
+} // namespace p9rdmad

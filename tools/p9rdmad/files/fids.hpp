@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a mount's fids stand for. */
+#pragma once
+
+#include "locks.hpp"
+
+namespace p9rdmad
+{
+
+/* What a mount's open fids for one file have in common. */
+struct Inode {
+	Inode(Share &lock_share, bool with_flock)
+		: locks(lock_share, with_flock)
+	{
+	}
+
+	std::mutex mutex;
+	Locks locks;
+	/* Those through which the client may be caching writes. */
+	std::set<Locks::Opened> cacheable;
+};
+
+class OpenFile {
+public:
+	OpenFile(std::shared_ptr<Inode> inode, Locks::Opened description);
+	OpenFile(const OpenFile &) = delete;
+	~OpenFile();
+
+	/* The description that a write must go through. */
+	Locks::Opened writer() const;
+
+	const std::shared_ptr<Inode> inode;
+	const Locks::Opened description;
+
+	std::mutex listing; /* guards a directory's position */
+	std::optional<u64> position = 0;
+};
+
+/* An extended attribute that has been fetched, or is yet to be stored. */
+struct Xattr {
+	Charge charge;
+	std::vector<u8> value;
+	std::optional<std::string> name; /* to store it under */
+	u32 flags = 0;
+	std::mutex mutex;
+	u64 written = 0;
+};
+
+/* Never changes: a request that changes a fid puts another in its place. */
+struct Fid {
+	Charge charge;
+	u32 uid; /* as the client gave it */
+	std::shared_ptr<const Node> node;
+	std::shared_ptr<OpenFile> file{};
+	std::shared_ptr<Xattr> xattr{};
+};
+
+/* For any thread. Closing can wait for a disk, so no file is closed under its lock. */
+class Fids {
+public:
+	using Held = std::shared_ptr<const Fid>;
+
+	/* These give null for a number that is not in use. */
+	Held find(u32 number);
+	Held remove(u32 number);
+	/* EBADF unless the number stands for @expected, which may be null. */
+	int set(u32 number, const Held &expected, Fid fid);
+
+	std::shared_ptr<Inode> inode_of(const Node &node, Share &lock_share,
+					bool with_flock);
+	bool is_open(const Node &node);
+
+private:
+	std::mutex mutex_;
+	std::map<std::pair<dev_t, u64>, std::weak_ptr<Inode>> inodes_;
+	size_t sweep_at_ = 0;
+	std::map<u32, Held> fids_;
+};
+
+} // namespace p9rdmad

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Attaching, and running each request as whom it must. */
+#include "local_files.hpp"
+
+#include <tools/p9rdmad/log.hpp>
+
+#include "user_thread.hpp"
+
+namespace p9rdmad
+{
+
+bool may_access(int fd, int mode)
+{
+	return !faccessat(fd, "", mode, AT_EACCESS | AT_EMPTY_PATH);
+}
+
+LocalFiles::LocalFiles(FileServer &server, std::string client)
+	: server_(server), client_(std::move(client)),
+	  descriptors_(server.descriptors), locks_(server.locks),
+	  xattr_bytes_(server.xattr_bytes)
+{
+}
+
+int LocalFiles::charge_descriptor(Charge &charge)
+{
+	charge = Charge(descriptors_, 1);
+	if (charge)
+		return 0;
+	log_limited(client_ + ": it has had its share of fids and open files");
+	return EMFILE;
+}
+
+/* Takes over @fd, which is what an open with O_PATH returned. */
+int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
+{
+	Fd owned(fd);
+	struct statx status;
+
+	PASS(errno_of(fd));
+	PASS(get_status(fd, "", status));
+	node = std::make_shared<const Node>(Node{
+		std::move(owned), static_cast<mode_t>(status.stx_mode & S_IFMT),
+		device_of(status), status.stx_ino });
+	return tree_->qid_of(status, qid);
+}
+
+/* @number is the request's own fid, or one that is not in use. */
+int LocalFiles::set_fid(const Operation &op, u32 number, Fid fid)
+{
+	if (!fid.charge)
+		PASS(charge_descriptor(fid.charge));
+	return fids_.set(number, number == op.request.fid ? op.fid : nullptr,
+			 std::move(fid));
+}
+
+int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
+{
+	Credentials user;
+
+	if (op.user || server_.only_uid)
+		return work();
+	PASS(server_.users.credentials(op.uid, op.options, user));
+	op.user = &user;
+
+	const int error = run_as(user, work);
+
+	op.user = nullptr;
+	return error;
+}
+
+/*
+ * A mount's first attach has a name and no number. Whoever mounts is root there,
+ * and could claim any ID; so a server of one user takes root for that user.
+ */
+int LocalFiles::identify(const Request &request, const ExportOptions &options,
+			 u32 &uid)
+{
+	Credentials user;
+	int error = 0;
+
+	uid = request.uid;
+	if (!server_.only_uid) {
+		if (uid == no_uid)
+			PASS(server_.users.uid_of(request.other_name, uid));
+		error = server_.users.credentials(uid, options, user);
+	} else if (uid && uid != no_uid && uid != server_.only_uid &&
+		   !options.all_squash) {
+		error = EACCES;
+	}
+	if (error == EACCES)
+		log_limited(client_ + ": user " + std::to_string(uid) +
+			    (server_.only_uid ?
+				     " is not the one who started p9rdmad" :
+				     " is not in the user database"));
+	return error;
+}
+
+/* All of a mount's users get the directory that its first attach found. */
+int LocalFiles::find_root(Operation &op, const Rule &rule,
+			  const std::string &path, HeldNode &root)
+{
+	const std::lock_guard lock(attaching_);
+	const std::string within = "./" + path.substr(rule.path.size());
+	Qid qid;
+
+	if (root_ && path == root_path_) {
+		root = root_;
+		return 0;
+	}
+	if (!tree_)
+		PASS(server_.trees.open(rule, tree_));
+	if (path == rule.path) {
+		PASS(make_node(fcntl(tree_->root(), F_DUPFD_CLOEXEC, 0), root,
+			       qid));
+	} else if (const int error = as_user(op, [&] {
+			   return make_node(tree_->open_beneath(tree_->root(),
+								within.c_str(),
+								O_DIRECTORY),
+					    root, qid);
+		   })) {
+		return error == EXDEV ? EACCES : error;
+	}
+	if (!root_) {
+		root_ = root;
+		root_path_ = path;
+	}
+	return 0;
+}
+
+int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
+{
+	Operation op = { job, job.request, rule.options, no_uid, nullptr };
+	struct statx status;
+	HeldNode root;
+	Qid qid;
+
+	PASS(identify(job.request, rule.options, op.uid));
+	PASS(find_root(op, rule, path, root));
+	PASS(as_user(op,
+		     [&] { return get_status(root->fd.get(), "", status); }));
+	PASS(tree_->qid_of(status, qid));
+	PASS(set_fid(op, job.request.fid, { {}, op.uid, root }));
+	job.reply.put(qid);
+	return 0;
+}
+
+/*
+ * The rest use only what a descriptor grants, or what anybody may know. They run
+ * with no privilege at all, which saves passing them to another thread and back.
+ */
+bool LocalFiles::needs_user(const Operation &op) const
+{
+	const Request &request = op.request;
+
+	switch (request.type) {
+	case tclunk:
+		return op.fid->xattr && op.fid->xattr->name;
+	case twalk:
+		return request.count;
+	case txattrcreate:
+		return false;
+	case txattrwalk:
+		return !tree_->is_local() ||
+		       !(request.name == "security.capability" ||
+			 request.name.starts_with("system.posix_acl_"));
+	case tgetattr:
+	case tstatfs:
+	case treadlink:
+	case tread:
+	case twrite:
+	case treaddir:
+	case tfsync:
+	case tlock:
+	case tgetlock:
+		return !tree_->is_local();
+	default:
+		return true;
+	}
+}
+
+int LocalFiles::serve(Job &job, const ExportOptions &options)
+{
+	const Request &request = job.request;
+
+	if (request.type == tversion)
+		return 0;
+
+	Operation op = { job, request, options, no_uid,
+			 request.type == tclunk || request.type == tremove ?
+				 fids_.remove(request.fid) :
+				 fids_.find(request.fid) };
+
+	if (!op.fid)
+		return EBADF;
+	op.uid = op.fid->uid;
+	if (!needs_user(op))
+		return perform(op);
+	return as_user(op, [&] { return perform(op); });
+}
+
+int LocalFiles::perform(Operation &op)
+{
+	const u8 type = op.request.type;
+	const Fid &fid = *op.fid;
+
+	if (fid.xattr && type == tclunk)
+		return fid.xattr->name ? store_xattr(op) : 0;
+	if (fid.xattr)
+		return type == tread || type == twrite ? move_xattr(op) : EBADF;
+	if (!fid.file && (is_transfer(type) || type == tfsync ||
+			  type == tlock || type == tgetlock))
+		return EBADF;
+	if (fid.file &&
+	    (type == tlopen || type == tlcreate || type == txattrcreate))
+		return EBADF;
+	switch (type) {
+	/* clang-format off */
+	case tstatfs:		return get_usage(op);
+	case tlopen:		return open(op);
+	case tlcreate:		return create(op);
+	case tsymlink:
+	case tmknod:
+	case tmkdir:		return make_name(op);
+	case trename:		return rename(op);
+	case treadlink:		return read_link(op);
+	case tgetattr:		return get_attributes(op);
+	case tsetattr:		return set_attributes(op);
+	case txattrwalk:	return walk_xattr(op);
+	case txattrcreate:	return create_xattr(op);
+	case treaddir:		return read_directory(op);
+	case tfsync:		return sync(op);
+	case tlock:		return lock(op);
+	case tgetlock:		return test_lock(op);
+	case tlink:		return link(op);
+	case trenameat:		return rename_at(op);
+	case tunlinkat:		return unlink_at(op);
+	case twalk:		return walk(op);
+	case tread:		return read(op);
+	case twrite:		return write(op);
+	case tclunk:		return 0;
+	case tremove:		return remove(op);
+	default:		return EOPNOTSUPP;
+		/* clang-format on */
+	}
+}
+
+} // namespace p9rdmad

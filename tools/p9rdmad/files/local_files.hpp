@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* Answers one mount's requests from the server's own files. */
+#pragma once
+
+#include <tools/p9rdmad/exports/file_system.hpp>
+
+#include "fids.hpp"
+#include "tree.hpp"
+#include "users.hpp"
+
+/* Returns from the function if @call gives an errno. */
+#define PASS(call)                             \
+	do {                                   \
+		if (const int error_ = (call)) \
+			return error_;         \
+	} while (0)
+
+namespace p9rdmad
+{
+
+/* What all mounts have in common. */
+struct FileServer {
+	Trees trees;
+	Users users;
+	/* Of a server that cannot change user, and so serves its own alone. */
+	std::optional<u32> only_uid;
+	Pool descriptors; /* one for a fid, and one for each description */
+	Pool locks{ 1024, 256 << 10 };
+	Pool xattr_bytes{ 256 << 10, 256 << 20 };
+};
+
+class LocalFiles final : public FileSystem {
+public:
+	LocalFiles(FileServer &server, std::string client);
+
+	int attach(Job &job, const Rule &rule,
+		   const std::string &path) override;
+	int serve(Job &job, const ExportOptions &options) override;
+
+private:
+	using HeldNode = std::shared_ptr<const Node>;
+
+	struct Operation {
+		Job &job;
+		const Request &request;
+		const ExportOptions &options;
+		u32 uid;
+		Fids::Held fid;
+		const Credentials *user = nullptr; /* while it runs as one */
+
+		int fd() const
+		{
+			return fid->node->fd.get();
+		}
+	};
+
+	/* local_files.cpp. Everything here returns an errno. */
+	int identify(const Request &request, const ExportOptions &options,
+		     u32 &uid);
+	int find_root(Operation &op, const Rule &rule, const std::string &path,
+		      HeldNode &root);
+	bool needs_user(const Operation &op) const;
+	int as_user(Operation &op, const std::function<int()> &work);
+	int perform(Operation &op);
+	int charge_descriptor(Charge &charge);
+	int make_node(int fd, HeldNode &node, Qid &qid);
+	int set_fid(const Operation &op, u32 number, Fid fid);
+
+	/* names.cpp */
+	int walk(Operation &op);
+	int with_group(Operation &op, const std::function<int(mode_t)> &make);
+	int make_name(Operation &op);
+	int link(Operation &op);
+	int rename_at(Operation &op);
+	static int unlink_at(Operation &op);
+	int locate(const Node &node, Fd &directory, std::string &name);
+	int rename(Operation &op);
+	int remove(Operation &op);
+	static int read_link(Operation &op);
+
+	/* opening.cpp */
+	int reopen(const Node &node, int flags, Locks::Opened &opened);
+	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid);
+	int open(Operation &op);
+	int open_node(Operation &op, const HeldNode &node, Qid qid);
+	int create(Operation &op);
+	int create_new(Operation &op, const std::string &name);
+	int lock(Operation &op);
+	static int test_lock(Operation &op);
+
+	/* data.cpp */
+	static int read(Operation &op);
+	int write(Operation &op);
+	int read_directory(Operation &op);
+	static int sync(Operation &op);
+
+	/* attributes.cpp */
+	int get_attributes(Operation &op);
+	static int set_attributes(Operation &op);
+	static int get_usage(Operation &op);
+
+	/* xattrs.cpp */
+	int make_xattr(u64 size, std::shared_ptr<Xattr> &xattr);
+	int walk_xattr(Operation &op);
+	int create_xattr(Operation &op);
+	static int move_xattr(Operation &op);
+	static int store_xattr(Operation &op);
+
+	FileServer &server_;
+	const std::string client_;
+	Share descriptors_, locks_, xattr_bytes_;
+	std::atomic<u32> lock_waiters_ = 0;
+
+	std::mutex attaching_;
+	/* Set before there is any fid, and never again. */
+	std::shared_ptr<Tree> tree_;
+	std::string root_path_;
+	HeldNode root_;
+
+	Fids fids_;
+};
+
+/* As the calling thread's user. */
+bool may_access(int fd, int mode);
+
+inline int errno_of(long result)
+{
+	return result < 0 ? errno : 0;
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "locks.hpp"
+
+#include <sys/file.h>
+
+namespace p9rdmad
+{
+namespace
+{
+
+using Range = Locks::Range;
+using Ranges = Locks::Ranges;
+
+constexpr u64 last_offset = INT64_MAX;
+constexpr Range everything = { 0, last_offset, Lock::unlocked };
+
+std::optional<Range> range_of(const Lock &lock)
+{
+	if (lock.type > Lock::unlocked || lock.start > last_offset ||
+	    (lock.length && lock.length - 1 > last_offset - lock.start))
+		return {};
+	return Range{ lock.start,
+		      lock.length ? lock.start + lock.length - 1 : last_offset,
+		      lock.type };
+}
+
+bool is_whole(Range range)
+{
+	return !range.first && range.last == last_offset;
+}
+
+Ranges overlaid(const Ranges &ranges, Range top)
+{
+	Ranges result;
+	const auto add = [&](Range range) {
+		if (!result.empty() && result.back().type == range.type &&
+		    result.back().last + 1 == range.first)
+			result.back().last = range.last;
+		else if (range.type != Lock::unlocked)
+			result.push_back(range);
+	};
+
+	for (const auto [first, last, type] : ranges) {
+		if (first < top.first)
+			add({ first, min(last, top.first - 1), type });
+	}
+	add(top);
+	for (const auto [first, last, type] : ranges) {
+		if (last > top.last)
+			add({ max(first, top.last + 1), last, type });
+	}
+	return result;
+}
+
+struct flock record_for(Range range)
+{
+	constexpr short types[] = { F_RDLCK, F_WRLCK, F_UNLCK };
+	struct flock record = {};
+
+	record.l_type = types[range.type];
+	record.l_start = static_cast<off_t>(range.first);
+	if (range.last != last_offset)
+		record.l_len = static_cast<off_t>(range.last - range.first + 1);
+	return record;
+}
+
+int set_record(const Description &description, Range range)
+{
+	const struct flock record = record_for(range);
+
+	if (!fcntl(description.fd.get(), F_OFD_SETLK, &record))
+		return 0;
+	return errno == EACCES ? EAGAIN : errno;
+}
+
+int flock_for(const Ranges &ranges)
+{
+	if (ranges.empty() || !is_whole(ranges.front()))
+		return LOCK_UN;
+	return ranges.front().type == Lock::shared ? LOCK_SH : LOCK_EX;
+}
+
+int set_flock(const Description &description, int operation)
+{
+	return flock(description.fd.get(), operation | LOCK_NB) ? errno : 0;
+}
+
+bool allows(const Description &description, u8 type)
+{
+	return type == Lock::unlocked ||
+	       (type == Lock::shared ? description.reads() :
+				       description.writes());
+}
+
+} // namespace
+
+/* Opening can fail where the fid's open did not, so that is lent if it can be. */
+Locks::Opened Locks::describe(const Opened &fid, const Reopen &reopen) const
+{
+	const bool lent = std::ranges::any_of(owners_, [&](const auto &entry) {
+		return entry.second.description == fid;
+	});
+	Opened fresh;
+
+	if (lent || !fid->reads())
+		fresh = reopen(fid->writes() ? O_RDWR : O_RDONLY);
+	if (!fresh && lent && !fid->reads())
+		fresh = reopen(O_WRONLY);
+	return fresh || lent ? fresh : fid;
+}
+
+/* Gives @owner a description that can take a record lock of that type. */
+int Locks::prepare(Owner &owner, const Opened &fid, u8 type,
+		   const Reopen &reopen) const
+{
+	const Opened old = owner.description;
+
+	if (old && allows(*old, type))
+		return 0;
+	/* Only shared locks can be held twice, and so be moved with no gap. */
+	if (old && old->writes())
+		return ENOLCK;
+
+	const Opened fresh = describe(fid, reopen);
+
+	if (!fresh || (old && !fresh->reads()))
+		return ENOLCK;
+	for (const auto [first, last, held] : owner.ranges) {
+		if (set_record(*fresh, { first, last, Lock::shared })) {
+			set_record(*fresh, everything);
+			return ENOLCK;
+		}
+	}
+	if (old)
+		set_record(*old, everything);
+	if (old && with_flock_) {
+		set_flock(*old, LOCK_UN);
+		set_flock(*fresh, flock_for(owner.ranges));
+	}
+	owner.description = fresh;
+	return 0;
+}
+
+/*
+ * A client sends flock() as a lock of the whole file, so that is taken as both
+ * kinds. But a network file system beneath us would mistake one for the other.
+ */
+int Locks::take(const Owner &owner, Range range, const Ranges &after) const
+{
+	const Description &description = *owner.description;
+	const int from = flock_for(owner.ranges), to = flock_for(after);
+
+	if (!with_flock_ || from == to)
+		return set_record(description, range);
+
+	int error = set_flock(description, to);
+
+	if (!error)
+		error = set_record(description, range);
+	if (error)
+		set_flock(description, from);
+	return error;
+}
+
+int Locks::change(Owner &owner, Range range, u8 record_type)
+{
+	Ranges after = overlaid(owner.ranges, range);
+	const size_t most = max(after.size(), owner.ranges.size());
+
+	if (!share_.take(most - owner.ranges.size()))
+		return ENOLCK;
+	range.type = record_type;
+
+	const int error = take(owner, range, after);
+
+	if (!error)
+		owner.ranges = std::move(after);
+	share_.give_back(most - owner.ranges.size());
+	return error;
+}
+
+int Locks::set(const Opened &fid, const Lock &lock, const Reopen &reopen)
+{
+	const std::optional<Range> range = range_of(lock);
+	u8 type = lock.type;
+
+	if (!range)
+		return EINVAL;
+	if (type == Lock::unlocked && !owners_.contains(lock.process))
+		return 0;
+	/* flock() heeds no open mode. Take the record lock that the mode allows. */
+	if (!allows(*fid, type)) {
+		if (!with_flock_ || !is_whole(*range))
+			return EBADF;
+		type = fid->reads() ? Lock::shared : Lock::unlocked;
+	}
+
+	const auto found = owners_.try_emplace(lock.process).first;
+	Owner &owner = found->second;
+	int error = prepare(owner, fid, type, reopen);
+
+	if (!error)
+		error = change(owner, *range, type);
+	if (!error && lock.type != Lock::unlocked)
+		owner.fids.insert(fid.get());
+	if (owner.ranges.empty())
+		owners_.erase(found);
+	return error;
+}
+
+int Locks::test(const Opened &fid, Lock &lock) const
+{
+	const auto owner = owners_.find(lock.process);
+	const Opened &asker =
+		owner == owners_.end() ? fid : owner->second.description;
+	std::optional<Range> range = range_of(lock);
+
+	if (!range)
+		return EINVAL;
+	/* Linux always sends this, having forgotten what it was asked. */
+	if (range->type == Lock::unlocked)
+		range->type = Lock::exclusive;
+
+	struct flock record = record_for(*range);
+
+	if (fcntl(asker->fd.get(), F_OFD_GETLK, &record))
+		return errno;
+	lock.type = record.l_type == F_RDLCK ? Lock::shared :
+		    record.l_type == F_WRLCK ? Lock::exclusive :
+					       Lock::unlocked;
+	if (lock.type != Lock::unlocked)
+		lock = { lock.type, static_cast<u64>(record.l_start),
+			 static_cast<u64>(record.l_len), 0 };
+	return 0;
+}
+
+Locks::Owners::iterator Locks::drop(Owners::iterator owner)
+{
+	take(owner->second, everything, {});
+	share_.give_back(owner->second.ranges.size());
+	return owners_.erase(owner);
+}
+
+/* The last to close a file with an flock() need not be the process that took it. */
+void Locks::close(const Opened &fid)
+{
+	for (auto owner = owners_.begin(); owner != owners_.end();) {
+		owner->second.fids.erase(fid.get());
+		owner = owner->second.fids.empty() ? drop(owner) :
+						     std::next(owner);
+	}
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * One mount's locks on one file. Each process of the client has a description of
+ * its own, and its locks are that description's. So they also bind the server's
+ * programs and its NFS clients.
+ */
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include <tools/p9rdmad/protocol/request.hpp>
+
+#include "descriptors.hpp"
+
+namespace p9rdmad
+{
+
+/* For one thread at a time. The calls return an errno, and never wait for a lock. */
+class Locks {
+public:
+	using Opened = std::shared_ptr<Description>;
+	/* Opens the file again, with that access. Null if it cannot. */
+	using Reopen = std::function<Opened(int access)>;
+
+	/* Each range is a unit of @share. See take() for @with_flock. */
+	Locks(Share &share, bool with_flock)
+		: share_(share), with_flock_(with_flock)
+	{
+	}
+
+	/* EAGAIN if another's lock is in the way. @fid is the open fid's own. */
+	int set(const Opened &fid, const Lock &lock, const Reopen &reopen);
+	/* Changes @lock to one that is in its way, or to unlocked. */
+	int test(const Opened &fid, Lock &lock) const;
+	/* Ends the locks of those who took them through no other fid. */
+	void close(const Opened &fid);
+
+	struct Range {
+		u64 first, last;
+		u8 type;
+	};
+	using Ranges = std::vector<Range>; /* in order, and merged */
+
+private:
+	struct Owner {
+		Opened description;
+		Ranges ranges;
+		std::set<const Description *> fids;
+	};
+	using Owners = std::map<u32, Owner>;
+
+	Opened describe(const Opened &fid, const Reopen &reopen) const;
+	int prepare(Owner &owner, const Opened &fid, u8 type,
+		    const Reopen &reopen) const;
+	int take(const Owner &owner, Range range, const Ranges &after) const;
+	int change(Owner &owner, Range range, u8 record_type);
+	Owners::iterator drop(Owners::iterator owner);
+
+	Share &share_;
+	const bool with_flock_;
+	Owners owners_;
+};
+
+} // namespace p9rdmad

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Requests that open a file, or lock one that is open. */
+#include <thread>
+
+#include "local_files.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+using namespace std::chrono_literals;
+
+/* So that waiting for locks leaves a mount most of its credits. */
+constexpr u32 most_lock_waiters = 3;
+constexpr auto longest_lock_pause = 256ms;
+
+/* Not O_DIRECT: a message's data is not aligned, and the client skips its cache. */
+int open_flags(u32 flags)
+{
+	constexpr std::pair<u32, int> known[] = {
+		{ open_truncate, O_TRUNC },	 { open_append, O_APPEND },
+		{ open_data_sync, O_DSYNC },	 { open_sync, O_SYNC },
+		{ open_directory, O_DIRECTORY },
+	};
+	int result = static_cast<int>(flags & open_access);
+
+	for (const auto &[theirs, ours] : known)
+		result |= flags & theirs ? ours : 0;
+	return result | O_CLOEXEC;
+}
+
+} // namespace
+
+/* A client opens devices, FIFOs and sockets for itself, and follows links itself. */
+int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
+{
+	Charge charge;
+
+	if (!S_ISREG(node.type) && !S_ISDIR(node.type))
+		return S_ISLNK(node.type) ? ELOOP : ENXIO;
+	PASS(charge_descriptor(charge));
+
+	Fd fd(::open(ProcPath(node.fd.get()).get(), flags));
+
+	PASS(errno_of(fd.get()));
+	opened = std::make_shared<Description>(
+		Description{ std::move(charge), std::move(fd), flags });
+	return 0;
+}
+
+int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
+			    Qid qid)
+{
+	constexpr u32 any_io_size = 0;
+
+	/* Or the client would cache, and append whole pages for a second time. */
+	if (opened->flags & O_APPEND)
+		qid.version = 0;
+	fid.file = std::make_shared<OpenFile>(fids_.inode_of(*fid.node, locks_,
+							     tree_->is_local()),
+					      std::move(opened));
+	PASS(set_fid(op, op.request.fid, std::move(fid)));
+	op.job.reply.put(qid, any_io_size);
+	return 0;
+}
+
+int LocalFiles::open_node(Operation &op, const HeldNode &node, Qid qid)
+{
+	Locks::Opened opened;
+
+	PASS(reopen(*node, open_flags(op.request.flags), opened));
+	return finish_open(op, { {}, op.uid, node }, std::move(opened), qid);
+}
+
+int LocalFiles::open(Operation &op)
+{
+	struct statx status;
+	Qid qid;
+
+	PASS(get_status(op.fd(), "", status));
+	PASS(tree_->qid_of(status, qid));
+	/*
+	 * A client may have cached a name that another has removed, and what it wrote
+	 * there would be lost. If it has the file open, it may mean /proc/self/fd.
+	 */
+	if (!status.stx_nlink && op.request.modifies() &&
+	    !fids_.is_open(*op.fid->node))
+		return ESTALE;
+	return open_node(op, op.fid->node, qid);
+}
+
+int LocalFiles::create_new(Operation &op, const std::string &name)
+{
+	const int flags = open_flags(op.request.flags) & ~O_DIRECTORY;
+	const auto opened =
+		std::make_shared<Description>(Description{ {}, Fd(), flags });
+	Fid fid = { {}, op.uid, nullptr };
+	Qid qid;
+
+	PASS(charge_descriptor(fid.charge));
+	PASS(charge_descriptor(opened->charge));
+	PASS(with_group(op, [&](mode_t mode) {
+		const int fd = openat(op.fd(), name.c_str(),
+				      flags | O_CREAT | O_EXCL, mode);
+
+		opened->fd = Fd(fd);
+		return errno_of(fd);
+	}));
+	PASS(make_node(::open(ProcPath(opened->fd.get()).get(),
+			      O_PATH | O_CLOEXEC),
+		       fid.node, qid));
+	return finish_open(op, std::move(fid), opened, qid);
+}
+
+/* If another client made the name first, it may be anything, such as a FIFO. */
+int LocalFiles::create(Operation &op)
+{
+	const std::string name(op.request.name);
+	int error = ENOENT;
+
+	for (int tries = 8; tries && error == ENOENT; tries--) {
+		HeldNode node;
+		Qid qid;
+
+		error = create_new(op, name);
+		if (error != EEXIST || op.request.flags & open_exclusive)
+			return error;
+		error = make_node(tree_->open_beneath(op.fd(), name.c_str(),
+						      O_NOFOLLOW),
+				  node, qid);
+		if (!error)
+			return S_ISDIR(node->type) ? EISDIR :
+						     open_node(op, node, qid);
+	}
+	return error;
+}
+
+/*
+ * A client that is told to wait sleeps for a second or more. Most locks are held
+ * for less, so it is worth trying for half a second first.
+ */
+int LocalFiles::lock(Operation &op)
+{
+	const OpenFile &file = *op.fid->file;
+	const Locks::Reopen again = [&](int access) {
+		Locks::Opened opened;
+
+		if (access == O_RDONLY || !op.options.read_only)
+			as_user(op, [&] {
+				return reopen(*op.fid->node, access | O_CLOEXEC,
+					      opened);
+			});
+		return opened;
+	};
+	const auto attempt = [&] {
+		const std::lock_guard guard(file.inode->mutex);
+
+		return file.inode->locks.set(file.description, op.request.lock,
+					     again);
+	};
+	int error = attempt();
+
+	if (error == EAGAIN && op.request.flags & Lock::wait_flag) {
+		const bool may_wait = lock_waiters_++ < most_lock_waiters;
+
+		for (auto pause = 1ms;
+		     may_wait && error == EAGAIN &&
+		     pause <= longest_lock_pause && !op.job.flushed;
+		     pause *= 2) {
+			std::this_thread::sleep_for(pause);
+			error = attempt();
+		}
+		lock_waiters_--;
+	}
+	if (error && error != EAGAIN)
+		return error;
+	op.job.reply.put(u8{ error ? Lock::blocked : Lock::granted });
+	return 0;
+}
+
+int LocalFiles::test_lock(Operation &op)
+{
+	const OpenFile &file = *op.fid->file;
+	const std::lock_guard guard(file.inode->mutex);
+	Lock lock = op.request.lock;
+
+	PASS(file.inode->locks.test(file.description, lock));
+	op.job.reply.put(lock.type, lock.start, lock.length, lock.process,
+			 std::string_view());
+	return 0;
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a confined server cannot do for itself. */
+#pragma once
+
+#include <vector>
+
+#include <tools/p9rdmad/exports/exports.hpp>
+#include <tools/p9rdmad/system.hpp>
+
+namespace p9rdmad
+{
+
+struct Credentials {
+	uint32_t uid = 0;
+	uint32_t gid = 0;
+	std::vector<uint32_t> groups;
+
+	bool operator==(const Credentials &) const = default;
+};
+
+struct OpenedExport {
+	Fd hold; /* while it is open, the export's file systems are busy */
+	Fd root;
+	std::string identity; /* the same if the directory and its mounts are */
+};
+
+/* For any thread. The calls may wait, and return an errno. */
+struct Services {
+	virtual int open_export(const Rule &rule, OpenedExport &opened) = 0;
+	/* By name if there is one. ENOENT if there is no such user. */
+	virtual int look_up_user(uint32_t uid, std::string_view name,
+				 Credentials &found) = 0;
+
+protected:
+	~Services() = default;
+};
+
+} // namespace p9rdmad

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "tree.hpp"
+
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+namespace p9rdmad
+{
+namespace
+{
+
+constexpr unsigned inode_bits = 48;
+constexpr u32 prefixes = 0xfffe; /* clients add 2 to a path */
+constexpr u32 zfs_magic = 0x2fc12fc1;
+constexpr u32 local_types[] = { EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC,
+				BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+				TMPFS_MAGIC,	   zfs_magic };
+
+u32 hash(std::initializer_list<u64> values)
+{
+	u64 state = 0;
+
+	for (const u64 value : values) {
+		state = (state ^ value) * 0x9e3779b97f4a7c15;
+		state ^= state >> 32;
+	}
+	return state;
+}
+
+} // namespace
+
+int get_status(int fd, const char *name, struct statx &status)
+{
+	return statx(fd, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW,
+		     STATX_BASIC_STATS | STATX_BTIME, &status) ?
+		       errno :
+		       0;
+}
+
+dev_t device_of(const struct statx &status)
+{
+	return makedev(status.stx_dev_major, status.stx_dev_minor);
+}
+
+u32 generation_of(const struct statx &status)
+{
+	const statx_timestamp &birth = status.stx_btime;
+
+	return status.stx_mask & STATX_BTIME ?
+		       hash({ static_cast<u64>(birth.tv_sec), birth.tv_nsec }) :
+		       0;
+}
+
+Tree::Tree(OpenedExport opened, bool crossmnt)
+	: opened_(std::move(opened)), crossmnt_(crossmnt)
+{
+	struct statx status;
+	struct statfs usage;
+
+	if (!get_status(root(), "", status))
+		device_ = device_of(status);
+	is_local_ =
+		!crossmnt && !fstatfs(root(), &usage) &&
+		std::ranges::count(local_types, static_cast<u32>(usage.f_type));
+}
+
+int Tree::open_beneath(int directory, const char *path, int flags) const
+{
+	const open_how how = { static_cast<u64>(flags | O_PATH | O_CLOEXEC), 0,
+			       RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS |
+				       (crossmnt_ ? 0U : RESOLVE_NO_XDEV) };
+
+	return static_cast<int>(
+		syscall(SYS_openat2, directory, path, &how, sizeof(how)));
+}
+
+/*
+ * A path is the inode number, if that is small and on the root's device. Otherwise
+ * its top 16 bits stand for the device and for its own top bits. They are a hash,
+ * so that they seldom differ after a restart.
+ */
+int Tree::qid_path(dev_t device, u64 inode, u64 &path)
+{
+	const std::pair<dev_t, u16> key(device, inode >> inode_bits);
+
+	path = inode;
+	if (device == device_ && !key.second)
+		return 0;
+
+	const u32 start = hash({ device, key.second }) % prefixes;
+	const std::lock_guard lock(mutex_);
+
+	for (u32 i = 0; i < prefixes; i++) {
+		const u16 prefix = 1 + (start + i) % prefixes;
+
+		if (prefixes_.try_emplace(prefix, key).first->second == key) {
+			path ^= u64{ static_cast<u16>(prefix ^ key.second) }
+				<< inode_bits;
+			return 0;
+		}
+	}
+	return EOVERFLOW;
+}
+
+/* Clients cache no file whose version is 0. */
+int Tree::qid_of(const struct statx &status, Qid &qid)
+{
+	const statx_timestamp &change = status.stx_ctime;
+
+	qid.type = S_ISDIR(status.stx_mode) ? Qid::directory :
+		   S_ISLNK(status.stx_mode) ? Qid::symlink :
+					      Qid::file;
+	qid.version = max(1U, hash({ static_cast<u64>(change.tv_sec),
+				     change.tv_nsec, status.stx_size }));
+	return qid_path(device_of(status), status.stx_ino, qid.path);
+}
+
+int Trees::open(const Rule &rule, std::shared_ptr<Tree> &tree)
+{
+	OpenedExport opened;
+
+	if (const int error = services_.open_export(rule, opened))
+		return error;
+
+	const std::string key = opened.identity;
+	const auto made = std::make_shared<Tree>(std::move(opened),
+						 rule.options.crossmnt);
+	const std::lock_guard lock(mutex_);
+
+	std::erase_if(trees_,
+		      [](const auto &entry) { return entry.second.expired(); });
+	tree = trees_[key].lock();
+	if (!tree)
+		trees_[key] = tree = made;
+	return 0;
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* An export that is in use, and the qids of its files. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include <map>
+#include <mutex>
+
+#include <tools/p9rdmad/protocol/message.hpp>
+
+#include "services.hpp"
+
+namespace p9rdmad
+{
+
+/* For any thread. */
+class Tree {
+public:
+	Tree(OpenedExport opened, bool crossmnt);
+
+	int root() const
+	{
+		return opened_.root.get();
+	}
+
+	/* Whether it is one file system, that never asks who uses an open file. */
+	bool is_local() const
+	{
+		return is_local_;
+	}
+
+	/* With O_PATH, and never out of @directory. -1 and errno if it fails. */
+	int open_beneath(int directory, const char *path, int flags) const;
+
+	/* These return an errno. */
+	int qid_path(dev_t device, u64 inode, u64 &path);
+	int qid_of(const struct statx &status, Qid &qid);
+
+private:
+	const OpenedExport opened_;
+	const bool crossmnt_;
+	bool is_local_ = false;
+	dev_t device_ = 0;
+
+	std::mutex mutex_;
+	std::map<u16, std::pair<dev_t, u16>> prefixes_;
+};
+
+/* Lets an export's mounts share a tree. For any thread. */
+class Trees {
+public:
+	explicit Trees(Services &services) : services_(services)
+	{
+	}
+
+	/* Of the directory that is at the rule's path now. Returns an errno. */
+	int open(const Rule &rule, std::shared_ptr<Tree> &tree);
+
+private:
+	Services &services_;
+	std::mutex mutex_;
+	std::map<std::string, std::weak_ptr<Tree>> trees_;
+};
+
+/* Of the file itself if @name is empty, and never of a link's target. */
+int get_status(int fd, const char *name, struct statx &status);
+dev_t device_of(const struct statx &status);
+/* Differs between files that had one inode number in turn. */
+u32 generation_of(const struct statx &status);
+
+} // namespace p9rdmad

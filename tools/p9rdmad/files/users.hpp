@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* Who a client's user is here. */
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+
+#include "services.hpp"
+
+namespace p9rdmad
+{
+
+/* For any thread. The calls may wait, and return an errno. */
+class Users {
+public:
+	using Clock = std::chrono::steady_clock;
+
+	/* Stands for a name that is not known, and is always squashed. */
+	static constexpr uint32_t anonymous = ~0U;
+	/* That of an unknown ID. Any group that owns files would grant access. */
+	static constexpr uint32_t no_group = ~1U;
+	static constexpr std::chrono::seconds default_lifetime{ 10 };
+
+	Users(Services &services, bool known_only,
+	      Clock::duration lifetime = default_lifetime)
+		: services_(services), known_only_(known_only),
+		  lifetime_(lifetime)
+	{
+	}
+
+	int uid_of(std::string_view name, uint32_t &uid);
+	int credentials(uint32_t uid, const ExportOptions &options,
+			Credentials &found);
+	/* So that each is looked up again when it is next used. */
+	void expire();
+
+private:
+	using Key = std::pair<uint32_t, std::string>;
+
+	struct Entry {
+		std::optional<Credentials> account;
+		Clock::time_point expiry;
+	};
+
+	int look_up(const Key &key, std::optional<Credentials> &account);
+
+	Services &services_;
+	const bool known_only_;
+	const Clock::duration lifetime_;
+	std::mutex mutex_;
+	std::map<Key, Entry> entries_;
+};
+
+} // namespace p9rdmad

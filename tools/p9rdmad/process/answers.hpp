@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What the supervisor does for the server, each time in a process of its own. */
+#pragma once
+
+#include <tools/p9rdmad/backend/backend.hpp>
+
+#include "broker.hpp"
+
+namespace p9rdmad
+{
+
+/* May wait for long. For an export, it returns when that is no longer in use. */
+void answer(const Ask &ask, const Exports &exports, const Backend *backend);
+
+} // namespace p9rdmad

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * All that passes between the server and the supervisor. Each ask comes with a
+ * socket for its answer, so that one that is slow holds up no other.
+ */
+#pragma once
+
+#include <tools/p9rdmad/files/services.hpp>
+
+namespace p9rdmad
+{
+
+struct Ask {
+	enum Kind : uint8_t { listening, open_export, user, backend };
+
+	Kind kind = listening;
+	bool crossmnt = false;
+	uint32_t uid = 0;
+	std::string text{}; /* an export's path, or a user's name */
+	Fd answer_to{};
+};
+
+struct Answer {
+	int error = 0;
+	std::string text{}; /* an export's identity, or a user's IDs */
+	Fd fd{};
+};
+
+/* The server's side. For any thread. */
+class Broker final : public Services {
+public:
+	explicit Broker(Fd socket) : socket_(std::move(socket))
+	{
+	}
+
+	void report_listening();
+	int open_export(const Rule &rule, OpenedExport &opened) override;
+	int look_up_user(uint32_t uid, std::string_view name,
+			 Credentials &found) override;
+	/* Throws. */
+	Fd open_backend();
+
+	/* Readable when take_exports() has something to do. */
+	int fd() const
+	{
+		return socket_.get();
+	}
+
+	/* Nothing if the supervisor has gone. */
+	std::optional<Exports> take_exports();
+
+private:
+	Answer ask(const Ask &ask, Fd &socket);
+
+	const Fd socket_;
+};
+
+/* The supervisor's side. Nothing if the server has gone, or makes no sense. */
+std::optional<Ask> take_ask(const Fd &socket);
+void give_answer(const Ask &ask, const Answer &answer);
+std::string text_of(const Credentials &user);
+/* Throws. */
+void give_exports(const Fd &socket, const Exports &exports);
+
+} // namespace p9rdmad

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "confinement.hpp"
+
+#include <grp.h>
+#include <linux/capability.h>
+#include <linux/landlock.h>
+#include <pwd.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <filesystem>
+
+#include <tools/p9rdmad/files/user_thread.hpp>
+#include <tools/p9rdmad/log.hpp>
+
+namespace p9rdmad
+{
+namespace
+{
+
+const std::string devices = "/dev/infiniband";
+
+Fd copy_mount(const std::string &path, uint64_t attributes)
+{
+	const std::string what = "cannot bind " + path;
+	Fd tree(check(open_tree(AT_FDCWD, path.c_str(),
+				OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC |
+					AT_RECURSIVE),
+		      what));
+	mount_attr attr = { attributes | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC,
+			    0, 0, 0 };
+
+	check(mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &attr,
+			    sizeof(attr)),
+	      what);
+	return tree;
+}
+
+/* The exports are not in it: they come later, as descriptors. */
+void enter_empty_root()
+{
+	const std::string what = "cannot change its root directory";
+	/* Any directory would do: it is covered only in this namespace. */
+	const std::string root = "/proc";
+	std::vector<std::pair<std::string, Fd>> kept;
+
+	check(unshare(CLONE_NEWNS), what);
+	check(mount(nullptr, "/", nullptr, MS_SLAVE | MS_REC, nullptr), what);
+	for (const std::string &path :
+	     { devices, std::string("/sys"), std::string("/proc/self/fd") })
+		kept.emplace_back(path, copy_mount(path, MOUNT_ATTR_RDONLY));
+	check(mount("p9rdmad", root.c_str(), "tmpfs", MS_NODEV,
+		    "mode=755,size=64k"),
+	      what);
+	umask(022);
+	for (const auto &[path, tree] : kept) {
+		std::filesystem::create_directories(root + path);
+		check(move_mount(tree.get(), "", AT_FDCWD,
+				 (root + path).c_str(),
+				 MOVE_MOUNT_F_EMPTY_PATH),
+		      "cannot bind " + path);
+	}
+	check(mount(nullptr, root.c_str(), nullptr,
+		    MS_REMOUNT | MS_RDONLY | MS_NODEV, nullptr),
+	      what);
+	check(chdir(root.c_str()), what);
+	/* The old mounts must go, or they could never be unmounted outside. */
+	if (!syscall(SYS_pivot_root, ".", "."))
+		check(umount2(".", MNT_DETACH), what);
+	else if (chroot(".") || chdir("/")) /* as on an initramfs */
+		fail(what); // NOLINT(*.Chroot): the process ends
+}
+
+void give_up_root(const Options &options)
+{
+	const passwd *user = getpwnam(options.user.c_str());
+	const uint64_t in_use =
+		options.port < IPPORT_RESERVED ? 1U << CAP_NET_BIND_SERVICE : 0;
+	uint64_t at_hand = 0;
+
+	if (!user || !user->pw_uid)
+		throw std::runtime_error("--user '" + options.user +
+					 "' is not an unprivileged user");
+	if (options.backend.empty())
+		at_hand = switching_capabilities | root_capabilities;
+	enter_empty_root();
+	check(prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0), "prctl");
+	check(setgroups(0, nullptr), "setgroups");
+	check(setgid(user->pw_gid), "setgid");
+	check(setuid(user->pw_uid), "setuid");
+	if (const int error = set_capabilities(
+		    in_use, (in_use | at_hand) & permitted_capabilities()))
+		fail("capset", error);
+}
+
+void allow_beneath(const Fd &rules, const std::string &path, uint64_t access)
+{
+	const Fd directory(open(path.c_str(), O_PATH | O_CLOEXEC));
+	const landlock_path_beneath_attr rule = { access, directory.get() };
+
+	if (directory)
+		check(syscall(SYS_landlock_add_rule, rules.get(),
+			      LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+		      "cannot confine itself to " + path);
+}
+
+/* Mounting would need a user namespace, in which others' files lose their owners. */
+void restrict_with_landlock(const Exports &exports)
+{
+	constexpr uint64_t all = 2 * LANDLOCK_ACCESS_FS_REFER - 1;
+	constexpr uint64_t read = LANDLOCK_ACCESS_FS_READ_FILE |
+				  LANDLOCK_ACCESS_FS_READ_DIR;
+	const landlock_ruleset_attr handled = { all };
+	const Fd rules(static_cast<int>(syscall(SYS_landlock_create_ruleset,
+						&handled, sizeof(handled), 0)));
+
+	if (!rules)
+		return log(
+			"warning: this kernel has no Landlock, so only p9rdmad's own checks keep it to the exports");
+	allow_beneath(rules, "/sys", read);
+	allow_beneath(rules, devices, read | LANDLOCK_ACCESS_FS_WRITE_FILE);
+	for (const Rule &rule : exports.rules)
+		allow_beneath(rules, rule.path,
+			      all & ~LANDLOCK_ACCESS_FS_EXECUTE);
+	check(syscall(SYS_landlock_restrict_self, rules.get(), 0), "Landlock");
+}
+
+} // namespace
+
+void confine(const Options &options, const Exports &exports)
+{
+	check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
+	if (!geteuid())
+		give_up_root(options);
+	else
+		restrict_with_landlock(options.backend.empty() ? exports :
+								 Exports());
+	check(chdir("/"), "chdir");
+	check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "prctl");
+	umask(0); /* the client has applied its own */
+}
+
+} // namespace p9rdmad

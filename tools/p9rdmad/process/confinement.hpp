@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What the server gives up before it hears from the network. */
+#pragma once
+
+#include "options.hpp"
+
+namespace p9rdmad
+{
+
+/*
+ * Leaves it no files but RDMA's and the exports, and no privilege but to act as
+ * a user. This changes credentials, so it comes before RDMA's files are opened.
+ */
+void confine(const Options &options, const Exports &exports);
+/* Leaves it, and the threads that it starts, the system calls of serving. */
+void filter_system_calls();
+
+} // namespace p9rdmad

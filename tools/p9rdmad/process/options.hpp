@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The command line. */
+#pragma once
+
+#include <tools/p9rdmad/exports/exports.hpp>
+
+namespace p9rdmad
+{
+
+struct Options {
+	std::string exports_file; /* may be empty */
+	/* Each of these is exported to each network, with those options. */
+	std::vector<std::string> exports;
+	std::vector<Network> allowed;
+	ExportOptions export_options = { .read_only = false };
+
+	std::vector<Address> listen; /* none: every address */
+	std::string backend; /* empty: the files are our own */
+	std::string user = "nobody";
+	uint32_t port = 5640;
+	uint32_t max_mounts = 2048;
+	uint32_t legacy_msize = 65536;
+	bool user_database = false;
+	bool only_check = false;
+};
+
+/* Nothing if it printed the help. Throws std::invalid_argument. */
+std::optional<Options> parse_options(int argc, char **argv);
+
+} // namespace p9rdmad

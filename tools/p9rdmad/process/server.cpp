@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "server.hpp"
+
+#include <poll.h>
+
+#include <tools/p9rdmad/backend/proxy.hpp>
+#include <tools/p9rdmad/files/local_files.hpp>
+#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/rdma/listener.hpp>
+
+#include "confinement.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+constexpr int tick_ms = 1000;
+
+/* This also loads RDMA's drivers, while their libraries can still be seen. */
+void await_device(const Fd &signals, const Broker &broker, bool waits)
+{
+	while (!has_device()) {
+		pollfd fds[] = { { signals.get(), POLLIN, 0 },
+				 { broker.fd(), 0, 0 } };
+
+		if (!waits)
+			throw std::runtime_error(
+				"no RDMA device was found. See \"rdma link\"; a device also needs ib_uverbs and ibverbs-providers");
+		if (poll(fds, std::size(fds), tick_ms) > 0)
+			_exit(EXIT_SUCCESS);
+	}
+}
+
+void serve(Listener &listener, const Fd &signals, Broker &broker,
+	   CurrentExports &exports, Users &users)
+{
+	while (listener.review()) {
+		pollfd fds[] = { { signals.get(), POLLIN, 0 },
+				 { broker.fd(), POLLIN, 0 },
+				 { listener.fd(), POLLIN, 0 } };
+
+		poll(fds, std::size(fds), tick_ms);
+		if (fds[0].revents)
+			return;
+		if (fds[1].revents) {
+			std::optional<Exports> fresh = broker.take_exports();
+
+			if (!fresh)
+				return;
+			exports.replace(std::move(*fresh));
+			users.expire();
+			log("reloaded the exports");
+		}
+		if (fds[2].revents)
+			listener.on_event();
+	}
+	log("an RDMA device has gone; starting over");
+}
+
+} // namespace
+
+void run_server(const Options &options, const Limits &limits,
+		const Exports &exports, Fd to_supervisor, bool waits)
+{
+	const Fd signals = catch_signals({ SIGTERM });
+	const u64 guaranteed = limits.descriptors / 4;
+	Broker broker(std::move(to_supervisor));
+	FileServer files = { Trees(broker),
+			     Users(broker, options.user_database),
+			     geteuid() ? std::optional(geteuid()) :
+					 std::nullopt,
+			     Pool(guaranteed / options.max_mounts,
+				  limits.descriptors - guaranteed) };
+	const auto make_files =
+		[&](const Address &client) -> std::unique_ptr<FileSystem> {
+		if (options.backend.empty())
+			return std::make_unique<LocalFiles>(files,
+							    client.text());
+		return std::make_unique<Proxy>(
+			[&] { return broker.open_backend(); }, files.users,
+			client.text());
+	};
+	CurrentExports current;
+	Serving serving = { current, make_files, options.legacy_msize,
+			    Pool(BounceBuffers::small_size,
+				 limits.bounce_bytes) };
+
+	current.replace(exports);
+	await_device(signals, broker, waits);
+	confine(options, exports);
+
+	Listener listener(serving, options.max_mounts);
+
+	listener.listen(options.listen, options.port);
+	filter_system_calls();
+	broker.report_listening();
+	try {
+		serve(listener, signals, broker, current, files.users);
+		listener.stop();
+	} catch (const std::exception &error) {
+		log(error.what());
+		_exit(EXIT_FAILURE);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* A request, on its way to the files and back. */
+#pragma once
+
+#include <atomic>
+
+#include "request.hpp"
+
+namespace p9rdmad
+{
+
+struct Job {
+	Request request;
+	Bytes message; /* the request, as it arrived */
+	/* A write's data, or room for that of a read or a directory. */
+	Bytes data;
+	u32 count = 0; /* how much of @data was moved */
+	Writer reply; /* for any other: what follows the header */
+	/* Set at any time: the client would rather not wait. */
+	std::atomic<bool> flushed = false;
+};
+
+} // namespace p9rdmad

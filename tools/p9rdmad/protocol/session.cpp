@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "session.hpp"
+
+#include <cerrno>
+#include <utility>
+
+namespace p9rdmad
+{
+
+Session::Session(Fabric &fabric, bool extended)
+	: fabric_(fabric), extended_(extended), bounce_buffers_(fabric),
+	  channel_(fabric)
+{
+	active_.reserve(Fabric::calls);
+	if (extended)
+		bounce_buffers_.reserve();
+}
+
+u16 Session::number(const Call &call) const
+{
+	return &call - calls_;
+}
+
+Session::Call *Session::active_call(u16 tag)
+{
+	const auto found = std::ranges::find(active_, tag, &Call::tag);
+
+	return found == active_.end() ? nullptr : *found;
+}
+
+bool Session::awaits_send_queue() const
+{
+	return fetches_ || !lacking_.empty() || channel_.is_backed_up() ||
+	       stopped_;
+}
+
+bool Session::is_idle() const
+{
+	return active_.empty() && channel_.has_sent_all();
+}
+
+void Session::on_received(u16 index, u32 length)
+{
+	Call &call = calls_[index];
+	const Bytes buffer = fabric_.buffer(index);
+	const size_t room = min<size_t>(buffer.size(), max(msize_, min_msize));
+
+	call.message = must(buffer.slice(0, length));
+	decode_request(call.message, call.request);
+	if (active_call(call.request.tag))
+		throw Violation("a request has a tag that is in use");
+	if (!msize_ != (call.request.type == tversion) ||
+	    (!msize_ && !active_.empty()))
+		throw Violation("Tversion must come first, and only once");
+	call.tag = call.request.tag;
+	call.reply = Writer(
+		must(buffer.slice(sizeof(Header), room - sizeof(Header))));
+	call.count = 0;
+	call.flushed.store(false, std::memory_order_relaxed);
+	call.answered_early = false;
+	active_.push_back(&call);
+	start(call);
+}
+
+void Session::start(Call &call)
+{
+	const Request &request = call.request;
+
+	if (request.type == tflush)
+		start_flush(call);
+	else if (stopped_)
+		fail(call, EIO);
+	else if (request.error)
+		fail(call, request.error);
+	else if (request.type == tversion)
+		start_version(call);
+	else if (is_transfer(request.type))
+		start_transfer(call);
+	else
+		make_ready(call);
+}
+
+void Session::start_version(Call &call)
+{
+	Request &request = call.request;
+	const u64 most = extended_ ? BounceBuffers::large_size + io_overhead :
+				     fabric_.buffer(number(call)).size();
+
+	if (request.count < min_msize)
+		throw Violation("msize is below 4096");
+	request.count = min(request.count, most);
+	if (request.name == dialect)
+		return make_ready(call);
+	fabric_.note("only version=9p2000.L is served");
+	call.reply.put(static_cast<u32>(request.count),
+		       std::string_view("unknown"));
+	send(call, reply_to(tversion), call.reply.length());
+}
+
+void Session::make_ready(Call &call)
+{
+	call.state = Call::ready;
+	ready_.push_back(&call);
+}
+
+Job &Session::take_job()
+{
+	Call &call = *ready_.front();
+
+	ready_.pop_front();
+	call.state = Call::running;
+	return call;
+}
+
+bool Session::take_interruption()
+{
+	return std::exchange(interrupted_, false);
+}
+
+void Session::start_flush(Call &flush)
+{
+	Call *target = active_call(flush.request.old_tag);
+
+	if (!target || target == &flush)
+		return send(flush, reply_to(tflush), 0);
+	flush.state = Call::flushing;
+	flush.awaits = target;
+	if (target->flushed.exchange(true))
+		return;
+	if (target->state == Call::lacks_buffer ||
+	    target->state == Call::ready) {
+		/* A client may not try these again, and so would leak the fid. */
+		if (target->request.type != tclunk &&
+		    target->request.type != tremove)
+			withdraw(*target);
+		return;
+	}
+	interrupted_ |= target->state == Call::running;
+	if (!target->request.remote || target->request.type == twrite)
+		return;
+	/*
+	 * A client cannot have its pages back until its read is answered, and the
+	 * disk may be stuck. So the two calls trade replies: the read fails now,
+	 * and the Rflush waits for the disk.
+	 */
+	std::swap(target->tag, flush.tag);
+	target->answered_early = true;
+	flush.awaits = nullptr;
+	fail(flush, EINTR);
+}
+
+/* Ends a call that has done nothing, with no reply. */
+void Session::withdraw(Call &call)
+{
+	std::erase(lacking_, &call);
+	std::erase(ready_, &call);
+	std::erase(active_, &call);
+	call.state = Call::unused;
+	release_bounce_buffer(call);
+	channel_.drop(number(call));
+	end_flushes_of(call);
+}
+
+void Session::on_done(Job &job, u32 error)
+{
+	Call &call = static_cast<Call &>(job);
+	const Request &request = call.request;
+
+	if (call.state == Call::failed)
+		return;
+	if (call.answered_early)
+		return send(call, reply_to(tflush), 0);
+	if (error || call.reply.overflowed())
+		return fail(call, error ? error : EMSGSIZE);
+	if (is_transfer(request.type))
+		return finish_transfer(call);
+	if (request.type == tversion) {
+		msize_ = request.count;
+		call.reply.put(msize_, dialect);
+	}
+	send(call, reply_to(request.type), call.reply.length());
+}
+
+/* @length bytes are in the call's buffer already, after the header. */
+void Session::send(Call &call, u8 type, u32 length)
+{
+	const u32 size = sizeof(Header) + length;
+	const Bytes message = must(fabric_.buffer(number(call)).slice(0, size));
+	std::optional<u32> key;
+
+	if (call.request.remote && extended_ && !call.answered_early)
+		key = call.request.remote->key;
+	poke(message, Header{ size, type, call.tag });
+	call.state = Call::unused;
+	std::erase(active_, &call);
+	channel_.reply(number(call), message, key);
+	end_flushes_of(call);
+}
+
+void Session::fail(Call &call, u32 error)
+{
+	poke(fabric_.buffer(number(call)), WordMessage{ {}, error });
+	send(call, rlerror, sizeof(Le32));
+}
+
+void Session::end_flushes_of(const Call &call)
+{
+	for (;;) {
+		const auto flush =
+			std::ranges::find(active_, &call, &Call::awaits);
+
+		if (flush == active_.end())
+			return;
+		(*flush)->awaits = nullptr;
+		send(**flush, reply_to(tflush), 0);
+	}
+}
+
+void Session::on_sent(u16 index)
+{
+	if (index != Fabric::last_replies)
+		release_bounce_buffer(calls_[index]);
+	channel_.on_sent(index);
+}
+
+void Session::stop()
+{
+	stopped_ = true;
+	for (auto *queue : { &lacking_, &ready_ }) {
+		for (Call *call : std::exchange(*queue, {}))
+			fail(*call, EIO);
+	}
+}
+
+/* Their jobs still own their buffers. */
+void Session::abort()
+{
+	for (Call *call : std::exchange(active_, {})) {
+		call->state = Call::failed;
+		channel_.fail_at_last(call->tag, EIO);
+	}
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * One mount's version, tags and flushes. Turns Receives into jobs, and finished
+ * jobs into replies. It never waits, and is for one thread at a time.
+ */
+#pragma once
+
+#include "bounce_buffers.hpp"
+#include "channel.hpp"
+#include "job.hpp"
+
+namespace p9rdmad
+{
+
+class Session {
+public:
+	/* Posts the first Receives. Throws if there is no memory. */
+	Session(Fabric &fabric, bool extended);
+
+	/* Completions. These throw Violation for the client's faults. */
+	void on_received(u16 index, u32 length);
+	void on_sent(u16 index);
+	void on_moved(u16 index);
+	/* If not, those of the Send Queue can wait until something else comes. */
+	bool awaits_send_queue() const;
+
+	bool has_job() const
+	{
+		return !ready_.empty();
+	}
+
+	/* The caller's to work on, beside any other calls, until on_done(). */
+	Job &take_job();
+	void on_done(Job &job, u32 error);
+	/* Whether a job that was taken has been flushed since the last time. */
+	bool take_interruption();
+
+	/* From now on requests fail. 9pnet_rdma would hang on a bare close. */
+	void stop();
+	/* After stop(): fails even the requests whose jobs are not done. */
+	void abort();
+	bool is_idle() const;
+
+	void trim()
+	{
+		bounce_buffers_.trim();
+	}
+
+private:
+	struct Call : Job {
+		enum State : u8 {
+			unused,
+			lacks_buffer,
+			fetching,
+			ready,
+			running,
+			flushing, /* a Tflush, until the call that it awaits ends */
+			failed, /* still running, though answered by abort() */
+		};
+
+		State state = unused;
+		u16 tag = 0;
+		bool answered_early = false; /* so it sends the Rflush */
+		Call *awaits = nullptr;
+		BounceBuffer bounce;
+	};
+
+	/* session.cpp */
+	u16 number(const Call &call) const;
+	Call *active_call(u16 tag);
+	void start(Call &call);
+	void start_version(Call &call);
+	void start_flush(Call &flush);
+	void make_ready(Call &call);
+	void withdraw(Call &call);
+	void send(Call &call, u8 type, u32 length);
+	void fail(Call &call, u32 error);
+	void end_flushes_of(const Call &call);
+
+	/* transfer.cpp */
+	void start_transfer(Call &call);
+	void assign_bounce_buffers();
+	void release_bounce_buffer(Call &call);
+	void finish_transfer(Call &call);
+
+	Fabric &fabric_;
+	const bool extended_;
+	bool stopped_ = false;
+	bool interrupted_ = false;
+	u32 msize_ = 0; /* 0 until it is agreed */
+	u32 fetches_ = 0;
+	BounceBuffers bounce_buffers_;
+	Channel channel_;
+	std::vector<Call *> active_;
+	std::deque<Call *> lacking_;
+	std::deque<Call *> ready_;
+	Call calls_[Fabric::calls];
+};
+
+} // namespace p9rdmad

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "connection.hpp"
+
+#include <tools/p9rdmad/log.hpp>
+
+namespace p9rdmad
+{
+namespace
+{
+
+constexpr u32 ticks_to_trim = 2;
+/* So that clients whose machines have gone do not keep their files and locks. */
+constexpr u32 ticks_to_probe = 6;
+
+} // namespace
+
+void reject(rdma_cm_id *id, const Proposal &proposal, Greeting::Refusal reason)
+{
+	const Greeting answer = { Greeting::answer, Greeting::current, reason,
+				  0 };
+
+	if (proposal.extended)
+		rdma_reject(id, &answer, sizeof(answer));
+	else
+		rdma_reject(id, nullptr, 0);
+}
+
+Connection::Connection(CmId id, const Proposal &proposal, Serving &serving,
+		       Threads &threads, u32 key)
+	: id_(std::move(id)), device_(id_->verbs), proposal_(proposal),
+	  serving_(serving), threads_(threads), key_(key), jobs_(serving.jobs)
+{
+	id_->context = this;
+}
+
+void Connection::order(Order order)
+{
+	if (!orders_.fetch_or(order))
+		threads_.post(key_);
+}
+
+void Connection::on_cm_event(rdma_cm_event_type type)
+{
+	if (type == RDMA_CM_EVENT_ESTABLISHED ||
+	    type == RDMA_CM_EVENT_ADDR_CHANGE)
+		return;
+	if (type != RDMA_CM_EVENT_DISCONNECTED &&
+	    type != RDMA_CM_EVENT_TIMEWAIT_EXIT)
+		cm_failure_ = rdma_event_str(type);
+	order(end);
+}
+
+void Connection::tick()
+{
+	const u32 ticks = ++quiet_ticks_;
+
+	if (ticks == ticks_to_trim || ticks % ticks_to_probe == 0)
+		order(rest);
+}
+
+void Connection::accept()
+{
+	const Threads::Busy busy(threads_);
+	const Greeting answer = { Greeting::answer, Greeting::current,
+				  Greeting::none, Fabric::credits };
+	rdma_conn_param param{};
+
+	queues_.emplace(id_.get(),
+			proposal_.extended ? inline_size :
+					     serving_.legacy_msize,
+			serving_.bounce_bytes, proposal_.peer.text());
+	session_.emplace(*queues_, proposal_.extended);
+	mount_.emplace(serving_.exports, proposal_.peer,
+		       serving_.make_files(proposal_.peer));
+	threads_.watch(queues_->fd(), key_);
+	if (proposal_.extended) {
+		param.private_data = &answer;
+		param.private_data_len = sizeof(answer);
+	}
+	param.initiator_depth = std::min<int>(proposal_.reads_it_answers,
+					      queues_->most_reads());
+	param.responder_resources = std::min<int>(proposal_.reads_it_issues, 1);
+	param.rnr_retry_count = 7;
+	check(rdma_accept(id_.get(), &param), "cannot accept");
+	accepted_ = true;
+}
+
+/* Here and below, false means that the connection has ended. */
+bool Connection::obey(u8 orders)
+{
+	if (const char *failure = cm_failure_)
+		throw std::runtime_error(failure);
+	if (orders & end)
+		return false;
+	if (orders & set_up)
+		accept();
+	if (!accepted_)
+		return true;
+	if (orders & (stop | abort)) {
+		stopping_ = true;
+		session_->stop();
+	}
+	if (orders & abort)
+		session_->abort();
+	if (!(orders & rest))
+		return true;
+	if (!queues_->poll(*session_))
+		return false;
+	session_->trim();
+	if (quiet_ticks_ < ticks_to_probe)
+		return true;
+	if (!heard_)
+		throw Violation("the client connected and sent nothing");
+	queues_->probe();
+	return true;
+}
+
+bool Connection::settle()
+{
+	if (session_->take_interruption())
+		mount_->files().interrupt();
+	return queues_->watch_send_queue(*session_) &&
+	       !(stopping_ && session_->is_idle());
+}
+
+void Connection::close()
+{
+	const Threads::Busy busy(threads_);
+
+	if (accepted_)
+		rdma_disconnect(id_.get());
+	else
+		reject(id_.get(), proposal_, Greeting::failed);
+	if (queues_)
+		queues_->leave_device();
+	id_.reset();
+	if (mount_)
+		mount_->files().abandon();
+	closed_ = true;
+}
+
+template <typename Step> void Connection::advance(Step step)
+{
+	if (closed_)
+		return;
+	try {
+		if (step() && (!accepted_ || settle()))
+			return;
+	} catch (const std::exception &error) {
+		log_limited(proposal_.peer.text() +
+			    ": closing: " + error.what());
+	}
+	close();
+}
+
+/* One that is refused a thread is taken when another of this mount's is done. */
+Job *Connection::take_job()
+{
+	if (closed_ || !accepted_ || !session_->has_job() || !jobs_.take(1))
+		return nullptr;
+
+	Job &job = session_->take_job();
+
+	running_++;
+	if (session_->has_job() && !std::exchange(called_help_, true))
+		threads_.post(key_);
+	return &job;
+}
+
+int Connection::serve(Job &job)
+{
+	const Threads::Busy busy(threads_);
+
+	try {
+		return mount_->serve(job);
+	} catch (const std::bad_alloc &) {
+		return ENOMEM;
+	} catch (const std::exception &error) {
+		log_limited(proposal_.peer.text() + ": " + error.what());
+		return EIO;
+	}
+}
+
+void Connection::run(bool readable)
+{
+	std::unique_lock lock(mutex_);
+
+	called_help_ &= readable;
+	advance([&] {
+		if (!readable)
+			return obey(orders_.exchange(0));
+		/* The event may be that of the last connection with this key. */
+		if (!accepted_)
+			return true;
+		heard_ = true;
+		quiet_ticks_.store(0, std::memory_order_relaxed);
+		return queues_->poll(*session_);
+	});
+	while (Job *job = take_job()) {
+		lock.unlock();
+
+		const int error = serve(*job);
+
+		lock.lock();
+		running_--;
+		jobs_.give_back(1);
+		advance([&] { return session_->on_done(*job, error), true; });
+	}
+	if (!closed_ || running_ || std::exchange(finishing_, true))
+		return;
+	lock.unlock();
+
+	const Threads::Busy busy(threads_);
+
+	session_.reset();
+	queues_.reset();
+	mount_.reset();
+	finished_ = true;
+}
+
+} // namespace p9rdmad

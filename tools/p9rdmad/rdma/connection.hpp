@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* One mount, from its acceptance to its end, in whichever threads are free. */
+#pragma once
+
+#include <tools/p9rdmad/exports/mount.hpp>
+
+#include "queue_pair.hpp"
+#include "threads.hpp"
+
+namespace p9rdmad
+{
+
+/* What a client's request to connect said. */
+struct Proposal {
+	Address peer;
+	bool extended;
+	u8 reads_it_answers;
+	u8 reads_it_issues;
+};
+
+/* Gives the reason only to a client that can understand it. */
+void reject(rdma_cm_id *id, const Proposal &proposal, Greeting::Refusal reason);
+
+/* What all connections have in common. */
+struct Serving {
+	const CurrentExports &exports;
+	std::function<std::unique_ptr<FileSystem>(const Address &)> make_files;
+	u32 legacy_msize;
+	Pool bounce_bytes;
+	Pool jobs{ 4, 1024 }; /* those that are running */
+};
+
+class Connection {
+public:
+	enum Order : u8 {
+		set_up = 1 << 0,
+		rest = 1 << 1, /* give back memory, or probe the client */
+		stop = 1 << 2, /* fail new requests, and end after the others */
+		abort = 1 << 3, /* then fail those too */
+		end = 1 << 4,
+	};
+
+	/* It does nothing until it is ordered to set up. */
+	Connection(CmId id, const Proposal &proposal, Serving &serving,
+		   Threads &threads, u32 key);
+
+	/* The handler of its key. For any number of threads at once. */
+	void run(bool readable);
+
+	/* These are for any thread, and do not wait. */
+	void order(Order order);
+	void on_cm_event(rdma_cm_event_type type);
+	static constexpr std::chrono::seconds tick_interval{ 5 };
+	void tick();
+
+	bool is_closed() const
+	{
+		return closed_;
+	}
+
+	/* It has let go of its files too. */
+	bool is_finished() const
+	{
+		return finished_;
+	}
+
+	const ibv_context *device() const
+	{
+		return device_;
+	}
+
+private:
+	template <typename Step> void advance(Step step);
+	void accept();
+	bool obey(u8 orders);
+	bool settle();
+	void close();
+	Job *take_job();
+	int serve(Job &job);
+
+	CmId id_;
+	const ibv_context *const device_;
+	const Proposal proposal_;
+	Serving &serving_;
+	Threads &threads_;
+	const u32 key_;
+	std::atomic<u8> orders_ = 0;
+	std::atomic<const char *> cm_failure_ = nullptr;
+	std::atomic<u32> quiet_ticks_ = 0;
+	std::atomic<bool> closed_ = false, finished_ = false;
+
+	std::mutex mutex_;
+	Share jobs_;
+	u32 running_ = 0;
+	bool accepted_ = false, heard_ = false, stopping_ = false;
+	bool called_help_ = false, finishing_ = false;
+	std::optional<QueuePair> queues_;
+	std::optional<Session> session_;
+	std::optional<Mount> mount_;
+};
+
+} // namespace p9rdmad

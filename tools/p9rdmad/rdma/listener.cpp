@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "listener.hpp"
+
+#include <thread>
+
+#include <tools/p9rdmad/log.hpp>
+
+namespace p9rdmad
+{
+namespace
+{
+
+Proposal read_proposal(const rdma_cm_event &event)
+{
+	const rdma_conn_param &param = event.param.conn;
+	ConstBytes data(static_cast<const u8 *>(param.private_data),
+			param.private_data ? param.private_data_len : 0);
+	const Greeting greeting = decode<Greeting>(data).value();
+
+	/* The connection manager gives the depths from our side. */
+	return { Address(rdma_get_peer_addr(event.id)),
+		 greeting.magic.get() == Greeting::offer &&
+			 greeting.version >= Greeting::current &&
+			 param.initiator_depth,
+		 param.initiator_depth, param.responder_resources };
+}
+
+/* A clash with a wildcard listener is reported like a foreign address. */
+std::string explain(int error, Address address)
+{
+	const Fd probe(socket(address.family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
+
+	if (error != EADDRNOTAVAIL && error != EADDRINUSE)
+		return error == ENODEV ? "no RDMA device has that address" :
+					 std::generic_category().message(error);
+	if (probe && bind(probe.get(), address.get(), sizeof(sockaddr_in6)) &&
+	    errno == EADDRNOTAVAIL)
+		return "this machine does not have that address";
+	return "the port is in use";
+}
+
+} // namespace
+
+bool has_device()
+{
+	int count = 0;
+
+	if (ibv_device **list = ibv_get_device_list(&count))
+		ibv_free_device_list(list);
+	return count;
+}
+
+Listener::Listener(Serving &serving, u32 max_mounts)
+	: serving_(serving),
+	  channel_(check(
+		  rdma_create_event_channel(),
+		  "cannot open /dev/infiniband/rdma_cm; is rdma_ucm loaded?")),
+	  slots_(max_mounts), threads_([this](u32 key, bool readable) {
+		  if (const std::shared_ptr connection = slots_[key].load())
+			  connection->run(readable);
+	  })
+{
+	/* An event goes with its ID, perhaps after it has been polled for. */
+	set_nonblocking(channel_->fd);
+	for (u32 key = max_mounts; key--;)
+		spare_keys_.push_back(key);
+}
+
+void Listener::listen(const std::vector<Address> &addresses, u16 port)
+{
+	for (const Address &address : addresses)
+		listen(address);
+	if (!addresses.empty())
+		return;
+	listen(*Address::parse("0.0.0.0", port));
+	if (Fd(socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0)))
+		listen(*Address::parse("::", port));
+}
+
+void Listener::listen(Address address)
+{
+	const std::string what = "cannot listen on " + address.text();
+	rdma_cm_id *id;
+	int on = 1;
+
+	check(rdma_create_id(channel_.get(), &id, nullptr, RDMA_PS_TCP), what);
+	ids_.emplace_back(id);
+	check(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &on,
+			      sizeof(on)),
+	      what);
+	if (rdma_bind_addr(id, address.get()) ||
+	    rdma_listen(id, static_cast<int>(slots_.size())))
+		throw std::runtime_error(what + ": " + explain(errno, address));
+	if (id->verbs)
+		devices_[id->verbs] = id->verbs->device->dev_path;
+}
+
+void Listener::reap()
+{
+	std::erase_if(connections_, [this](const auto &entry) {
+		if (!entry.second->is_finished())
+			return false;
+		slots_[entry.first].store(nullptr);
+		spare_keys_.push_back(entry.first);
+		return true;
+	});
+}
+
+bool Listener::all_closed() const
+{
+	return std::ranges::all_of(connections_, [](const auto &entry) {
+		return entry.second->is_closed();
+	});
+}
+
+/*
+ * librdmacm never closes a device, and the removal of a soft one waits until
+ * we do. So this process ends, once no mount on another device needs it.
+ */
+bool Listener::review()
+{
+	for (const auto &[device, path] : devices_) {
+		if (!access(path.c_str(), F_OK))
+			continue;
+		lost_device_ = true;
+		for (const auto &[key, connection] : connections_) {
+			if (connection->device() == device)
+				connection->order(Connection::end);
+		}
+	}
+	if (Clock::now() >= tick_at_) {
+		tick_at_ = Clock::now() + Connection::tick_interval;
+		reap();
+		for (const auto &[key, connection] : connections_)
+			connection->tick();
+		threads_.trim();
+	}
+	return !lost_device_ || !all_closed();
+}
+
+void Listener::stop()
+{
+	using namespace std::chrono_literals;
+
+	ids_.clear();
+	for (const auto order : { Connection::stop, Connection::abort }) {
+		const Clock::time_point deadline = Clock::now() + 1s;
+
+		for (const auto &[key, connection] : connections_)
+			connection->order(order);
+		for (reap(); !connections_.empty() && Clock::now() < deadline;
+		     reap())
+			std::this_thread::sleep_for(10ms);
+	}
+}
+
+void Listener::on_event()
+{
+	rdma_cm_event *event;
+
+	if (rdma_get_cm_event(channel_.get(), &event))
+		return;
+	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST) {
+		lost_device_ |= event->event == RDMA_CM_EVENT_DEVICE_REMOVAL;
+		if (void *connection = event->id->context)
+			static_cast<Connection *>(connection)
+				->on_cm_event(event->event);
+		rdma_ack_cm_event(event);
+		return;
+	}
+
+	CmId id(event->id);
+	const Proposal proposal = read_proposal(*event);
+
+	rdma_ack_cm_event(event);
+	devices_[id->verbs] = id->verbs->device->dev_path;
+	try {
+		on_request(std::move(id), proposal);
+	} catch (const std::exception &error) {
+		log_limited(proposal.peer.text() +
+			    ": refused: " + error.what());
+	}
+}
+
+void Listener::on_request(CmId id, const Proposal &proposal)
+{
+	const Address &peer = proposal.peer;
+	const auto refuse = [&](Greeting::Refusal reason, const char *why) {
+		log_limited(peer.text() + ": refused: " + why);
+		reject(id.get(), proposal, reason);
+	};
+
+	const Exports::Admission admission =
+		serving_.exports.get()->admit(peer);
+
+	if (admission == Exports::Admission::wrong_address)
+		return refuse(Greeting::address, "nothing is exported to it");
+	if (admission == Exports::Admission::wrong_port)
+		return refuse(
+			Greeting::port,
+			"its port is not privileged; mount with privport, or export with insecure");
+	if (spare_keys_.empty())
+		reap();
+	if (spare_keys_.empty())
+		return refuse(Greeting::full, "--max-mounts is reached");
+
+	const u32 key = spare_keys_.back();
+	const auto connection = std::make_shared<Connection>(
+		std::move(id), proposal, serving_, threads_, key);
+
+	connections_[key] = connection.get();
+	slots_[key].store(connection);
+	spare_keys_.pop_back();
+	connection->order(Connection::set_up);
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* Admits clients, and keeps their connections. For the process's first thread. */
+#pragma once
+
+#include <map>
+
+#include "connection.hpp"
+
+namespace p9rdmad
+{
+
+bool has_device();
+
+/* It is never destroyed, as other threads use it until the process ends. */
+class Listener {
+public:
+	Listener(Serving &serving, u32 max_mounts);
+
+	/* With no addresses, on every one. Throws. */
+	void listen(const std::vector<Address> &addresses, u16 port);
+
+	/* Readable when on_event() has something to do. */
+	int fd() const
+	{
+		return channel_->fd;
+	}
+
+	void on_event();
+	/* About once a second. False if the process must end, to free a device. */
+	bool review();
+	/* Fails the clients' requests and disconnects them, within two seconds. */
+	void stop();
+
+private:
+	using Clock = std::chrono::steady_clock;
+
+	void listen(Address address);
+	void on_request(CmId id, const Proposal &proposal);
+	void reap();
+	bool all_closed() const;
+
+	Serving &serving_;
+	CmChannel channel_;
+	std::vector<CmId> ids_;
+	/* By key, for all threads. */
+	std::vector<std::atomic<std::shared_ptr<Connection>>> slots_;
+	std::map<u32, Connection *> connections_;
+	std::vector<u32> spare_keys_;
+	Threads threads_;
+	std::map<const ibv_context *, std::string> devices_;
+	bool lost_device_ = false;
+	Clock::time_point tick_at_ = Clock::now() + Connection::tick_interval;
+};
+
+} // namespace p9rdmad
