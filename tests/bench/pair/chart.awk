@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: awk -f samples.awk -f chart.awk SAMPLES...
-# Draws each case's cost as a share of the in-tree transport's, in SVG.
+# Draws each case's cost as a share of the baseline's, in SVG.
 
 function label(x, y, attributes, words)
 {
@@ -26,7 +26,7 @@ function draw_case(name, y,    metric, share, floor)
 	share = ratio(name, metric)
 	floor = quotient(median(name, "floor", metric), median(name, "baseline", metric))
 	label(left - 8, y + 12, " text-anchor=\"end\"", name)
-	box(left, y, unit, 16, colours["in-tree"])
+	box(left, y, unit, 16, colours[about["baseline"]])
 	box(left, y, length_of(share), 16, colours["ours"])
 	box(left, y + 11, length_of(floor), 5, colours["bare verbs"])
 	box(left + length_of(limit[name, metric]) - 1, y - 2, 2, 20, colours["target"])
@@ -35,7 +35,7 @@ function draw_case(name, y,    metric, share, floor)
 
 function draw_legend(y,    names, i)
 {
-	split("ours,in-tree,bare verbs,target", names, ",")
+	split("ours," about["baseline"] ",bare verbs,target", names, ",")
 	for (i = 1; i in names; i++) {
 		box(left + 105 * (i - 1), y, 12, 12, colours[names[i]])
 		label(left + 105 * (i - 1) + 17, y + 11, "", names[i])
@@ -46,11 +46,11 @@ END {
 	left = 180
 	unit = 420
 	colours["ours"] = "#3b82c4"
-	colours["in-tree"] = "#d5d9de"
+	colours[about["baseline"]] = "#d5d9de"
 	colours["bare verbs"] = "#17395c"
 	colours["target"] = "#c2410c"
 
-	label(12, 22, "", "For each operation, ours over in-tree: " cost[cases[1]] \
+	label(12, 22, "", "For each operation, ours over " about["baseline"] ": " cost[cases[1]] \
 		". Linux " about["kernel"] ".")
 	y = 32
 	for (i = 1; i <= nr_cases; i++) {

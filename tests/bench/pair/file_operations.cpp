@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Usage: file-operations stat|read|write BYTES COUNT FILE...
+ * Usage: file-operations stat|open|read|write BYTES COUNT FILE...
  * Measures about COUNT uncached operations, after more than that to warm up.
  * Each file has a thread, which does one at a time.
  */
@@ -47,6 +47,8 @@ private:
 			return pread(fd_, buffer_, size_, 0) == size_;
 		if (kind_ == "write")
 			return pwrite(fd_, buffer_, size_, 0) == size_;
+		if (kind_ == "open")
+			return !close(open(path_, O_RDONLY));
 		return !statx(fd_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC,
 			      STATX_BASIC_STATS, &status);
 	}
@@ -64,8 +66,9 @@ int main(int argc, char **argv)
 {
 	const std::string_view kind = argc > 4 ? argv[1] : "";
 
-	if (kind != "stat" && kind != "read" && kind != "write")
-		errx(2, "usage: stat|read|write BYTES COUNT FILE...");
+	if (kind != "stat" && kind != "open" && kind != "read" &&
+	    kind != "write")
+		errx(2, "usage: stat|open|read|write BYTES COUNT FILE...");
 
 	const long size = std::atol(argv[2]), count = std::atol(argv[3]);
 	const long depth = argc - 4;

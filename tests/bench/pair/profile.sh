@@ -29,7 +29,7 @@ rows()
 
 heading()
 {
-	printf '\n%s\n%10s %10s %10s %19s\n' "$1" ours in-tree difference 'entries of each'
+	printf '\n%s\n%10s %10s %10s %19s\n' "$1" ours baseline difference 'entries of each'
 }
 
 cut -f1 "$functions" | sort -u | while read -r name; do

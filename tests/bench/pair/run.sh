@@ -92,6 +92,7 @@ start_machines
 on server set_addresses "$server" "$client"
 on client set_addresses "$server" "$client"
 about suite "$suite"
+about baseline in-tree
 about machines "$target"
 about kernel "$(on server uname -r)"
 # shellcheck source=/dev/null

@@ -22,7 +22,7 @@ function judge(name, metric,    result)
 function print_costs(    row, i, name, metric, judged)
 {
 	row = "%-24s %9s %9s %6s %11s %6s %6s  %s\n"
-	printf "\n" row, cost[cases[1]], "ours", "in-tree", "ratio", "spread", "logic",
+	printf "\n" row, cost[cases[1]], "ours", about["baseline"], "ratio", "spread", "logic",
 		"target", ""
 	for (i = 1; i <= nr_cases; i++) {
 		metric = cost[name = cases[i]]
@@ -47,7 +47,7 @@ function print_context(    row, i, name, printed)
 			continue
 		if (!printed++)
 			printf "\n" row, "", "TCP", "floor", "ours - floor",
-				"in-tree - floor"
+				about["baseline"] " - floor"
 		printf row, name, shown(median(name, "tcp", cost[name])),
 			shown(median(name, "floor", cost[name])),
 			sprintf("%.0f", excess(name, "ours")),
@@ -62,7 +62,7 @@ function print_counts(    m, n, counts, first, i)
 		if (metrics[m] != cost[cases[1]] && metrics[m] !~ /^(logic|idle_kib|credits)$/)
 			counts[++n] = metrics[m]
 	for (first = 1; first <= n; first += 3) {
-		printf "\n%-24s", "ours / in-tree"
+		printf "\n%-24s", "ours / " about["baseline"]
 		for (m = first; m < first + 3 && m <= n; m++)
 			printf " %19s", counts[m]
 		for (i = 1; i <= nr_cases; i++) {

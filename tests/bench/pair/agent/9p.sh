@@ -7,21 +7,61 @@ diod_is_ready()
 	ss -Hltn "src $server:5642" | grep -q .
 }
 
-# serve_9p_sides [tcp]. The second p9rdmad lets 9pnet_rdma send messages of 1 MiB.
-serve_9p_sides()
+# diod admits anybody, so everybody is "nobody" to it.
+serve_9p_over_tcp()
 {
-	local options=(--export "$export_dir" --listen "$server" --allow "$client/32"
-		--no-root-squash)
-
-	make_export
-	listener p9rdmad "${options[@]}" --port 5640
-	listener p9rdmad "${options[@]}" --port 5641 --legacy-msize 1048600
-	(($#)) || return 0
-	# diod admits anybody, so everybody is "nobody" to it.
 	daemon diod --foreground --config-file /dev/null --no-auth --allsquash \
 		--squashuser nobody --listen "$server:5642" --export "$export_dir"
 	chmod 666 "$export_dir"/*
 	eventually 60 diod_is_ready
+}
+
+mount_9p_over_tcp()
+{
+	mount_for_now "$work/9p-tcp" -t 9p "$server" \
+		-o "trans=tcp,port=5642,msize=65536,aname=$1"
+}
+
+# serve_9p_with PROGRAM OPTION...
+serve_9p_with()
+{
+	make_export
+	listener "$@" --export "$export_dir" --listen "$server" --allow "$client/32" \
+		--no-root-squash
+}
+
+# serve_9p_sides [tcp]. The second p9rdmad lets 9pnet_rdma send messages of 1 MiB.
+serve_9p_sides()
+{
+	serve_9p_with p9rdmad --insecure --port 5640
+	serve_9p_with p9rdmad --insecure --port 5641 --legacy-msize 1048600
+	(($# == 0)) || serve_9p_over_tcp
+}
+
+serve_9p_releases()
+{
+	serve_9p_with p9rdmad --port 5640
+	serve_9p_with p9rdmad-0.1.0 --port 5641
+	serve_9p_over_tcp
+}
+
+# mount_9p_releases EXPORT: on 9p-ours, 9p-baseline and 9p-tcp.
+mount_9p_releases()
+{
+	load p9rdma
+	mount_for_now "$work/9p-ours" -t 9p "$server" -o trans=p9rdma,msize=1048600
+	mount_for_now "$work/9p-baseline" -t 9p "$server" \
+		-o trans=p9rdma,port=5641,msize=1048600
+	mount_9p_over_tcp "$1"
+}
+
+# requests_to PORT: of the one mount that has it.
+requests_to()
+{
+	local peer
+
+	peer=$(grep -l "$1\$" /sys/module/p9rdma/mounts/*/peer)
+	cat "${peer%/*}/requests"
 }
 
 # mount_9p_sides EXPORT [tcp]: on 9p-ours, 9p-baseline, 9p-baseline-1m and 9p-tcp.
@@ -33,6 +73,5 @@ mount_9p_sides()
 	mount_for_now "$work/9p-baseline" -t 9p "$server" -o trans=rdma,msize=65536
 	mount_for_now "$work/9p-baseline-1m" -t 9p "$server" \
 		-o trans=rdma,port=5641,msize=1048600
-	(($# == 1)) || mount_for_now "$work/9p-tcp" -t 9p "$server" \
-		-o "trans=tcp,port=5642,msize=65536,aname=$1"
+	(($# == 1)) || mount_9p_over_tcp "$1"
 }
