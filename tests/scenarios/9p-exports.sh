@@ -8,6 +8,7 @@
 add_users
 mkdir -p /run/second
 chmod 1777 "$export_dir"
+trap 'sed -i "/ files$/d" /etc/hosts; rm -f /run/modprobe.d/no-p9rdma.conf' EXIT
 echo "$server files" >>/etc/hosts
 printf '%s\r\n' '# From Windows' "$export_dir  files(rw)" >"$exports"
 serve_9p --exports-file "$exports"
@@ -76,7 +77,6 @@ umount /mnt
 unload p9rdma
 mkdir -p /run/modprobe.d
 echo 'install p9rdma /bin/false' >/run/modprobe.d/no-p9rdma.conf
-trap 'rm /run/modprobe.d/no-p9rdma.conf' EXIT
 modprobe 9pnet_rdma
 fails 32 mount_9p
 grep 'mount with privport' /tmp/p9rdmad.log
