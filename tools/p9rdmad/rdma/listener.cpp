@@ -39,6 +39,21 @@ std::string explain(int error, Address address)
 	return "the port is in use";
 }
 
+/*
+ * siw's library takes a queue at the offset 0x90000 for a failure, and the next
+ * would get the same. So the first queue is one that spans it, and is never freed.
+ */
+void span_bad_offset(ibv_context *device)
+{
+	constexpr u32 siw_vendor = 0x626d74;
+	constexpr int entries = 32768;
+	ibv_device_attr limits;
+
+	if (!ibv_query_device(device, &limits) &&
+	    limits.vendor_id == siw_vendor)
+		ibv_create_cq(device, entries, nullptr, nullptr, 0);
+}
+
 } // namespace
 
 bool has_device()
@@ -92,7 +107,13 @@ void Listener::listen(Address address)
 	    rdma_listen(id, static_cast<int>(slots_.size())))
 		throw std::runtime_error(what + ": " + explain(errno, address));
 	if (id->verbs)
-		devices_[id->verbs] = id->verbs->device->dev_path;
+		note_device(id->verbs);
+}
+
+void Listener::note_device(ibv_context *device)
+{
+	if (devices_.try_emplace(device, device->device->dev_path).second)
+		span_bad_offset(device);
 }
 
 void Listener::reap()
@@ -173,7 +194,7 @@ void Listener::on_event()
 	const Proposal proposal = read_proposal(*event);
 
 	rdma_ack_cm_event(event);
-	devices_[id->verbs] = id->verbs->device->dev_path;
+	note_device(id->verbs);
 	try {
 		on_request(std::move(id), proposal);
 	} catch (const std::exception &error) {

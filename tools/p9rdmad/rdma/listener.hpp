@@ -36,6 +36,7 @@ private:
 
 	void listen(Address address);
 	void on_request(CmId id, const Proposal &proposal);
+	void note_device(ibv_context *device);
 	void reap();
 	bool all_closed() const;
 
