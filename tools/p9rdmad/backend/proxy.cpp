@@ -59,7 +59,7 @@ void Proxy::lose(const std::string &why)
 		log_limited(
 			client_ +
 			": failing every request until it unmounts: " + why);
-	if (connected_)
+	if (socket_)
 		shutdown(socket_.get(), SHUT_RDWR);
 	changed_.notify_all();
 }
@@ -243,7 +243,6 @@ int Proxy::negotiate()
 		const std::lock_guard lock(mutex_);
 
 		socket_ = std::move(socket);
-		connected_ = true;
 		out.skip(sizeof(Header));
 		out.put(wanted_msize, dialect);
 	} catch (const std::runtime_error &error) {
@@ -274,7 +273,7 @@ int Proxy::forward(Job &job, Bytes message)
 	std::vector<u8> copy(message.begin(), message.end());
 	Exchange own = { job.request.type, job.reply.rest() };
 	/* It would leak the fid. */
-	const bool flushable = own.type != tclunk && own.type != tremove;
+	const bool flushable = !job.request.ends_fid();
 	const int error = exchange(flushable ? &job : nullptr, own,
 				   { copy.data(), copy.size() }, {});
 

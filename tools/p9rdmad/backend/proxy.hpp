@@ -61,7 +61,6 @@ private:
 	std::mutex mutex_;
 	std::condition_variable changed_;
 	std::list<Exchange *> exchanges_;
-	bool connected_ = false;
 	bool reading_ = false;
 	bool lost_ = false;
 };

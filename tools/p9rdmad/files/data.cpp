@@ -2,8 +2,6 @@
 /* Requests for the contents of an open file or directory. */
 #include <dirent.h>
 
-#include <cstring>
-
 #include "local_files.hpp"
 
 namespace p9rdmad

@@ -186,9 +186,8 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 		return 0;
 
 	Operation op = { job, request, options, no_uid,
-			 request.type == tclunk || request.type == tremove ?
-				 fids_.remove(request.fid) :
-				 fids_.find(request.fid) };
+			 request.ends_fid() ? fids_.remove(request.fid) :
+					      fids_.find(request.fid) };
 
 	if (!op.fid)
 		return EBADF;

@@ -14,8 +14,6 @@ constexpr u32 no_uid = ~0U;
 
 /* The flags of Tlopen and Tlcreate. */
 enum OpenFlag : u32 {
-	open_write_only = 01,
-	open_read_write = 02,
 	open_access = 03,
 	open_exclusive = 0200,
 	open_truncate = 01000,
@@ -96,6 +94,11 @@ struct Request {
 
 	/* Whether a read-only export must refuse it. */
 	bool modifies() const;
+
+	bool ends_fid() const
+	{
+		return type == tclunk || type == tremove;
+	}
 };
 
 /* Throws Violation unless @message is well formed. */

@@ -130,8 +130,7 @@ void Session::start_flush(Call &flush)
 	if (target->state == Call::lacks_buffer ||
 	    target->state == Call::ready) {
 		/* A client may not try these again, and so would leak the fid. */
-		if (target->request.type != tclunk &&
-		    target->request.type != tremove)
+		if (!target->request.ends_fid())
 			withdraw(*target);
 		return;
 	}
