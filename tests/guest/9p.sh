@@ -22,11 +22,12 @@ server_process()
 }
 
 # serve_diod DIRECTORY [OPTION...]: as a back end, at /run/diod. Sets diod to its ID.
+# It ignores SIGPIPE, as under systemd, or a reply to a mount that has gone kills it.
 # shellcheck disable=SC2034
 serve_diod()
 {
 	rm -f /run/diod
-	diod -fnN -c /dev/null -L /dev/null -l /run/diod -e "$@" &
+	env --ignore-signal=PIPE diod -fnN -c /dev/null -L /dev/null -l /run/diod -e "$@" &
 	diod=$!
 	eventually 20 sh -c 'ss -lx | grep -q /run/diod'
 }

@@ -85,7 +85,8 @@ rdma link delete rdma0
 all_fail_within 5 "${callers[@]}"
 exec 5<&- 6<&- 7<&- 8>&-
 umount /mnt
-kill -CONT "$diod"
+kill -KILL "$diod"
+serve_diod "$export_dir"
 rdma link add rdma0 type "$fabric" netdev net0
 eventually 30 mount_9p
 cmp "$export_dir/data" /mnt/data
