@@ -2,7 +2,7 @@
 /*
  * What every engine and adaptor shares: types, and the few kernel services
  * that the C++ helpers stand on. Valid as C and as C++. The services are
- * in adaptor/base.c and adaptor/broken.c, which each module compiles in.
+ * in common/base.c and common/broken.c, which each module compiles in.
  */
 #ifndef RDMAXX_H
 #define RDMAXX_H
@@ -16,7 +16,7 @@
 #define RDMAXX_PRINTF __printf
 #endif
 
-/* Set by the build. adaptor/base.c holds these against the kernel's. */
+/* Set by the build. common/base.c holds these against the kernel's. */
 #define RDMAXX_PAGE_SIZE (1U << RDMAXX_PAGE_SHIFT)
 /*
  * A run is adjacent pages within one aligned 64 KiB. It fits the DMA API's

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include <svcrdma/call_plan.hpp>
+#include <svcrdma/engine/protocol/call_plan.hpp>
 
 #include "words.hpp"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The whole engine of hfi1_exp_rcv.ko. Its adaptor here is hfi1_fake.cpp. */
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include <hfi1_exp_rcv/context.cpp>
-#include <hfi1_exp_rcv/file.cpp>
-#include <hfi1_exp_rcv/program.cpp>
-#include <hfi1_exp_rcv/release.cpp>
-#include <hfi1_exp_rcv/user_buf.cpp>
+#include <hfi1_exp_rcv/engine/context.cpp>
+#include <hfi1_exp_rcv/engine/file.cpp>
+#include <hfi1_exp_rcv/engine/program.cpp>
+#include <hfi1_exp_rcv/engine/release.cpp>
+#include <hfi1_exp_rcv/engine/user_buf.cpp>
 // NOLINTEND(bugprone-suspicious-include)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <hfi1_exp_rcv/program.hpp>
+#include <hfi1_exp_rcv/engine/program.hpp>
 
 #include "test.hpp"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The parts of p9rdma's engine that need no adaptor. */
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include <p9rdma/message.cpp>
-#include <p9rdma/terms.cpp>
+#include <p9rdma/engine/message.cpp>
+#include <p9rdma/engine/conn_params.cpp>
 // NOLINTEND(bugprone-suspicious-include)

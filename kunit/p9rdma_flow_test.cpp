@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* p9rdma's state table, gates and tags. */
-#include <p9rdma/gates.hpp>
-#include <p9rdma/states.hpp>
-#include <p9rdma/tags.hpp>
+#include <p9rdma/engine/credits.hpp>
+#include <p9rdma/engine/states.hpp>
+#include <p9rdma/engine/tags.hpp>
 
 #include "test.hpp"
 

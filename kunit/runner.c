@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <kunit/test-bug.h>
 
-#include <adaptor/base.c>
+#include <common/base.c>
 
 #include "runner.h"
 

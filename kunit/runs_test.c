@@ -2,7 +2,7 @@
 /* Runs depend on where real pages lie, so this suite is C. */
 #include <kunit/test.h>
 
-#include <adaptor/runs.h>
+#include <common/runs.h>
 
 #define P PAGE_SIZE
 #define RUN RDMAXX_RUN_PAGES

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <rdmaxx/memory.hpp>
-#include <svcrdma/header.hpp>
+#include <svcrdma/engine/protocol/header.hpp>
 
 #include "test.hpp"
 

@@ -3,7 +3,7 @@
 # Makes C++ a kbuild language: x.o is built from x.cpp, with the kernel's own
 # code-generation flags. A module's Kbuild sets rdmaxx-root and includes this.
 
-rdmaxx-flags := -I$(rdmaxx-root)/include \
+rdmaxx-flags := -I$(rdmaxx-root)/include -I$(rdmaxx-root) \
 	-DRDMAXX_PAGE_SHIFT=$(or $(CONFIG_PAGE_SHIFT),12)
 ccflags-y += $(rdmaxx-flags)
 

@@ -21,7 +21,7 @@ objects = $(patsubst %.cpp,build/$1/%.o,$2)
 
 host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
-	tests/host/fake_kernel.cpp tests/host/main.cpp)
+	tests/fakes/kernel.cpp tests/host/main.cpp)
 
 include $(wildcard tests/*/programs.mk)
 

@@ -21,7 +21,7 @@ flock 9
 find "$tree" -xtype l -delete
 cd "$top"
 mapfile -t modules < <(find . -name build -prune -o -path './*/Kbuild' -printf '%h\n')
-find Kbuild include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
+find Kbuild common include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 	! -name probes.h -regex '.*\(Kbuild[^/]*\|\.\([ch]\|[ch]pp\|lds\|sh\)\)' |
 	while read -r file; do
 		[[ $tree/$file -ef $file ]] && continue

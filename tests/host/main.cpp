@@ -2,7 +2,7 @@
 /* Runs GoogleTest cases over the fake kernel, and fails any that leaks. */
 #include <kunit/test.hpp>
 
-#include "fake_kernel.hpp"
+#include <tests/fakes/kernel.hpp>
 
 void rdmaxx_test_expect_broken()
 {

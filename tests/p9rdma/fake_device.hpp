@@ -11,7 +11,7 @@
 #include <set>
 
 #include <rdmaxx/verbs.h>
-#include <tests/host/fake_kernel.hpp>
+#include <tests/fakes/kernel.hpp>
 
 #include "message.hpp"
 

@@ -9,8 +9,8 @@ build/peer/faulty-9p-server build/peer/rogue-9p-client:
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
 
 p9rdma-fakes := $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp) \
-	tests/host/fake_kernel.cpp)
-p9rdma := $(wildcard p9rdma/*.cpp)
+	tests/fakes/kernel.cpp)
+p9rdma := $(wildcard p9rdma/engine/*.cpp)
 
 host-tests += build/host/p9rdma-test
 build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \

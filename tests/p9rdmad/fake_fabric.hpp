@@ -10,7 +10,7 @@
 #include <list>
 #include <utility>
 
-#include <tests/host/fake_kernel.hpp>
+#include <tests/fakes/kernel.hpp>
 #include <tests/p9rdma/message.hpp>
 #include <tools/p9rdmad/protocol/session.hpp>
 

@@ -2,7 +2,7 @@
 
 p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files)) \
 	tools/p9rdmad/backend/proxy.cpp tools/mount.p9rdma/plan.cpp \
-	tests/p9rdmad/scratch.cpp tests/host/fake_kernel.cpp
+	tests/p9rdmad/scratch.cpp tests/fakes/kernel.cpp
 
 host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \

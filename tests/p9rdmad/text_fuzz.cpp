@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <tests/host/fake_kernel.hpp>
+#include <tests/fakes/kernel.hpp>
 #include <tools/mount.p9rdma/plan.hpp>
 #include <tools/p9rdmad/exports/exports_file.hpp>
 

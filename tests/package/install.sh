@@ -46,10 +46,10 @@ manual_is_complete()
 		done
 	done
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
-		listed 'COUNTERS|GAUGES|TOTALS|FACTS' $module/{boundary.h,counters.c} |
+		listed 'COUNTERS|GAUGES|TOTALS|FACTS' $module/{boundary.h,kernel/counters.c} |
 			is_in "${module%%_*}.md"
 	done
-	listed CAUSES svcrdma/counters.c | is_in troubleshooting.md
+	listed CAUSES svcrdma/kernel/counters.c | is_in troubleshooting.md
 }
 
 versions_agree()

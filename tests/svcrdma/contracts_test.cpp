@@ -2,8 +2,8 @@
 /* Each return value of the two documented functions. */
 #include <gtest/gtest.h>
 
-#include <svcrdma/chunk_writer.hpp>
-#include <svcrdma/connection.hpp>
+#include <svcrdma/engine/chunk_writer.hpp>
+#include <svcrdma/engine/connection.hpp>
 
 #include "fake_nfsd.hpp"
 

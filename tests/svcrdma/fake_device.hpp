@@ -10,7 +10,7 @@
 #include <map>
 
 #include <rdmaxx/verbs.h>
-#include <tests/host/fake_kernel.hpp>
+#include <tests/fakes/kernel.hpp>
 
 #include "wire/message.hpp"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Parses any bytes as a header, and checks what the engine then relies on. */
-#include <svcrdma/call_plan.hpp>
-#include <svcrdma/reply_plan.hpp>
-#include <tests/host/fake_kernel.hpp>
+#include <svcrdma/engine/protocol/call_plan.hpp>
+#include <svcrdma/engine/protocol/reply_plan.hpp>
+#include <tests/fakes/kernel.hpp>
 
 using namespace svcrdma;
 

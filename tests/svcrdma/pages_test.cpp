@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include <svcrdma/connection.hpp>
+#include <svcrdma/engine/connection.hpp>
 
 #include "traffic.hpp"
 

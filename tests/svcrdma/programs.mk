@@ -2,17 +2,17 @@
 
 # The fuzzers share these: guidance from the models would only slow them down.
 svcrdma-fakes := $(call objects,host,$(wildcard tests/svcrdma/fake_*.cpp) \
-	tests/host/fake_kernel.cpp)
-svcrdma := $(wildcard svcrdma/*.cpp)
+	tests/fakes/kernel.cpp)
+svcrdma := $(wildcard svcrdma/engine/*.cpp svcrdma/engine/*/*.cpp)
 
 host-tests += build/host/svcrdma-test
 build/host/svcrdma-test: $(svcrdma-fakes) $(call objects,host,$(svcrdma) \
 	$(wildcard tests/svcrdma/*_test.cpp) tests/host/main.cpp)
 
 fuzzers += $(addprefix build/fuzz/svcrdma-,fuzz header-fuzz events-fuzz)
-build/fuzz/svcrdma-header-fuzz: build/host/tests/host/fake_kernel.o \
+build/fuzz/svcrdma-header-fuzz: build/host/tests/fakes/kernel.o \
 	$(call objects,fuzz,tests/svcrdma/header_fuzz.cpp \
-	$(addprefix svcrdma/,call_plan.cpp header.cpp reply_plan.cpp))
+	$(addprefix svcrdma/engine/protocol/,call_plan.cpp header.cpp reply_plan.cpp))
 build/fuzz/svcrdma-events-fuzz: $(svcrdma-fakes) $(call objects,fuzz,$(svcrdma)) \
 	build/host/tests/svcrdma/events_fuzz.o
 build/fuzz/svcrdma-fuzz: $(svcrdma-fakes) $(call objects,fuzz,$(svcrdma) \

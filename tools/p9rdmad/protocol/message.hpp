@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include <p9rdma/wire.hpp>
+#include <rdmaxx/9p.hpp>
 
 namespace p9rdmad
 {

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The kernel behind rdmaxx.h. One file in each module includes this. */
+#include <linux/errno.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+
+#include <rdmaxx.h>
+
+#include "faults.h"
+
+static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
+#define RDMAXX_DIFFERS(name, value) ((name) != (value)) ||
+static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS) false));
+
+/* Peers cause these allocations, and the engine reports each failure. */
+#define RDMAXX_GFP (GFP_KERNEL | __GFP_NOWARN)
+
+struct rdmaxx_lock {
+	spinlock_t lock; /* guards the state in one Locked<T> */
+};
+
+void *rdmaxx_alloc(size_t size)
+{
+	return rdmaxx_should_fail() ? NULL : kmalloc(size, RDMAXX_GFP);
+}
+
+void rdmaxx_free(void *memory)
+{
+	kfree(memory);
+}
+
+static bool rdmaxx_pages_alloc_as(struct page **pages, u32 count, gfp_t gfp)
+{
+	u8 *memory;
+
+	if (rdmaxx_should_fail())
+		return false;
+	memory = alloc_pages_exact((size_t)count * PAGE_SIZE, gfp);
+	for (u32 i = 0; memory && i < count; i++)
+		pages[i] = virt_to_page(memory + i * PAGE_SIZE);
+	return memory;
+}
+
+bool rdmaxx_pages_alloc(struct page **pages, u32 count)
+{
+	return rdmaxx_pages_alloc_as(pages, count,
+				     RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
+}
+
+bool rdmaxx_pages_try_alloc(struct page **pages, u32 count)
+{
+	const gfp_t gfp = (RDMAXX_GFP & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC;
+
+	return rdmaxx_pages_alloc_as(pages, count, gfp);
+}
+
+void rdmaxx_page_put(struct page *page)
+{
+	put_page(page);
+}
+
+void rdmaxx_pages_get(struct page *const *pages, u32 count)
+{
+	while (count--)
+		get_page(*pages++);
+}
+
+void rdmaxx_pages_put(struct page *const *pages, u32 count)
+{
+	while (count--)
+		put_page(*pages++);
+}
+
+bool rdmaxx_page_is_shared(struct page *page)
+{
+	return PageCompound(page) || page_count(page) != 1;
+}
+
+u8 *rdmaxx_page_address(struct page *page)
+{
+	return page_address(page);
+}
+
+struct page *rdmaxx_page_of(const void *address)
+{
+	return virt_to_page(address);
+}
+
+struct rdmaxx_lock *rdmaxx_lock_create(void)
+{
+	struct rdmaxx_lock *lock = rdmaxx_alloc(sizeof(*lock));
+
+	if (lock)
+		spin_lock_init(&lock->lock);
+	return lock;
+}
+
+void rdmaxx_lock_destroy(struct rdmaxx_lock *lock)
+{
+	kfree(lock);
+}
+
+void rdmaxx_lock_acquire(struct rdmaxx_lock *lock) __acquires(&lock->lock)
+{
+	spin_lock(&lock->lock);
+}
+
+void rdmaxx_lock_release(struct rdmaxx_lock *lock) __releases(&lock->lock)
+{
+	spin_unlock(&lock->lock);
+}

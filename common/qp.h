@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a module's adaptor shares with the verbs adaptor. C only. */
+#ifndef RDMAXX_COMMON_QP_H
+#define RDMAXX_COMMON_QP_H
+
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_cm.h>
+
+#include <rdmaxx/verbs.h>
+
+/* The hooks can run in a hard interrupt, until rdmaxx_qp_destroy() returns. */
+struct rdmaxx_endpoint {
+	struct rdma_cm_id *id;
+	void (*completed)(struct rdmaxx_endpoint *endpoint);
+	void (*failed)(struct rdmaxx_endpoint *endpoint, const char *cause);
+};
+
+struct rdmaxx_cq {
+	struct ib_cq *cq;
+	struct ib_wc wcs[RDMAXX_POLL_BATCH];
+};
+
+struct rdmaxx_qp {
+	struct rdma_cm_id *id;
+	struct ib_pd *pd;
+	struct rdmaxx_cq main;
+	struct rdmaxx_cq sends; /* its cq is NULL unless they are split */
+};
+
+static inline void rdmaxx_chain_append(struct rdmaxx_chain *chain,
+				       struct ib_send_wr *wr, void *cookie)
+{
+	wr->next = NULL;
+	wr->wr_id = (uintptr_t)cookie;
+	wr->send_flags = cookie ? IB_SEND_SIGNALED : 0;
+	if (chain->last)
+		chain->last->next = wr;
+	else
+		chain->first = wr;
+	chain->last = wr;
+}
+
+#endif /* RDMAXX_COMMON_QP_H */

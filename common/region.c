@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Memory regions that open some pages to the peer, one request at a time. */
+#include <linux/mm.h>
+#include <linux/scatterlist.h>
+#include <linux/slab.h>
+
+#include "qp.h"
+#include "runs.h"
+
+struct rdmaxx_region {
+	struct ib_device *device;
+	struct sg_table table;
+	u32 fragments;
+	enum dma_data_direction direction;
+	u32 device_key; /* the last that was registered */
+	struct ib_send_wr fence;
+	struct ib_reg_wr registration;
+	struct ib_send_wr invalidation;
+};
+
+/*
+ * When rxe resends after a loss, it repeats any registration queued behind the
+ * lost packet, and fails the queue pair because the region is in use. It starts
+ * an invalidation only once all before it has completed, so one goes first.
+ */
+static bool rdmaxx_needs_fence(const struct ib_device *device)
+{
+	return device->ops.driver_id == RDMA_DRIVER_RXE;
+}
+
+u32 rdmaxx_registration_slots(const struct rdmaxx_qp *qp)
+{
+	return 1 + rdmaxx_needs_fence(qp->id->device);
+}
+
+struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
+	struct rdmaxx_region *region = kzalloc(sizeof(*region), gfp);
+
+	if (!region)
+		return NULL;
+	if (sg_alloc_table(&region->table, pages, gfp))
+		goto free;
+	region->registration.mr =
+		ib_alloc_mr(qp->pd, IB_MR_TYPE_MEM_REG, pages);
+	if (IS_ERR(region->registration.mr))
+		goto free_table;
+	region->device = qp->id->device;
+	region->device_key = region->registration.mr->rkey;
+	region->fence.opcode = IB_WR_LOCAL_INV;
+	region->registration.wr.opcode = IB_WR_REG_MR;
+	region->invalidation.opcode = IB_WR_LOCAL_INV;
+	return region;
+
+free_table:
+	sg_free_table(&region->table);
+free:
+	kfree(region);
+	return NULL;
+}
+
+void rdmaxx_region_destroy(struct rdmaxx_region *region)
+{
+	ib_dereg_mr(region->registration.mr);
+	sg_free_table(&region->table);
+	kfree(region);
+}
+
+u32 rdmaxx_region_key(const struct rdmaxx_region *region)
+{
+	return region->registration.mr->rkey;
+}
+
+/* Returns how many entries it filled. */
+static u32 rdmaxx_fill_table(struct scatterlist *sg, struct rdmaxx_extent rest)
+{
+	u32 count = 0;
+
+	/* One at a time, as the table may be chained. */
+	for (; rest.length; sg = sg_next(sg))
+		count += rdmaxx_take_fragments(sg, 1, &rest, true);
+	return count;
+}
+
+bool rdmaxx_region_map(struct rdmaxx_region *region,
+		       const struct rdmaxx_extent *extent,
+		       const struct rdmaxx_remote *remote)
+{
+	struct scatterlist *sg = region->table.sgl;
+	struct ib_mr *mr = region->registration.mr;
+	int count;
+
+	region->direction = remote->read ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+	region->fragments = rdmaxx_fill_table(sg, *extent);
+	count = ib_dma_map_sg(region->device, sg, region->fragments,
+			      region->direction);
+	if (count <= 0)
+		return false;
+	/* Bounce buffers can leave gaps, which a region cannot describe. */
+	if (ib_map_mr_sg(mr, sg, count, NULL, PAGE_SIZE) != count ||
+	    offset_in_page(mr->iova) != extent->offset) {
+		rdmaxx_region_unmap(region);
+		return false;
+	}
+	mr->iova = remote->address;
+	ib_update_fast_reg_key(mr, remote->key & 0xff);
+	region->registration.key = mr->rkey;
+	region->registration.access =
+		remote->read ? IB_ACCESS_REMOTE_READ :
+			       IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
+	region->invalidation.ex.invalidate_rkey = mr->rkey;
+	return true;
+}
+
+void rdmaxx_region_unmap(struct rdmaxx_region *region)
+{
+	ib_dma_unmap_sg(region->device, region->table.sgl, region->fragments,
+			region->direction);
+}
+
+void rdmaxx_chain_register(struct rdmaxx_chain *chain,
+			   struct rdmaxx_region *region, void *cookie)
+{
+	if (rdmaxx_needs_fence(region->device)) {
+		region->fence.ex.invalidate_rkey = region->device_key;
+		region->device_key = region->registration.key;
+		rdmaxx_chain_append(chain, &region->fence, NULL);
+	}
+	rdmaxx_chain_append(chain, &region->registration.wr, cookie);
+}
+
+void rdmaxx_chain_invalidate(struct rdmaxx_chain *chain,
+			     struct rdmaxx_region *region, void *cookie)
+{
+	rdmaxx_chain_append(chain, &region->invalidation, cookie);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What the options, the device and the server allow a mount between them. */
+#pragma once
+
+#include <p9rdma/boundary.h>
+#include <rdmaxx/9p.hpp>
+
+namespace p9rdma
+{
+
+struct Terms {
+	/* Settled before connecting. */
+	rdmaxx_qp_size queues{};
+	u32 window = 0; /* requests in flight */
+	u32 region_pages = 0; /* 0 if the extension is not offered */
+	bool iwarp = false;
+
+	/* Settled by the server's answer. */
+	bool extended = false;
+	u32 credits = 0;
+	u32 msize = 0;
+	u32 buffer_size = 0; /* for a Send, and for a Receive */
+};
+
+Error check_options(const p9rdma_options &options);
+Result<Terms> propose_terms(const p9rdma_options &options,
+			    const rdmaxx_device_limits &device);
+/* @answer is the private data of the server's acceptance, if any. */
+Error settle_terms(Terms &terms, const p9rdma_options &options,
+		   ConstBytes answer);
+/* @answer is the private data of its rejection. */
+Error reason_for_rejection(ConstBytes answer);
+
+} // namespace p9rdma

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* How long a caller that is on its way out still waits for the server. */
+#pragma once
+
+#include <p9rdma/boundary.h>
+#include <rdmaxx/9p.hpp>
+
+namespace p9rdma
+{
+
+class Patience {
+public:
+	/* A healthy server answers in this time, and needs no Tflush. */
+	static constexpr u32 grace_ms = 1000;
+	static constexpr u32 unlimited = ~0U;
+
+	/*
+	 * For the current task's request of @type. A task closes all its files
+	 * as it exits, and is given the grace only once. It may leave a Tclunk
+	 * to netfs's worker and wait for that, so a worker's wait ends too.
+	 */
+	u32 allowance_ms(u8 type) const
+	{
+		const p9rdma_fate fate = p9rdma_task_fate();
+
+		if (fate == P9RDMA_LIVE ||
+		    (fate == P9RDMA_UNREACHABLE && type != tclunk))
+			return unlimited;
+		if (fate == P9RDMA_KILLED && type == tclunk)
+			return 0;
+
+		const u32 task = p9rdma_task_id();
+		const Quitter &last = quitters_[task % max_quitters];
+
+		return last.task == task && p9rdma_now_ms() < last.until_ms ?
+			       0 :
+			       grace_ms;
+	}
+
+	void note_giving_up(u8 type)
+	{
+		const u32 task = p9rdma_task_id();
+
+		if (type == tclunk && p9rdma_task_fate() == P9RDMA_KILLED)
+			return; /* that one had no grace to use up */
+		quitters_[task % max_quitters] = { p9rdma_now_ms() + memory_ms,
+						   task };
+	}
+
+private:
+	static constexpr u32 max_quitters = 64;
+	static constexpr u32 memory_ms = 5000;
+
+	struct Quitter {
+		u64 until_ms;
+		u32 task;
+	};
+
+	Quitter quitters_[max_quitters]{};
+};
+
+} // namespace p9rdma

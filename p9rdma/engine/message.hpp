@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a request means to the transport, and whether a reply fits it. */
+#pragma once
+
+#include <rdmaxx/9p.hpp>
+
+namespace p9rdma
+{
+
+/* What becomes of a request if its caller is killed and the server is slow. */
+enum class OnKill : u8 {
+	abandon, /* it changes nothing, so its caller need not wait */
+	flush, /* it may be withdrawn, but must not outlive its caller */
+	finish, /* to withdraw it would lose data, or leave a lock */
+};
+
+struct Request {
+	bool names(u32 wanted) const
+	{
+		return fid == wanted || second_fid == wanted;
+	}
+
+	/* The fid that this brings into being on the server, or no_fid. */
+	u32 creates() const;
+	/* The one that it ends. */
+	u32 destroys() const;
+
+	u32 fid = no_fid;
+	u32 second_fid = no_fid;
+	u32 count = 0; /* of a transfer's data */
+	u32 reply_capacity = 0; /* not counting data that goes apart */
+	u8 type = 0;
+	OnKill on_kill = OnKill::abandon;
+	bool has_data = false; /* apart from the caller's messages */
+	bool placed = false; /* by RDMA */
+	bool dotl = false;
+};
+
+/* Fills in what @message says of itself. */
+Result<Request> describe_request(ConstBytes message);
+
+/* A reply that is safe to give to the caller of its request. */
+struct Reply {
+	ConstBytes head; /* all but the data, if that goes apart */
+	ConstBytes data; /* what arrived of it in the message */
+	u32 count = 0; /* of the data read or written */
+	u8 type = 0; /* without the placed bit */
+	bool placed = false;
+};
+
+/* Fails unless @message is exactly one 9P message. */
+Result<Header> check_frame(ConstBytes message);
+/* @message has passed check_frame(), and has the tag of @request. */
+Result<Reply> check_reply(ConstBytes message, const Request &request);
+
+} // namespace p9rdma

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * The memory that a server reads or writes for one request: the caller's own
+ * pages if they have no gaps, or else stand-ins, with a copy.
+ */
+#pragma once
+
+#include <p9rdma/boundary.h>
+#include <rdmaxx/memory.hpp>
+
+namespace p9rdma
+{
+
+using namespace rdmaxx;
+
+class Placement : Pinned {
+public:
+	~Placement();
+
+	/* These need the lock, and a device. */
+	Error prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages);
+	/* Under a new key. The region is then to be registered. */
+	Error map(bool server_reads);
+	void unmap();
+	/* After unmap(), and before the queue pair is destroyed. May sleep. */
+	void destroy_region();
+
+	/* These may run without it. Finds room for up to @length bytes. */
+	Error gather(p9rdma_call &call, u32 length, bool server_reads);
+	/*
+	 * For a killed reader: whether the server may go on writing to the
+	 * pages after it has left. If so, they are held until clear().
+	 */
+	bool keep_pages();
+	/* Gives the caller what the server wrote, unless it has it already. */
+	Error deliver(p9rdma_call &call, u32 length);
+	/* Lets go of the pages that are held. They must be unmapped. */
+	void clear();
+
+	bool mapped() const
+	{
+		return mapped_;
+	}
+
+	bool borrows_pages() const
+	{
+		return !held_;
+	}
+
+	u32 length() const
+	{
+		return extent_.length;
+	}
+
+	const rdmaxx_remote &remote() const
+	{
+		return remote_;
+	}
+
+	rdmaxx_region *region() const
+	{
+		return region_.get();
+	}
+
+private:
+	void borrow(p9rdma_call &call, u32 length);
+	Error stand_in(p9rdma_call &call, bool server_reads);
+	Error copy(p9rdma_call &call, u32 length);
+	u32 capacity() const;
+
+	p9rdma_mount *mount_ = nullptr;
+	Array<page *> pages_;
+	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
+	rdmaxx_extent extent_{};
+	rdmaxx_remote remote_{};
+	u32 held_ = 0; /* from the first: stand-ins, or a dead caller's pages */
+	bool mapped_ = false;
+};
+
+} // namespace p9rdma

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/*
+ * Which calls go on at once, and which wait: for the cap, or so as not to leave
+ * an earlier RPCSEC_GSS call too far behind.
+ */
+#include "connection.hpp"
+#include "protocol/binding.hpp"
+
+using namespace svcrdma;
+
+namespace
+{
+
+/*
+ * nfsd drops a call that is 128 behind the newest in its context (RFC 2203
+ * 5.3.3.1). Its threads and the client reorder calls too, so we take a quarter.
+ */
+constexpr u32 gss_window = 32;
+
+bool needs_reads(const Header &header)
+{
+	for (const Chunk &chunk : header.reads.span()) {
+		if (chunk.length)
+			return true;
+	}
+	return header.is_long();
+}
+
+bool is_in_window(const Connection &connection, u64 order)
+{
+	u64 &least = connection.link->least_gss_order;
+
+	if (order - least < gss_window)
+		return true;
+	least = order;
+	for (const Box<Call> &call : connection.calls.span()) {
+		if (call->gss_order)
+			least = min(least, call->gss_order);
+	}
+	return order - least < gss_window;
+}
+
+bool may_go(Connection &connection, Call &call)
+{
+	Link &link = *connection.link;
+
+	if (call.gss_order && !is_in_window(connection, call.gss_order))
+		return false;
+	if (call.held && !link.allowance.hold(call.held))
+		return false;
+	if (call.gss_order && !needs_reads(call.header))
+		note_ready(link, call);
+	return true;
+}
+
+} // namespace
+
+void svcrdma::note_ready(Link &link, Call &call)
+{
+	if (take(call.gss_order))
+		link.gss_calls--;
+}
+
+bool svcrdma::admit(Connection &connection, Call &call)
+{
+	Link &link = *connection.link;
+
+	if (!call.held && !link.gss_calls)
+		return true;
+	if (call.fault == Error::none && may_be_gss(call.header)) {
+		call.gss_order = ++link.last_gss_order;
+		link.gss_calls++;
+	}
+	if ((!call.held || link.waiting.empty()) && may_go(connection, call))
+		return true;
+	svcrdma_count(connection.xprt, svcrdma_stat_cap_waits, 1);
+	link.waiting.push_back(&call);
+	link.sender.hurry();
+	return false;
+}
+
+void svcrdma::admit_waiting(Connection &connection)
+{
+	Link &link = *connection.link;
+
+	while (Call *call = link.waiting.front()) {
+		if (!may_go(connection, *call)) {
+			link.sender.hurry();
+			return;
+		}
+		link.ready.push_back(link.waiting.pop_front());
+	}
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* Fills one Write chunk or Reply chunk, from its start. */
+#pragma once
+
+#include "protocol/reply_plan.hpp"
+#include "rdma_builder.hpp"
+
+namespace svcrdma
+{
+
+inline u32 length_of(const svcrdma_message &parts)
+{
+	return parts.head_len + parts.page_len + parts.tail_len;
+}
+
+/* This is the @data of svc_rdma_xb_write(). */
+class ChunkWriter {
+public:
+	ChunkWriter(RdmaBuilder &builder, const Chunk &chunk)
+		: builder_(builder), cursor_(chunk), room_(chunk.length)
+	{
+	}
+
+	/* Appends @range of @xdr, by way of svc_rdma_xb_write(). */
+	Error append(const xdr_buf *xdr, Range range);
+
+private:
+	friend int ::svc_rdma_xb_write(const xdr_buf *xdr, void *data);
+
+	Error append_parts(const svcrdma_message &parts);
+
+	RdmaBuilder &builder_;
+	ChunkCursor cursor_;
+	u32 room_;
+	Error error_ = Error::none; /* the cause behind the last errno */
+};
+
+} // namespace svcrdma

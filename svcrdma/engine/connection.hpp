@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The engine's side of one connection. boundary.h has the locking rules. */
+#pragma once
+
+#include "call.hpp"
+#include "memory/held_limit.hpp"
+#include "memory/pools.hpp"
+#include "protocol/conn_params.hpp"
+#include "sender.hpp"
+
+namespace svcrdma
+{
+
+/* All that holds on to the device. It ends at the shutdown. */
+struct Link {
+	/* Posts @works, and finishes whatever is found to have completed. */
+	Error submit(Works &works);
+	void finish(Works &done);
+	/* Releases what @call still holds, now that it is not nfsd's. */
+	void take_back(Call &call);
+
+	/* First, so that it is destroyed after what was mapped through it. */
+	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
+	Allowance allowance; /* so that it is repaid after the pages go */
+	Supplies supplies; /* so that sinks outlast the Sender's Reads */
+	Sender sender;
+	/* These belong to the one caller of svcrdma_next(). */
+	List<Call> ready;
+	List<Call> waiting; /* for the cap, or for an earlier call */
+	u32 gss_calls = 0; /* that have a gss_order */
+	u64 last_gss_order = 0;
+	u64 least_gss_order = 0; /* none has a lower one */
+	bool failed = false; /* later completions prove nothing */
+	bool owes_reply = false; /* to a dropped call; the tick reads it too */
+};
+
+} // namespace svcrdma
+
+/* Lasts until nfsd lets go, which can be long after the device has gone. */
+struct svcxprt_rdma {
+	svcrdma_xprt *xprt = nullptr;
+	svcrdma_budget *budget = nullptr;
+	svcrdma::Terms terms{};
+	u32 accepted_ms = 0;
+	bool has_dropped = false; /* a call's flag of that name may be set */
+	rdmaxx::Array<rdmaxx::Box<svcrdma_call>> calls;
+	rdmaxx::Box<svcrdma::Link> link;
+};
+
+namespace svcrdma
+{
+
+using Connection = svcxprt_rdma;
+
+/*
+ * Closes the connection for @error, and returns it as an errno. Whoever finds a
+ * connection closed leaves the cause, if there is one, to the one that closed it.
+ */
+int close_on(Connection &connection, Error error);
+
+/*
+ * Runs @step until it has the memory that it needs, as nfsd does for its own. A
+ * mapping also fails when memory is short, but may fail for good.
+ */
+template <typename Step>
+Error retry_while_short(Connection &connection, Step step)
+{
+	for (u32 waited_ms = 0;; waited_ms += SVCRDMA_MEMORY_WAIT_MS) {
+		const Error error = step();
+
+		if (error != Error::no_memory &&
+		    (error != Error::dma_map ||
+		     waited_ms >= svcrdma_stall_timeout_ms())) [[likely]]
+			return error;
+		if (!waited_ms)
+			svcrdma_count(connection.xprt,
+				      svcrdma_stat_memory_waits, 1);
+		if (!svcrdma_wait_for_memory(connection.xprt))
+			return Error::closed;
+	}
+}
+
+/* admission.cpp, for the one caller of svcrdma_next(). */
+/* Whether a call that has been examined may go on. If not, it is set aside. */
+bool admit(Connection &connection, Call &call);
+/* Makes ready those that were set aside and now may go on. */
+void admit_waiting(Connection &connection);
+/* @call has all of its bytes, and no later one will reach nfsd before it. */
+void note_ready(Link &link, Call &call);
+
+/* dropped.cpp */
+/* For the one caller of svcrdma_next(), when has_dropped is set. */
+Error take_back_dropped(Connection &connection);
+/* Whether a reply is owed. Fails with dropped once it is time to close. */
+Result<bool> check_dropped(const Connection &connection, u32 now_ms);
+
+/* Parses a call that has just arrived, and sets its fault and what it holds. */
+Error examine(Connection &connection, Call &call);
+
+/* Answers @call with RDMA_ERROR, and logs @cause. */
+Error refuse(Connection &connection, Call &call, Error cause);
+
+} // namespace svcrdma

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "reply_pages.hpp"
+
+namespace svcrdma
+{
+namespace
+{
+
+void wipe_if_in(const u8 *page, u8 *bytes, u32 length)
+{
+	const size_t offset = reinterpret_cast<size_t>(bytes) -
+			      reinterpret_cast<size_t>(page);
+
+	if (length && fits(offset, length, page_size))
+		__builtin_memset(bytes, 0, length);
+}
+
+/* The first page has the head and the tail. An RDMA Write may be reading it. */
+bool wipe_first(page *first, const svcrdma_message &reply)
+{
+	if (rdmaxx_page_is_shared(first))
+		return false;
+
+	const u8 *address = rdmaxx_page_address(first);
+
+	wipe_if_in(address, reply.head, reply.head_len);
+	wipe_if_in(address, reply.tail, reply.tail_len);
+	return true;
+}
+
+bool makes_sense(const svcrdma_pages &thread, size_t saved)
+{
+	return thread.used && thread.used <= thread.count &&
+	       saved < thread.count;
+}
+
+} // namespace
+
+Error Loan::hold(const svcrdma_pages &thread, u32 length)
+{
+	const u32 count =
+		min(divide_up(length, page_size) + 1, thread.count - 1);
+	const Span<page *> wanted =
+		TRY(Span(thread.pages, thread.count).slice(1, count));
+
+	if (count > pages_.span().size()) {
+		pages_ = TRY(Array<page *>::make(count));
+		meter.set(sizeof(*this) + count * sizeof(void *));
+	}
+	count_ = count;
+	__builtin_memcpy(pages().data(), wanted.data(), count * sizeof(void *));
+	rdmaxx_pages_get(wanted.data(), count);
+	return Error::none;
+}
+
+void Loan::release(u32 kept)
+{
+	rdmaxx_pages_put(pages_.span().data() + kept, count_ - kept);
+	count_ = kept;
+}
+
+Span<page *> Loan::covered(const svcrdma_pages &thread) const
+{
+	if (!makes_sense(thread, count_))
+		return {};
+	return { thread.pages + 1, min(count_, thread.used - 1) };
+}
+
+void Loan::settle(svcrdma_pages &thread, const svcrdma_message &reply)
+{
+	const u32 kept = covered(thread).size();
+
+	keep_clean_pages(thread, pages(), reply);
+	release(kept);
+}
+
+void keep_clean_pages(svcrdma_pages &thread, Span<page *> saved,
+		      const svcrdma_message &reply)
+{
+	if (!makes_sense(thread, saved.size()))
+		return;
+
+	page **const used_end = thread.pages + thread.used;
+	page **dirty_end = thread.pages + !wipe_first(*thread.pages, reply);
+	page **slot = thread.pages + 1;
+
+	for (page *&own : saved) {
+		if (*slot != own)
+			swap(*slot, own);
+		else if (slot < used_end)
+			swap(*slot, *dirty_end++);
+		slot++;
+	}
+	for (; slot < used_end; slot++)
+		swap(*slot, *dirty_end++);
+	thread.used = dirty_end - thread.pages;
+}
+
+} // namespace svcrdma

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a connection runs on: our wishes, cut to the device and the client. */
+#pragma once
+
+#include <svcrdma/boundary.h>
+
+#include "wire.hpp"
+
+namespace svcrdma
+{
+
+struct Terms {
+	/* A Receive has call_inline bytes, and a Send buffer reply_inline. */
+	svcrdma_terms agreed;
+	u32 max_message;
+	u32 write_fragments; /* per work request */
+	u32 read_fragments;
+	rdmaxx_qp_size qp;
+	u8 reads_in_flight;
+	bool read_needs_region;
+	bool offer_invalidation;
+	bool invalidate; /* both sides offered it */
+	bool needs_aligned_writes;
+};
+
+/* Fails with device_too_small. Private data that makes no sense is ignored. */
+Result<Terms> negotiate(const rdmaxx_device_limits &device,
+			const svcrdma_request &request);
+
+wire::PrivateData our_private_data(const Terms &terms);
+
+} // namespace svcrdma

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * Posts a connection's work, in order, as its Send Queue has room, and finds
+ * what has completed.
+ *
+ * Only a completion that somebody waits for raises an event: the Sender is then
+ * "watching". The others are found by the next reply, or by a tick.
+ */
+#pragma once
+
+#include <rdmaxx/lock.hpp>
+#include <rdmaxx/pool.hpp>
+
+#include "memory/work.hpp"
+#include "protocol/conn_params.hpp"
+
+namespace svcrdma
+{
+
+/* Closes the connection for a completion that is no success. */
+Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion);
+
+/*
+ * Any number of threads may use it at once, and none waits. Finished work is
+ * moved to @done. After an error the connection must close; its work stays here
+ * until the Sender is dropped.
+ */
+class Sender {
+public:
+	/* May sleep. */
+	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const Terms &terms);
+	/* May sleep. Tries to have a region for each of @reads more Reads. */
+	void provide_regions(u32 reads);
+
+	Error submit(Works &works, Works &done);
+	/* For svcrdma_next(). Nothing else finishes a Read. */
+	Error collect(Works &done);
+	/* Watches for every completion, until a tick says otherwise. */
+	void hurry();
+	/* For a connection that has failed: closes it with the cause, if known. */
+	void diagnose();
+
+	struct Tick {
+		u32 now_ms;
+		u32 patience_ms; /* with no progress, before it is a stall */
+		bool hurry;
+	};
+
+	/* May sleep. Returns whether another tick is needed. */
+	Result<bool> tick(const Tick &tick, Works &done);
+
+private:
+	struct State {
+		SendQueue<Work> queue;
+		Pool<Region> spare_regions;
+		u32 regions = 0; /* spare, in use, or being made */
+		u32 most_regions = 0;
+		u32 reads = 0; /* submitted and not finished */
+		u32 signalled = 0; /* posted and not finished */
+		u32 progress_ms = 0; /* the last tick that saw any */
+		bool progress = true; /* since the last tick */
+		bool overdue = false;
+		bool hurried = false;
+		bool watching = false;
+		bool failed = false;
+	};
+
+	Result<Box<Region>> make_region();
+	Error advance(State &state, Works &works, Works &done, bool reap);
+	Error reap(State &state, Works &done);
+	Error post_admitted(State &state);
+	Error give_region(State &state, Work &read);
+	void watch(State &state);
+	void trim_regions(State &state, BoxList<Region> &surplus);
+
+	svcrdma_xprt *xprt_ = nullptr;
+	rdmaxx_qp *qp_ = nullptr;
+	u32 depth_ = 0;
+	u32 region_pages_ = 0; /* 0 if Reads need no region */
+	Locked<State> state_;
+};
+
+} // namespace svcrdma

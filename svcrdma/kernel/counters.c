@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* What /sys/module/svcrdma shows, and the tracepoints' code. */
+#include "adaptor.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+#define RDMAXX_OBJECTS "connections"
+#define RDMAXX_OBJECT struct svcrdma_xprt
+#define RDMAXX_COUNTERS SVCRDMA_COUNTERS
+#define RDMAXX_GAUGES SVCRDMA_GAUGES
+#define RDMAXX_TOTALS SVCRDMA_TOTALS
+#define RDMAXX_STAT(name) svcrdma_stat_##name
+
+/* clang-format off */
+#define RDMAXX_FACTS(X) \
+	X(peer, "%s", object->svc.xpt_remotebuf) \
+	X(device, "%s", object->device) \
+	X(credits, "%u", object->terms.credits) \
+	X(callback_credits, "%u", object->terms.callback_credits) \
+	X(call_inline, "%u", object->terms.call_inline) \
+	X(reply_inline, "%u", object->terms.reply_inline)
+
+#define RDMAXX_CAUSES(X) \
+	X(bug) X(no_memory) X(dma_map) X(no_region) X(registration) X(post) \
+	X(queue_pair) X(device_too_small) X(no_receives) X(accept) \
+	X(server_full) X(device_removed) X(link_failed) X(stalled) X(dropped) \
+	X(truncated) X(version) X(procedure) X(discriminator) X(segment_wraps) \
+	X(too_many_chunks) X(position) X(long_call) X(xid_mismatch) \
+	X(direction) X(reads_forbidden) X(call_too_large) X(header_too_large) \
+	X(chunk_too_small) X(no_reply_chunk) X(not_eligible) X(misplaced_read)
+/* clang-format on */
+
+#include <common/counters.c>
+
+void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
+		   long amount)
+{
+	rdmaxx_stats_add(xprt ? &xprt->stats : NULL, counter, amount);
+}
+
+u64 svcrdma_total(enum svcrdma_counter counter)
+{
+	return sum_values(total_values, counter);
+}
+
+void svcrdma_count_error(struct svcrdma_xprt *xprt, const char *name)
+{
+	trace_rdmaxx_svc_error(xprt ? xprt->stats.id : 0, name);
+	rdmaxx_stats_error(xprt ? &xprt->stats : NULL, name);
+}
