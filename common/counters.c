@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * /sys/module/NAME/counters and errors hold totals since loading, and
- * /sys/module/NAME/OBJECTS/ID the same for one object, with its facts.
+ * /sys/module/NAME/OBJECTS/ID the same for one object, with its attributes.
  *
  * The file that includes this defines:
  *
@@ -11,7 +11,7 @@
  * RDMAXX_GAUGES(X)    each that also falls,
  * RDMAXX_TOTALS(X)    and each counter that no object has a file for
  * RDMAXX_STAT(name)   the number of any of those: from 0, in that order
- * RDMAXX_FACTS(X)     X(name, format, argument), in terms of a pointer, object
+ * RDMAXX_ATTRS(X)     X(name, format, argument), in terms of a pointer, object
  * RDMAXX_CAUSES(X)    X(name) for each Error that the module counts
  */
 #include <linux/module.h>
@@ -78,7 +78,7 @@ static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr,
 			  char *buffer);
 
 /* clang-format off */
-#define FACT_SHOW(name, format, argument) \
+#define ATTR_SHOW(name, format, argument) \
 	static ssize_t name##_show(struct kobject *kobj, \
 				   struct kobj_attribute *attr, char *buffer) \
 	{ \
@@ -87,19 +87,19 @@ static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr,
 		\
 		return sysfs_emit(buffer, format "\n", argument); \
 	}
-RDMAXX_FACTS(FACT_SHOW)
+RDMAXX_ATTRS(ATTR_SHOW)
 
 #define VALUE_FILE(name) __ATTR(name, 0444, value_show, NULL),
 static struct kobj_attribute value_files[] = { ALL_VALUES(VALUE_FILE) };
 #define CAUSE_FILE(name) __ATTR(name, 0444, cause_show, NULL),
 static struct kobj_attribute cause_files[] = { CAUSES(CAUSE_FILE) };
 
-#define FACT(name, ...) (&(struct kobj_attribute)__ATTR_RO(name).attr),
+#define ATTR(name, ...) (&(struct kobj_attribute)__ATTR_RO(name).attr),
 #define VALUE(name) (&value_files[value_##name].attr),
 #define CAUSE(name) (&cause_files[cause_##name].attr),
 static struct attribute *value_attrs[] = { ALL_VALUES(VALUE) NULL };
 static struct attribute *cause_attrs[] = { CAUSES(CAUSE) NULL };
-static struct attribute *own_attrs[] = { RDMAXX_FACTS(FACT) OWN_VALUES(VALUE) NULL };
+static struct attribute *own_attrs[] = { RDMAXX_ATTRS(ATTR) OWN_VALUES(VALUE) NULL };
 static struct attribute *no_attrs[] = { NULL };
 /* clang-format on */
 

@@ -19,7 +19,7 @@ void rdmaxx_counters_unregister(void);
 /* May sleep. 0 or -ENOMEM. From here on the object can count. */
 __must_check int rdmaxx_stats_init(struct rdmaxx_stats *stats);
 /*
- * May sleep; once at most. Shows the object, whose facts must stay readable
+ * May sleep; once at most. Shows the object, whose attributes must stay readable
  * until it is unpublished. A failure is logged, and changes nothing else.
  */
 void rdmaxx_stats_publish(struct rdmaxx_stats *stats);

@@ -11,14 +11,14 @@ namespace
 #define LISTS_END END, END, END
 #define TEN_WORDS 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
 
-Terms terms_with(bool needs_aligned_writes)
+ConnParams params_with(bool needs_aligned_writes)
 {
-	Terms terms{};
+	ConnParams params{};
 
-	terms.max_message = 10000;
-	terms.reads_in_flight = 1;
-	terms.needs_aligned_writes = needs_aligned_writes;
-	return terms;
+	params.max_message = 10000;
+	params.reads_in_flight = 1;
+	params.needs_aligned_writes = needs_aligned_writes;
+	return params;
 }
 
 struct LayoutCase {
@@ -102,7 +102,7 @@ void expect_walk(Span<const u32> words, Span<const Step> steps)
 {
 	const auto parsed = parse(words);
 	const CallPlan plan =
-		plan_call(parsed->header, terms_with(false)).value();
+		plan_call(parsed->header, params_with(false)).value();
 	Expecter expecter = { steps };
 
 	EXPECT_EQ(walk_call(parsed->header, plan, expecter), Error::none);
@@ -117,13 +117,13 @@ TEST(CallPlan, picks_a_layout_that_nfsd_reads_correctly)
 		const auto parsed = parse(c.words);
 		const Header &header = parsed->header;
 		const CallPlan plan =
-			plan_call(header, terms_with(false)).value();
+			plan_call(header, params_with(false)).value();
 
 		ROW(c.name);
 		EXPECT_EQ(plan.layout, c.layout);
 		EXPECT_EQ(plan.kept, c.layout == CallPlan::split ? 40 : 0);
 		EXPECT_EQ(plan.kept + plan.sink_length, c.length);
-		EXPECT_EQ(plan_call(header, terms_with(true)).value().layout,
+		EXPECT_EQ(plan_call(header, params_with(true)).value().layout,
 			  c.aligned_layout);
 	}
 }
@@ -132,7 +132,7 @@ TEST(CallPlan, names_each_fault)
 {
 	for (const FaultCase &c : fault_cases) {
 		ROW(c.name);
-		EXPECT_EQ(plan_call(parse(c.words)->header, terms_with(false))
+		EXPECT_EQ(plan_call(parse(c.words)->header, params_with(false))
 				  .error(),
 			  c.error);
 	}
@@ -140,11 +140,11 @@ TEST(CallPlan, names_each_fault)
 
 TEST(CallPlan, needs_the_client_to_allow_reads)
 {
-	Terms terms = terms_with(false);
+	ConnParams params = params_with(false);
 
-	terms.reads_in_flight = 0;
+	params.reads_in_flight = 0;
 	EXPECT_EQ(
-		plan_call(parse(layout_cases[0].words)->header, terms).error(),
+		plan_call(parse(layout_cases[0].words)->header, params).error(),
 		Error::reads_forbidden);
 }
 

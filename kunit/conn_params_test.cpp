@@ -44,65 +44,65 @@ constexpr PeerCase peer_cases[] = {
 
 } // namespace
 
-TEST(Terms, follow_the_private_data)
+TEST(ConnParams, follow_the_private_data)
 {
 	for (const PeerCase &c : peer_cases) {
-		const Terms terms =
+		const ConnParams params =
 			negotiate(roomy, with_private_data(c.data, c.length))
 				.value();
 
 		ROW(c.name);
-		EXPECT_EQ(terms.agreed.reply_inline, c.reply_inline);
-		EXPECT_EQ(terms.invalidate, c.invalidate);
+		EXPECT_EQ(params.info.reply_inline, c.reply_inline);
+		EXPECT_EQ(params.invalidate, c.invalidate);
 	}
 }
 
-TEST(Terms, invalidate_only_after_offering_to)
+TEST(ConnParams, invalidate_only_after_offering_to)
 {
 	const u8 want[] = { FORMAT, 1, 0, 3, 3 };
 	rdmaxx_device_limits device = roomy;
 
 	device.can_invalidate = false;
 
-	const Terms terms =
+	const ConnParams params =
 		negotiate(device, with_private_data(peer_cases[1].data, 8))
 			.value();
-	const wire::PrivateData ours = our_private_data(terms);
+	const wire::PrivateData ours = our_private_data(params);
 
-	EXPECT_FALSE(terms.invalidate);
+	EXPECT_FALSE(params.invalidate);
 	EXPECT_EQ(__builtin_memcmp(&ours, want, sizeof(want)), 0);
 	EXPECT_EQ(our_private_data(negotiate(roomy, plain).value()).flags, 1);
 }
 
-TEST(Terms, stay_within_the_device)
+TEST(ConnParams, stay_within_the_device)
 {
 	rdmaxx_device_limits device = roomy;
-	Terms terms = negotiate(device, plain).value();
+	ConnParams params = negotiate(device, plain).value();
 
-	EXPECT_EQ(terms.agreed.credits, 64);
-	EXPECT_EQ(terms.qp.recv_depth, 68);
-	EXPECT_EQ(terms.write_fragments, 32);
-	EXPECT_EQ(terms.read_fragments, 30);
-	EXPECT_EQ(terms.reads_in_flight, 16);
+	EXPECT_EQ(params.info.credits, 64);
+	EXPECT_EQ(params.qp.recv_depth, 68);
+	EXPECT_EQ(params.write_fragments, 32);
+	EXPECT_EQ(params.read_fragments, 30);
+	EXPECT_EQ(params.reads_in_flight, 16);
 
 	device = { 100, 20, 2, 1, 255, 7, true, true };
-	terms = negotiate(device, plain).value();
-	EXPECT_EQ(terms.agreed.credits, 6);
-	EXPECT_EQ(terms.qp.send_depth, 10);
-	EXPECT_EQ(terms.write_fragments, 2);
-	EXPECT_EQ(terms.read_fragments, 7);
-	EXPECT_EQ(terms.reads_in_flight, 128);
+	params = negotiate(device, plain).value();
+	EXPECT_EQ(params.info.credits, 6);
+	EXPECT_EQ(params.qp.send_depth, 10);
+	EXPECT_EQ(params.write_fragments, 2);
+	EXPECT_EQ(params.read_fragments, 7);
+	EXPECT_EQ(params.reads_in_flight, 128);
 
 	device.queue_depth = 4;
-	terms = negotiate(device, plain).value();
-	EXPECT_EQ(terms.agreed.credits, 2);
-	EXPECT_EQ(terms.agreed.callback_credits, 2);
+	params = negotiate(device, plain).value();
+	EXPECT_EQ(params.info.credits, 2);
+	EXPECT_EQ(params.info.callback_credits, 2);
 
 	device.queue_depth = 3;
 	EXPECT_EQ(negotiate(device, plain).error(), Error::device_too_small);
 }
 
-TEST(Terms, follow_the_tunables)
+TEST(ConnParams, follow_the_tunables)
 {
 	svcrdma_request request = with_private_data(peer_cases[3].data, 8);
 
@@ -110,15 +110,15 @@ TEST(Terms, follow_the_tunables)
 	request.callback_credits = 32;
 	request.inline_size = 65536;
 
-	const Terms terms = negotiate(roomy, request).value();
+	const ConnParams params = negotiate(roomy, request).value();
 
-	EXPECT_EQ(terms.agreed.credits, 1);
-	EXPECT_EQ(terms.agreed.callback_credits, 32);
-	EXPECT_EQ(terms.agreed.reply_inline, 65536);
-	EXPECT_EQ(our_private_data(terms).receive_size, 63);
+	EXPECT_EQ(params.info.credits, 1);
+	EXPECT_EQ(params.info.callback_credits, 32);
+	EXPECT_EQ(params.info.reply_inline, 65536);
+	EXPECT_EQ(our_private_data(params).receive_size, 63);
 }
 
-TEST(Terms, make_sense_of_limits_that_are_zero)
+TEST(ConnParams, make_sense_of_limits_that_are_zero)
 {
 	rdmaxx_device_limits device = roomy;
 

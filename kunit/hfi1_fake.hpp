@@ -18,7 +18,7 @@ struct exp_rcv_notifier {
 namespace exp_rcv
 {
 
-struct Fake : Pinned {
+struct Fake : Immovable {
 	static constexpr u32 base = 40; /* the context's first entry */
 	static constexpr u32 max_pages = 1100;
 	static constexpr u64 address = 0x7f0000000000;

@@ -8,7 +8,7 @@ namespace
 {
 
 /* A pinned buffer, cut into sets, with the context locked. */
-class Call : Pinned {
+class Call : Immovable {
 public:
 	Call(Fake &fake, u32 pages)
 		: fake_(fake),

@@ -12,7 +12,7 @@ namespace
 
 int alive;
 
-struct Item : Pinned {
+struct Item : Immovable {
 	explicit Item(u32 number = 0) : id(number)
 	{
 		alive++;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* p9rdma's state table, gates and tags. */
+/* p9rdma's state table, credits and tags. */
 #include <p9rdma/engine/credits.hpp>
 #include <p9rdma/engine/states.hpp>
 #include <p9rdma/engine/tags.hpp>
@@ -12,23 +12,23 @@ namespace
 {
 
 /* Returns how many requests got through. */
-u32 fill(Gates &gates)
+u32 fill(Credits &credits)
 {
 	u32 count = 0;
 
-	for (; gates.admits_request(); count++) {
-		if (gates.needs_receive())
-			gates.receive_posted();
-		gates.enter_request();
+	for (; credits.admits_request(); count++) {
+		if (credits.needs_receive())
+			credits.receive_posted();
+		credits.enter_request();
 	}
 	return count;
 }
 
-void flush(Gates &gates)
+void flush(Credits &credits)
 {
-	if (gates.needs_receive())
-		gates.receive_posted();
-	gates.enter_flush();
+	if (credits.needs_receive())
+		credits.receive_posted();
+	credits.enter_flush();
 }
 
 } // namespace
@@ -67,7 +67,7 @@ TEST(P9States, move_on_these_pairs_and_on_no_other)
 	}
 }
 
-TEST(P9Gates, close_at_the_lesser_of_the_window_and_the_credits)
+TEST(P9Credits, close_at_the_lesser_of_the_window_and_the_credits)
 {
 	const struct {
 		const char *name;
@@ -76,55 +76,55 @@ TEST(P9Gates, close_at_the_lesser_of_the_window_and_the_credits)
 		{ "a small window", 3, 34, 3 },
 		{ "one at a time", 1, 34, 1 },
 		{ "defaults", 32, 34, 32 },
-		{ "a legacy server", 32, 32, 30 },
-		{ "fewest credits", 32, Gates::min_credits, 1 },
+		{ "a plain 9P server", 32, 32, 30 },
+		{ "fewest credits", 32, Credits::min_credits, 1 },
 	};
 
 	for (const auto &c : cases) {
 		ROW(c.name);
-		Gates gates;
+		Credits credits;
 
-		gates.open(c.window, c.credits);
-		EXPECT_EQ(fill(gates), c.admitted);
-		EXPECT_TRUE(gates.admits_flush());
-		gates.leave_request(true);
-		EXPECT_EQ(fill(gates), 1);
+		credits.open(c.window, c.credits);
+		EXPECT_EQ(fill(credits), c.admitted);
+		EXPECT_TRUE(credits.admits_flush());
+		credits.leave_request(true);
+		EXPECT_EQ(fill(credits), 1);
 	}
 }
 
-TEST(P9Gates, count_flushes_against_the_credits)
+TEST(P9Credits, count_flushes_against_the_credits)
 {
-	Gates gates;
+	Credits credits;
 
-	gates.open(8, 6);
-	ASSERT_EQ(fill(gates), 4);
-	flush(gates);
-	flush(gates);
-	EXPECT_FALSE(gates.admits_flush());
-	gates.leave_flush();
-	gates.leave_request(false);
-	EXPECT_TRUE(gates.admits_flush());
-	EXPECT_FALSE(gates.admits_request());
-	gates.leave_flush();
-	EXPECT_TRUE(gates.admits_request());
+	credits.open(8, 6);
+	ASSERT_EQ(fill(credits), 4);
+	flush(credits);
+	flush(credits);
+	EXPECT_FALSE(credits.admits_flush());
+	credits.leave_flush();
+	credits.leave_request(false);
+	EXPECT_TRUE(credits.admits_flush());
+	EXPECT_FALSE(credits.admits_request());
+	credits.leave_flush();
+	EXPECT_TRUE(credits.admits_request());
 }
 
-TEST(P9Gates, use_up_surplus_receives_before_posting_more)
+TEST(P9Credits, use_up_surplus_receives_before_posting_more)
 {
-	Gates gates;
+	Credits credits;
 
-	gates.open(3, 34);
-	fill(gates);
-	EXPECT_EQ(gates.excess_rc(), 0);
-	gates.leave_request(true);
-	EXPECT_TRUE(gates.needs_receive());
-	gates.leave_request(false);
-	gates.leave_request(false);
-	EXPECT_EQ(gates.excess_rc(), 2);
-	gates.enter_request();
-	EXPECT_FALSE(gates.needs_receive());
-	gates.enter_flush();
-	EXPECT_TRUE(gates.needs_receive());
+	credits.open(3, 34);
+	fill(credits);
+	EXPECT_EQ(credits.excess_rc(), 0);
+	credits.leave_request(true);
+	EXPECT_TRUE(credits.needs_receive());
+	credits.leave_request(false);
+	credits.leave_request(false);
+	EXPECT_EQ(credits.excess_rc(), 2);
+	credits.enter_request();
+	EXPECT_FALSE(credits.needs_receive());
+	credits.enter_flush();
+	EXPECT_TRUE(credits.needs_receive());
 }
 
 TEST(P9Tags, go_round_without_a_taken_one_or_no_tag)

@@ -86,14 +86,14 @@ struct p9rdma_objects {
 static_assert(sizeof(struct p9rdma_objects) == 4 * sizeof(void *));
 
 /* What was agreed with the server, for sysfs to show. */
-struct p9rdma_facts {
+struct p9rdma_conn_info {
 	u32 inline_size;
 	u32 credits;
 	u32 window;
 	bool extended;
 };
 
-static_assert(sizeof(struct p9rdma_facts) == 16);
+static_assert(sizeof(struct p9rdma_conn_info) == 16);
 
 enum p9rdma_cm_kind {
 	P9RDMA_ADDR_RESOLVED,
@@ -195,15 +195,15 @@ void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms);
 /* With the lock held. */
 void p9rdma_wake(struct p9rdma_call *call);
 
-enum p9rdma_fate {
-	P9RDMA_LIVE,
+enum p9rdma_task_state {
+	P9RDMA_TASK_LIVE,
 	/* By any signal: it exits of its own accord, or is a kernel thread. */
-	P9RDMA_UNREACHABLE,
-	P9RDMA_KILLED,
+	P9RDMA_TASK_UNKILLABLE,
+	P9RDMA_TASK_KILLED,
 };
 
 /* Of the current task. */
-enum p9rdma_fate p9rdma_task_fate(void);
+enum p9rdma_task_state p9rdma_current_state(void);
 u32 p9rdma_task_id(void);
 u64 p9rdma_now_ms(void);
 
@@ -237,8 +237,8 @@ void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 RDMAXX_PRINTF(2, 3)
 void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
 /* From the event that establishes the connection. */
-void p9rdma_note_facts(struct p9rdma_mount *mount,
-		       const struct p9rdma_facts *facts);
+void p9rdma_note_connected(struct p9rdma_mount *mount,
+			   const struct p9rdma_conn_info *info);
 /* Only a gauge takes a negative @amount. */
 void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
 		  s64 amount);

@@ -2,9 +2,9 @@
 /*
  * What svcrdma's engine (C++) and adaptor (C) offer each other.
  *
- * The adaptor keeps a gate on each connection. It holds the gate exclusively
- * around svcrdma_accept() and svcrdma_shutdown(), and shared around the
- * functions marked "Gate". All of those may sleep.
+ * Each connection has a teardown_sem. The adaptor holds it for writing around
+ * svcrdma_accept() and svcrdma_shutdown(), and for reading around the functions
+ * marked "Locked". All of those may sleep.
  */
 #ifndef SVCRDMA_BOUNDARY_H
 #define SVCRDMA_BOUNDARY_H
@@ -17,7 +17,7 @@ extern "C" {
 
 struct rpc_rqst;
 struct xdr_buf;
-struct svcrdma_budget; /* the cap that all connections share */
+struct svcrdma_held_limit; /* max_held_kb, for all connections */
 struct svcrdma_xprt; /* the adaptor's side of a connection */
 struct svcxprt_rdma; /* the engine's side */
 struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
@@ -77,14 +77,14 @@ struct svcrdma_request {
 static_assert(sizeof(struct svcrdma_request) <= sizeof(void *) + 24);
 
 /* What came of it. All are zero if the device could not be set up. */
-struct svcrdma_terms {
+struct svcrdma_conn_info {
 	u32 credits;
 	u32 callback_credits;
 	u32 call_inline;
 	u32 reply_inline;
 };
 
-static_assert(sizeof(struct svcrdma_terms) == 16);
+static_assert(sizeof(struct svcrdma_conn_info) == 16);
 
 /* A thread's reply pages. nfsd frees and replaces the first @used. */
 struct svcrdma_pages {
@@ -111,46 +111,47 @@ static_assert(sizeof(struct svcrdma_message) == 3 * sizeof(void *) + 16);
 /* From the engine */
 
 /* Both may sleep, and give NULL if memory ran out. */
-RDMAXX_MUST_CHECK struct svcrdma_budget *svcrdma_budget_create(void);
+RDMAXX_MUST_CHECK struct svcrdma_held_limit *svcrdma_held_limit_create(void);
 RDMAXX_MUST_CHECK struct svcxprt_rdma *
-svcrdma_create(struct svcrdma_xprt *xprt, struct svcrdma_budget *budget);
+svcrdma_create(struct svcrdma_xprt *xprt,
+	       struct svcrdma_held_limit *held_limit);
 /* After the last connection's shutdown. */
-void svcrdma_budget_destroy(struct svcrdma_budget *budget);
+void svcrdma_held_limit_destroy(struct svcrdma_held_limit *held_limit);
 /* Sets up the device and answers the client, or else calls svcrdma_close(). */
 void svcrdma_accept(struct svcxprt_rdma *rdma, struct rdmaxx_endpoint *endpoint,
 		    const struct svcrdma_request *request,
-		    struct svcrdma_terms *terms);
+		    struct svcrdma_conn_info *params);
 /* Lets go of the device. Calls that nfsd is working on stay readable. */
 void svcrdma_shutdown(struct svcxprt_rdma *rdma);
 /* Any context, after the shutdown. */
 void svcrdma_destroy(struct svcxprt_rdma *rdma);
 /*
- * Gate, one caller at a time. Gives back what went unused since the last time,
- * or all that is spare if calls wait for the cap, and looks for a stall.
+ * Locked, one caller at a time. Gives back what went unused since the last time,
+ * or all that is spare if calls wait for max_held_kb. Times transfers out.
  */
 void svcrdma_tick(struct svcxprt_rdma *rdma, u32 now_ms);
-/* Gate; never sleeps. Frees spare buffers, and returns how many bytes. */
+/* Locked; never sleeps. Frees spare buffers, and returns how many bytes. */
 u64 svcrdma_shrink(struct svcxprt_rdma *rdma);
 
 /*
- * Gate, one caller at a time. Returns the next call that needs a thread, or
+ * Locked, one caller at a time. Returns the next call that needs a thread, or
  * NULL. If it sets @more, call again without waiting for an event.
  */
 struct svcrdma_call *svcrdma_next(struct svcxprt_rdma *rdma, bool *more);
 /*
- * Gate. Takes @call a step further. If true, @message is an RPC for nfsd and
+ * Locked. Takes @call a step further. If true, @message is an RPC for nfsd and
  * @call is the caller's, until svcrdma_reply() or svcrdma_drop().
  */
 RDMAXX_MUST_CHECK bool svcrdma_process(struct svcxprt_rdma *rdma,
 				       struct svcrdma_call *call,
 				       struct svcrdma_message *message);
-/* Gate. Keeps those of the thread's pages that a READ would make nfsd drop. */
+/* Locked. Keeps those of the thread's pages that a READ would make nfsd drop. */
 void svcrdma_save_pages(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
 			const struct svcrdma_pages *thread);
 /* Notes that these bytes of the reply may go in a Write chunk. */
 void svcrdma_mark_result(struct svcrdma_call *call, u32 offset, u32 length);
 /*
- * Gate. Takes @call back, and holds the pages of @xdr for as long as they are
+ * Locked. Takes @call back, and holds the pages of @xdr for as long as they are
  * needed. On an error the client has been told, or the connection closed.
  *
  * If given the pages of the thread that received @call, restores those that
@@ -160,7 +161,7 @@ int svcrdma_reply(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
 		  const struct xdr_buf *xdr, struct svcrdma_pages *thread);
 /* Any context. Takes back a call that nfsd will not answer. */
 void svcrdma_drop(struct svcxprt_rdma *rdma, struct svcrdma_call *call);
-/* Gate. Sends a callback: 0, -EMSGSIZE, -ENOMEM, -ENOTCONN or -EIO. */
+/* Locked. Sends a callback: 0, -EMSGSIZE, -ENOMEM, -ENOTCONN or -EIO. */
 int svcrdma_callback(struct svcxprt_rdma *rdma, u32 xid,
 		     const struct xdr_buf *xdr);
 

@@ -22,8 +22,8 @@ Error Context::init(exp_rcv_chip *device, const exp_rcv_geometry &shape)
 			entry.index = index++;
 		empty_.add(group->number);
 	}
-	footprint_.init(chip, sizeof(*this) + groups_.span().size() *
-						      sizeof(tid_group));
+	memory_bytes_.init(chip, sizeof(*this) + groups_.span().size() *
+							 sizeof(tid_group));
 	return Error::none;
 }
 

@@ -59,9 +59,9 @@ inline int report(exp_rcv_chip *chip, Error error)
 }
 
 /* Counts in the context's memory_bytes for as long as it lives. */
-class Footprint : Pinned {
+class MemoryBytes : Immovable {
 public:
-	~Footprint()
+	~MemoryBytes()
 	{
 		if (bytes_)
 			exp_rcv_note_memory(chip_, -bytes_);
@@ -91,9 +91,9 @@ template <typename T, typename... Args> Error create(T **made, Args... args)
 
 } // namespace exp_rcv
 
-struct exp_rcv_context : rdmaxx::Pinned {
+struct exp_rcv_context : rdmaxx::Immovable {
 	/* While one lives, do not allocate or touch user memory. */
-	class [[nodiscard]] Guard : Pinned {
+	class [[nodiscard]] Guard : Immovable {
 	public:
 		explicit Guard(const exp_rcv_context &context)
 			: chip_(context.chip)
@@ -150,5 +150,5 @@ private:
 	exp_rcv::BitSet<exp_rcv::max_groups> empty_;
 	exp_rcv::BitSet<exp_rcv::max_groups> partial_;
 	u32 next_empty_ = 0;
-	exp_rcv::Footprint footprint_;
+	exp_rcv::MemoryBytes memory_bytes_;
 };

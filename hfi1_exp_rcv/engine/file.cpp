@@ -12,7 +12,7 @@ Error File::init(hfi1_exp_rcv *handle, Context *context, u32 quota,
 	quota_ = min(quota, context->geometry.count);
 	caching_ = caching;
 	CHECK(scratch_.init(context->geometry.count));
-	footprint_.init(context->chip, sizeof(*this) + scratch_.bytes());
+	memory_bytes_.init(context->chip, sizeof(*this) + scratch_.bytes());
 	return Error::none;
 }
 

@@ -11,7 +11,7 @@ using File = exp_rcv_file;
 
 } // namespace exp_rcv
 
-struct exp_rcv_file : rdmaxx::Pinned {
+struct exp_rcv_file : rdmaxx::Immovable {
 	using Entry = exp_rcv::Entry;
 	using Error = rdmaxx::Error;
 	using Watch = exp_rcv::Watch;
@@ -45,7 +45,7 @@ struct exp_rcv_file : rdmaxx::Pinned {
 private:
 	using Batch = rdmaxx::List<Entry>;
 	/* Declare one before taking the lock, which a watch must not die under. */
-	using Graveyard = rdmaxx::BoxList<Watch>;
+	using FreeList = rdmaxx::BoxList<Watch>;
 
 	Error register_pages(Watch &watch, u32 pages, exp_rcv_request &done);
 	Error program(exp_rcv::tid_user_buf &buffer, u32 asked,
@@ -58,7 +58,7 @@ private:
 	void invalidate(Watch &watch, u64 start, u64 end);
 	void list(Entry &entry);
 	u32 retire(const Batch &batch);
-	void release(const Batch &batch, Graveyard &graveyard);
+	void release(const Batch &batch, FreeList &to_free);
 
 	void set_pinned(u32 pages)
 	{
@@ -69,7 +69,7 @@ private:
 	exp_rcv_context *context_ = nullptr;
 	u32 quota_ = 0;
 	bool caching_ = false;
-	exp_rcv::Footprint footprint_;
+	exp_rcv::MemoryBytes memory_bytes_;
 
 	/* For the call in progress. */
 	exp_rcv::Scratch scratch_;

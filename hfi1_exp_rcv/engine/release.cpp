@@ -80,14 +80,14 @@ u32 File::retire(const Batch &batch)
 	return total;
 }
 
-void File::release(const Batch &batch, Graveyard &graveyard)
+void File::release(const Batch &batch, FreeList &to_free)
 {
 	Context &context = *context_;
 	const u32 before = held_, pages = retire(batch);
 
 	for (Entry *entry = batch.front(); entry; entry = entry->next) {
 		if (!--entry->watch->entries)
-			graveyard.push_front(Box<Watch>(entry->watch));
+			to_free.push_front(Box<Watch>(entry->watch));
 		/* A late report could name this entry's next buffer. */
 		if (take(entry->listed))
 			unreported_.remove(entry->index);
@@ -119,7 +119,7 @@ inline Result<Entry *> File::find(u32 tid, const mm_struct *mm) const
 Error File::free_tids(Span<const u32> tids)
 {
 	const mm_struct *mm = exp_rcv_current_mm();
-	Graveyard graveyard;
+	FreeList to_free;
 	const Context::Guard guard(*context_);
 	Batch batch;
 
@@ -137,7 +137,7 @@ Error File::free_tids(Span<const u32> tids)
 		entry->batched = true;
 		batch.push_back(entry);
 	}
-	release(batch, graveyard);
+	release(batch, to_free);
 	return Error::none;
 }
 
@@ -158,7 +158,7 @@ File::~exp_rcv_file()
 	if (!held_)
 		return;
 
-	Graveyard graveyard;
+	FreeList to_free;
 	const Context::Guard guard(*context_);
 	Batch batch;
 
@@ -166,7 +166,7 @@ File::~exp_rcv_file()
 		for (Entry &entry : group->entries)
 			if (entry.watch && entry.watch->file == this)
 				batch.push_back(&entry);
-	release(batch, graveyard);
+	release(batch, to_free);
 }
 
 /* PSM2 must be told of an entry only once. */

@@ -30,7 +30,7 @@ struct Scratch {
 };
 
 /* Holds the pins that no entry has taken over. Dropping it may sleep. */
-struct tid_user_buf : Pinned {
+struct tid_user_buf : Immovable {
 	tid_user_buf(Watch &buffer, const Scratch &scratch)
 		: watch(buffer), pages(scratch.pages.span().data(), 0),
 		  sets(scratch.sets.span().data(), 0), scratch_(scratch)

@@ -4,7 +4,7 @@
 
 #include "context.hpp"
 
-struct exp_rcv_watch : rdmaxx::Pinned {
+struct exp_rcv_watch : rdmaxx::Immovable {
 	exp_rcv_watch(exp_rcv_file *owner, u64 start)
 		: file(owner), mm(exp_rcv_current_mm()), address(start)
 	{

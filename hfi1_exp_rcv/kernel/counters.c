@@ -27,7 +27,7 @@
 #define STAT_ID(name) stat_##name,
 enum { RDMAXX_COUNTERS(STAT_ID) RDMAXX_GAUGES(STAT_ID) };
 
-#define RDMAXX_FACTS(X) \
+#define RDMAXX_ATTRS(X) \
 	X(device, "%s", dev_name(object->dev)) \
 	X(pid, "%d", object->pid) \
 	X(first_entry, "%u", object->geometry.base) \

@@ -98,7 +98,7 @@ struct Flush {
 };
 
 /* The connection manager's private data. */
-struct Greeting {
+struct PrivateData {
 	static constexpr u32 offer = 0x3f525039; /* "9PR?" */
 	static constexpr u32 answer = 0x21525039; /* "9PR!" */
 	static constexpr u8 current = 1;

@@ -8,7 +8,7 @@
 namespace rdmaxx
 {
 
-class DmaBuffer : Pinned {
+class DmaBuffer : Immovable {
 public:
 	enum Use { for_receives, for_sends };
 

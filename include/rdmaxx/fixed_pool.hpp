@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* Objects that are made as they are first needed, lent out, and all kept. */
+/* Objects that are made as they are first needed, up to a limit, and all kept. */
 #pragma once
 
 #include <rdmaxx/list.hpp>
@@ -7,7 +7,7 @@
 namespace rdmaxx
 {
 
-template <typename T> class Stock {
+template <typename T> class FixedPool {
 public:
 	/* May sleep. */
 	Error init(u32 most)
@@ -22,7 +22,7 @@ public:
 		Box<T> *place = TRY(items_.span().at(count_));
 
 		count_++;
-		give_back(item.get());
+		put(item.get());
 		*place = rdmaxx::move(item);
 		return Error::none;
 	}
@@ -33,17 +33,17 @@ public:
 	}
 
 	/* The spare that was used last, or null. */
-	T *lend()
+	T *get()
 	{
 		return spares_.pop_front();
 	}
 
-	void give_back(T *item)
+	void put(T *item)
 	{
 		spares_.push_front(item);
 	}
 
-	/* Lent or not. */
+	/* In use or not. */
 	Span<Box<T>> all() const
 	{
 		return { items_.span().data(), count_ };

@@ -50,10 +50,10 @@ template <typename T> constexpr void swap(T &a, T &b)
 }
 
 /* A base for types that others point to, or that must be released once. */
-struct Pinned {
-	Pinned() = default;
-	Pinned(const Pinned &) = delete;
-	Pinned &operator=(const Pinned &) = delete;
+struct Immovable {
+	Immovable() = default;
+	Immovable(const Immovable &) = delete;
+	Immovable &operator=(const Immovable &) = delete;
 };
 
 } // namespace rdmaxx

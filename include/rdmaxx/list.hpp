@@ -8,7 +8,7 @@ namespace rdmaxx
 {
 
 /* Borrows its elements. */
-template <typename T> class List : Pinned {
+template <typename T> class List : Immovable {
 public:
 	bool empty() const
 	{

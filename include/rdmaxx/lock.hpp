@@ -11,7 +11,7 @@ namespace rdmaxx
 template <typename T> class Locked {
 public:
 	/* While one lives, do not sleep, allocate or take another. */
-	class [[nodiscard]] Guard : Pinned {
+	class [[nodiscard]] Guard : Immovable {
 	public:
 		explicit Guard(Locked &owner) : owner_(owner)
 		{

@@ -69,7 +69,7 @@ public:
 		return work;
 	}
 
-	/* Moves @completed, and the entries that it vouches for, to @done. */
+	/* Moves @completed, and the entries before it, to @done. */
 	Error retire(const Work &completed, BoxList<Work> &done)
 	{
 		Lane &lane = lane_of(completed);
@@ -91,7 +91,7 @@ private:
 
 	/*
 	 * A Send can complete while an earlier Read is still filling its pages
-	 * (siw does this), so only a Read vouches for Reads.
+	 * (siw does this), so only a Read's completion covers Reads.
 	 */
 	Lane &lane_of(const Work &work)
 	{

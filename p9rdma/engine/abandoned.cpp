@@ -10,7 +10,7 @@ namespace p9rdma
 namespace
 {
 
-Slot *orphan_naming(const Transport &trans, u32 fid)
+Slot *abandoned_naming(const Transport &trans, u32 fid)
 {
 	for (const Box<Slot> &slot : trans.slots.all()) {
 		if (!slot->exchange.caller && slot->exchange.request.names(fid))
@@ -45,16 +45,16 @@ void request_flush(Transport &trans, Slot &slot)
 		return;
 	exchange.flush = Phase::wanted;
 	trans.flushes.push_back(&slot);
-	open_gates(trans);
+	admit_waiting(trans);
 }
 
 /*
  * A server need not order the two, and diod crashes if it closes a file that it
  * is about to read. So this Tclunk is left unsent, for guard_fids() to take on.
  */
-bool must_follow_orphan(const Transport &trans, const Request &request)
+bool must_follow_abandoned(const Transport &trans, const Request &request)
 {
-	return request.type == tclunk && orphan_naming(trans, request.fid);
+	return request.type == tclunk && abandoned_naming(trans, request.fid);
 }
 
 /*
@@ -74,14 +74,14 @@ void guard_fids(Transport &trans, const Request &request, Outcome outcome)
 	if (outcome != Outcome::replied)
 		hold(trans, destroyed,
 		     outcome == Outcome::unsent || request.type != tclunk);
-	else if (orphan_naming(trans, destroyed))
+	else if (abandoned_naming(trans, destroyed))
 		hold(trans, destroyed, false);
 }
 
 void review_fid(Transport &trans, Box<HeldFid> held)
 {
-	if (Slot *orphan = orphan_naming(trans, held->fid))
-		orphan->held.push_back(move(held));
+	if (Slot *abandoned = abandoned_naming(trans, held->fid))
+		abandoned->held.push_back(move(held));
 	else if (held->needs_clunk)
 		trans.clunks.push_back(move(held));
 	else
@@ -95,7 +95,7 @@ void send_clunk(Transport &trans, Slot &slot, Box<HeldFid> held)
 
 	exchange.request.type = tclunk;
 	exchange.request.fid = held->fid;
-	exchange.request.reply_capacity = trans.terms.buffer_size;
+	exchange.request.reply_capacity = trans.params.buffer_size;
 	exchange.request.dotl = trans.dotl;
 	exchange.length = sizeof(WordMessage);
 	fail_on(trans, encode(out, WordMessage{ {}, held->fid }));

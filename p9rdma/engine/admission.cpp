@@ -9,30 +9,30 @@ namespace
 
 void count_buffer(Transport &trans)
 {
-	trans.buffer_bytes += trans.terms.buffer_size;
+	trans.buffer_bytes += trans.params.buffer_size;
 	p9rdma_count(trans.mount, p9rdma_stat_memory_bytes,
-		     trans.terms.buffer_size);
+		     trans.params.buffer_size);
 }
 
 Error ensure_receive(Transport &trans)
 {
-	if (!trans.gates.needs_receive())
+	if (!trans.credits.needs_receive())
 		return Error::none;
 	if (!trans.receives.has_spare()) {
 		Box<Receive> fresh = TRY(make_box<Receive>());
 
 		CHECK(fresh->buffer.init(trans.qp.get(),
-					 trans.terms.buffer_size,
+					 trans.params.buffer_size,
 					 DmaBuffer::for_receives));
 		CHECK(trans.receives.add(move(fresh)));
 		count_buffer(trans);
 	}
 
-	Receive *receive = trans.receives.lend();
+	Receive *receive = trans.receives.get();
 
 	if (!rdmaxx_post_recv(trans.qp.get(), receive->buffer.dma(), receive))
 		return Error::post;
-	trans.gates.receive_posted();
+	trans.credits.receive_posted();
 	return Error::none;
 }
 
@@ -43,7 +43,7 @@ Error ensure_slot(Transport &trans)
 
 	Box<Slot> fresh = TRY(make_box<Slot>());
 
-	CHECK(fresh->message.init(trans.qp.get(), trans.terms.buffer_size,
+	CHECK(fresh->message.init(trans.qp.get(), trans.params.buffer_size,
 				  DmaBuffer::for_sends));
 	CHECK(fresh->flush_message.init(trans.qp.get(), sizeof(Flush),
 					DmaBuffer::for_sends));
@@ -68,7 +68,7 @@ Error send_flush(Transport &trans, Slot &slot)
 	Exchange &exchange = slot.exchange;
 	Bytes out = TRY(slot.flush_message.claim(sizeof(Flush)));
 
-	trans.gates.enter_flush();
+	trans.credits.enter_flush();
 	exchange.flush = Phase::queued;
 	exchange.flush_tag = trans.tags.take(&slot);
 	CHECK(encode(out, Flush{ { sizeof(Flush), tflush, exchange.flush_tag },
@@ -98,7 +98,7 @@ Error tag_and_send(Transport &trans, Slot &slot)
 
 } // namespace
 
-Error stock_up(Transport &trans)
+Error reserve(Transport &trans)
 {
 	CHECK(ensure_slot(trans));
 	return ensure_receive(trans);
@@ -106,22 +106,22 @@ Error stock_up(Transport &trans)
 
 Slot *admit(Transport &trans)
 {
-	if (!is_up(trans) || !trans.gates.admits_request() ||
-	    !succeeded(trans, stock_up(trans)))
+	if (!is_up(trans) || !trans.credits.admits_request() ||
+	    !succeeded(trans, reserve(trans)))
 		return nullptr;
 
-	Slot *slot = trans.slots.lend();
+	Slot *slot = trans.slots.get();
 
-	trans.gates.enter_request();
+	trans.credits.enter_request();
 	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight, 1);
-	slot->outgoing = slot->message.claim(trans.terms.buffer_size).value();
+	slot->outgoing = slot->message.claim(trans.params.buffer_size).value();
 	return slot;
 }
 
-void open_gates(Transport &trans)
+void admit_waiting(Transport &trans)
 {
 	while (!trans.flushes.empty() && is_up(trans) &&
-	       trans.gates.admits_flush() &&
+	       trans.credits.admits_flush() &&
 	       succeeded(trans, ensure_receive(trans)))
 		fail_on(trans, send_flush(trans, *trans.flushes.pop_front()));
 

@@ -31,7 +31,7 @@ bool forget_xattr_fid(Transport &trans, u32 fid)
 	return false;
 }
 
-class Call : Pinned {
+class Call : Immovable {
 public:
 	Call(Transport &trans, p9rdma_call &call, const Request &request)
 		: trans_(trans), call_(call), request_(request)
@@ -61,7 +61,7 @@ private:
 	/* The most data that a Send in either direction has room for. */
 	u32 inline_room() const
 	{
-		return trans_.terms.buffer_size - sizeof(Transfer);
+		return trans_.params.buffer_size - sizeof(Transfer);
 	}
 
 	Transport &trans_;
@@ -81,7 +81,7 @@ Error Call::run()
 	CHECK(enter());
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
-		request_.placed = trans_.terms.extended &&
+		request_.placed = trans_.params.extended &&
 				  counted(trans_, place()) == Error::none;
 		request_.count = request_.placed ? slot_->placement.length() :
 						   inline_room();
@@ -104,7 +104,7 @@ Call::~Call()
 	if (xattr_fid_ && outcome_ == Outcome::replied)
 		trans_.xattr_fids.push_front(move(xattr_fid_));
 	guard_fids(trans_, request_, outcome_);
-	open_gates(trans_);
+	admit_waiting(trans_);
 }
 
 Error Call::enter()
@@ -117,12 +117,12 @@ Error Call::enter()
 		return Error::link_failed;
 	if (type == tclunk && forget_xattr_fid(trans_, request_.fid))
 		request_.on_kill = OnKill::finish;
-	if (must_follow_orphan(trans_, request_))
+	if (must_follow_abandoned(trans_, request_))
 		return Error::interrupted;
 	start_ticking(trans_);
 	trans_.dotl = call_.dotl;
 	if (request_.on_kill == OnKill::finish ||
-	    trans_.patience.allowance_ms(type)) {
+	    trans_.kill_timeout.timeout_ms(type)) {
 		if (trans_.waiters.empty())
 			waiter.slot = admit(trans_);
 		if (!waiter.slot) {
@@ -139,7 +139,7 @@ Error Call::enter()
 		slot_->exchange.caller = &call_;
 		return Error::none;
 	}
-	trans_.patience.note_giving_up(type);
+	trans_.kill_timeout.note_expiry(type);
 	return is_up(trans_) ? Error::interrupted : Error::link_failed;
 }
 
@@ -153,7 +153,7 @@ Error Call::place()
 		if (!is_up(trans_))
 			return Error::link_failed;
 		CHECK(placement.prepare(trans_.mount, trans_.qp.get(),
-					trans_.terms.region_pages));
+					trans_.params.region_pages));
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
 
@@ -250,8 +250,9 @@ void Call::give_up(Caller &caller)
 		});
 	}
 	while (placement.mapped() && !placement.keep_pages())
-		caller.wait_for(Patience::grace_ms, [&] { return is_over(); });
-	trans_.patience.note_giving_up(request_.type);
+		caller.wait_for(KillTimeout::grace_ms,
+				[&] { return is_over(); });
+	trans_.kill_timeout.note_expiry(request_.type);
 }
 
 /* A server may answer a short read in the reply itself. */
@@ -266,7 +267,7 @@ void Call::count_placed(const Reply &reply) const
 		     server_reads() ? p9rdma_stat_rdma_read_bytes :
 				      p9rdma_stat_rdma_write_bytes,
 		     reply.count);
-	if (slot_->placement.borrows_pages())
+	if (slot_->placement.is_zero_copy())
 		p9rdma_count(mount, p9rdma_stat_zero_copy_bytes, reply.count);
 }
 

@@ -7,7 +7,7 @@
 namespace p9rdma
 {
 
-class Caller : Pinned {
+class Caller : Immovable {
 public:
 	/* Holds the lock, and takes its turn at polling, for life. */
 	Caller(Transport &trans, p9rdma_call &call)
@@ -41,8 +41,9 @@ public:
 	{
 		while (!check(done))
 			p9rdma_sleep(&call_,
-				     p9rdma_task_fate() == P9RDMA_KILLED ?
-					     Patience::grace_ms :
+				     p9rdma_current_state() ==
+						     P9RDMA_TASK_KILLED ?
+					     KillTimeout::grace_ms :
 					     0);
 	}
 
@@ -56,9 +57,9 @@ public:
 		}
 		while (!check(done)) {
 			const u32 limit_ms =
-				trans_.patience.allowance_ms(request.type);
+				trans_.kill_timeout.timeout_ms(request.type);
 
-			if (limit_ms != Patience::unlimited)
+			if (limit_ms != KillTimeout::unlimited)
 				return wait_for(limit_ms, done);
 			p9rdma_sleep(&call_, 0);
 		}

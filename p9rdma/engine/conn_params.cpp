@@ -16,14 +16,14 @@ constexpr u32 max_region_pages = P9RDMA_MAX_DATA / RDMAXX_PAGE_SIZE + 1;
 /* For Sends that are done, and that no completion has yet said so of. */
 constexpr u32 spare_send_slots = 16;
 
-/* Fabrics pad private data, and a legacy server may send any of its own. */
-Result<Greeting> read_answer(ConstBytes answer)
+/* Fabrics pad private data, and a plain 9P server may send its own. */
+Result<PrivateData> read_answer(ConstBytes answer)
 {
-	const Greeting greeting = TRY(decode<Greeting>(answer));
+	const PrivateData data = TRY(decode<PrivateData>(answer));
 
-	if (greeting.magic.get() != Greeting::answer)
+	if (data.magic.get() != PrivateData::answer)
 		return Error::version;
-	return greeting;
+	return data;
 }
 
 } // namespace
@@ -38,48 +38,49 @@ Error check_options(const p9rdma_options &options)
 	return options.timeout_ms ? Error::none : Error::bad_timeout;
 }
 
-Result<Terms> propose_terms(const p9rdma_options &options,
-			    const rdmaxx_device_limits &device)
+Result<ConnParams> propose_params(const p9rdma_options &options,
+				  const rdmaxx_device_limits &device)
 {
 	const u32 depth = min(device.queue_depth, device.completions / 2);
-	Terms terms;
+	ConnParams params;
 
 	if (depth < SendQueue<SendQueueEntry>::min_depth)
 		return Error::device_too_small;
-	terms.window = min(min(options.sq_depth, options.rq_depth),
-			   min<u32>(P9RDMA_MAX_REQUESTS, depth / 2));
+	params.window = min(min(options.sq_depth, options.rq_depth),
+			    min<u32>(P9RDMA_MAX_REQUESTS, depth / 2));
 	/* A request can be followed by its Tflush, and have a region. */
-	terms.queues = {
-		.send_depth = min(2 * terms.window + spare_send_slots, depth),
-		.recv_depth = 2 * terms.window,
+	params.queues = {
+		.send_depth = min(2 * params.window + spare_send_slots, depth),
+		.recv_depth = 2 * params.window,
 		.send_sges = 1,
 	};
 	if (device.can_invalidate)
-		terms.region_pages = min(device.region_pages, max_region_pages);
-	terms.iwarp = device.read_needs_region;
-	return terms;
+		params.region_pages =
+			min(device.region_pages, max_region_pages);
+	params.iwarp = device.read_needs_region;
+	return params;
 }
 
-Error settle_terms(Terms &terms, const p9rdma_options &options,
-		   ConstBytes answer)
+Error settle_params(ConnParams &params, const p9rdma_options &options,
+		    ConstBytes answer)
 {
-	Result<Greeting> greeting = read_answer(answer);
+	Result<PrivateData> data = read_answer(answer);
 
-	terms.extended = terms.region_pages && greeting.error() == Error::none;
-	if (!terms.extended) {
-		terms.credits = options.legacy_requests;
-		terms.msize = min(options.msize, options.legacy_msize);
-		terms.buffer_size = terms.msize;
+	params.extended = params.region_pages && data.error() == Error::none;
+	if (!params.extended) {
+		params.credits = options.legacy_requests;
+		params.msize = min(options.msize, options.legacy_msize);
+		params.buffer_size = params.msize;
 		return Error::none;
 	}
 
-	const Greeting agreed = greeting.value();
+	const PrivateData agreed = data.value();
 
-	terms.credits = agreed.credits.get();
-	terms.msize = min<u32>(options.msize, P9RDMA_MAX_MSIZE);
-	terms.buffer_size = inline_size;
-	if (agreed.version != Greeting::current ||
-	    terms.credits < Gates::min_credits)
+	params.credits = agreed.credits.get();
+	params.msize = min<u32>(options.msize, P9RDMA_MAX_MSIZE);
+	params.buffer_size = inline_size;
+	if (agreed.version != PrivateData::current ||
+	    params.credits < Credits::min_credits)
 		return Error::bad_terms;
 	return Error::none;
 }
@@ -87,13 +88,13 @@ Error settle_terms(Terms &terms, const p9rdma_options &options,
 Error reason_for_rejection(ConstBytes answer)
 {
 	switch (read_answer(answer).value().refusal) {
-	case Greeting::none:
+	case PrivateData::none:
 		return Error::refused;
-	case Greeting::address:
+	case PrivateData::address:
 		return Error::not_allowed;
-	case Greeting::port:
+	case PrivateData::port:
 		return Error::needs_privport;
-	case Greeting::full:
+	case PrivateData::full:
 		return Error::server_full;
 	default:
 		return Error::server_failed;

@@ -8,7 +8,7 @@
 namespace p9rdma
 {
 
-struct Terms {
+struct ConnParams {
 	/* Settled before connecting. */
 	rdmaxx_qp_size queues{};
 	u32 window = 0; /* requests in flight */
@@ -23,11 +23,11 @@ struct Terms {
 };
 
 Error check_options(const p9rdma_options &options);
-Result<Terms> propose_terms(const p9rdma_options &options,
-			    const rdmaxx_device_limits &device);
+Result<ConnParams> propose_params(const p9rdma_options &options,
+				  const rdmaxx_device_limits &device);
 /* @answer is the private data of the server's acceptance, if any. */
-Error settle_terms(Terms &terms, const p9rdma_options &options,
-		   ConstBytes answer);
+Error settle_params(ConnParams &params, const p9rdma_options &options,
+		    ConstBytes answer);
 /* @answer is the private data of its rejection. */
 Error reason_for_rejection(ConstBytes answer);
 

@@ -52,9 +52,11 @@ public:
 						 left_ms())));
 		CHECK(make_queues());
 
-		const Greeting offer = { Greeting::offer, Greeting::current,
-					 Greeting::none, 0 };
-		const u8 length = trans_.terms.region_pages ? sizeof(offer) : 0;
+		const PrivateData offer = { PrivateData::offer,
+					    PrivateData::current,
+					    PrivateData::none, 0 };
+		const u8 length = trans_.params.region_pages ? sizeof(offer) :
+							       0;
 
 		return await(State::route_resolved,
 			     rdmaxx_qp_connect(trans_.qp.get(), &offer,
@@ -107,21 +109,21 @@ private:
 	Error make_queues()
 	{
 		rdmaxx_device_limits limits;
-		Terms &terms = trans_.terms;
+		ConnParams &params = trans_.params;
 
 		rdmaxx_query_device(trans_.cm_id.get(), &limits);
-		terms = TRY(propose_terms(trans_.options, limits));
+		params = TRY(propose_params(trans_.options, limits));
 		trans_.qp.reset(
-			rdmaxx_qp_create(trans_.cm_id.get(), &terms.queues));
+			rdmaxx_qp_create(trans_.cm_id.get(), &params.queues));
 		if (!trans_.qp)
 			return Error::queue_pair;
-		CHECK(trans_.slots.init(terms.window));
+		CHECK(trans_.slots.init(params.window));
 		/* Those posted, and one that each caller is reading. */
-		CHECK(trans_.receives.init(terms.queues.recv_depth +
-					   terms.window));
-		CHECK(trans_.tags.init(terms.queues.recv_depth));
+		CHECK(trans_.receives.init(params.queues.recv_depth +
+					   params.window));
+		CHECK(trans_.tags.init(params.queues.recv_depth));
 		return trans_.sender.init(trans_.mount, trans_.qp.get(),
-					  terms.queues.send_depth);
+					  params.queues.send_depth);
 	}
 
 	/* Waits for the step that leaves @from, which began with @status. */
@@ -149,15 +151,15 @@ private:
 
 void set_watchdog(Transport &trans)
 {
-	const Terms &terms = trans.terms;
+	const ConnParams &params = trans.params;
 	Watchdog &watchdog = trans.watchdog;
 
 	/* iWARP completes a Write as soon as TCP has it. */
-	watchdog.probe_reads = terms.iwarp &&
+	watchdog.probe_reads = params.iwarp &&
 			       rdmaxx_qp_may_read(trans.qp.get());
-	/* A legacy server that is slow may have no Receive, and hold a probe up. */
-	watchdog.timed = terms.iwarp ? watchdog.probe_reads : terms.extended;
-	if (terms.iwarp && !watchdog.probe_reads)
+	/* A plain 9P server may have no Receive, which holds a probe up. */
+	watchdog.timed = params.iwarp ? watchdog.probe_reads : params.extended;
+	if (params.iwarp && !watchdog.probe_reads)
 		p9rdma_log(
 			trans.mount,
 			"the server grants no RDMA Reads, so only TCP will notice a silent link, and not within 60 s");
@@ -165,33 +167,33 @@ void set_watchdog(Transport &trans)
 
 void count_mount(const Transport &trans)
 {
-	const Terms &terms = trans.terms;
-	const p9rdma_facts facts = { .inline_size = terms.buffer_size,
-				     .credits = terms.credits,
-				     .window = trans.gates.most_requests(),
-				     .extended = terms.extended };
+	const ConnParams &params = trans.params;
+	const p9rdma_conn_info info = { .inline_size = params.buffer_size,
+					.credits = params.credits,
+					.window = trans.credits.most_requests(),
+					.extended = params.extended };
 
-	p9rdma_note_facts(trans.mount, &facts);
+	p9rdma_note_connected(trans.mount, &info);
 	p9rdma_count(trans.mount, p9rdma_stat_connected, 1);
 	p9rdma_count(trans.mount, p9rdma_stat_mounts, 1);
-	p9rdma_count(trans.mount, p9rdma_stat_mounts_extended, terms.extended);
+	p9rdma_count(trans.mount, p9rdma_stat_mounts_extended, params.extended);
 }
 
 /* With one slot made now, a mount can always go on when memory is short. */
 Error establish(Transport &trans, ConstBytes answer)
 {
 	const p9rdma_options &options = trans.options;
-	Terms &terms = trans.terms;
+	ConnParams &params = trans.params;
 
-	CHECK(settle_terms(terms, options, answer));
-	trans.gates.open(terms.window, terms.credits);
-	CHECK(stock_up(trans));
+	CHECK(settle_params(params, options, answer));
+	trans.credits.open(params.window, params.credits);
+	CHECK(reserve(trans));
 	set_watchdog(trans);
-	if (!terms.extended && terms.msize < options.msize)
+	if (!params.extended && params.msize < options.msize)
 		p9rdma_log(
 			trans.mount,
 			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
-			terms.msize);
+			params.msize);
 	count_mount(trans);
 	return Error::none;
 }
@@ -232,7 +234,7 @@ int p9rdma_connect(p9_trans_rdma *trans)
 	const Lock lock(*trans);
 
 	fail_on(*trans, error);
-	return is_up(*trans) ? static_cast<int>(trans->terms.msize) :
+	return is_up(*trans) ? static_cast<int>(trans->params.msize) :
 			       to_errno(trans->cause);
 }
 

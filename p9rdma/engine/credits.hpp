@@ -7,7 +7,7 @@
 namespace p9rdma
 {
 
-class Gates {
+class Credits {
 public:
 	/* Credits that requests leave alone, so that a Tflush can follow. */
 	static constexpr u32 flush_reserve = 2;
@@ -15,7 +15,7 @@ public:
 
 	/*
 	 * A Send is known to have left its queue only by its reply, which needs
-	 * a Receive. So the two queues' gates close on one count, @window.
+	 * a Receive. So one count, @window, bounds both queues.
 	 * @credits is how many messages the server has room for.
 	 */
 	void open(u32 window, u32 credits)

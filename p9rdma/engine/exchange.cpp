@@ -15,11 +15,11 @@ void free_slot(Transport &trans, Slot &slot)
 	if (ended.phase != Phase::none)
 		trans.tags.put(ended.tag);
 	if (ended.receive)
-		trans.receives.give_back(ended.receive);
-	trans.gates.leave_request(ended.receive);
+		trans.receives.put(ended.receive);
+	trans.credits.leave_request(ended.receive);
 	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight, -1);
 	slot.placement.clear();
-	trans.slots.give_back(&slot);
+	trans.slots.put(&slot);
 	while (!slot.held.empty())
 		review_fid(trans, slot.held.pop_front());
 }
@@ -39,7 +39,7 @@ Error on_flushed(Transport &trans, Exchange &exchange, const Header &header)
 	if (header.size.get() != sizeof(header))
 		return Error::reply_too_large;
 	trans.tags.put(exchange.flush_tag);
-	trans.gates.leave_flush();
+	trans.credits.leave_flush();
 	exchange.flush = Phase::answered;
 	exchange.phase = Phase::answered;
 	return Error::none;
@@ -89,7 +89,7 @@ Error on_receive(Transport &trans, const rdmaxx_completion &completion)
 		CHECK(on_reply(trans, *slot, message, completion));
 	} else if (tag == exchange.flush_tag && exchange.flush == Phase::sent) {
 		CHECK(on_flushed(trans, exchange, header));
-		trans.receives.give_back(receive);
+		trans.receives.put(receive);
 	} else {
 		return Error::unknown_tag;
 	}
@@ -157,7 +157,7 @@ void poll(Transport &trans)
 		    rdmaxx_qp_arm(trans.qp.get()))
 			break;
 	}
-	open_gates(trans);
+	admit_waiting(trans);
 }
 
 void poll_if_signalled(Transport &trans)

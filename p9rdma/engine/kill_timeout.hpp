@@ -8,7 +8,7 @@
 namespace p9rdma
 {
 
-class Patience {
+class KillTimeout {
 public:
 	/* A healthy server answers in this time, and needs no Tflush. */
 	static constexpr u32 grace_ms = 1000;
@@ -19,44 +19,45 @@ public:
 	 * as it exits, and is given the grace only once. It may leave a Tclunk
 	 * to netfs's worker and wait for that, so a worker's wait ends too.
 	 */
-	u32 allowance_ms(u8 type) const
+	u32 timeout_ms(u8 type) const
 	{
-		const p9rdma_fate fate = p9rdma_task_fate();
+		const p9rdma_task_state task_state = p9rdma_current_state();
 
-		if (fate == P9RDMA_LIVE ||
-		    (fate == P9RDMA_UNREACHABLE && type != tclunk))
+		if (task_state == P9RDMA_TASK_LIVE ||
+		    (task_state == P9RDMA_TASK_UNKILLABLE && type != tclunk))
 			return unlimited;
-		if (fate == P9RDMA_KILLED && type == tclunk)
+		if (task_state == P9RDMA_TASK_KILLED && type == tclunk)
 			return 0;
 
 		const u32 task = p9rdma_task_id();
-		const Quitter &last = quitters_[task % max_quitters];
+		const Expiry &last = expiries_[task % max_expiries];
 
 		return last.task == task && p9rdma_now_ms() < last.until_ms ?
 			       0 :
 			       grace_ms;
 	}
 
-	void note_giving_up(u8 type)
+	void note_expiry(u8 type)
 	{
 		const u32 task = p9rdma_task_id();
 
-		if (type == tclunk && p9rdma_task_fate() == P9RDMA_KILLED)
+		if (type == tclunk &&
+		    p9rdma_current_state() == P9RDMA_TASK_KILLED)
 			return; /* that one had no grace to use up */
-		quitters_[task % max_quitters] = { p9rdma_now_ms() + memory_ms,
+		expiries_[task % max_expiries] = { p9rdma_now_ms() + memory_ms,
 						   task };
 	}
 
 private:
-	static constexpr u32 max_quitters = 64;
+	static constexpr u32 max_expiries = 64;
 	static constexpr u32 memory_ms = 5000;
 
-	struct Quitter {
+	struct Expiry {
 		u64 until_ms;
 		u32 task;
 	};
 
-	Quitter quitters_[max_quitters]{};
+	Expiry expiries_[max_expiries]{};
 };
 
 } // namespace p9rdma

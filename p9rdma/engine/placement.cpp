@@ -59,7 +59,7 @@ u32 Placement::capacity() const
 }
 
 /* Takes the caller's pages, as far as they run without a gap. */
-void Placement::borrow(p9rdma_call &call, u32 length)
+void Placement::use_callers_pages(p9rdma_call &call, u32 length)
 {
 	const Span<page *> pages = pages_.span();
 
@@ -83,15 +83,15 @@ void Placement::borrow(p9rdma_call &call, u32 length)
 
 Error Placement::gather(p9rdma_call &call, u32 length, bool server_reads)
 {
-	borrow(call, length);
+	use_callers_pages(call, length);
 	if (extent_.length == min(length, capacity()))
 		return Error::none;
 	extent_.offset = 0;
 	extent_.length = min(length, capacity());
-	return stand_in(call, server_reads);
+	return bounce(call, server_reads);
 }
 
-Error Placement::stand_in(p9rdma_call &call, bool server_reads)
+Error Placement::bounce(p9rdma_call &call, bool server_reads)
 {
 	const u32 count = divide_up(extent_.offset + extent_.length, page_size);
 
@@ -125,7 +125,7 @@ bool Placement::keep_pages()
 
 Error Placement::deliver(p9rdma_call &call, u32 length)
 {
-	return borrows_pages() ? Error::none : copy(call, length);
+	return is_zero_copy() ? Error::none : copy(call, length);
 }
 
 Error Placement::copy(p9rdma_call &call, u32 length)

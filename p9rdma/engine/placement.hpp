@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
  * The memory that a server reads or writes for one request: the caller's own
- * pages if they have no gaps, or else stand-ins, with a copy.
+ * pages if they have no gaps, or else bounce pages, with a copy.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ namespace p9rdma
 
 using namespace rdmaxx;
 
-class Placement : Pinned {
+class Placement : Immovable {
 public:
 	~Placement();
 
@@ -42,7 +42,7 @@ public:
 		return mapped_;
 	}
 
-	bool borrows_pages() const
+	bool is_zero_copy() const
 	{
 		return !held_;
 	}
@@ -63,8 +63,8 @@ public:
 	}
 
 private:
-	void borrow(p9rdma_call &call, u32 length);
-	Error stand_in(p9rdma_call &call, bool server_reads);
+	void use_callers_pages(p9rdma_call &call, u32 length);
+	Error bounce(p9rdma_call &call, bool server_reads);
 	Error copy(p9rdma_call &call, u32 length);
 	u32 capacity() const;
 
@@ -73,7 +73,8 @@ private:
 	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
 	rdmaxx_extent extent_{};
 	rdmaxx_remote remote_{};
-	u32 held_ = 0; /* from the first: stand-ins, or a dead caller's pages */
+	u32 held_ =
+		0; /* from the first: bounce pages, or a dead caller's pages */
 	bool mapped_ = false;
 };
 

@@ -27,7 +27,7 @@ public:
 
 	Error submit(Work::Kind kind, Slot &slot);
 	Error submit_probe(bool read);
-	/* Moves @completed, and the entries that it vouches for, to @done. */
+	/* Moves @completed, and the entries before it, to @done. */
 	Error retire(const Work &completed, BoxList<Work> &done);
 	void recycle(Box<Work> work);
 

@@ -31,7 +31,7 @@ struct XattrFid {
 
 enum class Phase : u8 {
 	none,
-	wanted, /* a Tflush that has yet to pass the gate */
+	wanted, /* a Tflush that waits for a credit */
 	queued,
 	sent,
 	answered, /* by its reply or, for a request, by its Rflush */
@@ -57,7 +57,7 @@ struct Exchange {
 		return flush == Phase::queued || flush == Phase::sent;
 	}
 
-	p9rdma_call *caller = nullptr; /* null in an orphan */
+	p9rdma_call *caller = nullptr; /* null once it is abandoned */
 	Request request;
 	Receive *receive = nullptr; /* null until a reply comes, if one does */
 	Reply reply;
@@ -70,7 +70,7 @@ struct Exchange {
 	u8 awaited = 0; /* Send Queue entries whose completion is due */
 };
 
-struct Slot : Pinned {
+struct Slot : Immovable {
 	Slot *next = nullptr;
 	Exchange exchange;
 	BoxList<HeldFid> held; /* fids that wait for this request to end */

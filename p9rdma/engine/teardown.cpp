@@ -67,7 +67,7 @@ void fail_on(Transport &trans, Error cause, const char *detail)
 		return p9rdma_complete(trans.cm_done);
 	p9rdma_count(trans.mount, p9rdma_stat_connected, -1);
 	p9rdma_count(trans.mount, p9rdma_stat_requests_in_flight,
-		     -s64{ trans.gates.requests() });
+		     -s64{ trans.credits.requests() });
 	wake_everyone(trans);
 	p9rdma_schedule_teardown(trans.mount);
 }

@@ -15,7 +15,7 @@
 namespace p9rdma
 {
 
-/* A caller at a closed gate. */
+/* A caller that waits for a credit. */
 struct Waiter {
 	Waiter *next = nullptr;
 	p9rdma_call *call = nullptr;
@@ -45,26 +45,26 @@ struct Watchdog {
  * @cause: why @state went to flushing
  * @cm_id: the connection manager's ID
  * @qp: the protection domain, queue pair and completion queue
- * @terms: the sizes that the options, the device and the server allow
+ * @params: the sizes that the options, the device and the server allow
  * @dotl: whether the mount speaks 9P2000.L
- * @gates: block a sender when either queue is full, and count excess_rc, the
+ * @credits: block a sender when either queue is full, and count excess_rc, the
  *	Receives left posted by requests that got no reply
- * @waiters: the callers that @gates have blocked, in order
+ * @waiters: the callers that @credits have blocked, in order
  * @tags: which slot each tag on the wire belongs to
  * @sender: the Send Queue
  * @slots: one for each request that has been in flight at the same time
  * @receives: the Receive buffers
- * @flushes: slots whose Tflush waits for @gates
- * @clunks: held fids whose Tclunk waits for @gates
+ * @flushes: slots whose Tflush waits for @credits
+ * @clunks: held fids whose Tclunk waits for @credits
  * @xattr_fids: the fids between their Txattrcreate and their Tclunk
- * @patience: the tasks that have given up waiting
+ * @kill_timeout: the tasks that have given up waiting
  * @watchdog: how long the server has been silent
  * @buffer_bytes: what @slots and @receives have added to memory_bytes
  *
  * @cm_id and @qp are gone once @state is closed. Buffers stay, unmapped, until
  * the unmount, so that a caller that is copying never holds up the device.
  */
-struct p9_trans_rdma : rdmaxx::Pinned {
+struct p9_trans_rdma : rdmaxx::Immovable {
 	p9rdma_mount *mount = nullptr;
 	sockaddr_storage *addr = nullptr;
 	mutex *req_lock = nullptr;
@@ -75,19 +75,19 @@ struct p9_trans_rdma : rdmaxx::Pinned {
 	rdmaxx::Error cause = rdmaxx::Error::none;
 	rdmaxx::Handle<rdmaxx_endpoint, p9rdma_destroy_id> cm_id;
 	rdmaxx::Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
-	p9rdma::Terms terms;
+	p9rdma::ConnParams params;
 	bool dotl = true;
 
-	p9rdma::Gates gates;
+	p9rdma::Credits credits;
 	rdmaxx::List<p9rdma::Waiter> waiters;
 	p9rdma::Tags<p9rdma::Slot> tags;
 	p9rdma::Sender sender;
-	rdmaxx::Stock<p9rdma::Slot> slots;
-	rdmaxx::Stock<p9rdma::Receive> receives;
+	rdmaxx::FixedPool<p9rdma::Slot> slots;
+	rdmaxx::FixedPool<p9rdma::Receive> receives;
 	rdmaxx::List<p9rdma::Slot> flushes;
 	rdmaxx::BoxList<p9rdma::HeldFid> clunks;
 	rdmaxx::BoxList<p9rdma::XattrFid> xattr_fids;
-	p9rdma::Patience patience;
+	p9rdma::KillTimeout kill_timeout;
 	p9rdma::Watchdog watchdog;
 	s64 buffer_bytes = 0;
 };
@@ -97,7 +97,7 @@ namespace p9rdma
 
 using Transport = p9_trans_rdma;
 
-class [[nodiscard]] Lock : Pinned {
+class [[nodiscard]] Lock : Immovable {
 public:
 	explicit Lock(Transport &trans) : mutex_(trans.req_lock)
 	{
@@ -135,11 +135,11 @@ void fail_on(Transport &trans, Error cause, const char *detail = nullptr);
 
 /* admission.cpp */
 /* Makes sure that there is a slot and a Receive for one more request. */
-Error stock_up(Transport &trans);
+Error reserve(Transport &trans);
 /* Null if the gate is closed, or memory is short. */
 Slot *admit(Transport &trans);
 /* Lets through all that waits and now can: Tflush, Tclunk, then callers. */
-void open_gates(Transport &trans);
+void admit_waiting(Transport &trans);
 /* Gives the request in @slot its tag, and queues it. */
 void send_request(Transport &trans, Slot &slot);
 
@@ -152,7 +152,7 @@ void advance(Transport &trans, Slot &slot);
 
 /* orphans.cpp */
 void request_flush(Transport &trans, Slot &slot);
-bool must_follow_orphan(const Transport &trans, const Request &request);
+bool must_follow_abandoned(const Transport &trans, const Request &request);
 enum class Outcome : u8 { unsent, unknown, replied };
 /* For a caller that is leaving, however @request went. */
 void guard_fids(Transport &trans, const Request &request, Outcome outcome);

@@ -17,7 +17,7 @@ constexpr u32 give_up_after_ticks = 45;
 bool is_busy(const Transport &trans)
 {
 	return is_up(trans) &&
-	       (trans.gates.requests() || !trans.waiters.empty() ||
+	       (trans.credits.requests() || !trans.waiters.empty() ||
 		!trans.clunks.empty());
 }
 
@@ -31,7 +31,7 @@ Error check_link(Transport &trans)
 
 	/* siw overlooks what comes before its accept returns, until more comes. */
 	const u32 ticks =
-		trans.terms.iwarp && !watchdog.heard ? 1 : probe_after_ticks;
+		trans.params.iwarp && !watchdog.heard ? 1 : probe_after_ticks;
 
 	if (watchdog.probing || watchdog.silent_ticks < ticks)
 		return Error::none;

@@ -27,7 +27,7 @@ struct p9rdma_mount {
 	u32 fids_held_below;
 
 	struct rdmaxx_stats stats;
-	struct p9rdma_facts facts;
+	struct p9rdma_conn_info info;
 	char device[IB_DEVICE_NAME_MAX]; /* a copy: the device may go first */
 
 	spinlock_t signal_lock; /* guards @callers, and setting @signalled */

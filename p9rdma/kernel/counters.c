@@ -13,14 +13,14 @@
 #define RDMAXX_STAT(name) p9rdma_stat_##name
 
 /* clang-format off */
-#define RDMAXX_FACTS(X) \
+#define RDMAXX_ATTRS(X) \
 	X(peer, "%pISpc", &object->addr) \
 	X(device, "%s", object->device) \
 	X(msize, "%u", READ_ONCE(object->client->msize)) \
-	X(inline_size, "%u", object->facts.inline_size) \
-	X(credits, "%u", object->facts.credits) \
-	X(window, "%u", object->facts.window) \
-	X(extended, "%d", object->facts.extended)
+	X(inline_size, "%u", object->info.inline_size) \
+	X(credits, "%u", object->info.credits) \
+	X(window, "%u", object->info.window) \
+	X(extended, "%d", object->info.extended)
 
 #define RDMAXX_CAUSES(X) \
 	X(bug) X(no_memory) X(dma_map) X(no_region) X(registration) X(post) \
@@ -36,10 +36,10 @@
 
 #include <common/counters.c>
 
-void p9rdma_note_facts(struct p9rdma_mount *mount,
-		       const struct p9rdma_facts *facts)
+void p9rdma_note_connected(struct p9rdma_mount *mount,
+			   const struct p9rdma_conn_info *info)
 {
-	mount->facts = *facts;
+	mount->info = *info;
 	strscpy(mount->device, mount->endpoint.id->device->name,
 		sizeof(mount->device));
 }

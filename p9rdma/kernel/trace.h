@@ -29,8 +29,8 @@ TRACE_EVENT(rdmaxx_9p_mount,
 		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc",
 			 &mount->addr);
 		memcpy(__entry->device, mount->device, IB_DEVICE_NAME_MAX);
-		__entry->credits = mount->facts.credits;
-		__entry->extended = mount->facts.extended;
+		__entry->credits = mount->info.credits;
+		__entry->extended = mount->info.extended;
 	),
 	TP_printk("id=%llu peer=%s device=%s credits=%u extended=%d",
 		  __entry->id, __entry->peer, __entry->device,
@@ -89,6 +89,6 @@ RDMAXX_ERROR_EVENT(rdmaxx_9p_error);
 #endif /* P9RDMA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH p9rdma/kernel
+#define TRACE_INCLUDE_PATH p9rdma / kernel
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

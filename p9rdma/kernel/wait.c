@@ -102,18 +102,18 @@ void p9rdma_wake(struct p9rdma_call *call)
 }
 
 /* The 9P core hides pending signals, by clearing TIF_SIGPENDING. */
-enum p9rdma_fate p9rdma_task_fate(void)
+enum p9rdma_task_state p9rdma_current_state(void)
 {
 	const int exit_signal_mask = 0x7f;
 
 	if (current->flags & PF_KTHREAD)
-		return P9RDMA_UNREACHABLE;
+		return P9RDMA_TASK_UNKILLABLE;
 	if (!(current->flags & PF_EXITING))
-		return __fatal_signal_pending(current) ? P9RDMA_KILLED :
-							 P9RDMA_LIVE;
+		return __fatal_signal_pending(current) ? P9RDMA_TASK_KILLED :
+							 P9RDMA_TASK_LIVE;
 	return READ_ONCE(current->signal->group_exit_code) & exit_signal_mask ?
-		       P9RDMA_KILLED :
-		       P9RDMA_UNREACHABLE;
+		       P9RDMA_TASK_KILLED :
+		       P9RDMA_TASK_UNKILLABLE;
 }
 
 u32 p9rdma_task_id(void)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Which calls go on at once, and which wait: for the cap, or so as not to leave
- * an earlier RPCSEC_GSS call too far behind.
+ * Which calls go on at once, and which wait: for max_held_kb, or so as not to
+ * leave an earlier RPCSEC_GSS call too far behind.
  */
 #include "connection.hpp"
 #include "protocol/binding.hpp"
@@ -28,7 +28,7 @@ bool needs_reads(const Header &header)
 
 bool is_in_window(const Connection &connection, u64 order)
 {
-	u64 &least = connection.link->least_gss_order;
+	u64 &least = connection.queues->least_gss_order;
 
 	if (order - least < gss_window)
 		return true;
@@ -42,52 +42,52 @@ bool is_in_window(const Connection &connection, u64 order)
 
 bool may_go(Connection &connection, Call &call)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 
 	if (call.gss_order && !is_in_window(connection, call.gss_order))
 		return false;
-	if (call.held && !link.allowance.hold(call.held))
+	if (call.held && !queues.held_charge.hold(call.held))
 		return false;
 	if (call.gss_order && !needs_reads(call.header))
-		note_ready(link, call);
+		note_ready(queues, call);
 	return true;
 }
 
 } // namespace
 
-void svcrdma::note_ready(Link &link, Call &call)
+void svcrdma::note_ready(Queues &queues, Call &call)
 {
 	if (take(call.gss_order))
-		link.gss_calls--;
+		queues.gss_calls--;
 }
 
 bool svcrdma::admit(Connection &connection, Call &call)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 
-	if (!call.held && !link.gss_calls)
+	if (!call.held && !queues.gss_calls)
 		return true;
 	if (call.fault == Error::none && may_be_gss(call.header)) {
-		call.gss_order = ++link.last_gss_order;
-		link.gss_calls++;
+		call.gss_order = ++queues.last_gss_order;
+		queues.gss_calls++;
 	}
-	if ((!call.held || link.waiting.empty()) && may_go(connection, call))
+	if ((!call.held || queues.waiting.empty()) && may_go(connection, call))
 		return true;
 	svcrdma_count(connection.xprt, svcrdma_stat_cap_waits, 1);
-	link.waiting.push_back(&call);
-	link.sender.hurry();
+	queues.waiting.push_back(&call);
+	queues.sender.arm_always();
 	return false;
 }
 
 void svcrdma::admit_waiting(Connection &connection)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 
-	while (Call *call = link.waiting.front()) {
+	while (Call *call = queues.waiting.front()) {
 		if (!may_go(connection, *call)) {
-			link.sender.hurry();
+			queues.sender.arm_always();
 			return;
 		}
-		link.ready.push_back(link.waiting.pop_front());
+		queues.ready.push_back(queues.waiting.pop_front());
 	}
 }

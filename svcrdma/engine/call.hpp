@@ -22,7 +22,7 @@ struct svcrdma_call {
 	u32 received = 0;
 	Stage stage = ours;
 	rdmaxx::Error fault = rdmaxx::Error::none; /* of the message */
-	u32 held = 0; /* what it counts against the cap */
+	u32 held = 0; /* what it counts against max_held_kb */
 	bool dropped = false; /* by nfsd, and yet to be taken back */
 	/* While it may be RPCSEC_GSS and is not ready for nfsd, its place. */
 	u64 gss_order = 0;
@@ -31,7 +31,7 @@ struct svcrdma_call {
 	rdmaxx::Box<svcrdma::Sink> sink;
 	svcrdma::CallPlan plan{};
 	rdmaxx::Handle<u8, svcrdma_flat_put> flat; /* a copy of the sink */
-	rdmaxx::Box<svcrdma::Loan> loan;
+	rdmaxx::Box<svcrdma::ReplyPages> reply_pages;
 	rdmaxx::SmallVector<svcrdma::Range, svcrdma::max_chunks> results;
 };
 

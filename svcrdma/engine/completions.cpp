@@ -7,19 +7,19 @@ using namespace svcrdma;
 namespace
 {
 
-Error poll_sends(Link &link)
+Error poll_sends(Queues &queues)
 {
 	Works done;
 
-	CHECK(link.sender.collect(done));
+	CHECK(queues.sender.collect(done));
 	for (const Work *work = done.front(); work; work = work->next) {
 		if (!work->call)
 			continue;
-		note_ready(link, *work->call);
-		link.ready.push_back(work->call);
+		note_ready(queues, *work->call);
+		queues.ready.push_back(work->call);
 	}
 	/* This unmaps the Reads, before any thread looks at what they read. */
-	link.finish(done);
+	queues.finish(done);
 	return Error::none;
 }
 
@@ -27,29 +27,29 @@ Error poll_sends(Link &link)
 Result<bool> poll_receives(Connection &connection)
 {
 	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
-	Link &link = *connection.link;
-	const u32 count = rdmaxx_qp_poll(link.qp.get(), batch);
+	Queues &queues = *connection.queues;
+	const u32 count = rdmaxx_qp_poll(queues.qp.get(), batch);
 
 	for (const rdmaxx_completion &completion : Span(batch, count)) {
 		auto *call = static_cast<Call *>(completion.cookie);
 
 		if (completion.outcome != RDMAXX_RECEIVED) {
-			link.sender.diagnose();
+			queues.sender.diagnose();
 			return close_for(connection.xprt, completion);
 		}
 		call->received = completion.bytes;
 		call->stage = Call::arrived;
-		link.ready.push_back(call);
+		queues.ready.push_back(call);
 	}
-	return count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(link.qp.get());
+	return count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(queues.qp.get());
 }
 
 /* The next call that may go on. The others are set aside. */
 Result<Call *> pick(Connection &connection)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 
-	while (Call *call = link.ready.pop_front()) {
+	while (Call *call = queues.ready.pop_front()) {
 		if (call->stage != Call::arrived)
 			return call;
 		CHECK(examine(connection, *call));
@@ -61,7 +61,7 @@ Result<Call *> pick(Connection &connection)
 
 Result<Call *> next(Connection &connection, bool &more)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 	Call *call = TRY(pick(connection));
 	bool armed = true;
 
@@ -69,17 +69,17 @@ Result<Call *> next(Connection &connection, bool &more)
 	 * While calls are queued an event can be swallowed, so the last one
 	 * out always looks for more.
 	 */
-	if (link.ready.empty()) {
-		CHECK(poll_sends(link));
+	if (queues.ready.empty()) {
+		CHECK(poll_sends(queues));
 		if (read_once(connection.has_dropped)) [[unlikely]]
 			CHECK(take_back_dropped(connection));
-		if (!link.waiting.empty())
+		if (!queues.waiting.empty())
 			admit_waiting(connection);
 		armed = TRY(poll_receives(connection));
 		if (!call)
 			call = TRY(pick(connection));
 	}
-	more = !link.ready.empty() || !armed;
+	more = !queues.ready.empty() || !armed;
 	return call;
 }
 
@@ -87,14 +87,14 @@ Result<Call *> next(Connection &connection, bool &more)
 
 svcrdma_call *svcrdma_next(svcxprt_rdma *rdma, bool *more)
 {
-	Link *link = rdma->link.get();
+	Queues *queues = rdma->queues.get();
 
 	*more = false;
-	if (!link || link->failed)
+	if (!queues || queues->failed)
 		return nullptr;
 
 	Result<Call *> call = next(*rdma, *more);
 
-	link->failed = close_on(*rdma, call.error());
+	queues->failed = close_on(*rdma, call.error());
 	return call.value();
 }

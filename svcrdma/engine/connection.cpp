@@ -13,17 +13,17 @@ namespace
 Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint,
 		const svcrdma_request &request)
 {
-	Terms &terms = connection.terms;
+	ConnParams &params = connection.params;
 	rdmaxx_device_limits device;
 
 	rdmaxx_query_device(endpoint, &device);
 	do {
-		terms = TRY(negotiate(device, request));
-		connection.link->qp.reset(
-			rdmaxx_qp_create_split(endpoint, &terms.qp));
-		if (connection.link->qp)
+		params = TRY(negotiate(device, request));
+		connection.queues->qp.reset(
+			rdmaxx_qp_create_split(endpoint, &params.qp));
+		if (connection.queues->qp)
 			return Error::none;
-		device.send_sges = terms.qp.send_sges / 2;
+		device.send_sges = params.qp.send_sges / 2;
 	} while (device.send_sges);
 	return Error::queue_pair;
 }
@@ -31,20 +31,20 @@ Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint,
 Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 	     const svcrdma_request &request)
 {
-	connection.link = TRY(make_box<Link>());
+	connection.queues = TRY(make_box<Queues>());
 	CHECK(create_qp(connection, endpoint, request));
 
-	const Terms &terms = connection.terms;
-	const wire::PrivateData ours = our_private_data(terms);
-	Link &link = *connection.link;
+	const ConnParams &params = connection.params;
+	const wire::PrivateData ours = our_private_data(params);
+	Queues &queues = *connection.queues;
 
-	CHECK(link.allowance.init(connection.xprt, connection.budget));
-	CHECK(link.supplies.init(connection.xprt, link.qp.get(),
-				 terms.agreed.reply_inline));
-	CHECK(link.sender.init(connection.xprt, link.qp.get(), terms));
+	CHECK(queues.held_charge.init(connection.xprt, connection.held_limit));
+	CHECK(queues.pools.init(connection.xprt, queues.qp.get(),
+				params.info.reply_inline));
+	CHECK(queues.sender.init(connection.xprt, queues.qp.get(), params));
 	if (!svc_rdma_post_recvs(&connection))
 		return Error::no_receives;
-	if (!rdmaxx_qp_accept(link.qp.get(), terms.reads_in_flight, &ours,
+	if (!rdmaxx_qp_accept(queues.qp.get(), params.reads_in_flight, &ours,
 			      sizeof(ours)))
 		return Error::accept;
 	return Error::none;
@@ -52,7 +52,7 @@ Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 
 void count_call(const Connection &connection, long change)
 {
-	const u32 bytes = sizeof(Call) + connection.terms.agreed.call_inline;
+	const u32 bytes = sizeof(Call) + connection.params.info.call_inline;
 
 	svcrdma_count(connection.xprt, svcrdma_stat_memory_bytes,
 		      change * bytes);
@@ -67,14 +67,14 @@ void free_call(const Connection &connection, Box<Call> &call)
 
 Error post_first_receives(Connection &connection)
 {
-	const u32 count = connection.terms.qp.recv_depth;
-	rdmaxx_qp *qp = connection.link->qp.get();
+	const u32 count = connection.params.qp.recv_depth;
+	rdmaxx_qp *qp = connection.queues->qp.get();
 
 	connection.calls = TRY(Array<Box<Call>>::make(count));
 	for (Box<Call> &call : connection.calls.span()) {
 		call = TRY(make_box<Call>());
 		count_call(connection, 1);
-		CHECK(call->buffer.init(qp, connection.terms.agreed.call_inline,
+		CHECK(call->buffer.init(qp, connection.params.info.call_inline,
 					DmaBuffer::for_receives));
 		CHECK(post_receive(qp, *call));
 	}
@@ -83,7 +83,7 @@ Error post_first_receives(Connection &connection)
 
 } // namespace
 
-Error Link::submit(Works &works)
+Error Queues::submit(Works &works)
 {
 	Works done;
 
@@ -92,7 +92,7 @@ Error Link::submit(Works &works)
 	return Error::none;
 }
 
-void Link::finish(Works &done)
+void Queues::finish(Works &done)
 {
 	u64 held = 0;
 
@@ -100,18 +100,18 @@ void Link::finish(Works &done)
 		return;
 	for (const Work *work = done.front(); work; work = work->next)
 		held += work->held;
-	supplies.recycle(done);
-	allowance.release(held);
+	pools.recycle(done);
+	held_charge.release(held);
 }
 
-void Link::take_back(Call &call)
+void Queues::take_back(Call &call)
 {
 	call.stage = Call::ours;
 	if (call.sink)
-		supplies.recycle(move(call.sink));
-	if (call.loan)
-		supplies.recycle(move(call.loan));
-	allowance.release(take(call.held));
+		pools.recycle(move(call.sink));
+	if (call.reply_pages)
+		pools.recycle(move(call.reply_pages));
+	held_charge.release(take(call.held));
 }
 
 int svcrdma::close_on(Connection &connection, Error error)
@@ -127,44 +127,44 @@ int svcrdma::close_on(Connection &connection, Error error)
 	return post_first_receives(*rdma) == Error::none;
 }
 
-svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_budget *budget)
+svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_held_limit *held_limit)
 {
 	Box<Connection> connection = make_box<Connection>().value();
 
 	if (connection) {
 		connection->xprt = xprt;
-		connection->budget = budget;
+		connection->held_limit = held_limit;
 	}
 	return connection.leak();
 }
 
 void svcrdma_accept(svcxprt_rdma *rdma, rdmaxx_endpoint *endpoint,
-		    const svcrdma_request *request, svcrdma_terms *terms)
+		    const svcrdma_request *request, svcrdma_conn_info *params)
 {
-	*terms = {};
+	*params = {};
 	rdma->accepted_ms = request->now_ms;
 	if (close_on(*rdma, accept(*rdma, endpoint, *request)))
 		svcrdma_shutdown(rdma);
 	else
-		*terms = rdma->terms.agreed;
+		*params = rdma->params.info;
 }
 
 void svcrdma_shutdown(svcxprt_rdma *rdma)
 {
-	if (rdma->link && rdma->link->qp)
-		rdmaxx_qp_stop(rdma->link->qp.get());
+	if (rdma->queues && rdma->queues->qp)
+		rdmaxx_qp_stop(rdma->queues->qp.get());
 	/* An NFSv4.1 session can keep a closed connection for a long time. */
 	for (Box<Call> &call : rdma->calls.span()) {
 		if (call && call->stage == Call::with_nfsd) {
 			call->buffer.unmap();
 			continue;
 		}
-		/* The link frees it, after unmapping the Reads that fill it. */
+		/* It is freed after the Reads that fill it are unmapped. */
 		if (call && call->sink)
-			rdma->link->supplies.recycle(move(call->sink));
+			rdma->queues->pools.recycle(move(call->sink));
 		free_call(*rdma, call);
 	}
-	rdma->link.reset();
+	rdma->queues.reset();
 }
 
 void svcrdma_destroy(svcxprt_rdma *rdma)

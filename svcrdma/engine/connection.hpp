@@ -12,7 +12,7 @@ namespace svcrdma
 {
 
 /* All that holds on to the device. It ends at the shutdown. */
-struct Link {
+struct Queues {
 	/* Posts @works, and finishes whatever is found to have completed. */
 	Error submit(Works &works);
 	void finish(Works &done);
@@ -21,12 +21,12 @@ struct Link {
 
 	/* First, so that it is destroyed after what was mapped through it. */
 	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
-	Allowance allowance; /* so that it is repaid after the pages go */
-	Supplies supplies; /* so that sinks outlast the Sender's Reads */
+	HeldCharge held_charge; /* uncharged after the pages go */
+	Pools pools; /* so that sinks outlast the Sender's Reads */
 	Sender sender;
 	/* These belong to the one caller of svcrdma_next(). */
 	List<Call> ready;
-	List<Call> waiting; /* for the cap, or for an earlier call */
+	List<Call> waiting; /* for max_held_kb, or for an earlier call */
 	u32 gss_calls = 0; /* that have a gss_order */
 	u64 last_gss_order = 0;
 	u64 least_gss_order = 0; /* none has a lower one */
@@ -39,12 +39,12 @@ struct Link {
 /* Lasts until nfsd lets go, which can be long after the device has gone. */
 struct svcxprt_rdma {
 	svcrdma_xprt *xprt = nullptr;
-	svcrdma_budget *budget = nullptr;
-	svcrdma::Terms terms{};
+	svcrdma_held_limit *held_limit = nullptr;
+	svcrdma::ConnParams params{};
 	u32 accepted_ms = 0;
 	bool has_dropped = false; /* a call's flag of that name may be set */
 	rdmaxx::Array<rdmaxx::Box<svcrdma_call>> calls;
-	rdmaxx::Box<svcrdma::Link> link;
+	rdmaxx::Box<svcrdma::Queues> queues;
 };
 
 namespace svcrdma
@@ -86,7 +86,7 @@ bool admit(Connection &connection, Call &call);
 /* Makes ready those that were set aside and now may go on. */
 void admit_waiting(Connection &connection);
 /* @call has all of its bytes, and no later one will reach nfsd before it. */
-void note_ready(Link &link, Call &call);
+void note_ready(Queues &queues, Call &call);
 
 /* dropped.cpp */
 /* For the one caller of svcrdma_next(), when has_dropped is set. */

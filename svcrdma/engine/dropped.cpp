@@ -30,24 +30,24 @@ void svcrdma_drop(svcxprt_rdma *rdma, svcrdma_call *call)
 
 Error svcrdma::take_back_dropped(Connection &connection)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 
 	__atomic_store_n(&connection.has_dropped, false, __ATOMIC_SEQ_CST);
 	for (const Box<Call> &call : connection.calls.span()) {
 		if (!__atomic_exchange_n(&call->dropped, false,
 					 __ATOMIC_SEQ_CST))
 			continue;
-		link.take_back(*call);
-		CHECK(post_receive(link.qp.get(), *call));
+		queues.take_back(*call);
+		CHECK(post_receive(queues.qp.get(), *call));
 	}
-	write_once(link.owes_reply, true);
+	write_once(queues.owes_reply, true);
 	svcrdma_tick_later(connection.xprt);
 	return Error::none;
 }
 
 Result<bool> svcrdma::check_dropped(const Connection &connection, u32 now_ms)
 {
-	if (!read_once(connection.link->owes_reply))
+	if (!read_once(connection.queues->owes_reply))
 		return false;
 	if (now_ms - connection.accepted_ms >= least_age_ms)
 		return Error::dropped;

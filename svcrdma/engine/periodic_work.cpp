@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* What a connection does between calls: gives things back, and notices stalls. */
+/* What a connection does between calls: frees spares, and times transfers out. */
 #include "connection.hpp"
 
 using namespace svcrdma;
@@ -7,35 +7,35 @@ using namespace svcrdma;
 namespace
 {
 
-/* A client that stalls while others wait for the cap gets this much less time. */
-constexpr u32 impatience = 4;
+/* The transfer timeout is divided by this while others wait for max_held_kb. */
+constexpr u32 exhausted_divisor = 4;
 
 Result<bool> tick(Connection &connection, u32 now_ms)
 {
-	Link &link = *connection.link;
-	const bool is_short = connection.budget->is_short();
+	Queues &queues = *connection.queues;
+	const bool is_exhausted = connection.held_limit->is_exhausted();
 	Works done;
-	const bool sending = TRY(
-		link.sender.tick({ .now_ms = now_ms,
-				   .patience_ms = svcrdma_stall_timeout_ms() /
-						  (is_short ? impatience : 1),
-				   .hurry = link.allowance.is_wanted() },
-				 done));
+	const bool sending = TRY(queues.sender.tick(
+		{ .now_ms = now_ms,
+		  .timeout_ms = svcrdma_stall_timeout_ms() /
+				(is_exhausted ? exhausted_divisor : 1),
+		  .always_armed = queues.held_charge.is_contended() },
+		done));
 
-	link.finish(done);
+	queues.finish(done);
 
-	const bool borrowing = link.allowance.trim();
+	const bool charged = queues.held_charge.trim();
 
-	link.supplies.trim(is_short);
-	return TRY(check_dropped(connection, now_ms)) || sending || borrowing ||
-	       link.supplies.has_spares();
+	queues.pools.trim(is_exhausted);
+	return TRY(check_dropped(connection, now_ms)) || sending || charged ||
+	       queues.pools.has_spares();
 }
 
 } // namespace
 
 void svcrdma_tick(svcxprt_rdma *rdma, u32 now_ms)
 {
-	if (!rdma->link)
+	if (!rdma->queues)
 		return;
 
 	Result<bool> again = tick(*rdma, now_ms);
@@ -46,5 +46,5 @@ void svcrdma_tick(svcxprt_rdma *rdma, u32 now_ms)
 
 u64 svcrdma_shrink(svcxprt_rdma *rdma)
 {
-	return rdma->link ? rdma->link->supplies.trim(true) : 0;
+	return rdma->queues ? rdma->queues->pools.trim(true) : 0;
 }

@@ -13,9 +13,9 @@ Error RdmaBuilder::aim(const Segment &segment)
 
 Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 {
-	const u32 most = is_read_ ? terms_.read_fragments :
-				    terms_.write_fragments;
-	const bool needs_region = is_read_ && terms_.read_needs_region;
+	const u32 most = is_read_ ? params_.read_fragments :
+				    params_.write_fragments;
+	const bool needs_region = is_read_ && params_.read_needs_region;
 
 	while (length) {
 		const u32 skip = offset % page_size;
@@ -28,7 +28,7 @@ Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 		const rdmaxx_extent extent = { slots.data(), skip, part };
 
 		if (!work_)
-			work_ = TRY(supplies_.get_rdma());
+			work_ = TRY(pools_.get_rdma());
 
 		const u32 taken = rdmaxx_rw_add(work_->rw.get(), &extent, most,
 						!kept_.contains(slots));
@@ -62,7 +62,7 @@ Error RdmaBuilder::flush()
 		return Error::none;
 	if (!rdmaxx_rw_map(work_->rw.get(), &remote_))
 		return Error::dma_map;
-	if (is_read_ && terms_.read_needs_region)
+	if (is_read_ && params_.read_needs_region)
 		work_->slots++;
 	work_->is_read = is_read_;
 	count_++;

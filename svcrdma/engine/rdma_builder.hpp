@@ -18,9 +18,9 @@ public:
 	 * The caller keeps the pages in the slots @kept until the work is done.
 	 * The work holds any others.
 	 */
-	RdmaBuilder(Supplies &supplies, const Terms &terms, Direction direction,
+	RdmaBuilder(Pools &pools, const ConnParams &params, Direction direction,
 		    Works &out, Span<page *> kept = {})
-		: supplies_(supplies), terms_(terms), out_(out), kept_(kept),
+		: pools_(pools), params_(params), out_(out), kept_(kept),
 		  is_read_(direction == read)
 	{
 	}
@@ -44,8 +44,8 @@ public:
 	}
 
 private:
-	Supplies &supplies_;
-	const Terms &terms_;
+	Pools &pools_;
+	const ConnParams &params_;
 	Works &out_;
 	const Span<page *> kept_;
 	const bool is_read_;

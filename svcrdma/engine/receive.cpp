@@ -94,15 +94,15 @@ struct Reads {
 
 Error build_reads(Connection &connection, Call &call, Reads &reads)
 {
-	Supplies &supplies = connection.link->supplies;
+	Pools &pools = connection.queues->pools;
 
 	reads.works.clear();
 	if (!call.sink)
-		call.sink = TRY(supplies.get_sink());
+		call.sink = TRY(pools.get_sink());
 	CHECK(call.sink->reserve(call.plan.sink_length));
 
 	Fetcher fetcher = {
-		{ supplies, connection.terms, RdmaBuilder::read, reads.works,
+		{ pools, connection.params, RdmaBuilder::read, reads.works,
 		  call.sink->pages() },
 		*call.sink,
 	};
@@ -142,7 +142,7 @@ Result<bool> finish_reads(Connection &connection, Call &call,
 Result<bool> start_reads(Connection &connection, Call &call,
 			 svcrdma_message &message)
 {
-	Link &link = *connection.link;
+	Queues &queues = *connection.queues;
 	Reads reads;
 
 	CHECK(retry_while_short(connection, [&] {
@@ -155,8 +155,8 @@ Result<bool> start_reads(Connection &connection, Call &call,
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
 		      reads.bytes);
 	svcrdma_tick_later(connection.xprt);
-	link.sender.provide_regions(reads.count);
-	CHECK(link.submit(reads.works));
+	queues.sender.provide_regions(reads.count);
+	CHECK(queues.submit(reads.works));
 	return false;
 }
 
@@ -165,10 +165,10 @@ Error take_callback_reply(Connection &connection, Call &call)
 {
 	const u32 length = call.header.body.size();
 	const u32 credits = min<u32>(max(call.header.credits, 1U),
-				     connection.terms.agreed.callback_credits);
+				     connection.params.info.callback_credits);
 	rpc_rqst *callback = svcrdma_callback_fill(
 		connection.xprt, call.header.xid, body_of(call), length);
-	const Error error = post_receive(connection.link->qp.get(), call);
+	const Error error = post_receive(connection.queues->qp.get(), call);
 
 	svcrdma_count(connection.xprt,
 		      callback ? svcrdma_stat_callback_replies :
@@ -185,15 +185,15 @@ bool has_read_list(const Header &header)
 }
 
 /* Finds all that is wrong with a message, before nfsd has acted on it. */
-Error find_fault(const Terms &terms, Call &call, ConstBytes bytes)
+Error find_fault(const ConnParams &params, Call &call, ConstBytes bytes)
 {
 	CHECK(parse_header(bytes, call.header));
 	if (call.header.kind != Header::call)
 		return Error::none;
-	if (reply_header_length(call.header) > terms.agreed.reply_inline)
+	if (reply_header_length(call.header) > params.info.reply_inline)
 		return Error::header_too_large;
 	if (has_read_list(call.header))
-		call.plan = TRY(plan_call(call.header, terms));
+		call.plan = TRY(plan_call(call.header, params));
 	return Error::none;
 }
 
@@ -207,7 +207,7 @@ u32 write_list_length(const Header &header)
 }
 
 /* The most that a call and its reply can hold, apart from their buffers. */
-u32 weigh(const Terms &terms, const Call &call)
+u32 held_size(const ConnParams &params, const Call &call)
 {
 	const Header &header = call.header;
 
@@ -219,7 +219,7 @@ u32 weigh(const Terms &terms, const Call &call)
 		saturating_add(write_list_length(header), header.reply.length);
 
 	/* However short it is, a segment takes a work request. */
-	return max(in + min(out, terms.max_message),
+	return max(in + min(out, params.max_message),
 		   header.segments * page_size);
 }
 
@@ -233,7 +233,7 @@ Result<bool> take_message(Connection &connection, Call &call,
 	} else if (call.header.kind == Header::discard) {
 		svcrdma_count(connection.xprt, svcrdma_stat_messages_discarded,
 			      1);
-		CHECK(post_receive(connection.link->qp.get(), call));
+		CHECK(post_receive(connection.queues->qp.get(), call));
 	} else if (has_read_list(call.header)) {
 		return start_reads(connection, call, message);
 	} else {
@@ -253,16 +253,17 @@ Error svcrdma::examine(Connection &connection, Call &call)
 	svcrdma_count(connection.xprt, svcrdma_stat_received_bytes,
 		      call.received);
 	call.stage = Call::ours;
-	call.fault = find_fault(connection.terms, call, bytes);
-	call.held = call.fault == Error::none ? weigh(connection.terms, call) :
-						0;
+	call.fault = find_fault(connection.params, call, bytes);
+	call.held = call.fault == Error::none ?
+			    held_size(connection.params, call) :
+			    0;
 	return Error::none;
 }
 
 bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
 		     svcrdma_message *message)
 {
-	if (!rdma->link)
+	if (!rdma->queues)
 		return false;
 	*message = {};
 
@@ -285,7 +286,7 @@ void svcrdma_save_pages(svcxprt_rdma *rdma, svcrdma_call *call,
 	if (!length)
 		return;
 	/* If either step fails, nfsd allocates pages as it otherwise would. */
-	call->loan = rdma->link->supplies.get_loan().value();
-	if (call->loan)
-		(void)call->loan->hold(*thread, length);
+	call->reply_pages = rdma->queues->pools.get_reply_pages().value();
+	if (call->reply_pages)
+		(void)call->reply_pages->hold(*thread, length);
 }

@@ -11,47 +11,47 @@ namespace
 {
 
 /* A Send that is being filled. */
-struct Draft {
+struct SendBuffer {
 	Box<Work> work;
 	Bytes room;
 };
 
-Result<Draft> start_send(Connection &connection, u32 length)
+Result<SendBuffer> start_send(Connection &connection, u32 length)
 {
-	Box<Work> work = TRY(connection.link->supplies.get_send());
+	Box<Work> work = TRY(connection.queues->pools.get_send());
 	const Bytes room = TRY(work->buffer.claim(length));
 
 	work->send.length = length;
-	return Draft{ move(work), room };
+	return SendBuffer{ move(work), room };
 }
 
-void give_up(Link &link, Call &call, Work &send)
+void hand_over(Queues &queues, Call &call, Work &send)
 {
 	send.call = &call;
 	if (send.signalled) {
 		send.held = take(call.held);
-		send.loan = move(call.loan);
+		send.reply_pages = move(call.reply_pages);
 	}
-	link.take_back(call);
+	queues.take_back(call);
 }
 
-/* Sends @draft after @works. The call that it answers, if any, is given up. */
-Error finish_send(Connection &connection, Draft &draft, Call *call,
+/* Sends @send after @works. The call that it answers, if any, is given up. */
+Error finish_send(Connection &connection, SendBuffer &send, Call *call,
 		  Works &works)
 {
-	Link &link = *connection.link;
-	Work &work = *draft.work;
+	Queues &queues = *connection.queues;
+	Work &work = *send.work;
 
-	work.send.length -= draft.room.size();
+	work.send.length -= send.room.size();
 	/* Pages should go back soon; a lone Send's buffer can wait. */
 	work.signalled = !works.empty();
 	if (call)
-		give_up(link, *call, work);
+		hand_over(queues, *call, work);
 	svcrdma_count(connection.xprt, svcrdma_stat_sent_bytes,
 		      work.send.length);
-	works.push_back(move(draft.work));
+	works.push_back(move(send.work));
 	svcrdma_tick_later(connection.xprt);
-	return link.submit(works);
+	return queues.submit(works);
 }
 
 Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
@@ -113,41 +113,41 @@ Result<u32> build_writes(RdmaBuilder &builder, const Header &header,
 	return bytes + plan.rest_length;
 }
 
-Result<Draft> draft_reply(Connection &connection, const Header &header,
-			  const ReplyPlan &plan, const xdr_buf *xdr)
+Result<SendBuffer> encode_reply(Connection &connection, const Header &header,
+				const ReplyPlan &plan, const xdr_buf *xdr)
 {
 	const u32 body_length = plan.is_long ? 0 : plan.rest_length;
-	Draft draft = TRY(start_send(connection, reply_header_length(header) +
-							 body_length));
+	SendBuffer send = TRY(start_send(
+		connection, reply_header_length(header) + body_length));
 
-	CHECK(encode_reply_header(draft.room, header, plan,
-				  connection.terms.agreed.credits));
+	CHECK(encode_reply_header(send.room, header, plan,
+				  connection.params.info.credits));
 	if (!plan.is_long) {
 		for (const Range &range : plan.rest.span())
-			CHECK(copy_range(draft.room, xdr, range));
+			CHECK(copy_range(send.room, xdr, range));
 	}
-	if (connection.terms.invalidate && header.has_sole_handle) {
-		draft.work->send.invalidate = true;
-		draft.work->send.key = header.sole_handle;
+	if (connection.params.invalidate && header.has_sole_handle) {
+		send.work->send.invalidate = true;
+		send.work->send.key = header.sole_handle;
 		svcrdma_count(connection.xprt,
 			      svcrdma_stat_remote_invalidations, 1);
 	}
-	return draft;
+	return send;
 }
 
-/* Afterwards the reply's bytes are in @draft, or in the Writes in @works. */
+/* Afterwards the reply's bytes are in @send, or in the Writes in @works. */
 Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
 		  const ReplyPlan &plan, Span<page *> kept, Works &works,
-		  Draft &draft)
+		  SendBuffer &send)
 {
-	RdmaBuilder builder(connection.link->supplies, connection.terms,
+	RdmaBuilder builder(connection.queues->pools, connection.params,
 			    RdmaBuilder::write, works, kept);
 
 	works.clear();
 
 	const u32 written = TRY(build_writes(builder, call.header, plan, xdr));
 
-	draft = TRY(draft_reply(connection, call.header, plan, xdr));
+	send = TRY(encode_reply(connection, call.header, plan, xdr));
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes, written);
 	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
 	return Error::none;
@@ -157,30 +157,30 @@ Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 		 svcrdma_pages *thread)
 {
 	const svcrdma_message parts = parts_of(xdr);
-	const Span<page *> kept = thread && call.loan ?
-					  call.loan->covered(*thread) :
+	const Span<page *> kept = thread && call.reply_pages ?
+					  call.reply_pages->covered(*thread) :
 					  Span<page *>();
 	ReplyPlan plan{};
 	Works works;
-	Draft draft;
+	SendBuffer send;
 
 	for (Range &result : call.results.span())
 		result = locate(xdr, result);
 	CHECK(plan_reply(call.header, call.results.span(), length_of(parts),
-			 connection.terms.agreed.reply_inline, plan));
+			 connection.params.info.reply_inline, plan));
 	CHECK(retry_while_short(connection, [&] {
 		return build_reply(connection, call, xdr, plan, kept, works,
-				   draft);
+				   send);
 	}));
 
-	/* Before the post, after which another thread may end the loan. */
-	if (thread && call.loan)
-		call.loan->settle(*thread, parts);
+	/* Before the post, after which another thread may recycle the pages. */
+	if (thread && call.reply_pages)
+		call.reply_pages->settle(*thread, parts);
 	else if (thread)
 		keep_clean_pages(*thread, {}, parts);
-	else if (call.loan)
-		call.loan->release();
-	return finish_send(connection, draft, &call, works);
+	else if (call.reply_pages)
+		call.reply_pages->release();
+	return finish_send(connection, send, &call, works);
 }
 
 /* RFC 8167 5.1. A callback is always a Short message. */
@@ -188,7 +188,7 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 {
 	const u32 length = length_of(parts_of(xdr));
 	const wire::Short header = {
-		{ xid, wire::version, connection.terms.agreed.callback_credits,
+		{ xid, wire::version, connection.params.info.callback_credits,
 		  wire::rdma_msg },
 		wire::absent,
 		wire::absent,
@@ -196,16 +196,15 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 	};
 	Works works;
 
-	if (!fits(sizeof(header), length, connection.terms.agreed.reply_inline))
+	if (!fits(sizeof(header), length, connection.params.info.reply_inline))
 		return Error::call_too_large;
 
-	Draft draft = TRY(start_send(connection, sizeof(header) + length));
+	SendBuffer send = TRY(start_send(connection, sizeof(header) + length));
 
-	CHECK(encode(draft.room, header));
-	CHECK(copy_range(draft.room, xdr, { 0, length }));
+	CHECK(encode(send.room, header));
+	CHECK(copy_range(send.room, xdr, { 0, length }));
 	svcrdma_count(connection.xprt, svcrdma_stat_callbacks, 1);
-	if (close_on(connection,
-		     finish_send(connection, draft, nullptr, works)))
+	if (close_on(connection, finish_send(connection, send, nullptr, works)))
 		return Error::closed;
 	return Error::none;
 }
@@ -214,19 +213,19 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 
 Error svcrdma::refuse(Connection &connection, Call &call, Error cause)
 {
-	Draft draft;
+	SendBuffer send;
 	Works works;
 
 	CHECK(retry_while_short(connection, [&] {
-		draft = TRY(start_send(connection, sizeof(wire::Short)));
+		send = TRY(start_send(connection, sizeof(wire::Short)));
 		return Error::none;
 	}));
 	svcrdma_count(connection.xprt, svcrdma_stat_calls_refused, 1);
 	svcrdma_log_refusal(connection.xprt, call.header.xid, name_of(cause),
 			    describe(cause));
-	CHECK(encode_error(draft.room, call.header, cause,
-			   connection.terms.agreed.credits));
-	return finish_send(connection, draft, &call, works);
+	CHECK(encode_error(send.room, call.header, cause,
+			   connection.params.info.credits));
+	return finish_send(connection, send, &call, works);
 }
 
 void svcrdma_mark_result(svcrdma_call *call, u32 offset, u32 length)
@@ -240,7 +239,7 @@ int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
 		  svcrdma_pages *thread)
 {
 	call->flat.reset();
-	if (!rdma->link)
+	if (!rdma->queues)
 		return to_errno(Error::closed);
 
 	const Error error = send_reply(*rdma, *call, xdr, thread);
@@ -255,6 +254,6 @@ int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
 
 int svcrdma_callback(svcxprt_rdma *rdma, u32 xid, const xdr_buf *xdr)
 {
-	return to_errno(rdma->link ? send_callback(*rdma, xid, xdr) :
-				     Error::closed);
+	return to_errno(rdma->queues ? send_callback(*rdma, xid, xdr) :
+				       Error::closed);
 }

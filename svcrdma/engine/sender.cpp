@@ -28,16 +28,16 @@ Result<Box<Region>> Sender::make_region()
 	return region;
 }
 
-Error Sender::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const Terms &terms)
+Error Sender::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const ConnParams &params)
 {
 	xprt_ = xprt;
 	qp_ = qp;
-	depth_ = terms.qp.send_depth;
+	depth_ = params.qp.send_depth;
 	CHECK(state_.init());
 	state_.lock()->queue.set_depth(depth_);
-	if (!terms.read_needs_region || !terms.reads_in_flight)
+	if (!params.read_needs_region || !params.reads_in_flight)
 		return Error::none;
-	region_pages_ = terms.read_fragments;
+	region_pages_ = params.read_fragments;
 
 	/* With one that is always ours, Reads never depend on finding more. */
 	Box<Region> first = TRY(make_region());
@@ -75,8 +75,7 @@ Error Sender::submit(Works &works, Works &done)
 {
 	auto state = state_.lock();
 
-	CHECK(advance(*state, works, done,
-		      !state->watching && state->signalled));
+	CHECK(advance(*state, works, done, !state->armed && state->signalled));
 	if (state->queue.waiting())
 		svcrdma_count(xprt_, svcrdma_stat_stalls, 1);
 	return Error::none;
@@ -87,18 +86,18 @@ Error Sender::collect(Works &done)
 	Works none;
 	auto state = state_.lock();
 
-	if (!take(state->watching))
+	if (!take(state->armed))
 		return Error::none;
 	CHECK(advance(*state, none, done, true));
 	return state->overdue ? Error::stalled : Error::none;
 }
 
-void Sender::hurry()
+void Sender::arm_always()
 {
 	auto state = state_.lock();
 
-	state->hurried = true;
-	watch(*state);
+	state->always_armed = true;
+	arm_if_needed(*state);
 }
 
 void Sender::diagnose()
@@ -123,15 +122,15 @@ Result<bool> Sender::tick(const Tick &tick, Works &done)
 	Works none;
 	auto state = state_.lock();
 
-	state->hurried = tick.hurry;
-	CHECK(advance(*state, none, done, !state->watching));
+	state->always_armed = tick.always_armed;
+	CHECK(advance(*state, none, done, !state->armed));
 	if (take(state->progress) || !state->signalled)
 		state->progress_ms = tick.now_ms;
 	/* nfsd may be what is slow, so the verdict waits for collect(). */
 	if (state->signalled &&
-	    tick.now_ms - state->progress_ms >= tick.patience_ms) {
+	    tick.now_ms - state->progress_ms >= tick.timeout_ms) {
 		state->overdue = true;
-		state->watching = true;
+		state->armed = true;
 		svcrdma_wake(xprt_);
 	}
 	trim_regions(*state, surplus);
@@ -151,7 +150,7 @@ void Sender::trim_regions(State &state, BoxList<Region> &surplus)
 	}
 }
 
-/* After a failed post, a later Send could vouch for Writes that never went. */
+/* After a failed post, a later Send would report Writes that never went. */
 Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 {
 	Error error = state.failed ? Error::closed : Error::none;
@@ -164,7 +163,7 @@ Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 	if (error == Error::none)
 		error = post_admitted(state);
 	state.failed = error != Error::none;
-	watch(state);
+	arm_if_needed(state);
 	return error;
 }
 
@@ -245,13 +244,13 @@ Error Sender::post_admitted(State &state)
 	return Error::none;
 }
 
-void Sender::watch(State &state)
+void Sender::arm_if_needed(State &state)
 {
-	if (state.watching || state.failed)
+	if (state.armed || state.failed)
 		return;
-	state.watching = state.reads || state.queue.waiting() ||
-			 (state.hurried && state.signalled);
-	if (state.watching && !rdmaxx_qp_arm_sends(qp_))
+	state.armed = state.reads || state.queue.waiting() ||
+		      (state.always_armed && state.signalled);
+	if (state.armed && !rdmaxx_qp_arm_sends(qp_))
 		svcrdma_wake(xprt_);
 }
 

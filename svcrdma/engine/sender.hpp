@@ -3,8 +3,8 @@
  * Posts a connection's work, in order, as its Send Queue has room, and finds
  * what has completed.
  *
- * Only a completion that somebody waits for raises an event: the Sender is then
- * "watching". The others are found by the next reply, or by a tick.
+ * The completion queue is armed only while something waits for a completion.
+ * Otherwise the next reply polls it, or a tick does.
  */
 #pragma once
 
@@ -28,22 +28,22 @@ Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion);
 class Sender {
 public:
 	/* May sleep. */
-	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const Terms &terms);
+	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const ConnParams &params);
 	/* May sleep. Tries to have a region for each of @reads more Reads. */
 	void provide_regions(u32 reads);
 
 	Error submit(Works &works, Works &done);
 	/* For svcrdma_next(). Nothing else finishes a Read. */
 	Error collect(Works &done);
-	/* Watches for every completion, until a tick says otherwise. */
-	void hurry();
+	/* Keeps the completion queue armed, until a tick says otherwise. */
+	void arm_always();
 	/* For a connection that has failed: closes it with the cause, if known. */
 	void diagnose();
 
 	struct Tick {
 		u32 now_ms;
-		u32 patience_ms; /* with no progress, before it is a stall */
-		bool hurry;
+		u32 timeout_ms; /* for a transfer that makes no progress */
+		bool always_armed;
 	};
 
 	/* May sleep. Returns whether another tick is needed. */
@@ -60,8 +60,8 @@ private:
 		u32 progress_ms = 0; /* the last tick that saw any */
 		bool progress = true; /* since the last tick */
 		bool overdue = false;
-		bool hurried = false;
-		bool watching = false;
+		bool always_armed = false;
+		bool armed = false;
 		bool failed = false;
 	};
 
@@ -70,7 +70,7 @@ private:
 	Error reap(State &state, Works &done);
 	Error post_admitted(State &state);
 	Error give_region(State &state, Work &read);
-	void watch(State &state);
+	void arm_if_needed(State &state);
 	void trim_regions(State &state, BoxList<Region> &surplus);
 
 	svcrdma_xprt *xprt_ = nullptr;

@@ -25,12 +25,12 @@ struct svcrdma_xprt {
 	struct svc_xprt svc;
 	struct svcxprt_rdma *engine;
 	struct rdmaxx_endpoint endpoint;
-	struct rw_semaphore gate; /* see boundary.h */
+	struct rw_semaphore teardown_sem; /* see boundary.h */
 	struct list_head pending; /* on its listener, until nfsd takes it */
 	struct list_head registered;
 	struct compat_svc_waker waker;
 	struct rdmaxx_stats stats;
-	struct svcrdma_terms terms;
+	struct svcrdma_conn_info params;
 	char device[IB_DEVICE_NAME_MAX];
 	atomic_t closing;
 	const char *cause_name, *cause;
@@ -65,7 +65,7 @@ void svcrdma_count_error(struct svcrdma_xprt *xprt, const char *name);
 u64 svcrdma_total(enum svcrdma_counter counter);
 
 /* registry.c */
-extern struct svcrdma_budget *svcrdma_budget;
+extern struct svcrdma_held_limit *svcrdma_held_limit;
 int svcrdma_registry_init(void);
 void svcrdma_registry_exit(void);
 void svcrdma_register(struct svcrdma_xprt *xprt);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * The NFSv4.1 backchannel (RFC 8167): an RPC client transport that borrows a
+ * The NFSv4.1 backchannel (RFC 8167): an RPC client transport that sends on a
  * server connection. Its congestion window holds the client's credit grant.
  */
 #include <linux/inet.h>
@@ -55,10 +55,10 @@ static int svcrdma_bc_send(struct rpc_rqst *rqst)
 	 * rpciod must not wait for a teardown, which can itself wait for
 	 * memory. Only a teardown makes this fail.
 	 */
-	if (down_read_trylock(&xprt->gate)) {
+	if (down_read_trylock(&xprt->teardown_sem)) {
 		err = svcrdma_callback(xprt->engine, be32_to_cpu(rqst->rq_xid),
 				       &rqst->rq_snd_buf);
-		up_read(&xprt->gate);
+		up_read(&xprt->teardown_sem);
 	}
 	/* Or the RPC client would retry at once, until nfsd noticed the close. */
 	if (err == -ENOTCONN)
@@ -155,7 +155,7 @@ static struct rpc_xprt *svcrdma_bc_setup(struct xprt_create *args)
 	if (!svc || svc->xpt_bc_xprt || args->addrlen > sizeof(rpc->addr))
 		return ERR_PTR(-EINVAL);
 	rpc = xprt_alloc(args->net, sizeof(struct svcrdma_backchannel), 1,
-			 to_svcrdma(svc)->terms.callback_credits);
+			 to_svcrdma(svc)->params.callback_credits);
 	if (!rpc)
 		return ERR_PTR(-ENOMEM);
 

@@ -13,13 +13,13 @@
 #define RDMAXX_STAT(name) svcrdma_stat_##name
 
 /* clang-format off */
-#define RDMAXX_FACTS(X) \
+#define RDMAXX_ATTRS(X) \
 	X(peer, "%s", object->svc.xpt_remotebuf) \
 	X(device, "%s", object->device) \
-	X(credits, "%u", object->terms.credits) \
-	X(callback_credits, "%u", object->terms.callback_credits) \
-	X(call_inline, "%u", object->terms.call_inline) \
-	X(reply_inline, "%u", object->terms.reply_inline)
+	X(credits, "%u", object->params.credits) \
+	X(callback_credits, "%u", object->params.callback_credits) \
+	X(call_inline, "%u", object->params.call_inline) \
+	X(reply_inline, "%u", object->params.reply_inline)
 
 #define RDMAXX_CAUSES(X) \
 	X(bug) X(no_memory) X(dma_map) X(no_region) X(registration) X(post) \

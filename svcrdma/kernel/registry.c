@@ -9,7 +9,7 @@ static LIST_HEAD(connections);
 static unsigned int nr_connections;
 static struct shrinker *shrinker;
 
-struct svcrdma_budget *svcrdma_budget;
+struct svcrdma_held_limit *svcrdma_held_limit;
 
 void svcrdma_register(struct svcrdma_xprt *xprt)
 {
@@ -69,10 +69,10 @@ static unsigned long svcrdma_free_spares(struct shrinker *unused,
 			&connections, struct svcrdma_xprt, registered);
 
 		list_move_tail(&xprt->registered, &connections);
-		if (!down_read_trylock(&xprt->gate))
+		if (!down_read_trylock(&xprt->teardown_sem))
 			continue;
 		freed += svcrdma_shrink(xprt->engine) >> PAGE_SHIFT;
-		up_read(&xprt->gate);
+		up_read(&xprt->teardown_sem);
 	}
 	mutex_unlock(&registry_lock);
 	control->nr_scanned = max(freed, control->nr_to_scan);
@@ -81,13 +81,13 @@ static unsigned long svcrdma_free_spares(struct shrinker *unused,
 
 int __init svcrdma_registry_init(void)
 {
-	svcrdma_budget = svcrdma_budget_create();
-	if (!svcrdma_budget)
+	svcrdma_held_limit = svcrdma_held_limit_create();
+	if (!svcrdma_held_limit)
 		return -ENOMEM;
 	shrinker = compat_shrinker_create(svcrdma_count_spares,
 					  svcrdma_free_spares);
 	if (!shrinker) {
-		svcrdma_budget_destroy(svcrdma_budget);
+		svcrdma_held_limit_destroy(svcrdma_held_limit);
 		return -ENOMEM;
 	}
 	svcrdma_flat_reserve();
@@ -99,5 +99,5 @@ void svcrdma_registry_exit(void)
 	compat_shrinker_destroy(shrinker);
 	cancel_work_sync(&hasten_ticks);
 	svcrdma_flat_free(0);
-	svcrdma_budget_destroy(svcrdma_budget);
+	svcrdma_held_limit_destroy(svcrdma_held_limit);
 }

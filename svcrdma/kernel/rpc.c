@@ -51,7 +51,7 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 	/* An event from here on either sets the flag again or is polled. */
 	smp_mb__after_atomic();
 
-	down_read(&xprt->gate);
+	down_read(&xprt->teardown_sem);
 	call = svcrdma_next(xprt->engine, &more);
 	if (more)
 		set_bit(XPT_DATA, &svc->xpt_flags);
@@ -62,7 +62,7 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 
 		svcrdma_save_pages(xprt->engine, call, &pages);
 	}
-	up_read(&xprt->gate);
+	up_read(&xprt->teardown_sem);
 
 	return ready ? svcrdma_deliver(rqstp, call, &message) : 0;
 }
@@ -94,11 +94,11 @@ int svcrdma_sendto(struct svc_rqst *rqstp)
 
 	trace_rdmaxx_svc_reply(xprt, &rqstp->rq_res);
 	rqstp->rq_xprt_ctxt = NULL;
-	down_read(&xprt->gate);
+	down_read(&xprt->teardown_sem);
 	/* A deferred call was received with other pages. */
 	err = svcrdma_reply(xprt->engine, call, &rqstp->rq_res,
 			    rqstp->rq_deferred ? NULL : &pages);
-	up_read(&xprt->gate);
+	up_read(&xprt->teardown_sem);
 	rqstp->rq_next_page = pages.pages + pages.used;
 	return err;
 }

@@ -27,7 +27,7 @@ TRACE_EVENT(rdmaxx_svc_accept,
 		strscpy_pad(__entry->peer, xprt->svc.xpt_remotebuf,
 			    sizeof(__entry->peer));
 		memcpy(__entry->device, xprt->device, IB_DEVICE_NAME_MAX);
-		__entry->credits = xprt->terms.credits;
+		__entry->credits = xprt->params.credits;
 	),
 	TP_printk("id=%llu peer=%s device=%s credits=%u", __entry->id,
 		  __entry->peer, __entry->device, __entry->credits)
@@ -79,6 +79,6 @@ RDMAXX_ERROR_EVENT(rdmaxx_svc_error);
 #endif /* SVCRDMA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH svcrdma/kernel
+#define TRACE_INCLUDE_PATH svcrdma / kernel
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

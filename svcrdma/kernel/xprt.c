@@ -36,9 +36,9 @@ static void svcrdma_teardown(struct work_struct *work)
 		pr_warn_ratelimited("%s: closing: %s\n",
 				    xprt->svc.xpt_remotebuf, xprt->cause);
 	}
-	down_write(&xprt->gate);
+	down_write(&xprt->teardown_sem);
 	svcrdma_shutdown(xprt->engine);
-	up_write(&xprt->gate);
+	up_write(&xprt->teardown_sem);
 	svcrdma_unregister(xprt);
 	cancel_delayed_work_sync(&xprt->tick);
 	compat_svc_waker_stop(&xprt->waker);
@@ -78,9 +78,9 @@ static void svcrdma_tick_now(struct work_struct *work)
 	struct svcrdma_xprt *xprt =
 		container_of(work, struct svcrdma_xprt, tick.work);
 
-	down_read(&xprt->gate);
+	down_read(&xprt->teardown_sem);
 	svcrdma_tick(xprt->engine, ktime_to_ms(ktime_get()));
-	up_read(&xprt->gate);
+	up_read(&xprt->teardown_sem);
 }
 
 void svcrdma_wake(struct svcrdma_xprt *xprt)
@@ -182,13 +182,13 @@ static struct svcrdma_xprt *svcrdma_xprt_alloc(void)
 		return NULL;
 	memset(xprt, 0, sizeof(*xprt));
 	if (!rdmaxx_stats_init(&xprt->stats))
-		xprt->engine = svcrdma_create(xprt, svcrdma_budget);
+		xprt->engine = svcrdma_create(xprt, svcrdma_held_limit);
 	if (!xprt->engine) {
 		rdmaxx_stats_destroy(&xprt->stats);
 		kfree(xprt);
 		return NULL;
 	}
-	init_rwsem(&xprt->gate);
+	init_rwsem(&xprt->teardown_sem);
 	init_completion(&xprt->released);
 	INIT_WORK(&xprt->teardown, svcrdma_teardown);
 	INIT_DELAYED_WORK(&xprt->tick, svcrdma_tick_now);
@@ -238,11 +238,11 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 
 	svcrdma_count(xprt, svcrdma_stat_connections_accepted, 1);
 	svcrdma_register(xprt);
-	down_write(&xprt->gate);
-	svcrdma_accept(xprt->engine, &xprt->endpoint, &request, &xprt->terms);
+	down_write(&xprt->teardown_sem);
+	svcrdma_accept(xprt->engine, &xprt->endpoint, &request, &xprt->params);
 	trace_rdmaxx_svc_accept(xprt);
 	rdmaxx_stats_publish(&xprt->stats);
-	up_write(&xprt->gate);
+	up_write(&xprt->teardown_sem);
 	return xprt;
 }
 

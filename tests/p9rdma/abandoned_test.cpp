@@ -7,13 +7,13 @@
 namespace
 {
 
-struct Orphans : testing::Test {
+struct AbandonedRequests : testing::Test {
 	void SetUp() override
 	{
 		mount.options.rq_depth = 4;
 		mount.connect();
 		server.paused = true;
-		mount.fate = P9RDMA_KILLED;
+		mount.task_state = P9RDMA_TASK_KILLED;
 	}
 
 	void abandon(const Message &request, Buffer *data = nullptr)
@@ -26,7 +26,7 @@ struct Orphans : testing::Test {
 	void resume()
 	{
 		server.paused = false;
-		mount.fate = P9RDMA_LIVE;
+		mount.task_state = P9RDMA_TASK_LIVE;
 		mount.idle();
 		EXPECT_EQ(mount.call(getattr()).error, 0);
 		EXPECT_TRUE(mount.held_fids.empty());
@@ -38,14 +38,14 @@ struct Orphans : testing::Test {
 
 } // namespace
 
-TEST_F(Orphans, are_not_made_while_the_server_answers)
+TEST_F(AbandonedRequests, are_not_made_while_the_server_answers)
 {
 	server.paused = false;
 	EXPECT_EQ(mount.call(getattr()).error, 0);
 	EXPECT_EQ(mount.counters[p9rdma_stat_flushes], 0);
 }
 
-TEST_F(Orphans, count_as_in_flight_and_as_memory_until_answered)
+TEST_F(AbandonedRequests, count_as_in_flight_and_as_memory_until_answered)
 {
 	Buffer buffer({ { 0, 10 * 4096 } });
 	const s64 &memory = mount.counters[p9rdma_stat_memory_bytes];
@@ -59,7 +59,7 @@ TEST_F(Orphans, count_as_in_flight_and_as_memory_until_answered)
 	EXPECT_EQ(memory, 3 * 8192);
 }
 
-TEST_F(Orphans, leave_a_surplus_receive_when_flushed)
+TEST_F(AbandonedRequests, leave_a_surplus_receive_when_flushed)
 {
 	abandon(getattr());
 
@@ -73,7 +73,7 @@ TEST_F(Orphans, leave_a_surplus_receive_when_flushed)
 	EXPECT_EQ(mount.device.receives.size(), 0);
 }
 
-TEST_F(Orphans, may_not_be_answered_after_their_flush)
+TEST_F(AbandonedRequests, may_not_be_answered_after_their_flush)
 {
 	abandon(getattr());
 
@@ -85,7 +85,7 @@ TEST_F(Orphans, may_not_be_answered_after_their_flush)
 	EXPECT_TRUE(mount.logged("repeated tag"));
 }
 
-TEST_F(Orphans, need_an_rflush_for_their_flush)
+TEST_F(AbandonedRequests, need_an_rflush_for_their_flush)
 {
 	abandon(getattr());
 	mount.take();
@@ -94,7 +94,7 @@ TEST_F(Orphans, need_an_rflush_for_their_flush)
 	EXPECT_EQ(mount.errors.back(), "reply_type");
 }
 
-TEST_F(Orphans, need_that_rflush_to_be_empty)
+TEST_F(AbandonedRequests, need_that_rflush_to_be_empty)
 {
 	abandon(getattr());
 	mount.take();
@@ -103,7 +103,7 @@ TEST_F(Orphans, need_that_rflush_to_be_empty)
 	EXPECT_EQ(mount.errors.back(), "reply_too_large");
 }
 
-TEST_F(Orphans, hold_a_new_fid_until_it_is_clunked)
+TEST_F(AbandonedRequests, hold_a_new_fid_until_it_is_clunked)
 {
 	abandon(walk(0, 1, 9));
 	server.answer(mount.take());
@@ -116,10 +116,10 @@ TEST_F(Orphans, hold_a_new_fid_until_it_is_clunked)
 	resume();
 }
 
-TEST_F(Orphans, end_before_their_fid_is_clunked)
+TEST_F(AbandonedRequests, end_before_their_fid_is_clunked)
 {
 	abandon(getattr(5));
-	mount.fate = P9RDMA_LIVE;
+	mount.task_state = P9RDMA_TASK_LIVE;
 	EXPECT_EQ(mount.call(clunk(5)).error, -EINTR);
 	mount.idle();
 	ASSERT_EQ(mount.device.inbox.size(), 2);
@@ -133,10 +133,10 @@ TEST_F(Orphans, end_before_their_fid_is_clunked)
 	resume();
 }
 
-TEST_F(Orphans, hold_a_fid_that_another_caller_removes)
+TEST_F(AbandonedRequests, hold_a_fid_that_another_caller_removes)
 {
 	abandon(getattr(5));
-	mount.fate = P9RDMA_LIVE;
+	mount.task_state = P9RDMA_TASK_LIVE;
 	mount.server = [&] {
 		if (mount.device.inbox.size() == 3) {
 			server.answer(mount.device.inbox.back());
@@ -149,18 +149,19 @@ TEST_F(Orphans, hold_a_fid_that_another_caller_removes)
 	resume();
 }
 
-TEST_F(Orphans, let_a_task_with_many_files_exit_in_time)
+TEST_F(AbandonedRequests, let_a_task_with_many_files_exit_in_time)
 {
-	for (const p9rdma_fate fate : { P9RDMA_KILLED, P9RDMA_UNREACHABLE }) {
+	for (const p9rdma_task_state task_state :
+	     { P9RDMA_TASK_KILLED, P9RDMA_TASK_UNKILLABLE }) {
 		const u64 start = mount.now_ms;
 		Buffer buffer({ { 0, 30000 } });
 
 		mount.task++;
-		mount.fate = fate;
+		mount.task_state = task_state;
 		server.paused = true;
 		server.seen.clear();
 		for (u32 fid = 100; fid < 1100; fid++) {
-			if (fate == P9RDMA_KILLED)
+			if (task_state == P9RDMA_TASK_KILLED)
 				mount.call(transfer(Tread, 0, fid, 0, 30000),
 					   &buffer);
 			EXPECT_EQ(mount.call(clunk(fid)).error, -EINTR);
@@ -174,11 +175,11 @@ TEST_F(Orphans, let_a_task_with_many_files_exit_in_time)
 	}
 }
 
-TEST_F(Orphans, are_not_made_of_the_writes_of_a_task_that_only_exits)
+TEST_F(AbandonedRequests, are_not_made_of_the_writes_of_a_task_that_only_exits)
 {
 	Buffer buffer({ { 0, 30000 } });
 
-	mount.fate = P9RDMA_UNREACHABLE;
+	mount.task_state = P9RDMA_TASK_UNKILLABLE;
 	mount.server = [&] {
 		server.paused = mount.now_ms < 100000;
 		server.answer_all();
@@ -187,7 +188,8 @@ TEST_F(Orphans, are_not_made_of_the_writes_of_a_task_that_only_exits)
 		  0);
 }
 
-TEST_F(Orphans, keep_a_dead_reader_s_pages_for_a_late_server_without_memory)
+TEST_F(AbandonedRequests,
+       keep_a_dead_reader_s_pages_for_a_late_server_without_memory)
 {
 	server.file = pattern(30000);
 	{
@@ -203,7 +205,7 @@ TEST_F(Orphans, keep_a_dead_reader_s_pages_for_a_late_server_without_memory)
 	EXPECT_EQ(mount.device.local_invalidations, 0);
 }
 
-TEST(Gate, keeps_to_32_messages_and_still_has_room_to_flush)
+TEST(Credits, keeps_to_32_messages_and_still_has_room_to_flush)
 {
 	FakeMount mount;
 	FileServer server(mount);
@@ -215,10 +217,10 @@ TEST(Gate, keeps_to_32_messages_and_still_has_room_to_flush)
 	mount.server = [&] {
 		const u32 task = mount.task;
 
-		if (mount.fate == P9RDMA_KILLED)
+		if (mount.task_state == P9RDMA_TASK_KILLED)
 			return;
 		if (++mount.task == 41)
-			mount.fate = P9RDMA_KILLED;
+			mount.task_state = P9RDMA_TASK_KILLED;
 		else
 			mount.call(getattr());
 		mount.task = task;

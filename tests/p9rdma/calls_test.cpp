@@ -126,7 +126,7 @@ TEST_F(Calls, carry_a_short_write_on_to_its_end_or_its_error)
 	}
 }
 
-TEST_F(Calls, reach_a_legacy_server_as_plain_9p)
+TEST_F(Calls, reach_a_server_without_the_extension_as_plain_9p)
 {
 	Buffer buffer({ { 7, 65512 } });
 	const Data data = pattern(65512);

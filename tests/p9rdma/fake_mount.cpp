@@ -166,7 +166,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 	caller.whole_write = whole_writes;
 
 	const int error = p9rdma_request(trans, &caller);
-	const bool unseen = private_pages && fate == P9RDMA_KILLED;
+	const bool unseen = private_pages && task_state == P9RDMA_TASK_KILLED;
 
 	REQUIRE(!locked && !caller.attending);
 	for (const rdmaxx_region *region : device.regions)
@@ -299,7 +299,7 @@ void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
 	const auto roused = [&] {
 		return caller.woken || the->device.signalled ||
 		       the->now_ms >= end_ms ||
-		       (!timeout_ms && the->fate == P9RDMA_KILLED);
+		       (!timeout_ms && the->task_state == P9RDMA_TASK_KILLED);
 	};
 
 	REQUIRE(caller.attending);
@@ -317,9 +317,9 @@ void p9rdma_wake(p9rdma_call *call)
 	caller_of(call).woken = true;
 }
 
-p9rdma_fate p9rdma_task_fate()
+p9rdma_task_state p9rdma_current_state()
 {
-	return the->fate;
+	return the->task_state;
 }
 
 u32 p9rdma_task_id()
@@ -417,9 +417,9 @@ void p9rdma_log(const FakeMount *, const char *format, ...)
 	the->log.emplace_back(line);
 }
 
-void p9rdma_note_facts(FakeMount *mount, const p9rdma_facts *facts)
+void p9rdma_note_connected(FakeMount *mount, const p9rdma_conn_info *info)
 {
-	mount->facts = *facts;
+	mount->info = *info;
 }
 
 void p9rdma_count(FakeMount *mount, p9rdma_counter counter, s64 amount)

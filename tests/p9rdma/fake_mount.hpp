@@ -69,7 +69,7 @@ struct p9rdma_mount {
 		{ P9RDMA_ESTABLISHED, 0 },
 	};
 	std::function<void()> server = [] {};
-	p9rdma_fate fate = P9RDMA_LIVE;
+	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;
 	bool forced = false;
 	bool whole_writes = false;
@@ -85,7 +85,7 @@ struct p9rdma_mount {
 	std::vector<std::string> log;
 	s64 counters[P9RDMA_NR_COUNTERS] = {};
 	std::vector<std::string> errors;
-	p9rdma_facts facts{};
+	p9rdma_conn_info info{};
 };
 
 using FakeMount = p9rdma_mount;

@@ -19,7 +19,7 @@ struct Killed : testing::Test {
 	{
 		mount.options.rq_depth = 2;
 		mount.connect();
-		mount.fate = P9RDMA_KILLED;
+		mount.task_state = P9RDMA_TASK_KILLED;
 		mount.server = [this] {
 			server.paused = mount.now_ms < resumes_ms;
 			server.answer_all();
@@ -169,7 +169,7 @@ TEST_F(Killed, outlast_a_read_into_pages_that_others_can_see)
 	pause_server();
 	mount.call(transfer(Tread, 0, 1, 0, 30000), &buffer);
 	EXPECT_TRUE(waited());
-	mount.fate = P9RDMA_LIVE;
+	mount.task_state = P9RDMA_TASK_LIVE;
 	EXPECT_EQ(mount.call(getattr()).error, 0);
 }
 
@@ -222,7 +222,7 @@ TEST(Shortage, of_any_allocation_ends_no_mount_and_fails_no_write)
 			mount.connect();
 			kernel.fail_call(++n, what);
 			server.paused = true;
-			mount.fate = P9RDMA_KILLED;
+			mount.task_state = P9RDMA_TASK_KILLED;
 			mount.call(transfer(Tread, 0, 1, 0, 30000), &whole);
 			server.paused = false;
 			EXPECT_EQ(mount.call(write, &gaps).data_length, 18000);

@@ -125,9 +125,9 @@ TEST(Mounting, shows_the_least_of_the_queues_and_the_credits_as_its_window)
 		mount.options.rq_depth = c.rq;
 		mount.private_data = greeting('!', int(c.credits));
 		mount.connect();
-		EXPECT_EQ(mount.facts.window, c.window);
-		EXPECT_EQ(mount.facts.credits, c.credits);
-		EXPECT_EQ(mount.facts.inline_size, 8192);
+		EXPECT_EQ(mount.info.window, c.window);
+		EXPECT_EQ(mount.info.credits, c.credits);
+		EXPECT_EQ(mount.info.inline_size, 8192);
 		EXPECT_EQ(mount.counters[p9rdma_stat_connected], 1);
 	}
 }
@@ -146,7 +146,8 @@ TEST(Mounting, keeps_to_64_kib_unless_both_ends_have_the_extension)
 	}
 }
 
-TEST(Ending, fails_a_caller_whose_pages_are_open_and_one_at_the_gate)
+TEST(Ending,
+     fails_a_caller_whose_pages_are_open_and_one_that_waits_for_a_credit)
 {
 	const std::pair<std::function<void(FakeMount &)>, const char *>
 		endings[] = {
@@ -221,20 +222,20 @@ TEST(Watchdog, gives_up_on_a_silent_link_within_a_minute)
 TEST(Watchdog, waits_for_a_slow_server)
 {
 	/* The second has no Receive, and so holds up the probe too. */
-	for (const bool legacy : { false, true }) {
+	for (const bool plain : { false, true }) {
 		FakeMount mount;
 		FileServer server(mount);
 
-		if (legacy)
+		if (plain)
 			mount.private_data.clear();
 		mount.connect();
 		mount.server = [&] {
 			server.paused = mount.now_ms < 600000;
-			mount.device.silent = legacy && server.paused;
+			mount.device.silent = plain && server.paused;
 			server.answer_all();
 		};
 		EXPECT_EQ(mount.call(getattr()).error, 0);
-		EXPECT_GE(mount.device.probes, legacy ? 1 : 100);
+		EXPECT_GE(mount.device.probes, plain ? 1 : 100);
 		mount.idle(5000);
 		EXPECT_FALSE(mount.tick_at) << "an idle mount has no timer";
 	}
@@ -271,7 +272,7 @@ TEST(Failures, of_each_call_in_turn_leak_nothing_and_give_no_wrong_bytes)
 				<< n;
 		}
 		server.paused = true;
-		mount.fate = P9RDMA_KILLED;
+		mount.task_state = P9RDMA_TASK_KILLED;
 		EXPECT_NE(mount.call(transfer(Tread, 0, 1, 0, 20000), &whole)
 				  .error,
 			  0);

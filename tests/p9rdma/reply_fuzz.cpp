@@ -18,7 +18,7 @@ void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 	if (!input.remaining_bytes())
 		return mount.raise(P9RDMA_DISCONNECTED);
 	if (choice & 1)
-		mount.fate = P9RDMA_KILLED;
+		mount.task_state = P9RDMA_TASK_KILLED;
 	device.silent = (choice & 0xe) == 0xe;
 	if (device.inbox.empty() || device.receives.empty() || choice & 0x10)
 		return;
@@ -45,7 +45,7 @@ void call(FakeMount &mount, u8 choice, u32 fid)
 	const u32 size = choice & 0x8 ? 9000 : 100;
 	const int type = choice & 0x10 ? Tread : Twrite;
 
-	mount.fate = P9RDMA_LIVE;
+	mount.task_state = P9RDMA_TASK_LIVE;
 	mount.task++;
 	mount.whole_writes = choice & 0x40;
 	mount.private_pages = choice & 0x80;

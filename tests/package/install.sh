@@ -46,7 +46,7 @@ manual_is_complete()
 		done
 	done
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
-		listed 'COUNTERS|GAUGES|TOTALS|FACTS' $module/{boundary.h,kernel/counters.c} |
+		listed 'COUNTERS|GAUGES|TOTALS|ATTRS' $module/{boundary.h,kernel/counters.c} |
 			is_in "${module%%_*}.md"
 	done
 	listed CAUSES svcrdma/kernel/counters.c | is_in troubleshooting.md

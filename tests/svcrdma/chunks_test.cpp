@@ -221,18 +221,18 @@ TEST_F(Chunks, segments_may_fill_the_header)
 TEST_F(Chunks, a_result_marked_at_its_count_is_found)
 {
 	FakeNfsd nfsd;
-	const Data link = pattern(13, 1);
+	const Data queues = pattern(13, 1);
 	const auto request =
 		nfsd.send({ .writes = { nfsd.device.expose(Data(99)) },
 			    .body = rpc_call(1) });
 
-	svcrdma_mark_result(request->call, 24, link.size());
+	svcrdma_mark_result(request->call, 24, queues.size());
 
 	const auto reply =
-		nfsd.answer(*request, Reply(rpc_reply() + opaque(link)));
+		nfsd.answer(*request, Reply(rpc_reply() + opaque(queues)));
 
-	EXPECT_EQ(nfsd.device.contents(reply->writes.at(0)), link);
-	EXPECT_EQ(reply->body, counted(rpc_reply(), link));
+	EXPECT_EQ(nfsd.device.contents(reply->writes.at(0)), queues);
+	EXPECT_EQ(reply->body, counted(rpc_reply(), queues));
 }
 
 TEST_F(Chunks, a_result_that_nfsd_withdrew_leaves_its_chunk_unused)

@@ -18,9 +18,9 @@ protected:
 	PostRecvs()
 	{
 		svcrdma_shutdown(&connection_);
-		connection_.link = make_box<Link>().value();
-		connection_.link->qp.reset(rdmaxx_qp_create_split(
-			&device_, &connection_.terms.qp));
+		connection_.queues = make_box<Queues>().value();
+		connection_.queues->qp.reset(rdmaxx_qp_create_split(
+			&device_, &connection_.params.qp));
 	}
 
 	FakeNfsd nfsd_;
@@ -37,8 +37,8 @@ protected:
 
 		const Request request = *nfsd_.send(
 			{ .reply = chunk_, .body = client::rpc_call(1) });
-		RdmaBuilder builder(nfsd_.engine->link->supplies,
-				    nfsd_.engine->terms, RdmaBuilder::write,
+		RdmaBuilder builder(nfsd_.engine->queues->pools,
+				    nfsd_.engine->params, RdmaBuilder::write,
 				    works_);
 		ChunkWriter writer(builder, request.call->header.reply);
 
@@ -85,7 +85,7 @@ TEST_F(XbWrite, is_zero_having_built_writes_for_head_pages_and_tail)
 	ASSERT_EQ(write({ 50, 0, 5000, 4060, 10 }), 0);
 	EXPECT_TRUE(nfsd_.device.posted.empty());
 
-	ASSERT_EQ(nfsd_.engine->link->submit(works_), Error::none);
+	ASSERT_EQ(nfsd_.engine->queues->submit(works_), Error::none);
 	nfsd_.settle();
 	EXPECT_EQ(nfsd_.device.contents(chunk_), head_ + paged_ + tail_);
 }

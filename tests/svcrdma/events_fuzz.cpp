@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Takes two connections that share a small cap through any order of events: a
+ * Takes two connections that share a small max_held_kb through any order of events: a
  * client's, the device's, nfsd's, the clock's, and failures. The input is two
  * bytes of settings, and then two for each event.
  *
- * Whatever the order, bytes arrive intact, the cap holds, nothing leaks, and a
+ * Whatever the order, bytes arrive intact, the limit holds, nothing leaks, and a
  * connection that is left open answers every call with no help from a timer.
  */
 #include <algorithm>
@@ -226,7 +226,7 @@ void Client::check_end() const
 		REQUIRE(pending_.empty());
 }
 
-void check_cap(const FakeServer &server, const Client (&clients)[2])
+void check_held_limit(const FakeServer &server, const Client (&clients)[2])
 {
 	const u64 first = clients[0].nfsd.counters[svcrdma_stat_held_bytes];
 	const u64 second = clients[1].nfsd.counters[svcrdma_stat_held_bytes];
@@ -273,7 +273,7 @@ void play(const u8 *input, size_t size)
 	server.max_held_bytes = 4096 + input[1] * 256;
 	for (size_t at = 2; at + 2 <= size; at += 2) {
 		clients[input[at] >> 7].act(input[at] & 15, input[at + 1]);
-		check_cap(server, clients);
+		check_held_limit(server, clients);
 	}
 	finish(server, clients);
 }

@@ -140,7 +140,7 @@ TEST(Failure, by_a_flush_is_not_logged_by_a_thread_that_replies_meanwhile)
 	FakeNfsd nfsd;
 	const auto request = nfsd.send({ .body = rpc_call(1) });
 
-	nfsd.engine->link->sender.diagnose();
+	nfsd.engine->queues->sender.diagnose();
 	EXPECT_EQ(nfsd.reply(request->call, Reply(rpc_reply())), -ENOTCONN);
 	EXPECT_EQ(nfsd.cause, "");
 }
@@ -181,7 +181,7 @@ TEST(Failure, to_make_the_budget_leaves_nothing)
 {
 	for (const long n : { 1, 2 }) {
 		kernel.fail_call(n);
-		EXPECT_FALSE(svcrdma_budget_create());
+		EXPECT_FALSE(svcrdma_held_limit_create());
 		EXPECT_EQ(kernel.held, 0);
 	}
 }

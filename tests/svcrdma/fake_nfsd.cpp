@@ -121,19 +121,19 @@ FakeServer::FakeServer()
 {
 	const Unobserved unobserved;
 
-	budget = svcrdma_budget_create();
+	held_limit = svcrdma_held_limit_create();
 	current = this;
 }
 
 FakeServer::~FakeServer()
 {
-	svcrdma_budget_destroy(budget);
+	svcrdma_held_limit_destroy(held_limit);
 }
 
 svcrdma_xprt::svcrdma_xprt(const Options &options)
 	: own_server(options.server ? nullptr : new FakeServer),
 	  server(options.server ? *options.server : *own_server),
-	  engine(svcrdma_create(this, server.budget))
+	  engine(svcrdma_create(this, server.held_limit))
 {
 	const svcrdma_request request = {
 		.private_data = options.private_data.data(),
@@ -153,7 +153,7 @@ svcrdma_xprt::svcrdma_xprt(const Options &options)
 	device.regions_left = options.regions;
 	closed = !engine;
 	if (engine)
-		svcrdma_accept(engine, &device, &request, &terms);
+		svcrdma_accept(engine, &device, &request, &params);
 }
 
 svcrdma_xprt::~svcrdma_xprt()

@@ -45,13 +45,13 @@ struct Request {
 	svcrdma_message message;
 };
 
-/* What connections share: the budget, the parameters and the clock. */
+/* What connections share: max_held_kb, the parameters and the clock. */
 struct FakeServer {
 	FakeServer();
 	FakeServer(const FakeServer &) = delete;
 	~FakeServer();
 
-	svcrdma_budget *budget;
+	svcrdma_held_limit *held_limit;
 	u64 max_held_bytes = 1 << 30;
 	u32 stall_timeout_ms = 60000;
 	u32 now_ms = -3000; /* about to wrap */
@@ -96,7 +96,7 @@ struct svcrdma_xprt {
 	std::unique_ptr<FakeServer> own_server;
 	FakeServer &server;
 	svcxprt_rdma *engine;
-	svcrdma_terms terms{};
+	svcrdma_conn_info params{};
 	std::deque<Request> requests;
 	long dispatches = 0;
 	int reply_status = 0;

@@ -42,7 +42,7 @@ protected:
 		}
 	}
 
-	void fill_cap()
+	void reach_held_limit()
 	{
 		server_.max_held_bytes = size;
 		staller_.device.deliver(
@@ -69,9 +69,9 @@ protected:
 
 } // namespace
 
-TEST_F(Gss, calls_stay_close_behind_one_that_waits_for_the_cap)
+TEST_F(Gss, calls_stay_close_behind_one_that_waits_for_the_held_limit)
 {
-	fill_cap();
+	reach_held_limit();
 	nfsd_.device.deliver(
 		encode({ .writes = { nfsd_.device.expose(Data(size)) },
 			 .body = gss_call(1) }));
@@ -90,7 +90,7 @@ TEST_F(Gss, calls_stay_close_behind_a_long_call_that_is_being_read)
 
 TEST_F(Gss, calls_hold_up_no_other_flavor)
 {
-	fill_cap();
+	reach_held_limit();
 	nfsd_.device.deliver(
 		encode({ .writes = { nfsd_.device.expose(Data(size)) },
 			 .body = gss_call(1) }));

@@ -57,19 +57,19 @@ struct Tiling {
 
 void check_call_plan(const Header &header, bool needs_aligned_writes)
 {
-	Terms terms{};
+	ConnParams params{};
 	Tiling tiling;
 
-	terms.max_message = 1 << 20;
-	terms.reads_in_flight = 1;
-	terms.needs_aligned_writes = needs_aligned_writes;
+	params.max_message = 1 << 20;
+	params.reads_in_flight = 1;
+	params.needs_aligned_writes = needs_aligned_writes;
 
-	Result<CallPlan> planned = plan_call(header, terms);
+	Result<CallPlan> planned = plan_call(header, params);
 	const CallPlan plan = planned.value();
 
 	if (planned.error() != Error::none)
 		return;
-	REQUIRE(plan.kept + plan.sink_length <= terms.max_message);
+	REQUIRE(plan.kept + plan.sink_length <= params.max_message);
 	REQUIRE(walk_call(header, plan, tiling) == Error::none);
 	REQUIRE(tiling.end == plan.sink_length);
 }

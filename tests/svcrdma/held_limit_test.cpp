@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* The cap on held bytes, clients that stall, and devices that have little. */
+/* The limit on held bytes, clients that stall, and devices that have little. */
 #include <gtest/gtest.h>
 
 #include <list>
@@ -40,9 +40,9 @@ int serve(FakeNfsd &nfsd)
 	return count;
 }
 
-class Cap : public testing::Test {
+class HeldLimit : public testing::Test {
 protected:
-	Cap()
+	HeldLimit()
 	{
 		server_.max_held_bytes = 4ULL * size;
 	}
@@ -54,7 +54,7 @@ protected:
 
 } // namespace
 
-TEST_F(Cap, gives_one_connection_three_eighths_and_stops_no_inline_call)
+TEST_F(HeldLimit, gives_one_connection_three_eighths_and_stops_no_inline_call)
 {
 	server_.max_held_bytes = 6ULL * size;
 	start_writes(a_, 5);
@@ -69,7 +69,7 @@ TEST_F(Cap, gives_one_connection_three_eighths_and_stops_no_inline_call)
 	EXPECT_EQ(held(a_), 0);
 }
 
-TEST_F(Cap, when_full_serves_connections_in_turn)
+TEST_F(HeldLimit, when_full_serves_connections_in_turn)
 {
 	start_writes(a_, 1, 2 * size);
 	start_writes(b_, 1, 2 * size);
@@ -84,7 +84,7 @@ TEST_F(Cap, when_full_serves_connections_in_turn)
 	EXPECT_EQ(serve(c_), 1);
 }
 
-TEST_F(Cap, has_room_for_a_healthy_client_beside_many_that_stall)
+TEST_F(HeldLimit, has_room_for_a_healthy_client_beside_many_that_stall)
 {
 	std::list<FakeNfsd> stalled;
 
@@ -102,7 +102,7 @@ TEST_F(Cap, has_room_for_a_healthy_client_beside_many_that_stall)
 	}
 }
 
-TEST_F(Cap, comes_to_be_shared_equally_among_busy_connections)
+TEST_F(HeldLimit, comes_to_be_shared_equally_among_busy_connections)
 {
 	server_.max_held_bytes = 32ULL * size;
 	for (FakeNfsd *each : { &a_, &b_, &c_ })
@@ -121,7 +121,7 @@ TEST_F(Cap, comes_to_be_shared_equally_among_busy_connections)
 	EXPECT_EQ(held(c_), 6 * size);
 }
 
-TEST_F(Cap, lets_a_connection_have_more_once_another_has_left)
+TEST_F(HeldLimit, lets_a_connection_have_more_once_another_has_left)
 {
 	server_.max_held_bytes = 8ULL * size;
 	start_writes(a_, 3);
@@ -133,7 +133,7 @@ TEST_F(Cap, lets_a_connection_have_more_once_another_has_left)
 	EXPECT_EQ(held(b_), 3 * size);
 }
 
-TEST_F(Cap, takes_back_what_idle_connections_kept)
+TEST_F(HeldLimit, takes_back_what_idle_connections_kept)
 {
 	ASSERT_TRUE(write(a_, 2 * size) && read(b_, 2 * size));
 	start_writes(c_, 1, 4 * size);
@@ -145,7 +145,7 @@ TEST_F(Cap, takes_back_what_idle_connections_kept)
 	EXPECT_EQ(serve(c_), 1);
 }
 
-TEST_F(Cap, lets_a_larger_call_go_alone)
+TEST_F(HeldLimit, lets_a_larger_call_go_alone)
 {
 	start_writes(a_, 1, 5 * size);
 	start_writes(b_, 1);
@@ -155,7 +155,7 @@ TEST_F(Cap, lets_a_larger_call_go_alone)
 	EXPECT_EQ(serve(b_), 1);
 }
 
-TEST_F(Cap, counts_a_page_for_each_tiny_segment)
+TEST_F(HeldLimit, counts_a_page_for_each_tiny_segment)
 {
 	ASSERT_TRUE(a_.send({ .writes = { a_.device.expose(
 				      Data(9), std::vector<u32>(9, 1)) },
@@ -163,7 +163,7 @@ TEST_F(Cap, counts_a_page_for_each_tiny_segment)
 	EXPECT_EQ(held(a_), 9 * 4096);
 }
 
-TEST_F(Cap, that_is_raised_frees_a_waiting_call)
+TEST_F(HeldLimit, that_is_raised_frees_a_waiting_call)
 {
 	start_writes(a_, 1, 4 * size);
 	start_writes(b_, 1);
@@ -172,7 +172,8 @@ TEST_F(Cap, that_is_raised_frees_a_waiting_call)
 	EXPECT_EQ(serve(b_), 1);
 }
 
-TEST_F(Cap, is_repaid_by_connections_that_close_holding_waiting_or_woken)
+TEST_F(HeldLimit,
+       is_uncharged_by_connections_that_close_holding_waiting_or_woken)
 {
 	FakeNfsd last({ .server = &server_ });
 
@@ -185,7 +186,7 @@ TEST_F(Cap, is_repaid_by_connections_that_close_holding_waiting_or_woken)
 	EXPECT_EQ(serve(last), 1);
 }
 
-TEST_F(Cap, makes_the_server_less_patient_with_a_stall)
+TEST_F(HeldLimit, shortens_the_transfer_timeout)
 {
 	start_writes(a_, 1, 4 * size);
 	start_writes(b_, 1);

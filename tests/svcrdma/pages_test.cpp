@@ -26,15 +26,15 @@ page *fresh_page(u8 fill)
 }
 
 /* An nfsd thread, with its pages as the kernel handles them. */
-class ReplyPages : public testing::Test {
+class ThreadPages : public testing::Test {
 protected:
-	ReplyPages()
+	ThreadPages()
 	{
 		for (page *&each : pages_)
 			each = fresh_page(0);
 	}
 
-	~ReplyPages() override
+	~ThreadPages() override
 	{
 		rdmaxx_pages_put(pages_, 8);
 	}
@@ -135,13 +135,13 @@ protected:
 
 } // namespace
 
-TEST_F(ReplyPages, of_an_inline_reply_are_wiped_and_kept)
+TEST_F(ThreadPages, of_an_inline_reply_are_wiped_and_kept)
 {
 	receive({});
 	EXPECT_EQ(reply(), 0);
 }
 
-TEST_F(ReplyPages, that_a_read_replaced_come_back)
+TEST_F(ThreadPages, that_a_read_replaced_come_back)
 {
 	const Chunk target = chunk(100);
 
@@ -153,9 +153,9 @@ TEST_F(ReplyPages, that_a_read_replaced_come_back)
 		  Data(size_t{ 7 } * page_size, 7));
 }
 
-TEST_F(ReplyPages, of_one_folio_go_in_one_fragment)
+TEST_F(ThreadPages, of_one_folio_go_in_one_fragment)
 {
-	nfsd_.engine->terms.write_fragments = 1;
+	nfsd_.engine->params.write_fragments = 1;
 	receive({ .writes = { chunk(7) } });
 	splice_folio(6);
 	splice();
@@ -165,7 +165,7 @@ TEST_F(ReplyPages, of_one_folio_go_in_one_fragment)
 		  Data(size_t{ 7 } * page_size, 7));
 }
 
-TEST_F(ReplyPages, of_a_read_last_until_its_send_completes)
+TEST_F(ThreadPages, of_a_read_last_until_its_send_completes)
 {
 	receive({ .writes = { chunk(3) } });
 	splice();
@@ -182,7 +182,7 @@ TEST_F(ReplyPages, of_a_read_last_until_its_send_completes)
 }
 
 /* The fake kernel aborts if a page is freed while the device has it. */
-TEST_F(ReplyPages, of_a_read_outlast_its_writes_at_a_shutdown)
+TEST_F(ThreadPages, of_a_read_outlast_its_writes_at_a_shutdown)
 {
 	receive({ .writes = { chunk(2) } });
 	splice_folio(2);
@@ -191,7 +191,7 @@ TEST_F(ReplyPages, of_a_read_outlast_its_writes_at_a_shutdown)
 	EXPECT_EQ(nfsd_.counters[svcrdma_stat_pooled_bytes], 0);
 }
 
-TEST_F(ReplyPages, are_left_to_nfsd_if_the_reply_is_refused)
+TEST_F(ThreadPages, are_left_to_nfsd_if_the_reply_is_refused)
 {
 	receive({ .writes = { chunk(1) } });
 	splice();
@@ -201,14 +201,14 @@ TEST_F(ReplyPages, are_left_to_nfsd_if_the_reply_is_refused)
 	EXPECT_FALSE(nfsd_.closed);
 }
 
-TEST_F(ReplyPages, of_an_empty_read_are_given_back_at_once)
+TEST_F(ThreadPages, of_an_empty_read_are_given_back_at_once)
 {
 	receive({ .writes = { chunk(4) } });
 	EXPECT_EQ(send_reply(), 0);
 	EXPECT_EQ(thread_.used, 0);
 }
 
-TEST_F(ReplyPages, that_held_data_are_never_kept)
+TEST_F(ThreadPages, that_held_data_are_never_kept)
 {
 	receive({ .writes = { chunk(4) } });
 	splice();
@@ -218,7 +218,7 @@ TEST_F(ReplyPages, that_held_data_are_never_kept)
 	EXPECT_EQ(reply(), 2);
 }
 
-TEST_F(ReplyPages, that_an_rdma_write_is_reading_are_never_kept)
+TEST_F(ThreadPages, that_an_rdma_write_is_reading_are_never_kept)
 {
 	receive({ .reply = chunk(3) });
 	fill();
@@ -226,14 +226,14 @@ TEST_F(ReplyPages, that_an_rdma_write_is_reading_are_never_kept)
 	EXPECT_EQ(reply(), 3);
 }
 
-TEST_F(ReplyPages, are_left_to_nfsd_if_the_call_was_deferred)
+TEST_F(ThreadPages, are_left_to_nfsd_if_the_call_was_deferred)
 {
 	receive({ .writes = { chunk(2) } });
 	splice();
 	EXPECT_EQ(reply(true), 2);
 }
 
-TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
+TEST_F(ThreadPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 {
 	for (const long n : { 1, 2 }) {
 		kernel.fail_call(n, "alloc");
@@ -244,7 +244,7 @@ TEST_F(ReplyPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 	}
 }
 
-TEST_F(ReplyPages, are_saved_without_allocating_once_two_reads_have_been)
+TEST_F(ThreadPages, are_saved_without_allocating_once_two_reads_have_been)
 {
 	for (int round = 0; round < 5; round++) {
 		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round >= 2);
@@ -253,7 +253,7 @@ TEST_F(ReplyPages, are_saved_without_allocating_once_two_reads_have_been)
 	}
 }
 
-TEST_F(ReplyPages, are_left_alone_if_their_counts_make_no_sense)
+TEST_F(ThreadPages, are_left_alone_if_their_counts_make_no_sense)
 {
 	const struct {
 		u32 used, saved;
@@ -269,7 +269,7 @@ TEST_F(ReplyPages, are_left_alone_if_their_counts_make_no_sense)
 	}
 }
 
-TEST_F(ReplyPages, are_all_that_is_wiped)
+TEST_F(ThreadPages, are_all_that_is_wiped)
 {
 	u8 elsewhere[4] = { 9, 9, 9, 9 };
 

@@ -61,7 +61,7 @@ inline bool read(FakeNfsd &nfsd, u32 size)
 		nfsd.answer(*request, Reply(counted(rpc_reply(), data),
 					    client::padded(data)));
 
-	/* A reply that arrives must never vouch for data that did not. */
+	/* A reply that arrives must never report data that did not. */
 	if (reply)
 		REQUIRE(nfsd.device.contents(reply->writes.at(0)) == data);
 	return reply.has_value();

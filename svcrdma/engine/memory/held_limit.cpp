@@ -3,18 +3,18 @@
 
 using namespace svcrdma;
 
-svcrdma_budget *svcrdma_budget_create(void)
+svcrdma_held_limit *svcrdma_held_limit_create(void)
 {
-	Box<Budget> budget = make_box<Budget>().value();
+	Box<HeldLimit> held_limit = make_box<HeldLimit>().value();
 
-	if (!budget || budget->init() != Error::none)
+	if (!held_limit || held_limit->init() != Error::none)
 		return nullptr;
-	return budget.leak();
+	return held_limit.leak();
 }
 
-void svcrdma_budget_destroy(svcrdma_budget *budget)
+void svcrdma_held_limit_destroy(svcrdma_held_limit *held_limit)
 {
-	destroy(budget);
+	destroy(held_limit);
 }
 
 namespace
@@ -26,196 +26,198 @@ bool within(u64 limit, u64 used, u32 more)
 	return !used || used + more <= limit;
 }
 
-/* Whether a connection may go to @held, which takes all of them to @lent. */
-bool leaves_room(u64 held, u64 lent)
+/* Whether a connection may go to @held, which takes all of them to @charged. */
+bool leaves_room(u64 held, u64 charged)
 {
-	return held + lent <= svcrdma_max_held_bytes() / 4 * 3;
+	return held + charged <= svcrdma_max_held_bytes() / 4 * 3;
 }
 
 } // namespace
 
-void Budget::set_refused(Claim &claim, bool refused)
+void HeldLimit::set_refused(Waiter &waiter, bool refused)
 {
-	if (claim.refused == refused)
+	if (waiter.refused == refused)
 		return;
-	claim.refused = refused;
+	waiter.refused = refused;
 	write_once(refused_, refused ? refused_ + 1 : refused_ - 1);
 }
 
-bool Budget::borrow_more(Claim &claim, u64 held, u32 bytes)
+bool HeldLimit::charge_more(Waiter &waiter, u64 held, u32 bytes)
 {
 	auto state = state_.lock();
 
-	set_refused(claim,
+	set_refused(waiter,
 		    !state->queue.empty() ||
-			    !leaves_room(held + bytes, state->lent + bytes));
-	if (!claim.refused)
-		state->lent += bytes;
-	return !claim.refused;
+			    !leaves_room(held + bytes, state->charged + bytes));
+	if (!waiter.refused)
+		state->charged += bytes;
+	return !waiter.refused;
 }
 
-bool Budget::borrow(Claim &claim, u32 bytes)
+bool HeldLimit::charge(Waiter &waiter, u32 bytes)
 {
 	auto state = state_.lock();
 
-	set_refused(claim, false);
-	if (claim.granted) {
-		claim.granted = false;
-		claim.bytes = 0;
+	set_refused(waiter, false);
+	if (waiter.granted) {
+		waiter.granted = false;
+		waiter.bytes = 0;
 		return true;
 	}
-	if (claim.bytes)
+	if (waiter.bytes)
 		return false;
 	if (state->queue.empty()) {
-		if (within(svcrdma_max_held_bytes(), state->lent, bytes)) {
-			state->lent += bytes;
+		if (within(svcrdma_max_held_bytes(), state->charged, bytes)) {
+			state->charged += bytes;
 			return true;
 		}
-		write_once(short_, true);
+		write_once(exhausted_, true);
 		svcrdma_tick_all();
 	}
-	claim.bytes = bytes;
-	state->queue.push_back(&claim);
+	waiter.bytes = bytes;
+	state->queue.push_back(&waiter);
 	return false;
 }
 
-void Budget::repay(u64 bytes)
+void HeldLimit::uncharge(u64 bytes)
 {
 	auto state = state_.lock();
 
-	state->lent -= bytes;
+	state->charged -= bytes;
 	serve(*state);
 }
 
-void Budget::leave(Claim &claim, u64 bytes)
+void HeldLimit::leave(Waiter &waiter, u64 bytes)
 {
 	auto state = state_.lock();
 
-	set_refused(claim, false);
-	state->lent -= bytes;
-	if (claim.granted)
-		state->lent -= claim.bytes;
-	else if (claim.bytes)
-		state->queue.remove(&claim);
+	set_refused(waiter, false);
+	state->charged -= bytes;
+	if (waiter.granted)
+		state->charged -= waiter.bytes;
+	else if (waiter.bytes)
+		state->queue.remove(&waiter);
 	serve(*state);
 }
 
-void Budget::serve(State &state)
+void HeldLimit::serve(State &state)
 {
-	if (state.queue.empty() && !short_)
+	if (state.queue.empty() && !exhausted_)
 		return;
-	while (Claim *claim = state.queue.front()) {
-		if (!within(svcrdma_max_held_bytes(), state.lent, claim->bytes))
+	while (Waiter *waiter = state.queue.front()) {
+		if (!within(svcrdma_max_held_bytes(), state.charged,
+			    waiter->bytes))
 			return;
 		state.queue.pop_front();
-		state.lent += claim->bytes;
-		claim->granted = true;
-		svcrdma_wake(claim->xprt);
+		state.charged += waiter->bytes;
+		waiter->granted = true;
+		svcrdma_wake(waiter->xprt);
 	}
-	write_once(short_, false);
+	write_once(exhausted_, false);
 }
 
-Allowance::~Allowance()
+HeldCharge::~HeldCharge()
 {
-	if (!budget_)
+	if (!limit_)
 		return;
 
 	const State last = *state_.lock();
 
-	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -s64(last.held));
-	budget_->leave(claim_, last.borrowed);
+	svcrdma_count(waiter_.xprt, svcrdma_stat_held_bytes, -s64(last.held));
+	limit_->leave(waiter_, last.charged);
 }
 
-Error Allowance::init(svcrdma_xprt *xprt, Budget *budget)
+Error HeldCharge::init(svcrdma_xprt *xprt, HeldLimit *held_limit)
 {
 	CHECK(state_.init());
-	claim_.xprt = xprt;
-	budget_ = budget;
+	waiter_.xprt = xprt;
+	limit_ = held_limit;
 	return Error::none;
 }
 
-void Allowance::add_held(State &state, u32 bytes)
+void HeldCharge::add_held(State &state, u32 bytes)
 {
 	state.over_share = false;
 	state.held += bytes;
 	state.peak = max(state.peak, state.held);
-	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, bytes);
+	svcrdma_count(waiter_.xprt, svcrdma_stat_held_bytes, bytes);
 }
 
-bool Allowance::hold(u32 bytes)
+bool HeldCharge::hold(u32 bytes)
 {
 	u64 held = 0;
 
-	if (!claiming_) {
+	if (!queued_) {
 		auto state = state_.lock();
 
 		held = state->held;
-		/* From now, so that a release during the borrowing wakes us. */
+		/* From now, so that a release during the charge wakes us. */
 		state->over_share = held;
 		if (held && !leaves_room(held + bytes, held + bytes))
 			return false;
-		if (!refused_ && held + bytes <= state->borrowed) {
+		if (!refused_ && held + bytes <= state->charged) {
 			add_held(*state, bytes);
 			return true;
 		}
 	}
-	svcrdma_tick_later(claim_.xprt);
-	refused_ = held && !budget_->borrow_more(claim_, held, bytes);
-	claiming_ = !held && !budget_->borrow(claim_, bytes);
-	if (refused_ || claiming_)
+	svcrdma_tick_later(waiter_.xprt);
+	refused_ = held && !limit_->charge_more(waiter_, held, bytes);
+	queued_ = !held && !limit_->charge(waiter_, bytes);
+	if (refused_ || queued_)
 		return false;
 
 	auto state = state_.lock();
 
-	state->borrowed += bytes;
+	state->charged += bytes;
 	add_held(*state, bytes);
 	return true;
 }
 
-void Allowance::release(u64 bytes)
+void HeldCharge::release(u64 bytes)
 {
 	u64 spare = 0;
 
 	if (!bytes)
 		return;
-	svcrdma_count(claim_.xprt, svcrdma_stat_held_bytes, -s64(bytes));
+	svcrdma_count(waiter_.xprt, svcrdma_stat_held_bytes, -s64(bytes));
 	{
 		auto state = state_.lock();
 
 		state->held -= bytes;
-		if (budget_->is_wanted())
-			spare = state->borrowed - state->held;
-		state->borrowed -= spare;
+		if (limit_->is_contended())
+			spare = state->charged - state->held;
+		state->charged -= spare;
 		if (state->over_share)
-			svcrdma_wake(claim_.xprt);
+			svcrdma_wake(waiter_.xprt);
 	}
 	if (spare)
-		budget_->repay(spare);
+		limit_->uncharge(spare);
 }
 
-bool Allowance::trim()
+bool HeldCharge::trim()
 {
 	u64 kept, spare;
 
 	{
 		auto state = state_.lock();
 
-		kept = budget_->is_wanted() ? state->held :
-					      min(state->peak, state->borrowed);
-		spare = state->borrowed - kept;
-		state->borrowed = kept;
+		kept = limit_->is_contended() ?
+			       state->held :
+			       min(state->peak, state->charged);
+		spare = state->charged - kept;
+		state->charged = kept;
 		state->peak = state->held;
 		/* The others may have made room. */
 		if (state->over_share)
-			svcrdma_wake(claim_.xprt);
+			svcrdma_wake(waiter_.xprt);
 	}
-	/* Even nothing is worth repaying, in case the cap was raised. */
-	if (spare || budget_->is_short())
-		budget_->repay(spare);
+	/* Even for no bytes, in case the limit was raised. */
+	if (spare || limit_->is_exhausted())
+		limit_->uncharge(spare);
 	return kept;
 }
 
-bool Allowance::is_wanted()
+bool HeldCharge::is_contended()
 {
-	return budget_->is_wanted() || state_.lock()->over_share;
+	return limit_->is_contended() || state_.lock()->over_share;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * The server-wide cap on the bytes that calls with chunks hold. A connection
- * borrows from the budget as its use grows, and keeps what it has borrowed
- * while it goes on using it, so a steady load touches nothing shared.
+ * max_held_kb: the limit on the bytes that all calls with chunks hold. A
+ * connection charges bytes to it as its use grows, and keeps the charge while it
+ * goes on using them, so a steady load touches nothing shared.
  *
  * A client that stalls keeps what it holds, and cannot be told from a healthy
  * one in advance. So a connection that holds something may take more only if it
@@ -17,15 +17,15 @@
 #include <svcrdma/engine/protocol/wire.hpp>
 
 /* Serves the connections that wait in turn, one call each. */
-struct svcrdma_budget {
+struct svcrdma_held_limit {
 public:
-	/* A connection's place in the queue. The budget's lock guards it. */
-	struct Claim {
-		Claim *next = nullptr;
+	/* A connection's place in the queue. The limit's lock guards it. */
+	struct Waiter {
+		Waiter *next = nullptr;
 		svcrdma_xprt *xprt = nullptr;
 		u32 bytes = 0; /* 0 unless queued or granted */
 		bool granted = false;
-		bool refused = false; /* by the last borrow_more() */
+		bool refused = false; /* by the last charge_more() */
 	};
 
 	rdmaxx::Error init()
@@ -37,50 +37,50 @@ public:
 	 * For a connection that holds nothing. If false, ask again for the same
 	 * when it is woken.
 	 */
-	bool borrow(Claim &claim, u32 bytes);
+	bool charge(Waiter &waiter, u32 bytes);
 	/* For one that has @held. A refusal puts it in no queue. */
-	bool borrow_more(Claim &claim, u64 held, u32 bytes);
-	void repay(u64 bytes);
-	/* Repays @bytes and whatever @claim was granted, and forgets it. */
-	void leave(Claim &claim, u64 bytes);
+	bool charge_more(Waiter &waiter, u64 held, u32 bytes);
+	void uncharge(u64 bytes);
+	/* Uncharges @bytes and whatever @waiter was granted, and forgets it. */
+	void leave(Waiter &waiter, u64 bytes);
 
 	/* Whether a connection that holds nothing waits. */
-	bool is_short() const
+	bool is_exhausted() const
 	{
-		return rdmaxx::read_once(short_);
+		return rdmaxx::read_once(exhausted_);
 	}
 
-	/* Whether any waits. The others should then repay what they can. */
-	bool is_wanted() const
+	/* Whether any waits. The others should then uncharge what they can. */
+	bool is_contended() const
 	{
-		return is_short() || rdmaxx::read_once(refused_);
+		return is_exhausted() || rdmaxx::read_once(refused_);
 	}
 
 private:
 	struct State {
-		rdmaxx::List<Claim> queue;
-		u64 lent = 0;
+		rdmaxx::List<Waiter> queue;
+		u64 charged = 0;
 	};
 
 	void serve(State &state);
-	void set_refused(Claim &claim, bool refused);
+	void set_refused(Waiter &waiter, bool refused);
 
 	/* The other two are written under its lock. */
 	rdmaxx::Locked<State> state_;
-	bool short_ = false;
-	u32 refused_ = 0; /* claims */
+	bool exhausted_ = false;
+	u32 refused_ = 0; /* waiters */
 };
 
 namespace svcrdma
 {
 
-using Budget = svcrdma_budget;
+using HeldLimit = svcrdma_held_limit;
 
-/* What one connection has borrowed. Never sleeps, but for init(). */
-class Allowance : Pinned {
+/* What one connection has charged. Never sleeps, but for init(). */
+class HeldCharge : Immovable {
 public:
-	~Allowance();
-	Error init(svcrdma_xprt *xprt, Budget *budget);
+	~HeldCharge();
+	Error init(svcrdma_xprt *xprt, HeldLimit *held_limit);
 
 	/*
 	 * One caller at a time. If false, the connection will be woken, and
@@ -88,14 +88,14 @@ public:
 	 */
 	bool hold(u32 bytes);
 	void release(u64 bytes);
-	/* Repays what went unused. Returns whether any is still borrowed. */
+	/* Uncharges what went unused. Returns whether any charge is left. */
 	bool trim();
 	/* Whether a call, here or elsewhere, waits for bytes to be released. */
-	bool is_wanted();
+	bool is_contended();
 
 private:
 	struct State {
-		u64 borrowed = 0;
+		u64 charged = 0;
 		u64 held = 0;
 		u64 peak = 0; /* since the last trim */
 		bool over_share = false; /* a call waits for a release here */
@@ -103,9 +103,9 @@ private:
 
 	void add_held(State &state, u32 bytes);
 
-	Budget *budget_ = nullptr;
-	Budget::Claim claim_;
-	bool claiming_ = false;
+	HeldLimit *limit_ = nullptr;
+	HeldLimit::Waiter waiter_;
+	bool queued_ = false;
 	bool refused_ = false;
 	Locked<State> state_;
 };

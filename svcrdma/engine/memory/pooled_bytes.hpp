@@ -9,13 +9,13 @@ namespace svcrdma
 {
 
 /* For objects that come from a pool, which a shrinker may free. */
-class Meter : Pinned {
+class PooledBytes : Immovable {
 public:
-	explicit Meter(svcrdma_xprt *xprt) : xprt_(xprt)
+	explicit PooledBytes(svcrdma_xprt *xprt) : xprt_(xprt)
 	{
 	}
 
-	~Meter()
+	~PooledBytes()
 	{
 		set(0);
 	}

@@ -11,13 +11,13 @@ template <typename T> u64 bytes_of(const BoxList<T> &list)
 	u64 bytes = 0;
 
 	for (const T *item = list.front(); item; item = item->next)
-		bytes += item->meter.bytes();
+		bytes += item->pooled.bytes();
 	return bytes;
 }
 
 } // namespace
 
-Error Supplies::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size)
+Error Pools::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size)
 {
 	xprt_ = xprt;
 	qp_ = qp;
@@ -25,21 +25,21 @@ Error Supplies::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size)
 	return spares_.init();
 }
 
-Result<Box<Work>> Supplies::get_send()
+Result<Box<Work>> Pools::get_send()
 {
 	Box<Work> work = spares_.lock()->sends.get();
 
 	if (!work) {
 		work = TRY(make_box<Work>(xprt_));
 		CHECK(work->buffer.init(qp_, send_size_, DmaBuffer::for_sends));
-		work->meter.set(sizeof(Work) + send_size_);
+		work->pooled.set(sizeof(Work) + send_size_);
 	}
 	work->send = {};
 	work->send.dma = work->buffer.dma();
 	return work;
 }
 
-Result<Box<Work>> Supplies::get_rdma()
+Result<Box<Work>> Pools::get_rdma()
 {
 	Box<Work> work = spares_.lock()->rdmas.get();
 
@@ -48,12 +48,12 @@ Result<Box<Work>> Supplies::get_rdma()
 		work->rw.reset(rdmaxx_rw_create(qp_));
 		if (!work->rw)
 			return Error::no_memory;
-		work->meter.set(sizeof(Work) + RDMAXX_RW_SIZE);
+		work->pooled.set(sizeof(Work) + RDMAXX_RW_SIZE);
 	}
 	return work;
 }
 
-Result<Box<Sink>> Supplies::get_sink()
+Result<Box<Sink>> Pools::get_sink()
 {
 	Box<Sink> sink = spares_.lock()->sinks.get();
 
@@ -62,22 +62,22 @@ Result<Box<Sink>> Supplies::get_sink()
 	return sink;
 }
 
-Result<Box<Loan>> Supplies::get_loan()
+Result<Box<ReplyPages>> Pools::get_reply_pages()
 {
-	Box<Loan> loan = spares_.lock()->loans.get();
+	Box<ReplyPages> reply_pages = spares_.lock()->reply_pages.get();
 
-	if (!loan)
-		return make_box<Loan>(xprt_);
-	return loan;
+	if (!reply_pages)
+		return make_box<ReplyPages>(xprt_);
+	return reply_pages;
 }
 
-void Supplies::recycle(Works &works)
+void Pools::recycle(Works &works)
 {
 	for (Work *work = works.front(); work; work = work->next) {
 		if (work->rw)
 			rdmaxx_rw_reset(work->rw.get());
-		if (work->loan)
-			recycle(move(work->loan));
+		if (work->reply_pages)
+			recycle(move(work->reply_pages));
 		static_cast<SendQueueEntry &>(*work) = {};
 		work->call = nullptr;
 		work->held = 0;
@@ -92,22 +92,22 @@ void Supplies::recycle(Works &works)
 	}
 }
 
-void Supplies::recycle(Box<Sink> sink)
+void Pools::recycle(Box<Sink> sink)
 {
 	spares_.lock()->sinks.put(move(sink));
 }
 
-void Supplies::recycle(Box<Loan> loan)
+void Pools::recycle(Box<ReplyPages> reply_pages)
 {
-	loan->release();
-	spares_.lock()->loans.put(move(loan));
+	reply_pages->release();
+	spares_.lock()->reply_pages.put(move(reply_pages));
 }
 
-u64 Supplies::trim(bool all)
+u64 Pools::trim(bool all)
 {
 	Works works;
 	BoxList<Sink> sinks;
-	BoxList<Loan> loans;
+	BoxList<ReplyPages> reply_pages;
 
 	{
 		auto spares = spares_.lock();
@@ -115,17 +115,17 @@ u64 Supplies::trim(bool all)
 		spares->sends.trim(works, all);
 		spares->rdmas.trim(works, all);
 		spares->sinks.trim(sinks, all);
-		spares->loans.trim(loans, all);
+		spares->reply_pages.trim(reply_pages, all);
 	}
-	return bytes_of(works) + bytes_of(sinks) + bytes_of(loans);
+	return bytes_of(works) + bytes_of(sinks) + bytes_of(reply_pages);
 }
 
-bool Supplies::has_spares()
+bool Pools::has_spares()
 {
 	auto spares = spares_.lock();
 
 	return !spares->sends.empty() || !spares->rdmas.empty() ||
-	       !spares->sinks.empty() || !spares->loans.empty();
+	       !spares->sinks.empty() || !spares->reply_pages.empty();
 }
 
 } // namespace svcrdma

@@ -13,7 +13,7 @@ namespace svcrdma
 {
 
 /* Any number of threads may use it at once. Only getting one may sleep. */
-class Supplies {
+class Pools {
 public:
 	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size);
 
@@ -21,12 +21,12 @@ public:
 	Result<Box<Work>> get_send();
 	Result<Box<Work>> get_rdma();
 	Result<Box<Sink>> get_sink();
-	Result<Box<Loan>> get_loan();
+	Result<Box<ReplyPages>> get_reply_pages();
 
 	/* The device must be done with them. */
 	void recycle(Works &works);
 	void recycle(Box<Sink> sink);
-	void recycle(Box<Loan> loan);
+	void recycle(Box<ReplyPages> reply_pages);
 
 	/* Frees @all spares, or those unused since last time. Returns their bytes. */
 	u64 trim(bool all);
@@ -37,7 +37,7 @@ private:
 		Pool<Work> sends;
 		Pool<Work> rdmas;
 		Pool<Sink> sinks;
-		Pool<Loan> loans;
+		Pool<ReplyPages> reply_pages;
 	};
 
 	svcrdma_xprt *xprt_ = nullptr;

@@ -36,7 +36,7 @@ bool makes_sense(const svcrdma_pages &thread, size_t saved)
 
 } // namespace
 
-Error Loan::hold(const svcrdma_pages &thread, u32 length)
+Error ReplyPages::hold(const svcrdma_pages &thread, u32 length)
 {
 	const u32 count =
 		min(divide_up(length, page_size) + 1, thread.count - 1);
@@ -45,7 +45,7 @@ Error Loan::hold(const svcrdma_pages &thread, u32 length)
 
 	if (count > pages_.span().size()) {
 		pages_ = TRY(Array<page *>::make(count));
-		meter.set(sizeof(*this) + count * sizeof(void *));
+		pooled.set(sizeof(*this) + count * sizeof(void *));
 	}
 	count_ = count;
 	__builtin_memcpy(pages().data(), wanted.data(), count * sizeof(void *));
@@ -53,20 +53,20 @@ Error Loan::hold(const svcrdma_pages &thread, u32 length)
 	return Error::none;
 }
 
-void Loan::release(u32 kept)
+void ReplyPages::release(u32 kept)
 {
 	rdmaxx_pages_put(pages_.span().data() + kept, count_ - kept);
 	count_ = kept;
 }
 
-Span<page *> Loan::covered(const svcrdma_pages &thread) const
+Span<page *> ReplyPages::covered(const svcrdma_pages &thread) const
 {
 	if (!makes_sense(thread, count_))
 		return {};
 	return { thread.pages + 1, min(count_, thread.used - 1) };
 }
 
-void Loan::settle(svcrdma_pages &thread, const svcrdma_message &reply)
+void ReplyPages::settle(svcrdma_pages &thread, const svcrdma_message &reply)
 {
 	const u32 kept = covered(thread).size();
 

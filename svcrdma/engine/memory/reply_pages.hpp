@@ -14,13 +14,13 @@ namespace svcrdma
 {
 
 /* References to the pages that follow a thread's first. Never sleeps when dropped. */
-class Loan : Pinned {
+class ReplyPages : Immovable {
 public:
-	explicit Loan(svcrdma_xprt *xprt) : meter(xprt)
+	explicit ReplyPages(svcrdma_xprt *xprt) : pooled(xprt)
 	{
 	}
 
-	~Loan()
+	~ReplyPages()
 	{
 		release();
 	}
@@ -35,8 +35,8 @@ public:
 	/* keep_clean_pages(), and then keeps only the pages of covered(). */
 	void settle(svcrdma_pages &thread, const svcrdma_message &reply);
 
-	Loan *next = nullptr;
-	Meter meter;
+	ReplyPages *next = nullptr;
+	PooledBytes pooled;
 
 private:
 	Span<page *> pages() const

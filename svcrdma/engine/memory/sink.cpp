@@ -25,7 +25,7 @@ Error Sink::grow(u32 count, bool (*allocate)(page **, u32))
 	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count))
 		return Error::no_memory;
 	count_ += count;
-	meter.set(count_ * page_size);
+	pooled.set(count_ * page_size);
 	return Error::none;
 }
 

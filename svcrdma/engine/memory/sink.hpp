@@ -10,9 +10,9 @@ namespace svcrdma
 {
 
 /* Keeps its pages from one call to the next. Never sleeps when dropped. */
-class Sink : Pinned {
+class Sink : Immovable {
 public:
-	explicit Sink(svcrdma_xprt *xprt) : meter(xprt)
+	explicit Sink(svcrdma_xprt *xprt) : pooled(xprt)
 	{
 	}
 
@@ -33,7 +33,7 @@ public:
 	}
 
 	Sink *next = nullptr;
-	Meter meter;
+	PooledBytes pooled;
 
 private:
 	Error make_slots(u32 count);

@@ -19,14 +19,14 @@ struct Region {
 
 /* Dropping one releases all that it holds. That sleeps only if it has a region. */
 struct Work : SendQueueEntry {
-	explicit Work(svcrdma_xprt *xprt) : meter(xprt)
+	explicit Work(svcrdma_xprt *xprt) : pooled(xprt)
 	{
 	}
 
 	Work *next = nullptr;
 	/* The call that this Send answers, or that this Read completes. */
 	svcrdma_call *call = nullptr;
-	/* What counts against the cap until this has completed. */
+	/* What counts against max_held_kb until this has completed. */
 	u32 held = 0;
 
 	Handle<rdmaxx_rw, rdmaxx_rw_destroy> rw; /* null in a Send */
@@ -34,8 +34,9 @@ struct Work : SendQueueEntry {
 
 	DmaBuffer buffer;
 	rdmaxx_send send{};
-	Box<Loan> loan; /* has the pages of the Writes ahead of this Send */
-	Meter meter;
+	Box<ReplyPages>
+		reply_pages; /* has the pages of the Writes ahead of this Send */
+	PooledBytes pooled;
 };
 
 using Works = BoxList<Work>;

@@ -57,22 +57,22 @@ bool splitting_aligns_writes(const Header &header, u32 kept)
 
 } // namespace
 
-Result<CallPlan> plan_call(const Header &header, const Terms &terms)
+Result<CallPlan> plan_call(const Header &header, const ConnParams &params)
 {
-	const u32 length = TRY(measure(header, terms.max_message));
+	const u32 length = TRY(measure(header, params.max_message));
 
-	if (!terms.reads_in_flight)
+	if (!params.reads_in_flight)
 		return Error::reads_forbidden;
 	if (!header.is_long() && header.reads.size()) {
 		const u32 kept = header.reads.span().begin()->position;
 		const ConstBytes head = TRY(header.body.slice(0, kept));
 
 		if (holds_rpc_header(head) == Error::none &&
-		    (!terms.needs_aligned_writes ||
+		    (!params.needs_aligned_writes ||
 		     splitting_aligns_writes(header, kept)))
 			return CallPlan{ CallPlan::split, kept, length - kept };
 	}
-	if (terms.needs_aligned_writes && length > page_size)
+	if (params.needs_aligned_writes && length > page_size)
 		return CallPlan{ CallPlan::flat, 0, length };
 	return CallPlan{ CallPlan::paged, 0, length };
 }

@@ -25,7 +25,7 @@ struct CallPlan {
 };
 
 /* Fails with position, truncated, call_too_large or reads_forbidden. */
-Result<CallPlan> plan_call(const Header &header, const Terms &terms);
+Result<CallPlan> plan_call(const Header &header, const ConnParams &params);
 
 /* Hands a @Visitor every byte of the sink, in order. See walk_call(). */
 template <typename Visitor> class CallWalk {

@@ -52,8 +52,8 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 
 } // namespace
 
-Result<Terms> negotiate(const rdmaxx_device_limits &device,
-			const svcrdma_request &request)
+Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
+			     const svcrdma_request &request)
 {
 	const rdmaxx_qp_size qp = TRY(size_queues(
 		device, request.credits + request.callback_credits));
@@ -70,8 +70,8 @@ Result<Terms> negotiate(const rdmaxx_device_limits &device,
 	const u32 reads =
 		min<u32>(device.reads_in_flight, request.reads_in_flight);
 
-	return Terms{
-		.agreed = {
+	return ConnParams{
+		.info = {
 			.credits = qp.recv_depth - callbacks,
 			.callback_credits = callbacks,
 			.call_inline = request.inline_size,
@@ -90,14 +90,14 @@ Result<Terms> negotiate(const rdmaxx_device_limits &device,
 	};
 }
 
-PrivateData our_private_data(const Terms &terms)
+PrivateData our_private_data(const ConnParams &params)
 {
-	const u8 size = terms.agreed.call_inline / PrivateData::size_unit - 1;
+	const u8 size = params.info.call_inline / PrivateData::size_unit - 1;
 
 	return {
 		.format = PrivateData::identifier,
 		.version = PrivateData::known_version,
-		.flags = terms.offer_invalidation ?
+		.flags = params.offer_invalidation ?
 				 PrivateData::remote_invalidation :
 				 u8{},
 		.send_size = size,

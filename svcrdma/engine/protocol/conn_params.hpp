@@ -9,9 +9,9 @@
 namespace svcrdma
 {
 
-struct Terms {
+struct ConnParams {
 	/* A Receive has call_inline bytes, and a Send buffer reply_inline. */
-	svcrdma_terms agreed;
+	svcrdma_conn_info info;
 	u32 max_message;
 	u32 write_fragments; /* per work request */
 	u32 read_fragments;
@@ -24,9 +24,9 @@ struct Terms {
 };
 
 /* Fails with device_too_small. Private data that makes no sense is ignored. */
-Result<Terms> negotiate(const rdmaxx_device_limits &device,
-			const svcrdma_request &request);
+Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
+			     const svcrdma_request &request);
 
-wire::PrivateData our_private_data(const Terms &terms);
+wire::PrivateData our_private_data(const ConnParams &params);
 
 } // namespace svcrdma

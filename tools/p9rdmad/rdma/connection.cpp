@@ -14,10 +14,11 @@ constexpr u32 ticks_to_probe = 6;
 
 } // namespace
 
-void reject(rdma_cm_id *id, const Proposal &proposal, Greeting::Refusal reason)
+void reject(rdma_cm_id *id, const Proposal &proposal,
+	    PrivateData::Refusal reason)
 {
-	const Greeting answer = { Greeting::answer, Greeting::current, reason,
-				  0 };
+	const PrivateData answer = { PrivateData::answer, PrivateData::current,
+				     reason, 0 };
 
 	if (proposal.extended)
 		rdma_reject(id, &answer, sizeof(answer));
@@ -61,8 +62,8 @@ void Connection::tick()
 void Connection::accept()
 {
 	const Threads::Busy busy(threads_);
-	const Greeting answer = { Greeting::answer, Greeting::current,
-				  Greeting::none, Fabric::credits };
+	const PrivateData answer = { PrivateData::answer, PrivateData::current,
+				     PrivateData::none, Fabric::credits };
 	rdma_conn_param param{};
 
 	queues_.emplace(id_.get(),
@@ -130,7 +131,7 @@ void Connection::close()
 	if (accepted_)
 		rdma_disconnect(id_.get());
 	else
-		reject(id_.get(), proposal_, Greeting::failed);
+		reject(id_.get(), proposal_, PrivateData::failed);
 	if (queues_)
 		queues_->leave_device();
 	id_.reset();

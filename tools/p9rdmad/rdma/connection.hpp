@@ -19,7 +19,8 @@ struct Proposal {
 };
 
 /* Gives the reason only to a client that can understand it. */
-void reject(rdma_cm_id *id, const Proposal &proposal, Greeting::Refusal reason);
+void reject(rdma_cm_id *id, const Proposal &proposal,
+	    PrivateData::Refusal reason);
 
 /* What all connections have in common. */
 struct Serving {

@@ -15,12 +15,12 @@ Proposal read_proposal(const rdma_cm_event &event)
 	const rdma_conn_param &param = event.param.conn;
 	ConstBytes data(static_cast<const u8 *>(param.private_data),
 			param.private_data ? param.private_data_len : 0);
-	const Greeting greeting = decode<Greeting>(data).value();
+	const PrivateData offer = decode<PrivateData>(data).value();
 
 	/* The connection manager gives the depths from our side. */
 	return { Address(rdma_get_peer_addr(event.id)),
-		 greeting.magic.get() == Greeting::offer &&
-			 greeting.version >= Greeting::current &&
+		 offer.magic.get() == PrivateData::offer &&
+			 offer.version >= PrivateData::current &&
 			 param.initiator_depth,
 		 param.initiator_depth, param.responder_resources };
 }
@@ -206,7 +206,7 @@ void Listener::on_event()
 void Listener::on_request(CmId id, const Proposal &proposal)
 {
 	const Address &peer = proposal.peer;
-	const auto refuse = [&](Greeting::Refusal reason, const char *why) {
+	const auto refuse = [&](PrivateData::Refusal reason, const char *why) {
 		log_limited(peer.text() + ": refused: " + why);
 		reject(id.get(), proposal, reason);
 	};
@@ -215,15 +215,16 @@ void Listener::on_request(CmId id, const Proposal &proposal)
 		serving_.exports.get()->admit(peer);
 
 	if (admission == Exports::Admission::wrong_address)
-		return refuse(Greeting::address, "nothing is exported to it");
+		return refuse(PrivateData::address,
+			      "nothing is exported to it");
 	if (admission == Exports::Admission::wrong_port)
 		return refuse(
-			Greeting::port,
+			PrivateData::port,
 			"its port is not privileged; mount with privport, or export with insecure");
 	if (spare_keys_.empty())
 		reap();
 	if (spare_keys_.empty())
-		return refuse(Greeting::full, "--max-mounts is reached");
+		return refuse(PrivateData::full, "--max-mounts is reached");
 
 	const u32 key = spare_keys_.back();
 	const auto connection = std::make_shared<Connection>(
