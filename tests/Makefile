@@ -19,6 +19,8 @@ fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 
 objects = $(patsubst %.cpp,build/$1/%.o,$2)
 
+fakes := $(call objects,host,$(wildcard tests/fakes/*.cpp))
+
 host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
 	tests/fakes/kernel.cpp tests/host/main.cpp)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* The host's stand-in for rdmaxx.h. It aborts on misuse and counts leaks. */
+/* The host's fake of rdmaxx.h. It aborts on misuse and counts leaks. */
 #pragma once
 
 #include <cstdio>

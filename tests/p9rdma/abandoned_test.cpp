@@ -89,7 +89,7 @@ TEST_F(AbandonedRequests, need_an_rflush_for_their_flush)
 {
 	abandon(getattr());
 	mount.take();
-	mount.device.send(Message(Tgetattr + 1, mount.take().tag()));
+	mount.device.deliver(Message(Tgetattr + 1, mount.take().tag()));
 	mount.idle();
 	EXPECT_EQ(mount.errors.back(), "reply_type");
 }
@@ -98,7 +98,7 @@ TEST_F(AbandonedRequests, need_that_rflush_to_be_empty)
 {
 	abandon(getattr());
 	mount.take();
-	mount.device.send(Message(Tflush + 1, mount.take().tag()).add(0));
+	mount.device.deliver(Message(Tflush + 1, mount.take().tag()).add(0));
 	mount.idle();
 	EXPECT_EQ(mount.errors.back(), "reply_too_large");
 }

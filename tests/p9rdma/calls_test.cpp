@@ -100,7 +100,7 @@ TEST_F(Calls, carry_a_short_write_on_to_its_end_or_its_error)
 			REQUIRE(mount.device.move(request, data, true));
 		EXPECT_EQ(request.get(11, 8), 7 + file.size());
 		file.insert(file.end(), data.begin(), data.end());
-		mount.device.send(
+		mount.device.deliver(
 			data.empty() ?
 				Message(Rlerror, request.tag()).add(ENOSPC) :
 				Message(Twrite + 1, request.tag())
@@ -183,7 +183,8 @@ TEST_F(Calls, never_get_an_earlier_reply_sent_again)
 	mount.call(getattr());
 	mount.server = [&] {
 		mount.take();
-		mount.device.send(Message(Tgetattr + 1, server.seen[0].tag()));
+		mount.device.deliver(
+			Message(Tgetattr + 1, server.seen[0].tag()));
 		mount.server = [] {};
 	};
 	EXPECT_EQ(mount.call(getattr()).error, -EIO);
@@ -202,9 +203,9 @@ TEST_F(Calls, distrust_an_invalidation_that_overtakes_its_registration)
 			mount.device.silent = false;
 		} else if (!mount.device.receives.empty()) {
 			const Message request =
-				mount.device.posted.back().bytes;
+				mount.device.posted.back().sent.data;
 
-			mount.device.send(
+			mount.device.deliver(
 				Message(Twrite + 1, request.tag()).add(1),
 				request.key());
 		}
@@ -238,7 +239,8 @@ TEST(BadReplies, end_the_mount_and_reach_no_caller)
 		mount.connect();
 		mount.server = [&] {
 			if (!mount.device.inbox.empty())
-				mount.device.send(c.reply(mount.take().tag()));
+				mount.device.deliver(
+					c.reply(mount.take().tag()));
 		};
 		EXPECT_EQ(mount.call(getattr()).error, -EIO) << c.cause;
 		EXPECT_EQ(mount.errors, std::vector<std::string>{ c.cause });

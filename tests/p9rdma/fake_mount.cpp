@@ -137,7 +137,7 @@ FakeMount::~p9rdma_mount()
 		return;
 	p9rdma_unmount(trans);
 	p9rdma_tear_down(trans);
-	REQUIRE(!device.resources);
+	REQUIRE(!has_id && !device.resources);
 	p9rdma_destroy(trans);
 #define REQUIRE_ZERO(name) REQUIRE(!counters[p9rdma_stat_##name]);
 	P9RDMA_GAUGES(REQUIRE_ZERO)
@@ -182,8 +182,7 @@ void FakeMount::idle(u32 ms)
 	const u64 end_ms = now_ms + ms;
 
 	do {
-		for (run_others(); device.running && device.signalled;
-		     run_others())
+		for (run_others(); device.running && device.event; run_others())
 			p9rdma_on_device_event(trans, nullptr);
 		pass_time(end_ms);
 	} while (now_ms < end_ms);
@@ -221,13 +220,14 @@ rdmaxx_endpoint *p9rdma_create_id(FakeMount *mount)
 {
 	if (kernel.fails("id"))
 		return nullptr;
-	mount->device.resources++;
+	mount->has_id = true;
 	return &mount->device;
 }
 
 void p9rdma_destroy_id(rdmaxx_endpoint *cm_id)
 {
-	REQUIRE(!the->locked && !--cm_id->resources);
+	REQUIRE(!the->locked && !cm_id->resources);
+	the->has_id = false;
 }
 
 int p9rdma_bind_privileged(rdmaxx_endpoint *, const sockaddr_storage *)
@@ -289,7 +289,7 @@ void p9rdma_leave(p9rdma_call *call)
 
 bool p9rdma_take_signal(FakeMount *mount)
 {
-	return std::exchange(mount->device.signalled, false);
+	return std::exchange(mount->device.event, false);
 }
 
 void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
@@ -297,7 +297,7 @@ void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
 	Caller &caller = caller_of(call);
 	const u64 end_ms = timeout_ms ? the->now_ms + timeout_ms : hang_ms;
 	const auto roused = [&] {
-		return caller.woken || the->device.signalled ||
+		return caller.woken || the->device.event ||
 		       the->now_ms >= end_ms ||
 		       (!timeout_ms && the->task_state == P9RDMA_TASK_KILLED);
 	};

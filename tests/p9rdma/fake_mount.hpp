@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * The host's stand-in for p9rdma's adaptor. There is one thread: while a caller
+ * The host's fake of p9rdma's adaptor. There is one thread: while a caller
  * sleeps the server runs, which may bring in further callers, and if nothing
  * wakes the caller the clock moves on.
  */
@@ -10,8 +10,28 @@
 #include <functional>
 
 #include <p9rdma/boundary.h>
+#include <tests/fakes/device.hpp>
 
-#include "fake_device.hpp"
+#include "message.hpp"
+
+using namespace ninep;
+
+/* The device, with a 9P server behind it. */
+struct NinePPeer : FakeDevice {
+	/* To or from what a placed request names. False if that is refused. */
+	bool move(const Message &request, Data &bytes, bool read)
+	{
+		return access({ request.address(), request.key(), read },
+			      bytes);
+	}
+
+	void on_sent(Sent message) override
+	{
+		inbox.emplace_back(std::move(message.data));
+	}
+
+	std::deque<Message> inbox;
+};
 
 /* A caller's memory, in pieces that each start at an offset into a page. */
 class Buffer {
@@ -75,11 +95,12 @@ struct p9rdma_mount {
 	bool whole_writes = false;
 	bool private_pages = true; /* a Buffer's die with its task */
 
-	FakeDevice device;
+	NinePPeer device;
 	p9_trans_rdma *trans = nullptr;
 	u64 now_ms = 0;
 	std::optional<u64> tick_at;
 	bool teardown_due = false, locked = false, completed = false;
+	bool has_id = false;
 	long wake_ups = 0;
 	std::set<u32> held_fids;
 	std::vector<std::string> log;

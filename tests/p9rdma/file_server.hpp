@@ -52,9 +52,10 @@ struct FileServer {
 				REQUIRE(mount.device.move(request, file, true));
 			reply.add(file.size());
 		}
-		mount.device.send(reply, placed && invalidates ?
-						 std::optional(request.key()) :
-						 std::nullopt);
+		mount.device.deliver(reply,
+				     placed && invalidates ?
+					     std::optional(request.key()) :
+					     std::nullopt);
 	}
 
 	FakeMount &mount;

@@ -180,7 +180,7 @@ TEST_F(Killed, leave_such_a_read_once_it_is_answered_though_not_its_flush)
 	mount.private_pages = false;
 	mount.server = [&] {
 		if (mount.device.inbox.size() == 2)
-			mount.device.send(
+			mount.device.deliver(
 				Message(Rlerror, mount.take().tag()).add(EINTR));
 	};
 	mount.call(transfer(Tread, 0, 1, 0, 30000), &buffer);

@@ -181,7 +181,7 @@ TEST(Ending,
 			  -EIO);
 		mount.idle();
 		EXPECT_LE(mount.now_ms, 1000);
-		EXPECT_EQ(mount.device.resources, 0) << "before the unmount";
+		EXPECT_FALSE(mount.has_id) << "before the unmount";
 		EXPECT_TRUE(mount.logged(text)) << text;
 		EXPECT_EQ(mount.call(getattr()).error, -EIO);
 		EXPECT_EQ(mount.errors.size(), 1)

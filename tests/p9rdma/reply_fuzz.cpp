@@ -12,7 +12,7 @@ namespace
 
 void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 {
-	FakeDevice &device = mount.device;
+	NinePPeer &device = mount.device;
 	const u8 choice = input.ConsumeIntegral<u8>();
 
 	if (!input.remaining_bytes())
@@ -35,9 +35,9 @@ void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 	if (choice & 0x80)
 		reply.at(input.ConsumeIntegral<u8>() % reply.size()) =
 			input.ConsumeIntegral<u8>();
-	device.send(reply, placed && choice & 0x40 ?
-				   std::optional(request.key()) :
-				   std::nullopt);
+	device.deliver(reply, placed && choice & 0x40 ?
+				      std::optional(request.key()) :
+				      std::nullopt);
 }
 
 void call(FakeMount &mount, u8 choice, u32 fid)

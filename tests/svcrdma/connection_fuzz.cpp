@@ -40,7 +40,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 				.needs_aligned_writes = (flags & 2) != 0 });
 
 		nfsd.device.memory[0] = client::rpc_call(0) + Data(1 << 16);
-		nfsd.device.client_base = 0;
+		nfsd.device.peer_base = 0;
 		nfsd.device.deliver({ input + 16, input + size });
 		nfsd.settle();
 		for (const Request &request : nfsd.requests)

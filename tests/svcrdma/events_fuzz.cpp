@@ -76,7 +76,7 @@ std::vector<Pending>::iterator Client::find(u32 xid)
 
 void Client::call(Pending::Kind kind, u32 size)
 {
-	FakeDevice &device = nfsd.device;
+	NfsPeer &device = nfsd.device;
 	const Pending p = { ++last_xid_, kind, size };
 	client::Message message = { .xid = p.xid };
 

@@ -73,6 +73,34 @@ Data flatten(const svcrdma_message &m)
 
 } // namespace
 
+client::Chunk NfsPeer::expose(const Data &data, std::vector<u32> lengths)
+{
+	client::Chunk chunk;
+	size_t at = 0;
+
+	if (lengths.empty())
+		lengths.push_back(data.size());
+	for (const u32 length : lengths) {
+		const u32 handle = 0x100 + memory.size();
+
+		memory[handle] = client::part(data, at, length);
+		chunk.push_back({ handle, length, peer_base });
+		at += length;
+	}
+	return chunk;
+}
+
+Data NfsPeer::contents(const client::Chunk &chunk)
+{
+	Data data;
+
+	for (const client::Segment &s : chunk)
+		data = std::move(data) + client::part(memory.at(s.handle),
+						      s.offset - peer_base,
+						      s.length);
+	return data;
+}
+
 Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 	     u32 page_base)
 	: pages_(1 + (page_base + paged.size() + page_size - 1) / page_size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* The host's stand-in for svcrdma's adaptor, and for the nfsd above it. */
+/* The host's fake of svcrdma's adaptor, and of the nfsd above it. */
 #pragma once
 
 #include <array>
@@ -9,14 +9,29 @@
 #include <set>
 
 #include <svcrdma/boundary.h>
+#include <tests/fakes/device.hpp>
 
-#include "fake_device.hpp"
+#include "wire/message.hpp"
 
 using client::Data;
 using client::operator+;
 
 struct xdr_buf {
 	svcrdma_message parts;
+};
+
+/* The device, with an NFS client's memory behind it. */
+struct NfsPeer : FakeDevice {
+	/* A chunk of that memory with @data, cut into these lengths. */
+	client::Chunk expose(const Data &data, std::vector<u32> lengths = {});
+	Data contents(const client::Chunk &chunk);
+
+	void on_sent(Sent message) override
+	{
+		sent.push_back(std::move(message));
+	}
+
+	std::deque<Sent> sent;
 };
 
 /* A reply laid out as nfsd does it: head and tail share the first page. */
@@ -92,7 +107,7 @@ struct svcrdma_xprt {
 					      const Reply &reply);
 	std::optional<client::Message> take_sent();
 
-	FakeDevice device;
+	NfsPeer device;
 	std::unique_ptr<FakeServer> own_server;
 	FakeServer &server;
 	svcxprt_rdma *engine;

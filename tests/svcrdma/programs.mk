@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
 # The fuzzers share these: guidance from the models would only slow them down.
-svcrdma-fakes := $(call objects,host,$(wildcard tests/svcrdma/fake_*.cpp) \
-	tests/fakes/kernel.cpp)
+svcrdma-fakes := $(fakes) $(call objects,host,tests/svcrdma/fake_nfsd.cpp)
 svcrdma := $(wildcard svcrdma/engine/*.cpp svcrdma/engine/*/*.cpp)
 
 host-tests += build/host/svcrdma-test

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* What the fake device does with its queues, and what its peer can do to it. */
+#include "device.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace
+{
+
+constexpr u32 page_size = RDMAXX_PAGE_SIZE;
+
+rdmaxx_completion completion_of(rdmaxx_outcome outcome, void *cookie,
+				const char *failure = nullptr)
+{
+	return { cookie, failure, 0, outcome, 0, false };
+}
+
+} // namespace
+
+void FakeDevice::acquire()
+{
+	resources++;
+	kernel.held++;
+	kernel.allocations++;
+}
+
+void FakeDevice::release()
+{
+	resources--;
+	kernel.held--;
+}
+
+void FakeDevice::complete(CompletionQueue &queue, const Completion &completion)
+{
+	queue.entries.push_back(completion);
+	completions++;
+	event |= std::exchange(queue.armed, false);
+}
+
+bool FakeDevice::transfer(rdmaxx_rw &rw)
+{
+	Data &theirs = memory[rw.remote.key];
+	u64 at = rw.remote.address - peer_base;
+
+	for (const rdmaxx_rw::Piece &piece : rw.pieces) {
+		u8 *ours = rdmaxx_page_address(piece.where) + piece.offset;
+
+		if (at > theirs.size() || piece.length > theirs.size() - at)
+			return false;
+		if (rw.remote.read)
+			std::memcpy(ours, &theirs[at], piece.length);
+		else
+			std::memcpy(&theirs[at], ours, piece.length);
+		at += piece.length;
+	}
+	rw.in_flight = false;
+	if (rw.registered)
+		rw.registered->valid = false;
+	return true;
+}
+
+bool FakeDevice::execute(Entry &entry)
+{
+	const Data &data = entry.sent.data;
+
+	switch (entry.kind) {
+	case Entry::send:
+		/* A client may take a reply as proof that its Send is done. */
+		REQUIRE(!accepted ||
+			std::equal(data.begin(), data.end(),
+				   mappings.at(entry.buffer).device.begin()));
+		on_sent(std::move(entry.sent));
+		break;
+	case Entry::rdma:
+		return transfer(*entry.rw);
+	case Entry::open:
+		REQUIRE(!entry.region->mr->valid &&
+			!entry.region->bytes.empty());
+		entry.region->mr->valid = true;
+		break;
+	case Entry::close:
+		entry.region->mr->valid = false;
+		local_invalidations++;
+		break;
+	case Entry::probe:
+		probes++;
+		break;
+	case Entry::fence:
+		break;
+	}
+	return true;
+}
+
+void FakeDevice::run(bool reads)
+{
+	CompletionQueue &queue = split ? send_queue : receive_queue;
+
+	for (size_t left = silent ? 0 : posted.size(); left; left--) {
+		Entry entry = std::move(posted.front());
+		u32 &slots = unreported_slots_[entry.is_read];
+
+		posted.pop_front();
+		if (errored || (!reads && entry.is_read)) {
+			posted.push_back(std::move(entry));
+			continue;
+		}
+		slots += entry.slots;
+		if (!execute(entry)) {
+			complete(queue, { completion_of(RDMAXX_FAILED, nullptr,
+							"remote access error"),
+					  0 });
+			flush();
+		} else if (entry.cookie) {
+			complete(queue,
+				 { completion_of(RDMAXX_SENT, entry.cookie),
+				   std::exchange(slots, 0) });
+		}
+	}
+}
+
+void FakeDevice::deliver(const Data &data, std::optional<u32> invalidate)
+{
+	REQUIRE(running && !receives.empty());
+
+	const auto [address, cookie] = receives.front();
+	Data &buffer = mappings.at(address).device;
+	rdmaxx_completion done = completion_of(RDMAXX_RECEIVED, cookie);
+
+	receives.pop_front();
+	if (data.size() > buffer.size())
+		return complete(receive_queue,
+				{ completion_of(RDMAXX_FAILED, cookie,
+						"local length error"),
+				  0 });
+	std::ranges::copy(data, buffer.begin());
+	for (rdmaxx_region *region : regions) {
+		if (region->remote.key == invalidate)
+			region->mr->valid = false;
+	}
+	done.bytes = data.size();
+	done.invalidated = invalidate.has_value();
+	done.key = invalidate.value_or(0);
+	complete(receive_queue, { done, 0 });
+}
+
+bool FakeDevice::access(const rdmaxx_remote &remote, Data &data)
+{
+	for (rdmaxx_region *region : regions) {
+		if (!running || !region->mr->valid ||
+		    region->remote.key != remote.key ||
+		    region->remote.address != remote.address ||
+		    region->remote.read != remote.read ||
+		    region->length < data.size())
+			continue;
+
+		size_t at = region->offset;
+
+		for (u8 &theirs : data) {
+			u8 &ours = region->bytes.at(at /
+						    page_size)[at % page_size];
+
+			(remote.read ? theirs : ours) = remote.read ? ours :
+								      theirs;
+			at++;
+		}
+		return true;
+	}
+	return false;
+}
+
+void FakeDevice::flush()
+{
+	errored = true;
+	complete(receive_queue,
+		 { completion_of(RDMAXX_FLUSHED, nullptr, "flushed"), 0 });
+}

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The fake device's queue pair: making it, posting to it, and polling it. */
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "device.hpp"
+
+namespace
+{
+
+using Entry = FakeDevice::Entry;
+
+rdmaxx_qp *create_qp(FakeDevice &device, const rdmaxx_qp_size &size, bool split)
+{
+	const rdmaxx_device_limits &limits = device.limits;
+
+	kernel.may_sleep();
+	REQUIRE(size.send_sges <= limits.send_sges);
+	REQUIRE(std::max(size.send_depth, size.recv_depth) <=
+		limits.queue_depth);
+	REQUIRE(size.send_depth + size.recv_depth <= limits.completions);
+	if (size.send_sges > device.real_sges || kernel.fails("create_qp"))
+		return nullptr;
+	device.acquire();
+	device.size = size;
+	device.split = split;
+	device.running = device.receive_queue.armed = true;
+	return new rdmaxx_qp{ device };
+}
+
+void check_rdma(const FakeDevice &device, const rdmaxx_rw &rw)
+{
+	const size_t sges = rw.registered ? 1 : rw.fragments;
+
+	REQUIRE(rw.mapped && sges <= device.size.send_sges);
+	REQUIRE(!rw.remote.read || sges <= device.limits.read_sges);
+	REQUIRE(!!rw.registered ==
+		(rw.remote.read && device.limits.read_needs_region));
+}
+
+/* After a refusal, the entries before it have been posted. */
+bool ring(FakeDevice &device)
+{
+	REQUIRE(device.running);
+	device.doorbells++;
+	for (Entry &entry : std::exchange(device.chain, {})) {
+		if (kernel.fails("post_send"))
+			return false;
+		if (entry.rw) {
+			check_rdma(device, *entry.rw);
+			entry.rw->in_flight = true;
+		}
+		device.slots_used += entry.slots;
+		device.work_requests += entry.slots;
+		REQUIRE(device.slots_used <= device.size.send_depth);
+		device.posted.push_back(std::move(entry));
+	}
+	return true;
+}
+
+/* The device keeps the entries. The engine only asks whether there are any. */
+void append(rdmaxx_chain *chain, FakeDevice &device, const Entry &entry)
+{
+	if (!chain->first)
+		device.chain.clear();
+	device.chain.push_back(entry);
+	chain->first = reinterpret_cast<ib_send_wr *>(&device.chain);
+}
+
+u32 poll(FakeDevice &device, FakeDevice::CompletionQueue &queue,
+	 rdmaxx_completion *out)
+{
+	u32 count = 0;
+
+	REQUIRE(device.running);
+	for (; count < RDMAXX_POLL_BATCH && !queue.entries.empty(); count++) {
+		out[count] = queue.entries.front().seen;
+		device.slots_used -= queue.entries.front().slots;
+		queue.entries.pop_front();
+	}
+	return count;
+}
+
+bool arm(FakeDevice::CompletionQueue &queue)
+{
+	queue.armed = true;
+	return queue.entries.empty();
+}
+
+} // namespace
+
+void rdmaxx_query_device(const rdmaxx_endpoint *device,
+			 rdmaxx_device_limits *limits)
+{
+	*limits = device->limits;
+}
+
+rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, const rdmaxx_qp_size *size)
+{
+	return create_qp(*device, *size, false);
+}
+
+rdmaxx_qp *rdmaxx_qp_create_split(rdmaxx_endpoint *device,
+				  const rdmaxx_qp_size *size)
+{
+	return create_qp(*device, *size, true);
+}
+
+bool rdmaxx_qp_accept(rdmaxx_qp *qp, u8 reads, const void *data, u8 length)
+{
+	const u8 *bytes = static_cast<const u8 *>(data);
+
+	REQUIRE(reads <= qp->device.limits.reads_in_flight);
+	qp->device.private_data.assign(bytes, bytes + length);
+	qp->device.accepted = !kernel.fails("accept");
+	return qp->device.accepted;
+}
+
+void rdmaxx_qp_stop(rdmaxx_qp *qp)
+{
+	FakeDevice &device = qp->device;
+
+	kernel.may_sleep();
+	device.running = false;
+	device.posted.clear();
+	device.receives.clear();
+	for (rdmaxx_region *region : device.regions)
+		region->mr->valid = false;
+}
+
+void rdmaxx_qp_destroy(rdmaxx_qp *qp)
+{
+	rdmaxx_qp_stop(qp);
+	qp->device.release();
+	REQUIRE(!qp->device.resources);
+	delete qp;
+}
+
+bool rdmaxx_qp_may_read(rdmaxx_qp *qp)
+{
+	return qp->device.may_read;
+}
+
+u32 rdmaxx_qp_poll(rdmaxx_qp *qp, rdmaxx_completion *out)
+{
+	return poll(qp->device, qp->device.receive_queue, out);
+}
+
+u32 rdmaxx_qp_poll_sends(rdmaxx_qp *qp, rdmaxx_completion *out)
+{
+	return poll(qp->device, qp->device.send_queue, out);
+}
+
+bool rdmaxx_qp_arm(rdmaxx_qp *qp)
+{
+	return arm(qp->device.receive_queue);
+}
+
+bool rdmaxx_qp_arm_sends(rdmaxx_qp *qp)
+{
+	return arm(qp->device.send_queue);
+}
+
+bool rdmaxx_post_recv(rdmaxx_qp *qp, const rdmaxx_dma *dma, void *cookie)
+{
+	FakeDevice &device = qp->device;
+
+	REQUIRE(device.running && !dma->to_device);
+	REQUIRE(device.receives.size() < device.size.recv_depth);
+	if (kernel.fails("post_recv"))
+		return false;
+	/* Whoever still reads the last message will notice. */
+	std::memset(device.mappings.at(dma->address).cpu, 0xdd, dma->length);
+	device.receives.emplace_back(dma->address, cookie);
+	return true;
+}
+
+void rdmaxx_chain_add(rdmaxx_chain *chain, rdmaxx_rw *rw, void *cookie)
+{
+	append(chain, rw->device,
+	       { .kind = Entry::rdma,
+		 .cookie = cookie,
+		 .rw = rw,
+		 .is_read = rw->remote.read,
+		 .slots = rw->registered ? 2U : 1 });
+}
+
+u32 rdmaxx_registration_slots(const rdmaxx_qp *qp)
+{
+	return qp->device.registration_slots;
+}
+
+void rdmaxx_chain_register(rdmaxx_chain *chain, rdmaxx_region *region,
+			   void *cookie)
+{
+	FakeDevice &device = region->mr->device;
+
+	if (device.registration_slots > 1)
+		append(chain, device, { .kind = Entry::fence });
+	append(chain, device,
+	       { .kind = Entry::open, .cookie = cookie, .region = region });
+}
+
+void rdmaxx_chain_invalidate(rdmaxx_chain *chain, rdmaxx_region *region,
+			     void *cookie)
+{
+	append(chain, region->mr->device,
+	       { .kind = Entry::close, .cookie = cookie, .region = region });
+}
+
+bool rdmaxx_post_chain(rdmaxx_qp *qp, rdmaxx_chain *chain,
+		       const rdmaxx_send *send)
+{
+	FakeDevice &device = qp->device;
+
+	if (send) {
+		FakeDevice::Mapping &mapping =
+			device.mappings.at(send->dma->address);
+
+		REQUIRE(send->dma->to_device &&
+			send->length <= send->dma->length);
+		std::memcpy(mapping.device.data(), mapping.cpu, send->length);
+		append(chain, device,
+		       { .kind = Entry::send,
+			 .cookie = send->cookie,
+			 .buffer = send->dma->address,
+			 .sent = { { mapping.cpu, mapping.cpu + send->length },
+				   send->invalidate ? std::optional(send->key) :
+						      std::nullopt,
+				   device.receives.size() } });
+	}
+	*chain = {};
+	return ring(device);
+}
+
+bool rdmaxx_post_probe(rdmaxx_qp *qp, bool read, void *cookie)
+{
+	FakeDevice &device = qp->device;
+
+	REQUIRE(read == (device.limits.read_needs_region && device.may_read));
+	device.chain = {
+		{ .kind = Entry::probe, .cookie = cookie, .is_read = read }
+	};
+	return ring(device);
+}
