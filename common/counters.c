@@ -12,7 +12,7 @@
  * RDMAXX_TOTALS(X)    and each counter that no object has a file for
  * RDMAXX_STAT(name)   the number of any of those: from 0, in that order
  * RDMAXX_ATTRS(X)     X(name, format, argument), in terms of a pointer, object
- * RDMAXX_CAUSES(X)    X(name) for each Error that the module counts
+ * RDMAXX_CAUSES(X)    its list in rdmaxx/error.h
  */
 #include <linux/module.h>
 #include <linux/percpu.h>
@@ -29,7 +29,7 @@
 
 #define VALUE_ID(name) value_##name,
 enum { ALL_VALUES(VALUE_ID) NR_VALUES };
-#define CAUSE_ID(name) cause_##name,
+#define CAUSE_ID(name, ...) cause_##name,
 enum { CAUSES(CAUSE_ID) NR_CAUSES };
 #define COUNTER_ID(name) counter_##name,
 enum { RDMAXX_COUNTERS(COUNTER_ID) FIRST_GAUGE };
@@ -38,6 +38,10 @@ enum { OWN_VALUES(OWN_ID) NR_OWN };
 
 #define SAME_ID(name) ((int)RDMAXX_STAT(name) == value_##name) &&
 static_assert(ALL_VALUES(SAME_ID) true);
+
+/* One more than the number of each error's file. */
+#define FILE_OF(name, ...) [RDMAXX_ERROR_##name] = cause_##name + 1,
+static const u8 cause_numbers[RDMAXX_NR_ERRORS] = { RDMAXX_CAUSES(FILE_OF) };
 /* clang-format on */
 
 struct rdmaxx_stats_directory {
@@ -91,12 +95,12 @@ RDMAXX_ATTRS(ATTR_SHOW)
 
 #define VALUE_FILE(name) __ATTR(name, 0444, value_show, NULL),
 static struct kobj_attribute value_files[] = { ALL_VALUES(VALUE_FILE) };
-#define CAUSE_FILE(name) __ATTR(name, 0444, cause_show, NULL),
+#define CAUSE_FILE(name, ...) __ATTR(name, 0444, cause_show, NULL),
 static struct kobj_attribute cause_files[] = { CAUSES(CAUSE_FILE) };
 
 #define ATTR(name, ...) (&(struct kobj_attribute)__ATTR_RO(name).attr),
 #define VALUE(name) (&value_files[value_##name].attr),
-#define CAUSE(name) (&cause_files[cause_##name].attr),
+#define CAUSE(name, ...) (&cause_files[cause_##name].attr),
 static struct attribute *value_attrs[] = { ALL_VALUES(VALUE) NULL };
 static struct attribute *cause_attrs[] = { CAUSES(CAUSE) NULL };
 static struct attribute *own_attrs[] = { RDMAXX_ATTRS(ATTR) OWN_VALUES(VALUE) NULL };
@@ -161,14 +165,14 @@ static void add_causes(struct work_struct *work)
 	}
 }
 
-void rdmaxx_stats_error(struct rdmaxx_stats *stats, const char *cause)
+void rdmaxx_stats_error(struct rdmaxx_stats *stats, enum rdmaxx_error cause)
 {
+	const unsigned int i = cause_numbers[cause] ? cause_numbers[cause] - 1 :
+						      cause_other;
 	struct rdmaxx_stats_directory *directory;
 	unsigned long flags;
-	unsigned int i = 0;
 
-	while (i < cause_other && strcmp(cause, cause_attrs[i]->name))
-		i++;
+	WARN_ON_ONCE(i == cause_other);
 	atomic64_inc(&total_errors[i]);
 	if (!stats)
 		return;

@@ -3,7 +3,7 @@
 #ifndef RDMAXX_COMMON_COUNTERS_H
 #define RDMAXX_COMMON_COUNTERS_H
 
-#include <linux/types.h>
+#include <rdmaxx.h>
 
 /* Part of each connection, mount or context. */
 struct rdmaxx_stats {
@@ -34,7 +34,7 @@ void rdmaxx_stats_unpublish(struct rdmaxx_stats *stats);
  */
 void rdmaxx_stats_destroy(struct rdmaxx_stats *stats);
 
-/* Any context. @cause is from name_of(). Without @stats, only in total. */
-void rdmaxx_stats_error(struct rdmaxx_stats *stats, const char *cause);
+/* Any context. Without @stats, only in total. */
+void rdmaxx_stats_error(struct rdmaxx_stats *stats, enum rdmaxx_error cause);
 
 #endif /* RDMAXX_COMMON_COUNTERS_H */

@@ -8,6 +8,35 @@
 #include "faults.h"
 #include "qp.h"
 
+const char *rdmaxx_status_text(u32 status)
+{
+	const u16 code = lower_16_bits(status);
+
+	switch (upper_16_bits(status)) {
+	case RDMAXX_WC_STATUS:
+		return ib_wc_status_msg(code);
+	case RDMAXX_IB_EVENT:
+		return ib_event_msg(code);
+	default:
+		return rdma_event_msg(code);
+	}
+}
+
+struct ib_device *rdmaxx_device_of(const struct rdmaxx_endpoint *endpoint)
+{
+	return endpoint->id->device;
+}
+
+static enum rdmaxx_driver rdmaxx_driver_of(const struct ib_device *device)
+{
+	switch (device->ops.driver_id) {
+	case RDMA_DRIVER_RXE:
+		return RDMAXX_DRIVER_RXE;
+	default:
+		return RDMAXX_DRIVER_OTHER;
+	}
+}
+
 void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 			 struct rdmaxx_device_limits *limits)
 {
@@ -20,13 +49,31 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 		.send_sges = attrs->max_send_sge,
 		.read_sges = attrs->max_sge_rd,
 		.reads_in_flight = attrs->max_qp_init_rd_atom,
+		.peer_reads = attrs->max_qp_rd_atom,
 		.region_pages = attrs->max_fast_reg_page_list_len,
+		.vectors = id->device->num_comp_vectors,
+		.driver = rdmaxx_driver_of(id->device),
 		.read_needs_region =
 			rdma_protocol_iwarp(id->device, id->port_num),
 		.can_invalidate = attrs->device_cap_flags &
 				  IB_DEVICE_MEM_MGT_EXTENSIONS,
 	};
 	rdmaxx_shrink_device(limits);
+}
+
+struct ib_pd *rdmaxx_pd_create(struct ib_device *device)
+{
+	struct ib_pd *pd;
+
+	if (rdmaxx_should_fail())
+		return NULL;
+	pd = ib_alloc_pd(device, 0);
+	return IS_ERR(pd) ? NULL : pd;
+}
+
+void rdmaxx_pd_destroy(struct ib_pd *pd)
+{
+	ib_dealloc_pd(pd);
 }
 
 static void rdmaxx_on_completion(struct ib_cq *cq, void *context)
@@ -45,7 +92,8 @@ static void rdmaxx_on_event(struct ib_event *event, void *context)
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
 	case IB_EVENT_QP_ACCESS_ERR:
-		endpoint->failed(endpoint, ib_event_msg(event->event));
+		endpoint->failed(endpoint,
+				 rdmaxx_status(RDMAXX_IB_EVENT, event->event));
 		break;
 	default:
 		break;
@@ -54,12 +102,12 @@ static void rdmaxx_on_event(struct ib_event *event, void *context)
 
 static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
 			     struct rdmaxx_endpoint *endpoint, u32 entries,
-			     u32 turn)
+			     u32 vector)
 {
 	struct ib_device *device = endpoint->id->device;
 	const struct ib_cq_init_attr attr = {
 		.cqe = entries,
-		.comp_vector = turn % device->num_comp_vectors,
+		.comp_vector = vector,
 	};
 	struct ib_cq *cq;
 
@@ -74,16 +122,14 @@ static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
 
 static bool rdmaxx_create_cqs(struct rdmaxx_qp *qp,
 			      struct rdmaxx_endpoint *endpoint,
-			      const struct rdmaxx_qp_size *size, bool split)
+			      const struct rdmaxx_qp_size *size, u32 vector)
 {
-	static atomic_t turns;
-	u32 turn = atomic_inc_return(&turns);
-	u32 entries = size->recv_depth + (split ? 0 : size->send_depth);
+	u32 entries = size->recv_depth + (size->split ? 0 : size->send_depth);
 
-	if (split &&
-	    !rdmaxx_create_cq(&qp->sends, endpoint, size->send_depth, turn))
+	if (size->split &&
+	    !rdmaxx_create_cq(&qp->sends, endpoint, size->send_depth, vector))
 		return false;
-	return rdmaxx_create_cq(&qp->main, endpoint, entries, turn) &&
+	return rdmaxx_create_cq(&qp->main, endpoint, entries, vector) &&
 	       !ib_req_notify_cq(qp->main.cq, IB_CQ_NEXT_COMP);
 }
 
@@ -93,14 +139,13 @@ static void rdmaxx_qp_free(struct rdmaxx_qp *qp)
 		ib_destroy_cq(qp->sends.cq);
 	if (qp->main.cq)
 		ib_destroy_cq(qp->main.cq);
-	if (!IS_ERR(qp->pd))
-		ib_dealloc_pd(qp->pd);
 	kfree(qp);
 }
 
-static struct rdmaxx_qp *rdmaxx_qp_make(struct rdmaxx_endpoint *endpoint,
-					const struct rdmaxx_qp_size *size,
-					bool split)
+struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
+				   struct ib_pd *pd,
+				   const struct rdmaxx_qp_size *size,
+				   u32 vector)
 {
 	struct rdmaxx_qp *qp = rdmaxx_alloc(sizeof(*qp));
 	struct ib_qp_init_attr attr = {
@@ -119,9 +164,9 @@ static struct rdmaxx_qp *rdmaxx_qp_make(struct rdmaxx_endpoint *endpoint,
 	qp->id = endpoint->id;
 	qp->main.cq = NULL;
 	qp->sends.cq = NULL;
-	qp->pd = ib_alloc_pd(qp->id->device, 0);
-	if (!IS_ERR(qp->pd) && rdmaxx_create_cqs(qp, endpoint, size, split)) {
-		attr.send_cq = split ? qp->sends.cq : qp->main.cq;
+	qp->pd = pd;
+	if (rdmaxx_create_cqs(qp, endpoint, size, vector)) {
+		attr.send_cq = size->split ? qp->sends.cq : qp->main.cq;
 		attr.recv_cq = qp->main.cq;
 		if (!rdmaxx_should_fail() &&
 		    !rdma_create_qp(qp->id, qp->pd, &attr))
@@ -131,46 +176,33 @@ static struct rdmaxx_qp *rdmaxx_qp_make(struct rdmaxx_endpoint *endpoint,
 	return NULL;
 }
 
-struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
-				   const struct rdmaxx_qp_size *size)
+static struct rdma_conn_param
+rdmaxx_conn_param(const struct rdmaxx_conn_param *param)
 {
-	return rdmaxx_qp_make(endpoint, size, false);
-}
-
-struct rdmaxx_qp *rdmaxx_qp_create_split(struct rdmaxx_endpoint *endpoint,
-					 const struct rdmaxx_qp_size *size)
-{
-	return rdmaxx_qp_make(endpoint, size, true);
-}
-
-bool rdmaxx_qp_accept(struct rdmaxx_qp *qp, u8 reads_in_flight,
-		      const void *private_data, u8 length)
-{
-	struct rdma_conn_param param = {
-		.private_data = private_data,
-		.private_data_len = length,
-		.initiator_depth = reads_in_flight,
+	return (struct rdma_conn_param){
+		.private_data = param->private_data,
+		.private_data_len = param->private_data_len,
+		.responder_resources = param->responder_resources,
+		.initiator_depth = param->initiator_depth,
+		.retry_count = param->retry_count,
+		.rnr_retry_count = param->rnr_retry_count,
 	};
-
-	return !rdmaxx_should_fail() && !rdma_accept(qp->id, &param);
 }
 
-int rdmaxx_qp_connect(struct rdmaxx_qp *qp, const void *private_data, u8 length)
+bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
+		      const struct rdmaxx_conn_param *param)
 {
-	struct rdma_cm_id *id = qp->id;
-	struct rdma_conn_param param = {
-		.private_data = length ? private_data : NULL,
-		.private_data_len = length,
-		.responder_resources =
-			min(id->device->attrs.max_qp_rd_atom, 16),
-		/* For the probe, which on iWARP must be a Read. */
-		.initiator_depth =
-			rdma_protocol_iwarp(id->device, id->port_num),
-		.retry_count = 6, /* to rxe, 7 means for ever */
-		.rnr_retry_count = 7,
-	};
+	struct rdma_conn_param kernels = rdmaxx_conn_param(param);
 
-	return rdma_connect(id, &param);
+	return !rdmaxx_should_fail() && !rdma_accept(qp->id, &kernels);
+}
+
+int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
+		      const struct rdmaxx_conn_param *param)
+{
+	struct rdma_conn_param kernels = rdmaxx_conn_param(param);
+
+	return rdma_connect(qp->id, &kernels);
 }
 
 /* No drain: the engine knows what it posted, and a drain can wait for ever. */
@@ -208,8 +240,7 @@ static u32 rdmaxx_poll(struct rdmaxx_cq *queue, struct rdmaxx_completion *out)
 		const struct ib_wc *wc = &queue->wcs[i];
 
 		out[i].cookie = (void *)(uintptr_t)wc->wr_id;
-		out[i].failure = wc->status ? ib_wc_status_msg(wc->status) :
-					      NULL;
+		out[i].status = rdmaxx_status(RDMAXX_WC_STATUS, wc->status);
 		out[i].bytes = wc->byte_len;
 		out[i].outcome = rdmaxx_outcome_of(wc);
 		out[i].key = wc->ex.invalidate_rkey;

@@ -12,8 +12,22 @@
 struct rdmaxx_endpoint {
 	struct rdma_cm_id *id;
 	void (*completed)(struct rdmaxx_endpoint *endpoint);
-	void (*failed)(struct rdmaxx_endpoint *endpoint, const char *cause);
+	void (*failed)(struct rdmaxx_endpoint *endpoint, u32 status);
 };
+
+enum rdmaxx_status_kind {
+	RDMAXX_WC_STATUS = 1,
+	RDMAXX_IB_EVENT,
+	RDMAXX_CM_EVENT
+};
+
+static inline u32 rdmaxx_status(enum rdmaxx_status_kind kind, u16 code)
+{
+	return kind << 16 | code;
+}
+
+/* The kernel's words for a status that is not 0. */
+const char *rdmaxx_status_text(u32 status);
 
 struct rdmaxx_cq {
 	struct ib_cq *cq;

@@ -18,21 +18,6 @@ struct rdmaxx_region {
 	struct ib_send_wr invalidation;
 };
 
-/*
- * When rxe resends after a loss, it repeats any registration queued behind the
- * lost packet, and fails the queue pair because the region is in use. It starts
- * an invalidation only once all before it has completed, so one goes first.
- */
-static bool rdmaxx_needs_fence(const struct ib_device *device)
-{
-	return device->ops.driver_id == RDMA_DRIVER_RXE;
-}
-
-u32 rdmaxx_registration_slots(const struct rdmaxx_qp *qp)
-{
-	return 1 + rdmaxx_needs_fence(qp->id->device);
-}
-
 struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
@@ -119,14 +104,17 @@ void rdmaxx_region_unmap(struct rdmaxx_region *region)
 			region->direction);
 }
 
+void rdmaxx_chain_fence(struct rdmaxx_chain *chain,
+			struct rdmaxx_region *region)
+{
+	region->fence.ex.invalidate_rkey = region->device_key;
+	rdmaxx_chain_append(chain, &region->fence, NULL);
+}
+
 void rdmaxx_chain_register(struct rdmaxx_chain *chain,
 			   struct rdmaxx_region *region, void *cookie)
 {
-	if (rdmaxx_needs_fence(region->device)) {
-		region->fence.ex.invalidate_rkey = region->device_key;
-		region->device_key = region->registration.key;
-		rdmaxx_chain_append(chain, &region->fence, NULL);
-	}
+	region->device_key = region->registration.key;
 	rdmaxx_chain_append(chain, &region->registration.wr, cookie);
 }
 

@@ -144,7 +144,7 @@ void exp_rcv_note_invalidated(struct exp_rcv_chip *chip, u64 address,
 /* @pages leaves out those of entries that had been invalidated. */
 void exp_rcv_note_freed(struct exp_rcv_chip *chip, u32 entries, u32 pages);
 void exp_rcv_note_memory(struct exp_rcv_chip *chip, s64 change);
-void exp_rcv_note_error(struct exp_rcv_chip *chip, const char *cause);
+void exp_rcv_note_error(struct exp_rcv_chip *chip, enum rdmaxx_error cause);
 
 /* The adaptor: module.c. */
 

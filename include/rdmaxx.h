@@ -16,6 +16,8 @@
 #define RDMAXX_PRINTF __printf
 #endif
 
+#include <rdmaxx/error.h>
+
 /* Set by the build. common/base.c holds these against the kernel's. */
 #define RDMAXX_PAGE_SIZE (1U << RDMAXX_PAGE_SHIFT)
 /*

@@ -10,8 +10,19 @@ namespace
 
 #define FORMAT 0xf6, 0xab, 0x0e, 0x18
 
-constexpr rdmaxx_device_limits roomy = { 16384, 65536, 64,    30,
-					 16,	256,   false, true };
+constexpr rdmaxx_device_limits roomy = {
+	.queue_depth = 16384,
+	.completions = 65536,
+	.send_sges = 64,
+	.read_sges = 30,
+	.reads_in_flight = 16,
+	.peer_reads = 16,
+	.region_pages = 256,
+	.vectors = 1,
+	.driver = RDMAXX_DRIVER_OTHER,
+	.read_needs_region = false,
+	.can_invalidate = true,
+};
 constexpr svcrdma_request plain = { nullptr, 1 << 20, 64,  4096, 0,
 				    4,	     0,	      128, false };
 
@@ -85,7 +96,13 @@ TEST(ConnParams, stay_within_the_device)
 	EXPECT_EQ(params.read_fragments, 30);
 	EXPECT_EQ(params.reads_in_flight, 16);
 
-	device = { 100, 20, 2, 1, 255, 7, true, true };
+	device.queue_depth = 100;
+	device.completions = 20;
+	device.send_sges = 2;
+	device.read_sges = 1;
+	device.reads_in_flight = 255;
+	device.region_pages = 7;
+	device.read_needs_region = true;
 	params = negotiate(device, plain).value();
 	EXPECT_EQ(params.info.credits, 6);
 	EXPECT_EQ(params.qp.send_depth, 10);

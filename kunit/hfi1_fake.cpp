@@ -448,7 +448,7 @@ void exp_rcv_note_memory(exp_rcv_chip *, s64 change)
 	fake->noted.memory += change;
 }
 
-void exp_rcv_note_error(exp_rcv_chip *, const char *)
+void exp_rcv_note_error(exp_rcv_chip *, rdmaxx_error)
 {
 	fake->noted.errors++;
 }

@@ -18,7 +18,7 @@ struct completion;
 struct mutex;
 struct sockaddr_storage;
 struct p9rdma_mount; /* the adaptor's side of a mount */
-struct p9_trans_rdma; /* the engine's side; see transport.hpp */
+struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
 
 /* 1 MiB of data, and the 24 bytes that the 9P core keeps for a header. */
 #define P9RDMA_MAX_DATA (1 << 20)
@@ -85,15 +85,18 @@ struct p9rdma_objects {
 
 static_assert(sizeof(struct p9rdma_objects) == 4 * sizeof(void *));
 
-/* What was agreed with the server, for sysfs to show. */
+/* What was agreed with the server, for sysfs and the log. */
 struct p9rdma_conn_info {
+	u32 msize;
 	u32 inline_size;
 	u32 credits;
 	u32 window;
 	bool extended;
+	bool msize_lowered; /* to legacy_msize */
+	bool reads_denied; /* on iWARP, so that no probe can time the link out */
 };
 
-static_assert(sizeof(struct p9rdma_conn_info) == 16);
+static_assert(sizeof(struct p9rdma_conn_info) == 20);
 
 enum p9rdma_cm_kind {
 	P9RDMA_ADDR_RESOLVED,
@@ -143,8 +146,8 @@ int p9rdma_connect(struct p9_trans_rdma *trans);
 int p9rdma_request(struct p9_trans_rdma *trans, struct p9rdma_call *call);
 void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
 			const struct p9rdma_cm_event *event);
-/* For completions that no caller is there to poll, or a queue's @failure. */
-void p9rdma_on_device_event(struct p9_trans_rdma *trans, const char *failure);
+/* For completions that no caller is there to poll, or a failed queue's @status. */
+void p9rdma_on_device_event(struct p9_trans_rdma *trans, u32 status);
 /* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
 void p9rdma_on_tick(struct p9_trans_rdma *trans, bool forced);
 /* Once there are no callers. May call p9rdma_schedule_teardown(). */
@@ -166,9 +169,10 @@ RDMAXX_MUST_CHECK bool p9rdma_parse_address(struct p9rdma_mount *mount,
 RDMAXX_MUST_CHECK struct rdmaxx_endpoint *
 p9rdma_create_id(struct p9rdma_mount *mount);
 void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id);
-/* Binds to a free privileged port, in the address family of @addr. */
-int p9rdma_bind_privileged(struct rdmaxx_endpoint *cm_id,
-			   const struct sockaddr_storage *addr);
+/* Both are for a local port, in the address family of the server. */
+bool p9rdma_tcp_has_port(struct p9rdma_mount *mount, u16 port);
+int p9rdma_bind(struct p9rdma_mount *mount, u16 port);
+u32 p9rdma_random_below(u32 bound);
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
 			struct sockaddr_storage *addr, u32 timeout_ms);
 int p9rdma_resolve_route(struct rdmaxx_endpoint *cm_id, u32 timeout_ms);
@@ -183,8 +187,8 @@ void p9rdma_unlock(struct mutex *req_lock);
  * Between these two, the caller may be the one woken for a completion. It must
  * not block other than in p9rdma_sleep(), or on the lock.
  */
-void p9rdma_attend(struct p9rdma_call *call);
-void p9rdma_leave(struct p9rdma_call *call);
+void p9rdma_add_poller(struct p9rdma_call *call);
+void p9rdma_remove_poller(struct p9rdma_call *call);
 /* Whether the completion queue has signalled since this last said so. */
 bool p9rdma_take_signal(struct p9rdma_mount *mount);
 /*
@@ -233,16 +237,16 @@ void p9rdma_schedule_tick(struct p9rdma_mount *mount);
 /* Also makes the 9P core refuse further requests. */
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 
-/* One line, after the server's address. */
-RDMAXX_PRINTF(2, 3)
-void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...);
+/* Of a connection that @was_up, or else of the attempt to make one. */
+void p9rdma_log_failure(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+			u32 status, bool was_up);
 /* From the event that establishes the connection. */
 void p9rdma_note_connected(struct p9rdma_mount *mount,
 			   const struct p9rdma_conn_info *info);
 /* Only a gauge takes a negative @amount. */
 void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
 		  s64 amount);
-void p9rdma_count_error(struct p9rdma_mount *mount, const char *cause);
+void p9rdma_count_error(struct p9rdma_mount *mount, enum rdmaxx_error cause);
 
 #ifdef __cplusplus
 }

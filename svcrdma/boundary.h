@@ -16,8 +16,7 @@ extern "C" {
 #endif
 
 struct rpc_rqst;
-struct xdr_buf;
-struct svcrdma_held_limit; /* max_held_kb, for all connections */
+struct svcrdma_server; /* what all connections share */
 struct svcrdma_xprt; /* the adaptor's side of a connection */
 struct svcxprt_rdma; /* the engine's side */
 struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
@@ -95,28 +94,71 @@ struct svcrdma_pages {
 
 static_assert(sizeof(struct svcrdma_pages) == sizeof(void *) + 8);
 
-/* The parts of an xdr_buf. A call has no tail, and no page_base. */
+/* A call, as nfsd's rq_arg is to have it. */
 struct svcrdma_message {
 	u8 *head;
 	struct page **pages;
-	u8 *tail;
 	u32 head_len;
-	u32 page_base;
 	u32 page_len;
-	u32 tail_len;
 };
 
-static_assert(sizeof(struct svcrdma_message) == 3 * sizeof(void *) + 16);
+static_assert(sizeof(struct svcrdma_message) == 2 * sizeof(void *) + 8);
+
+struct svcrdma_kvec {
+	u8 *iov_base;
+	size_t iov_len;
+};
+
+/* How the kernel lays out an xdr_buf. rpc.c asserts that it does. */
+struct svcrdma_xdr {
+	struct svcrdma_kvec head;
+	struct svcrdma_kvec tail;
+	void *bvec;
+	struct page **pages;
+	u32 page_base;
+	u32 page_len;
+	u32 flags;
+	u32 buflen;
+	u32 len;
+};
+
+#ifdef __cplusplus
+struct xdr_buf : svcrdma_xdr {};
+#else
+struct xdr_buf;
+#endif
+
+/* Bytes of a reply that nfsd offers for a Write chunk. */
+struct svcrdma_result {
+	u32 offset;
+	u32 length;
+	u32 flavor; /* of the call's security */
+	bool misplaced; /* see compat_nfsd_misplaced_read() */
+};
+
+static_assert(sizeof(struct svcrdma_result) == 16);
+
+enum svcrdma_admission {
+	SVCRDMA_ADMITTED,
+	SVCRDMA_TOO_MANY_CONNECTIONS,
+	SVCRDMA_BACKLOG_FULL,
+};
+
+/* The most connections on one listener that nfsd has yet to adopt. */
+#define SVCRDMA_BACKLOG 256
 
 /* From the engine */
 
-/* Both may sleep, and give NULL if memory ran out. */
-RDMAXX_MUST_CHECK struct svcrdma_held_limit *svcrdma_held_limit_create(void);
-RDMAXX_MUST_CHECK struct svcxprt_rdma *
-svcrdma_create(struct svcrdma_xprt *xprt,
-	       struct svcrdma_held_limit *held_limit);
+/* May sleep, and gives NULL if memory ran out. */
+RDMAXX_MUST_CHECK struct svcrdma_server *svcrdma_server_create(void);
 /* After the last connection's shutdown. */
-void svcrdma_held_limit_destroy(struct svcrdma_held_limit *held_limit);
+void svcrdma_server_destroy(struct svcrdma_server *server);
+
+/* For a request to connect, which both numbers include. */
+enum svcrdma_admission svcrdma_admit(u32 connections, u32 backlog);
+/* May sleep, and gives NULL if memory ran out. */
+RDMAXX_MUST_CHECK struct svcxprt_rdma *
+svcrdma_create(struct svcrdma_xprt *xprt, struct svcrdma_server *server);
 /* Sets up the device and answers the client, or else calls svcrdma_close(). */
 void svcrdma_accept(struct svcxprt_rdma *rdma, struct rdmaxx_endpoint *endpoint,
 		    const struct svcrdma_request *request,
@@ -140,16 +182,16 @@ u64 svcrdma_shrink(struct svcxprt_rdma *rdma);
 struct svcrdma_call *svcrdma_next(struct svcxprt_rdma *rdma, bool *more);
 /*
  * Locked. Takes @call a step further. If true, @message is an RPC for nfsd and
- * @call is the caller's, until svcrdma_reply() or svcrdma_drop().
+ * @call is the caller's, until svcrdma_reply() or svcrdma_drop(). Those of the
+ * @thread's pages that a READ would make nfsd drop have then been saved.
  */
 RDMAXX_MUST_CHECK bool svcrdma_process(struct svcxprt_rdma *rdma,
 				       struct svcrdma_call *call,
+				       const struct svcrdma_pages *thread,
 				       struct svcrdma_message *message);
-/* Locked. Keeps those of the thread's pages that a READ would make nfsd drop. */
-void svcrdma_save_pages(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
-			const struct svcrdma_pages *thread);
-/* Notes that these bytes of the reply may go in a Write chunk. */
-void svcrdma_mark_result(struct svcrdma_call *call, u32 offset, u32 length);
+/* 0, or -EIO if nfsd must fail the operation that has this result. */
+int svcrdma_mark_result(struct svcxprt_rdma *rdma, struct svcrdma_call *call,
+			const struct svcrdma_result *result);
 /*
  * Locked. Takes @call back, and holds the pages of @xdr for as long as they are
  * needed. On an error the client has been told, or the connection closed.
@@ -184,8 +226,8 @@ RDMAXX_MUST_CHECK bool svc_rdma_post_recvs(struct svcxprt_rdma *rdma);
  * @xdr: the bytes to carry: its head, then its pages, then its tail
  * @data: the chunk's ChunkWriter; the bytes follow those of its last use
  *
- * Nothing is copied or posted. The Writes hold references to the pages, but
- * for those that their builder was told are kept.
+ * Nothing is copied or posted. Each RDMA Write takes a reference to its pages,
+ * unless the caller holds them until the Send completes.
  *
  * Context: May sleep.
  * Return: 0 on success; -E2BIG if the chunk is too small, -ENOMEM if a
@@ -196,13 +238,13 @@ int svc_rdma_xb_write(const struct xdr_buf *xdr, void *data);
 /* From the adaptor. Any context, unless it says otherwise. */
 
 /*
- * Starts the teardown. The first caller's cause, unless NULL, is counted under
- * @name and logged as @text.
+ * Starts the teardown. The first caller's @cause, unless it is none, is counted
+ * and logged. verbs.h says what a @status is.
  */
-void svcrdma_close(struct svcrdma_xprt *xprt, const char *name,
-		   const char *text);
-void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *name,
-			 const char *text);
+void svcrdma_close(struct svcrdma_xprt *xprt, enum rdmaxx_error cause,
+		   u32 status);
+void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid,
+			 enum rdmaxx_error cause);
 /* Arranges a call of svcrdma_next(). */
 void svcrdma_wake(struct svcrdma_xprt *xprt);
 /* Arranges one svcrdma_tick(), in a while. */
@@ -225,16 +267,12 @@ RDMAXX_MUST_CHECK u8 *svcrdma_flat_get(u32 length);
 void svcrdma_flat_put(u8 *buffer);
 
 /* Parameters that apply as soon as they change. */
+u32 svcrdma_max_connections(void);
 u64 svcrdma_max_held_bytes(void);
 u32 svcrdma_stall_timeout_ms(void);
 
-void svcrdma_xdr_parts(const struct xdr_buf *xdr,
-		       struct svcrdma_message *parts);
 RDMAXX_MUST_CHECK bool svcrdma_xdr_copy(const struct xdr_buf *xdr, u32 offset,
 					u32 length, void *to);
-/* Calls svc_rdma_xb_write() on a range of @xdr. -EIO if it has none such. */
-int svcrdma_xdr_write(const struct xdr_buf *xdr, u32 offset, u32 length,
-		      void *data);
 
 /*
  * Process context. Copies a reply to the callback that waits for it, if any,

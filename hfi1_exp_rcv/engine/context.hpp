@@ -3,7 +3,6 @@
 #pragma once
 
 #include <hfi1_exp_rcv/boundary.h>
-#include <rdmaxx/error_name.hpp>
 #include <rdmaxx/list.hpp>
 
 #include "bit_set.hpp"
@@ -54,7 +53,7 @@ inline int report(exp_rcv_chip *chip, Error error)
 {
 	if (error == Error::none) [[likely]]
 		return 0;
-	exp_rcv_note_error(chip, name_of(error));
+	exp_rcv_note_error(chip, error);
 	return to_errno(error);
 }
 

@@ -2,3 +2,4 @@
 /* This module's copy of what it needs from common/. */
 #include <common/base.c>
 #include <common/broken.c>
+#include <common/error.c>

@@ -7,6 +7,7 @@
 
 #define RDMAXX_OBJECTS "contexts"
 #define RDMAXX_OBJECT struct exp_rcv_chip
+#define RDMAXX_CAUSES EXP_RCV_ERRORS
 #define RDMAXX_STAT(name) stat_##name
 
 /* Each is a file in sysfs, so a name here is an interface. */
@@ -33,11 +34,6 @@ enum { RDMAXX_COUNTERS(STAT_ID) RDMAXX_GAUGES(STAT_ID) };
 	X(first_entry, "%u", object->geometry.base) \
 	X(entries, "%u", object->geometry.count) \
 	X(iommu, "%d", object->geometry.merges)
-
-#define RDMAXX_CAUSES(X) \
-	X(bug) X(no_memory) X(truncated) X(geometry) X(buffer_shape) \
-	X(buffer_wraps) X(buffer_unmapped) X(bad_buffer) X(interrupted) \
-	X(pin_limit) X(no_entries) X(tid_malformed) X(tid_not_held)
 /* clang-format on */
 
 #include <common/counters.c>
@@ -83,7 +79,7 @@ void exp_rcv_note_memory(struct exp_rcv_chip *chip, s64 change)
 	rdmaxx_stats_add(&chip->stats, stat_memory_bytes, change);
 }
 
-void exp_rcv_note_error(struct exp_rcv_chip *chip, const char *cause)
+void exp_rcv_note_error(struct exp_rcv_chip *chip, enum rdmaxx_error cause)
 {
 	trace_rdmaxx_tid_error(chip->stats.id, cause);
 	rdmaxx_stats_error(&chip->stats, cause);

@@ -9,7 +9,7 @@
 #include <linux/device.h>
 #include <linux/tracepoint.h>
 
-#include <common/error_event.h>
+#include <common/error.h>
 
 #include "adaptor.h"
 
@@ -89,11 +89,11 @@ TRACE_EVENT(rdmaxx_tid_free,
 );
 
 RDMAXX_ERROR_EVENT(rdmaxx_tid_error);
-/* clang-format on */
 
 #endif /* HFI1_EXP_RCV_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
 #define TRACE_INCLUDE_PATH hfi1_exp_rcv/kernel
 #define TRACE_INCLUDE_FILE trace
+/* clang-format on */
 #include <trace/define_trace.h>

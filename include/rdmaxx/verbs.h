@@ -12,52 +12,76 @@
 extern "C" {
 #endif
 
+struct ib_device;
 struct ib_mr;
+struct ib_pd;
 struct ib_send_wr;
 struct rdmaxx_endpoint; /* a connection manager ID and its event hooks */
-struct rdmaxx_qp; /* a queue pair, its completion queues and its domain */
+struct rdmaxx_qp; /* a queue pair and its completion queues */
 struct rdmaxx_region; /* pages of ours, as the peer can reach them */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
+
+/* Those whose faults an engine must avoid. */
+enum rdmaxx_driver {
+	RDMAXX_DRIVER_OTHER,
+	RDMAXX_DRIVER_RXE,
+};
 
 struct rdmaxx_device_limits {
 	u32 queue_depth;
 	u32 completions;
 	u32 send_sges;
 	u32 read_sges;
-	u32 reads_in_flight;
+	u32 reads_in_flight; /* that we issue */
+	u32 peer_reads; /* in flight, that we answer */
 	u32 region_pages;
+	u32 vectors; /* of completion interrupts */
+	enum rdmaxx_driver driver;
 	bool read_needs_region; /* iWARP: a Read's sink must be registered */
 	bool can_invalidate;
 };
 
-static_assert(sizeof(struct rdmaxx_device_limits) == 28);
+static_assert(sizeof(struct rdmaxx_device_limits) == 40);
 
 struct rdmaxx_qp_size {
 	u32 send_depth;
 	u32 recv_depth;
 	u32 send_sges;
+	bool split; /* the Send Queue has a completion queue of its own */
 };
 
-static_assert(sizeof(struct rdmaxx_qp_size) == 12);
+static_assert(sizeof(struct rdmaxx_qp_size) == 16);
 
+/* The fields of struct rdma_conn_param that an engine chooses. */
+struct rdmaxx_conn_param {
+	const void *private_data;
+	u8 private_data_len;
+	u8 responder_resources;
+	u8 initiator_depth;
+	u8 retry_count;
+	u8 rnr_retry_count;
+};
+
+static_assert(sizeof(struct rdmaxx_conn_param) <= sizeof(void *) + 8);
+
+struct ib_device *rdmaxx_device_of(const struct rdmaxx_endpoint *endpoint);
 void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 			 struct rdmaxx_device_limits *limits);
 
-/* May sleep. The completion queue starts armed. */
+/* Both may sleep. Destroy it while an ID still keeps the device from removal. */
+RDMAXX_MUST_CHECK struct ib_pd *rdmaxx_pd_create(struct ib_device *device);
+void rdmaxx_pd_destroy(struct ib_pd *pd);
+
+/* May sleep. Only the completion queue that has the Receives starts armed. */
 RDMAXX_MUST_CHECK struct rdmaxx_qp *
-rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
-		 const struct rdmaxx_qp_size *size);
-/* The same, but the Send Queue has a second one, which starts unarmed. */
-RDMAXX_MUST_CHECK struct rdmaxx_qp *
-rdmaxx_qp_create_split(struct rdmaxx_endpoint *endpoint,
-		       const struct rdmaxx_qp_size *size);
+rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint, struct ib_pd *pd,
+		 const struct rdmaxx_qp_size *size, u32 vector);
 /* May sleep. */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
-					u8 reads_in_flight,
-					const void *private_data, u8 length);
+					const struct rdmaxx_conn_param *param);
 /* May sleep. 0, or an errno; the outcome comes as a connection event. */
 RDMAXX_MUST_CHECK int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
-					const void *private_data, u8 length);
+					const struct rdmaxx_conn_param *param);
 /* May sleep. Disconnects; afterwards the device touches none of our memory. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp);
 /* May sleep. Stops first, if need be. Every mapping and rw must be gone. */
@@ -70,16 +94,20 @@ enum rdmaxx_outcome {
 	RDMAXX_FAILED,
 };
 
+/*
+ * A status is the code that the device or the connection manager gave for a
+ * failure, or 0. An engine only passes it on, and the adaptor logs its words.
+ */
 struct rdmaxx_completion {
 	void *cookie;
-	const char *failure; /* with RDMAXX_FAILED */
+	u32 status; /* with RDMAXX_FAILED */
 	u32 bytes; /* with RDMAXX_RECEIVED */
 	enum rdmaxx_outcome outcome;
 	u32 key; /* with @invalidated */
 	bool invalidated; /* by the Send that was received */
 };
 
-static_assert(sizeof(struct rdmaxx_completion) == 2 * sizeof(void *) + 16);
+static_assert(sizeof(struct rdmaxx_completion) <= sizeof(void *) + 24);
 
 #define RDMAXX_POLL_BATCH 16
 
@@ -87,7 +115,7 @@ static_assert(sizeof(struct rdmaxx_completion) == 2 * sizeof(void *) + 16);
 u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
 /* Asks for the next completion's event. False if one may have slipped past. */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm(struct rdmaxx_qp *qp);
-/* The same two, for the second completion queue. */
+/* The same two, for the Send Queue's own completion queue. */
 u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp);
 
@@ -204,8 +232,9 @@ RDMAXX_MUST_CHECK bool rdmaxx_region_map(struct rdmaxx_region *region,
 					 const struct rdmaxx_remote *remote);
 /* For a mapped region that the peer cannot reach. */
 void rdmaxx_region_unmap(struct rdmaxx_region *region);
-/* The Send Queue slots that opening a region takes. Closing it takes one. */
-u32 rdmaxx_registration_slots(const struct rdmaxx_qp *qp);
+/* Invalidates the key that the region had last, after all earlier work is done. */
+void rdmaxx_chain_fence(struct rdmaxx_chain *chain,
+			struct rdmaxx_region *region);
 /* These open a mapped region to the peer, and close it. */
 void rdmaxx_chain_register(struct rdmaxx_chain *chain,
 			   struct rdmaxx_region *region, void *cookie);

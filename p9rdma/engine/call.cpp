@@ -15,26 +15,15 @@ namespace
 Error counted(const Transport &trans, Error error)
 {
 	if (error != Error::none && error != Error::link_failed)
-		count_error(trans, error);
+		p9rdma_count_error(trans.mount, error);
 	return error;
-}
-
-/* Whether @fid was one of the mount's xattr_fids. Needs the lock. */
-bool forget_xattr_fid(Transport &trans, u32 fid)
-{
-	for (XattrFid *at = trans.xattr_fids.front(); at; at = at->next) {
-		if (at->fid == fid) {
-			trans.xattr_fids.remove(at);
-			return true;
-		}
-	}
-	return false;
 }
 
 class Call : Immovable {
 public:
 	Call(Transport &trans, p9rdma_call &call, const Request &request)
-		: trans_(trans), call_(call), request_(request)
+		: trans_(trans), connection_(trans.connection), call_(call),
+		  request_(request)
 	{
 	}
 
@@ -42,7 +31,7 @@ public:
 	Error run();
 
 private:
-	Error enter();
+	Error take_slot();
 	Error place();
 	Error write_message();
 	Error write_transfer(ConstBytes &in, Bytes &out);
@@ -61,27 +50,28 @@ private:
 	/* The most data that a Send in either direction has room for. */
 	u32 inline_room() const
 	{
-		return trans_.params.buffer_size - sizeof(Transfer);
+		return connection_.params().buffer_size - sizeof(Transfer);
 	}
 
 	Transport &trans_;
+	Connection &connection_;
 	p9rdma_call &call_;
 	Request request_;
 	Slot *slot_ = nullptr;
-	Box<XattrFid> xattr_fid_; /* for a Txattrcreate */
+	Box<FidTable::Entry> xattr_fid_; /* for a Txattrcreate */
 	Outcome outcome_ = Outcome::unsent;
 };
 
 Error Call::run()
 {
 	if (request_.type == txattrcreate) {
-		xattr_fid_ = TRY(make_box<XattrFid>());
+		xattr_fid_ = TRY(make_box<FidTable::Entry>());
 		xattr_fid_->fid = request_.fid;
 	}
-	CHECK(enter());
+	CHECK(take_slot());
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
-		request_.placed = trans_.params.extended &&
+		request_.placed = connection_.params().extended &&
 				  counted(trans_, place()) == Error::none;
 		request_.count = request_.placed ? slot_->placement.length() :
 						   inline_room();
@@ -97,30 +87,29 @@ Call::~Call()
 
 	if (slot_) {
 		slot_->exchange.caller = nullptr;
-		advance(trans_, *slot_);
+		fail_on(trans_, connection_.advance(*slot_));
 	}
-	if (!is_up(trans_))
+	if (!connection_.is_up())
 		return;
 	if (xattr_fid_ && outcome_ == Outcome::replied)
-		trans_.xattr_fids.push_front(move(xattr_fid_));
-	guard_fids(trans_, request_, outcome_);
+		trans_.fids.add_xattr(move(xattr_fid_));
+	trans_.fids.finish(request_, outcome_);
 	admit_waiting(trans_);
 }
 
-Error Call::enter()
+Error Call::take_slot()
 {
 	Waiter waiter = { .call = &call_ };
 	const u8 type = request_.type;
 	Caller caller(trans_, call_);
 
-	if (!is_up(trans_))
+	if (!connection_.is_up())
 		return Error::link_failed;
-	if (type == tclunk && forget_xattr_fid(trans_, request_.fid))
+	if (type == tclunk && trans_.fids.remove_xattr(request_.fid))
 		request_.on_kill = OnKill::finish;
-	if (must_follow_abandoned(trans_, request_))
+	if (trans_.fids.defers(request_))
 		return Error::interrupted;
 	start_ticking(trans_);
-	trans_.dotl = call_.dotl;
 	if (request_.on_kill == OnKill::finish ||
 	    trans_.kill_timeout.timeout_ms(type)) {
 		if (trans_.waiters.empty())
@@ -129,7 +118,7 @@ Error Call::enter()
 			p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
 			trans_.waiters.push_back(&waiter);
 			caller.wait_for_server(request_, [&] {
-				return waiter.slot || !is_up(trans_);
+				return waiter.slot || !connection_.is_up();
 			});
 			trans_.waiters.remove(&waiter);
 		}
@@ -140,7 +129,7 @@ Error Call::enter()
 		return Error::none;
 	}
 	trans_.kill_timeout.note_expiry(type);
-	return is_up(trans_) ? Error::interrupted : Error::link_failed;
+	return connection_.is_up() ? Error::interrupted : Error::link_failed;
 }
 
 Error Call::place()
@@ -150,17 +139,16 @@ Error Call::place()
 	{
 		const Lock lock(trans_);
 
-		if (!is_up(trans_))
+		if (!connection_.is_up())
 			return Error::link_failed;
-		CHECK(placement.prepare(trans_.mount, trans_.qp.get(),
-					trans_.params.region_pages));
+		CHECK(connection_.prepare_placement(*slot_));
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
 
 	const Lock lock(trans_);
 
-	return is_up(trans_) ? placement.map(server_reads()) :
-			       Error::link_failed;
+	return connection_.is_up() ? placement.map(server_reads()) :
+				     Error::link_failed;
 }
 
 /* All but the header, which is written with the tag. */
@@ -211,7 +199,7 @@ Error Call::copy_data(Bytes data)
 bool Call::is_over() const
 {
 	return !slot_->placement.mapped() &&
-	       (slot_->exchange.settled() || !is_up(trans_));
+	       (slot_->exchange.settled() || !connection_.is_up());
 }
 
 Error Call::exchange()
@@ -220,7 +208,7 @@ Error Call::exchange()
 	Caller caller(trans_, call_);
 
 	exchange.request = request_;
-	send_request(trans_, *slot_);
+	fail_on(trans_, connection_.send_request(*slot_));
 	outcome_ = Outcome::unknown;
 	if (!caller.wait_for_server(request_, [&] { return is_over(); }))
 		give_up(caller);
@@ -228,7 +216,7 @@ Error Call::exchange()
 		outcome_ = Outcome::replied;
 		return Error::none;
 	}
-	if (!is_up(trans_))
+	if (!connection_.is_up())
 		return Error::link_failed;
 	p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
 	return Error::interrupted;
@@ -242,10 +230,11 @@ void Call::give_up(Caller &caller)
 {
 	Placement &placement = slot_->placement;
 
-	request_flush(trans_, *slot_);
+	connection_.request_flush(*slot_);
+	admit_waiting(trans_);
 	if (request_.on_kill == OnKill::flush) {
 		caller.wait([&] {
-			return !is_up(trans_) ||
+			return !connection_.is_up() ||
 			       (is_over() && !slot_->exchange.flushing());
 		});
 	}
@@ -322,5 +311,7 @@ Error run(Transport &trans, p9rdma_call &call)
 
 int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)
 {
-	return to_errno(p9rdma::counted(*trans, p9rdma::run(*trans, *call)));
+	using namespace p9rdma;
+
+	return to_errno(counted(*trans, run(*trans, *call)));
 }

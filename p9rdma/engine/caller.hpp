@@ -13,12 +13,12 @@ public:
 	Caller(Transport &trans, p9rdma_call &call)
 		: lock_(trans), trans_(trans), call_(call)
 	{
-		p9rdma_attend(&call_);
+		p9rdma_add_poller(&call_);
 	}
 
 	~Caller()
 	{
-		p9rdma_leave(&call_);
+		p9rdma_remove_poller(&call_);
 	}
 
 	/* False if @done() is still false after @limit_ms. */

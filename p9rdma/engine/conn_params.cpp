@@ -53,11 +53,18 @@ Result<ConnParams> propose_params(const p9rdma_options &options,
 		.send_depth = min(2 * params.window + spare_send_slots, depth),
 		.recv_depth = 2 * params.window,
 		.send_sges = 1,
+		.split = false,
 	};
 	if (device.can_invalidate)
 		params.region_pages =
 			min(device.region_pages, max_region_pages);
+	params.peer_reads = device.peer_reads;
 	params.iwarp = device.read_needs_region;
+	/*
+	 * When rxe resends after a loss, it repeats any registration queued behind
+	 * the lost packet, and fails the queue pair because the region is in use.
+	 */
+	params.fences_registrations = device.driver == RDMAXX_DRIVER_RXE;
 	return params;
 }
 

@@ -13,7 +13,9 @@ struct ConnParams {
 	rdmaxx_qp_size queues{};
 	u32 window = 0; /* requests in flight */
 	u32 region_pages = 0; /* 0 if the extension is not offered */
+	u32 peer_reads = 0; /* that the device can answer at once */
 	bool iwarp = false;
+	bool fences_registrations = false;
 
 	/* Settled by the server's answer. */
 	bool extended = false;

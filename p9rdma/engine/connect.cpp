@@ -38,53 +38,61 @@ Error cause_of(int status, State state)
 class Connector {
 public:
 	explicit Connector(Transport &trans)
-		: trans_(trans),
+		: trans_(trans), connection_(trans.connection),
 		  deadline_ms_(p9rdma_now_ms() + trans.options.timeout_ms)
 	{
 	}
 
 	Error run()
 	{
-		CHECK(open_id());
+		CHECK(check_options(trans_.options));
+		if (!p9rdma_parse_address(trans_.mount, trans_.addr,
+					  trans_.options.port))
+			return Error::bad_address;
+		id_ = TRY(connection_.create_id());
+		CHECK(bind());
 		CHECK(resolve_address());
 		CHECK(await(State::addr_resolved,
-			    p9rdma_resolve_route(trans_.cm_id.get(),
-						 left_ms())));
-		CHECK(make_queues());
-
-		const PrivateData offer = { PrivateData::offer,
-					    PrivateData::current,
-					    PrivateData::none, 0 };
-		const u8 length = trans_.params.region_pages ? sizeof(offer) :
-							       0;
-
-		return await(State::route_resolved,
-			     rdmaxx_qp_connect(trans_.qp.get(), &offer,
-					       length));
+			    p9rdma_resolve_route(id_, left_ms())));
+		CHECK(connection_.create_queues(trans_.options));
+		return await(State::route_resolved, connection_.connect());
 	}
 
 private:
-	Error open_id()
+	/*
+	 * siw binds the same port in TCP, where it may be in use or lingering from an
+	 * earlier mount. So the first pass leaves those out.
+	 */
+	Error bind_privileged()
 	{
-		const p9rdma_options &options = trans_.options;
+		constexpr u32 first = 665, ports = 1024 - first;
+		const u32 start = p9rdma_random_below(ports);
 
-		CHECK(check_options(options));
-		if (!p9rdma_parse_address(trans_.mount, trans_.addr,
-					  options.port))
-			return Error::bad_address;
-		trans_.cm_id.reset(p9rdma_create_id(trans_.mount));
-		if (!trans_.cm_id)
-			return Error::no_memory;
+		for (u32 i = 0; i < 2 * ports; i++) {
+			const u16 port = first + (start + i) % ports;
 
-		const Error error = cause_of(
-			p9rdma_bind_privileged(trans_.cm_id.get(), trans_.addr),
-			State::init);
+			if (i < ports &&
+			    p9rdma_tcp_has_port(trans_.mount, port))
+				continue;
+
+			const int status = p9rdma_bind(trans_.mount, port);
+
+			if (status != -RDMAXX_EADDRINUSE)
+				return cause_of(status, State::init);
+		}
+		return Error::privport_taken;
+	}
+
+	/* Without privport, any port may do for this server. */
+	Error bind()
+	{
+		const Error error = bind_privileged();
 		const bool none_to_be_had = error == Error::privport_denied ||
 					    error == Error::privport_taken;
 
-		/* Any port may do for this server. */
-		return none_to_be_had && !options.privport ? Error::none :
-							     error;
+		return none_to_be_had && !trans_.options.privport ?
+			       Error::none :
+			       error;
 	}
 
 	/* The kernel can miss a quick ARP reply until its timeout, so ask often. */
@@ -94,36 +102,16 @@ private:
 
 		do {
 			CHECK(await(State::init,
-				    p9rdma_resolve_addr(
-					    trans_.cm_id.get(), trans_.addr,
-					    min(left_ms(), attempt_ms))));
+				    p9rdma_resolve_addr(id_, trans_.addr,
+							min(left_ms(),
+							    attempt_ms))));
 
 			const Lock lock(trans_);
 
-			if (trans_.state != State::init)
-				return trans_.cause;
+			if (connection_.state() != State::init)
+				return connection_.cause();
 		} while (p9rdma_now_ms() < deadline_ms_);
 		return Error::no_neighbour;
-	}
-
-	Error make_queues()
-	{
-		rdmaxx_device_limits limits;
-		ConnParams &params = trans_.params;
-
-		rdmaxx_query_device(trans_.cm_id.get(), &limits);
-		params = TRY(propose_params(trans_.options, limits));
-		trans_.qp.reset(
-			rdmaxx_qp_create(trans_.cm_id.get(), &params.queues));
-		if (!trans_.qp)
-			return Error::queue_pair;
-		CHECK(trans_.slots.init(params.window));
-		/* Those posted, and one that each caller is reading. */
-		CHECK(trans_.receives.init(params.queues.recv_depth +
-					   params.window));
-		CHECK(trans_.tags.init(params.queues.recv_depth));
-		return trans_.sender.init(trans_.mount, trans_.qp.get(),
-					  params.queues.send_depth);
 	}
 
 	/* Waits for the step that leaves @from, which began with @status. */
@@ -135,7 +123,7 @@ private:
 
 		const Lock lock(trans_);
 
-		return trans_.cause;
+		return connection_.cause();
 	}
 
 	u32 left_ms() const
@@ -146,65 +134,20 @@ private:
 	}
 
 	Transport &trans_;
+	Connection &connection_;
+	rdmaxx_endpoint *id_ = nullptr;
 	u64 deadline_ms_;
 };
 
-void set_watchdog(Transport &trans)
-{
-	const ConnParams &params = trans.params;
-	Watchdog &watchdog = trans.watchdog;
-
-	/* iWARP completes a Write as soon as TCP has it. */
-	watchdog.probe_reads = params.iwarp &&
-			       rdmaxx_qp_may_read(trans.qp.get());
-	/* A plain 9P server may have no Receive, which holds a probe up. */
-	watchdog.timed = params.iwarp ? watchdog.probe_reads : params.extended;
-	if (params.iwarp && !watchdog.probe_reads)
-		p9rdma_log(
-			trans.mount,
-			"the server grants no RDMA Reads, so only TCP will notice a silent link, and not within 60 s");
-}
-
-void count_mount(const Transport &trans)
-{
-	const ConnParams &params = trans.params;
-	const p9rdma_conn_info info = { .inline_size = params.buffer_size,
-					.credits = params.credits,
-					.window = trans.credits.most_requests(),
-					.extended = params.extended };
-
-	p9rdma_note_connected(trans.mount, &info);
-	p9rdma_count(trans.mount, p9rdma_stat_connected, 1);
-	p9rdma_count(trans.mount, p9rdma_stat_mounts, 1);
-	p9rdma_count(trans.mount, p9rdma_stat_mounts_extended, params.extended);
-}
-
-/* With one slot made now, a mount can always go on when memory is short. */
-Error establish(Transport &trans, ConstBytes answer)
-{
-	const p9rdma_options &options = trans.options;
-	ConnParams &params = trans.params;
-
-	CHECK(settle_params(params, options, answer));
-	trans.credits.open(params.window, params.credits);
-	CHECK(reserve(trans));
-	set_watchdog(trans);
-	if (!params.extended && params.msize < options.msize)
-		p9rdma_log(
-			trans.mount,
-			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
-			params.msize);
-	count_mount(trans);
-	return Error::none;
-}
-
 void progress(Transport &trans, Event event, ConstBytes answer)
 {
-	if (next_state(trans.state, event) == trans.state)
+	Connection &connection = trans.connection;
+
+	if (next_state(connection.state(), event) == connection.state())
 		return;
 	if (event == Event::established)
-		fail_on(trans, establish(trans, answer));
-	step(trans, event);
+		fail_on(trans, connection.establish(trans.options, answer));
+	connection.step(event);
 	p9rdma_complete(trans.cm_done);
 }
 
@@ -213,29 +156,16 @@ void progress(Transport &trans, Event event, ConstBytes answer)
 
 using namespace p9rdma;
 
-p9_trans_rdma *p9rdma_create(const p9rdma_objects *objects,
-			     const p9rdma_options *options)
-{
-	Box<Transport> trans = make_box<Transport>().value();
-
-	if (!trans)
-		return nullptr;
-	trans->mount = objects->mount;
-	trans->addr = objects->addr;
-	trans->req_lock = objects->req_lock;
-	trans->cm_done = objects->cm_done;
-	trans->options = *options;
-	return trans.leak();
-}
-
 int p9rdma_connect(p9_trans_rdma *trans)
 {
+	const Connection &connection = trans->connection;
 	const Error error = Connector(*trans).run();
 	const Lock lock(*trans);
 
 	fail_on(*trans, error);
-	return is_up(*trans) ? static_cast<int>(trans->params.msize) :
-			       to_errno(trans->cause);
+	return connection.is_up() ?
+		       static_cast<int>(connection.params().msize) :
+		       to_errno(connection.cause());
 }
 
 void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
@@ -255,11 +185,12 @@ void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
 	case P9RDMA_REJECTED:
 		return fail_on(*trans, reason_for_rejection(answer));
 	case P9RDMA_CM_ERROR:
-		if (trans->state == State::init &&
+		if (trans->connection.state() == State::init &&
 		    event->status == -RDMAXX_ETIMEDOUT)
 			return p9rdma_complete(
 				trans->cm_done); /* to try again */
-		fail_on(*trans, cause_of(event->status, trans->state));
+		fail_on(*trans,
+			cause_of(event->status, trans->connection.state()));
 		return fail_on(*trans, Error::unreachable);
 	case P9RDMA_DISCONNECTED:
 		poll(*trans); /* its last replies still count */

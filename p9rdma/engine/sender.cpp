@@ -5,12 +5,13 @@ namespace p9rdma
 {
 
 /* Enough entries for a full queue, and for the probe to wait behind it. */
-Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, u32 depth)
+Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 {
 	mount_ = mount;
 	qp_ = qp;
-	queue_.set_depth(depth);
-	return add_spares(depth + 1);
+	fences_ = params.fences_registrations;
+	queue_.set_depth(params.queues.send_depth);
+	return add_spares(params.queues.send_depth + 1);
 }
 
 /* A slot can have one entry of each of its kinds waiting. */
@@ -49,7 +50,7 @@ Error Sender::submit(Work::Kind kind, Slot &slot)
 	work.awaited = kind != Work::flush && slot.exchange.request.placed;
 	work.signalled = work.awaited;
 	if (work.awaited && kind == Work::request)
-		work.slots += rdmaxx_registration_slots(qp_);
+		work.slots += 1 + fences_;
 	slot.exchange.awaited += work.awaited;
 	return submit(work);
 }
@@ -106,6 +107,8 @@ bool Sender::post(Work &work)
 	send.cookie = cookie;
 	switch (work.kind) {
 	case Work::request:
+		if (slot.exchange.request.placed && fences_)
+			rdmaxx_chain_fence(&chain, region);
 		if (slot.exchange.request.placed)
 			rdmaxx_chain_register(&chain, region, nullptr);
 		slot.exchange.phase = Phase::sent;

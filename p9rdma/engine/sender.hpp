@@ -4,6 +4,7 @@
 
 #include <rdmaxx/send_queue.hpp>
 
+#include "conn_params.hpp"
 #include "slot.hpp"
 
 namespace p9rdma
@@ -22,7 +23,8 @@ struct Work : SendQueueEntry {
 class Sender {
 public:
 	/* May sleep, as may make_room_for_slot(). */
-	Error init(p9rdma_mount *mount, rdmaxx_qp *qp, u32 depth);
+	Error init(p9rdma_mount *mount, rdmaxx_qp *qp,
+		   const ConnParams &params);
 	Error make_room_for_slot();
 
 	Error submit(Work::Kind kind, Slot &slot);
@@ -39,6 +41,7 @@ private:
 
 	p9rdma_mount *mount_ = nullptr;
 	rdmaxx_qp *qp_ = nullptr;
+	bool fences_ = false; /* each registration */
 	SendQueue<Work> queue_;
 	BoxList<Work> spares_;
 };

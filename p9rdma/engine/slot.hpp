@@ -16,19 +16,6 @@ struct Receive {
 	DmaBuffer buffer;
 };
 
-/* A fid that the core has dropped, and that the server may still hold. */
-struct HeldFid {
-	HeldFid *next = nullptr;
-	u32 fid = no_fid;
-	bool needs_clunk = false;
-};
-
-/* A fid whose Tclunk sets or removes an extended attribute. */
-struct XattrFid {
-	XattrFid *next = nullptr;
-	u32 fid = no_fid;
-};
-
 enum class Phase : u8 {
 	none,
 	wanted, /* a Tflush that waits for a credit */
@@ -73,7 +60,6 @@ struct Exchange {
 struct Slot : Immovable {
 	Slot *next = nullptr;
 	Exchange exchange;
-	BoxList<HeldFid> held; /* fids that wait for this request to end */
 	Bytes outgoing; /* the bytes of @message, while the CPU has them */
 	DmaBuffer message;
 	DmaBuffer flush_message;

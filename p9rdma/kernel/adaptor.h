@@ -10,6 +10,7 @@
 #include <linux/workqueue.h>
 
 #include <common/counters.h>
+#include <common/error.h>
 #include <common/qp.h>
 #include <compat/9p.h>
 #include <p9rdma/boundary.h>
@@ -33,7 +34,7 @@ struct p9rdma_mount {
 	spinlock_t signal_lock; /* guards @callers, and setting @signalled */
 	struct list_head callers;
 	u32 signalled;
-	const char *failure;
+	u32 failure; /* the status of a queue that has failed */
 
 	struct work_struct unattended;
 	struct work_struct teardown;
@@ -84,6 +85,6 @@ void p9rdma_release_all_fids(struct p9rdma_mount *mount);
 
 /* wait.c */
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint);
-void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, const char *cause);
+void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status);
 
 #endif /* P9RDMA_ADAPTOR_H */

@@ -81,44 +81,42 @@ void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id)
 	rdma_destroy_id(cm_id->id);
 }
 
-static bool tcp_has_port(struct net *net, struct sockaddr_in6 *any)
+static struct sockaddr_in6 any_address(const struct p9rdma_mount *mount,
+				       u16 port)
 {
+	BUILD_BUG_ON(offsetof(struct sockaddr_in6, sin6_port) !=
+		     offsetof(struct sockaddr_in, sin_port));
+	return (struct sockaddr_in6){ .sin6_family = mount->addr.ss_family,
+				      .sin6_port = htons(port) };
+}
+
+bool p9rdma_tcp_has_port(struct p9rdma_mount *mount, u16 port)
+{
+	struct sockaddr_in6 any = any_address(mount, port);
 	struct socket *sock;
 	int err;
 
-	if (sock_create_kern(net, any->sin6_family, SOCK_STREAM, 0, &sock))
+	if (sock_create_kern(mount->net, any.sin6_family, SOCK_STREAM, 0,
+			     &sock))
 		return false;
-	err = kernel_bind(sock, (void *)any, sizeof(*any));
+	err = kernel_bind(sock, (void *)&any, sizeof(any));
 	sock_release(sock);
 	return err == -EADDRINUSE;
 }
 
-/*
- * siw binds the same port in TCP, where it may be in use or lingering from an
- * earlier mount. So the first pass leaves those out.
- */
-int p9rdma_bind_privileged(struct rdmaxx_endpoint *cm_id,
-			   const struct sockaddr_storage *addr)
+int p9rdma_bind(struct p9rdma_mount *mount, u16 port)
 {
-	const u32 ports = P9_DEF_MAX_RESVPORT - P9_DEF_MIN_RESVPORT + 1;
-	const u32 start = get_random_u32_below(ports);
-	struct sockaddr_in6 any = { .sin6_family = addr->ss_family };
-	struct net *net = cm_id->id->route.addr.dev_addr.net;
-	int err = -EADDRINUSE;
+	struct sockaddr_in6 any = any_address(mount, port);
+	const int err =
+		rdma_bind_addr(mount->endpoint.id, (struct sockaddr *)&any);
 
-	BUILD_BUG_ON(offsetof(struct sockaddr_in6, sin6_port) !=
-		     offsetof(struct sockaddr_in, sin_port));
-	for (u32 i = 0; i < 2 * ports && err == -EADDRINUSE; i++) {
-		any.sin6_port =
-			htons(P9_DEF_MIN_RESVPORT + (start + i) % ports);
-		if (i < ports && tcp_has_port(net, &any))
-			continue;
-		err = rdma_bind_addr(cm_id->id, (struct sockaddr *)&any);
-		/* How a taken port is reported to a wildcard address. */
-		if (err == -EADDRNOTAVAIL)
-			err = -EADDRINUSE;
-	}
-	return err;
+	/* How a taken port is reported to a wildcard address. */
+	return err == -EADDRNOTAVAIL ? -EADDRINUSE : err;
+}
+
+u32 p9rdma_random_below(u32 bound)
+{
+	return get_random_u32_below(bound);
 }
 
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,

@@ -3,6 +3,7 @@
 #include <common/base.c>
 #include <common/broken.c>
 #include <common/dma.c>
+#include <common/error.c>
 #include <common/probe.c>
 #include <common/qp.c>
 #include <common/region.c>

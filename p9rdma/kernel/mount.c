@@ -8,7 +8,8 @@
 #include "adaptor.h"
 #include "trace.h"
 
-void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...)
+static __printf(2, 3) void p9rdma_log(const struct p9rdma_mount *mount,
+				      const char *format, ...)
 {
 	va_list args;
 	struct va_format message = { format, &args };
@@ -17,6 +18,32 @@ void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...)
 	pr_warn("%*pE port %u: %pV\n", (int)strnlen(mount->source, 80),
 		mount->source, mount->options.port, &message);
 	va_end(args);
+}
+
+void p9rdma_log_failure(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+			u32 status, bool was_up)
+{
+	p9rdma_log(mount, "%s: %s%s%s",
+		   was_up ? "connection lost" : "cannot mount",
+		   rdmaxx_error_text(cause), status ? ": " : "",
+		   status ? rdmaxx_status_text(status) : "");
+}
+
+void p9rdma_note_connected(struct p9rdma_mount *mount,
+			   const struct p9rdma_conn_info *info)
+{
+	mount->info = *info;
+	strscpy(mount->device, mount->endpoint.id->device->name,
+		sizeof(mount->device));
+	if (info->reads_denied)
+		p9rdma_log(
+			mount,
+			"the server grants no RDMA Reads, so only TCP will notice a silent link, and not within 60 s");
+	if (info->msize_lowered)
+		p9rdma_log(
+			mount,
+			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
+			info->msize);
 }
 
 static void on_unattended(struct work_struct *work)

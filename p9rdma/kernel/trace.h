@@ -9,7 +9,7 @@
 #include <linux/inet.h>
 #include <linux/tracepoint.h>
 
-#include <common/error_event.h>
+#include <common/error.h>
 
 #include "adaptor.h"
 
@@ -84,11 +84,11 @@ TRACE_EVENT(rdmaxx_9p_done,
 );
 
 RDMAXX_ERROR_EVENT(rdmaxx_9p_error);
-/* clang-format on */
 
 #endif /* P9RDMA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH p9rdma / kernel
+#define TRACE_INCLUDE_PATH p9rdma/kernel
 #define TRACE_INCLUDE_FILE trace
+/* clang-format on */
 #include <trace/define_trace.h>

@@ -40,12 +40,12 @@ void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint)
 	spin_unlock_irqrestore(&mount->signal_lock, flags);
 }
 
-void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, const char *cause)
+void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status)
 {
 	struct p9rdma_mount *mount =
 		container_of(endpoint, struct p9rdma_mount, endpoint);
 
-	WRITE_ONCE(mount->failure, cause);
+	WRITE_ONCE(mount->failure, status);
 	queue_work(p9rdma_wq, &mount->unattended);
 }
 
@@ -55,7 +55,7 @@ bool p9rdma_take_signal(struct p9rdma_mount *mount)
 	return READ_ONCE(mount->signalled) && xchg(&mount->signalled, false);
 }
 
-void p9rdma_attend(struct p9rdma_call *call)
+void p9rdma_add_poller(struct p9rdma_call *call)
 {
 	struct p9rdma_caller *caller = p9rdma_caller_of(call);
 
@@ -64,7 +64,7 @@ void p9rdma_attend(struct p9rdma_call *call)
 	spin_unlock_irq(&caller->mount->signal_lock);
 }
 
-void p9rdma_leave(struct p9rdma_call *call)
+void p9rdma_remove_poller(struct p9rdma_call *call)
 {
 	struct p9rdma_caller *caller = p9rdma_caller_of(call);
 	struct p9rdma_mount *mount = caller->mount;

@@ -19,22 +19,24 @@ Error add_from(RdmaBuilder &builder, ConstBytes &memory, u32 &length)
 
 } // namespace
 
-Error ChunkWriter::append(const xdr_buf *xdr, Range range)
+Error ChunkWriter::append(const xdr_buf &xdr, Range range)
 {
-	if (!range.length ||
-	    !svcrdma_xdr_write(xdr, range.offset, range.length, this))
+	if (!range.length)
 		return Error::none;
-	return error_ != Error::none ? error_ : broken();
+
+	const xdr_buf part = TRY(subsegment(xdr, range));
+
+	return svc_rdma_xb_write(&part, this) ? error_ : Error::none;
 }
 
-Error ChunkWriter::append_parts(const svcrdma_message &parts)
+Error ChunkWriter::append_all(const xdr_buf &xdr)
 {
-	const u32 page_end = parts.page_base + parts.page_len;
-	const Span<page *> pages(parts.pages, divide_up(page_end, page_size));
-	ConstBytes head(parts.head, parts.head_len);
-	ConstBytes tail(parts.tail, parts.tail_len);
-	u32 page_at = parts.page_base;
-	u32 left = length_of(parts);
+	const u32 page_end = xdr.page_base + xdr.page_len;
+	const Span<page *> pages(xdr.pages, divide_up(page_end, page_size));
+	ConstBytes head(xdr.head.iov_base, xdr.head.iov_len);
+	ConstBytes tail(xdr.tail.iov_base, xdr.tail.iov_len);
+	u32 page_at = xdr.page_base;
+	u32 left = length_of(xdr);
 
 	if (left > room_)
 		return Error::chunk_too_small;
@@ -58,12 +60,11 @@ Error ChunkWriter::append_parts(const svcrdma_message &parts)
 
 } // namespace svcrdma
 
-int svc_rdma_xb_write(const xdr_buf *xdr, void *data)
+/* Not inlined, so that a tracer finds it on the live path. */
+[[gnu::noinline]] int svc_rdma_xb_write(const xdr_buf *xdr, void *data)
 {
 	auto *writer = static_cast<svcrdma::ChunkWriter *>(data);
-	svcrdma_message parts;
 
-	svcrdma_xdr_parts(xdr, &parts);
-	writer->error_ = writer->append_parts(parts);
-	return to_errno(writer->error_);
+	writer->error_ = writer->append_all(*xdr);
+	return rdmaxx::to_errno(writer->error_);
 }

@@ -8,11 +8,6 @@
 namespace svcrdma
 {
 
-inline u32 length_of(const svcrdma_message &parts)
-{
-	return parts.head_len + parts.page_len + parts.tail_len;
-}
-
 /* This is the @data of svc_rdma_xb_write(). */
 class ChunkWriter {
 public:
@@ -22,12 +17,12 @@ public:
 	}
 
 	/* Appends @range of @xdr, by way of svc_rdma_xb_write(). */
-	Error append(const xdr_buf *xdr, Range range);
+	Error append(const xdr_buf &xdr, Range range);
 
 private:
 	friend int ::svc_rdma_xb_write(const xdr_buf *xdr, void *data);
 
-	Error append_parts(const svcrdma_message &parts);
+	Error append_all(const xdr_buf &xdr);
 
 	RdmaBuilder &builder_;
 	ChunkCursor cursor_;

@@ -2,8 +2,6 @@
 /* A connection's life, from the client's request to the last free. */
 #include "connection.hpp"
 
-#include <rdmaxx/error_name.hpp>
-
 using namespace svcrdma;
 
 namespace
@@ -14,17 +12,19 @@ Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint,
 		const svcrdma_request &request)
 {
 	ConnParams &params = connection.params;
-	rdmaxx_device_limits device;
+	Queues &queues = *connection.queues;
+	rdmaxx_device_limits limits = queues.device->limits();
+	ib_pd *pd = TRY(queues.device->domain_for(queues.own_pd));
+	const u32 vector = queues.device->next_vector();
 
-	rdmaxx_query_device(endpoint, &device);
 	do {
-		params = TRY(negotiate(device, request));
-		connection.queues->qp.reset(
-			rdmaxx_qp_create_split(endpoint, &params.qp));
-		if (connection.queues->qp)
+		params = TRY(negotiate(limits, request));
+		queues.qp.reset(
+			rdmaxx_qp_create(endpoint, pd, &params.qp, vector));
+		if (queues.qp)
 			return Error::none;
-		device.send_sges = params.qp.send_sges / 2;
-	} while (device.send_sges);
+		limits.send_sges = params.qp.send_sges / 2;
+	} while (limits.send_sges);
 	return Error::queue_pair;
 }
 
@@ -32,20 +32,31 @@ Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 	     const svcrdma_request &request)
 {
 	connection.queues = TRY(make_box<Queues>());
+	connection.queues->device =
+		TRY(connection.server->devices.get(endpoint));
 	CHECK(create_qp(connection, endpoint, request));
 
 	const ConnParams &params = connection.params;
 	const wire::PrivateData ours = our_private_data(params);
+	/* We expose no memory, and each credit that we grant has its Receive. */
+	const rdmaxx_conn_param param = {
+		.private_data = &ours,
+		.private_data_len = sizeof(ours),
+		.responder_resources = 0,
+		.initiator_depth = params.reads_in_flight,
+		.retry_count = 0,
+		.rnr_retry_count = 0,
+	};
 	Queues &queues = *connection.queues;
 
-	CHECK(queues.held_charge.init(connection.xprt, connection.held_limit));
+	CHECK(queues.held_charge.init(connection.xprt,
+				      &connection.server->held_limit));
 	CHECK(queues.pools.init(connection.xprt, queues.qp.get(),
 				params.info.reply_inline));
 	CHECK(queues.sender.init(connection.xprt, queues.qp.get(), params));
 	if (!svc_rdma_post_recvs(&connection))
 		return Error::no_receives;
-	if (!rdmaxx_qp_accept(queues.qp.get(), params.reads_in_flight, &ours,
-			      sizeof(ours)))
+	if (!rdmaxx_qp_accept(queues.qp.get(), &param))
 		return Error::accept;
 	return Error::none;
 }
@@ -117,7 +128,7 @@ void Queues::take_back(Call &call)
 int svcrdma::close_on(Connection &connection, Error error)
 {
 	if (error != Error::none && error != Error::closed)
-		svcrdma_close(connection.xprt, name_of(error), describe(error));
+		svcrdma_close(connection.xprt, error, 0);
 	return to_errno(error);
 }
 
@@ -127,13 +138,13 @@ int svcrdma::close_on(Connection &connection, Error error)
 	return post_first_receives(*rdma) == Error::none;
 }
 
-svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_held_limit *held_limit)
+svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_server *server)
 {
 	Box<Connection> connection = make_box<Connection>().value();
 
 	if (connection) {
 		connection->xprt = xprt;
-		connection->held_limit = held_limit;
+		connection->server = server;
 	}
 	return connection.leak();
 }

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "call.hpp"
-#include "memory/held_limit.hpp"
 #include "memory/pools.hpp"
 #include "protocol/conn_params.hpp"
 #include "sender.hpp"
+#include "server.hpp"
 
 namespace svcrdma
 {
@@ -19,7 +19,9 @@ struct Queues {
 	/* Releases what @call still holds, now that it is not nfsd's. */
 	void take_back(Call &call);
 
-	/* First, so that it is destroyed after what was mapped through it. */
+	/* These come first, so that they outlast what was mapped through them. */
+	DeviceReference device;
+	Handle<ib_pd, rdmaxx_pd_destroy> own_pd; /* if the device shares none */
 	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
 	HeldCharge held_charge; /* uncharged after the pages go */
 	Pools pools; /* so that sinks outlast the Sender's Reads */
@@ -39,7 +41,7 @@ struct Queues {
 /* Lasts until nfsd lets go, which can be long after the device has gone. */
 struct svcxprt_rdma {
 	svcrdma_xprt *xprt = nullptr;
-	svcrdma_held_limit *held_limit = nullptr;
+	svcrdma_server *server = nullptr;
 	svcrdma::ConnParams params{};
 	u32 accepted_ms = 0;
 	bool has_dropped = false; /* a call's flag of that name may be set */

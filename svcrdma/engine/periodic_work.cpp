@@ -13,7 +13,7 @@ constexpr u32 exhausted_divisor = 4;
 Result<bool> tick(Connection &connection, u32 now_ms)
 {
 	Queues &queues = *connection.queues;
-	const bool is_exhausted = connection.held_limit->is_exhausted();
+	const bool is_exhausted = connection.server->held_limit.is_exhausted();
 	Works done;
 	const bool sending = TRY(queues.sender.tick(
 		{ .now_ms = now_ms,

@@ -244,6 +244,18 @@ Result<bool> take_message(Connection &connection, Call &call,
 	return false;
 }
 
+/* If either step fails, nfsd allocates pages as it otherwise would. */
+void save_pages(Pools &pools, Call &call, const svcrdma_pages &thread)
+{
+	const u32 length = write_list_length(call.header);
+
+	if (!length || !thread.count)
+		return;
+	call.reply_pages = pools.get_reply_pages().value();
+	if (call.reply_pages)
+		(void)call.reply_pages->hold(thread, length);
+}
+
 } // namespace
 
 Error svcrdma::examine(Connection &connection, Call &call)
@@ -261,7 +273,7 @@ Error svcrdma::examine(Connection &connection, Call &call)
 }
 
 bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
-		     svcrdma_message *message)
+		     const svcrdma_pages *thread, svcrdma_message *message)
 {
 	if (!rdma->queues)
 		return false;
@@ -272,21 +284,9 @@ bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
 
 	if (close_on(*rdma, step.error()) || !step.value())
 		return false;
+	save_pages(rdma->queues->pools, *call, *thread);
 	call->results.clear();
 	call->stage = Call::with_nfsd;
 	svcrdma_count(rdma->xprt, svcrdma_stat_calls, 1);
 	return true;
-}
-
-void svcrdma_save_pages(svcxprt_rdma *rdma, svcrdma_call *call,
-			const svcrdma_pages *thread)
-{
-	const u32 length = write_list_length(call->header);
-
-	if (!length)
-		return;
-	/* If either step fails, nfsd allocates pages as it otherwise would. */
-	call->reply_pages = rdma->queues->pools.get_reply_pages().value();
-	if (call->reply_pages)
-		(void)call->reply_pages->hold(*thread, length);
 }

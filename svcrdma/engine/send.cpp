@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The three messages that we send: a reply, an RDMA_ERROR and a callback. */
-#include <rdmaxx/error_name.hpp>
 
 #include "chunk_writer.hpp"
 #include "connection.hpp"
@@ -9,6 +8,10 @@ using namespace svcrdma;
 
 namespace
 {
+
+/* RFC 2623's pseudo-flavors, as nfsd gives them. */
+constexpr u32 flavor_krb5i = 390004;
+constexpr u32 flavor_krb5p = 390005;
 
 /* A Send that is being filled. */
 struct SendBuffer {
@@ -63,14 +66,6 @@ Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
 	return Error::none;
 }
 
-svcrdma_message parts_of(const xdr_buf *xdr)
-{
-	svcrdma_message parts;
-
-	svcrdma_xdr_parts(xdr, &parts);
-	return parts;
-}
-
 /*
  * A result follows its count. For an NFSv4 READLINK, nfsd marks the count
  * instead, and it never unmarks a result that it later replaces with an error.
@@ -100,7 +95,7 @@ Result<u32> build_writes(RdmaBuilder &builder, const Header &header,
 	for (const Chunk &chunk : header.writes.span()) {
 		const Range result = *TRY(pushed.pop_front());
 
-		CHECK(ChunkWriter(builder, chunk).append(xdr, result));
+		CHECK(ChunkWriter(builder, chunk).append(*xdr, result));
 		bytes += result.length;
 	}
 	if (!plan.is_long)
@@ -109,7 +104,7 @@ Result<u32> build_writes(RdmaBuilder &builder, const Header &header,
 	ChunkWriter writer(builder, header.reply);
 
 	for (const Range &range : plan.rest.span())
-		CHECK(writer.append(xdr, range));
+		CHECK(writer.append(*xdr, range));
 	return bytes + plan.rest_length;
 }
 
@@ -156,7 +151,6 @@ Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
 Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 		 svcrdma_pages *thread)
 {
-	const svcrdma_message parts = parts_of(xdr);
 	const Span<page *> kept = thread && call.reply_pages ?
 					  call.reply_pages->covered(*thread) :
 					  Span<page *>();
@@ -166,7 +160,7 @@ Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 
 	for (Range &result : call.results.span())
 		result = locate(xdr, result);
-	CHECK(plan_reply(call.header, call.results.span(), length_of(parts),
+	CHECK(plan_reply(call.header, call.results.span(), length_of(*xdr),
 			 connection.params.info.reply_inline, plan));
 	CHECK(retry_while_short(connection, [&] {
 		return build_reply(connection, call, xdr, plan, kept, works,
@@ -175,9 +169,9 @@ Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 
 	/* Before the post, after which another thread may recycle the pages. */
 	if (thread && call.reply_pages)
-		call.reply_pages->settle(*thread, parts);
+		call.reply_pages->settle(*thread, *xdr);
 	else if (thread)
-		keep_clean_pages(*thread, {}, parts);
+		keep_clean_pages(*thread, {}, *xdr);
 	else if (call.reply_pages)
 		call.reply_pages->release();
 	return finish_send(connection, send, &call, works);
@@ -186,7 +180,7 @@ Error send_reply(Connection &connection, Call &call, const xdr_buf *xdr,
 /* RFC 8167 5.1. A callback is always a Short message. */
 Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 {
-	const u32 length = length_of(parts_of(xdr));
+	const u32 length = length_of(*xdr);
 	const wire::Short header = {
 		{ xid, wire::version, connection.params.info.callback_credits,
 		  wire::rdma_msg },
@@ -221,18 +215,27 @@ Error svcrdma::refuse(Connection &connection, Call &call, Error cause)
 		return Error::none;
 	}));
 	svcrdma_count(connection.xprt, svcrdma_stat_calls_refused, 1);
-	svcrdma_log_refusal(connection.xprt, call.header.xid, name_of(cause),
-			    describe(cause));
+	svcrdma_log_refusal(connection.xprt, call.header.xid, cause);
 	CHECK(encode_error(send.room, call.header, cause,
 			   connection.params.info.credits));
 	return finish_send(connection, send, &call, works);
 }
 
-void svcrdma_mark_result(svcrdma_call *call, u32 offset, u32 length)
+int svcrdma_mark_result(svcxprt_rdma *rdma, svcrdma_call *call,
+			const svcrdma_result *result)
 {
+	if (result->misplaced) {
+		svcrdma_log_refusal(rdma->xprt, call->header.xid,
+				    Error::misplaced_read);
+		return to_errno(Error::misplaced_read);
+	}
+	/* RFC 8166 8.2.2.3: a reply that is signed or sealed stays whole. */
+	if (result->flavor == flavor_krb5i || result->flavor == flavor_krb5p)
+		return 0;
 	/* RFC 8267 6.4.1: results beyond the Write list go inline. */
 	if (call->results.size() < call->header.writes.size())
-		(void)call->results.push({ offset, length });
+		(void)call->results.push({ result->offset, result->length });
+	return 0;
 }
 
 int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "sender.hpp"
 
-#include <rdmaxx/error_name.hpp>
-
 #include "call.hpp"
 
 namespace svcrdma
@@ -11,10 +9,9 @@ namespace svcrdma
 Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion)
 {
 	if (completion.outcome == RDMAXX_FLUSHED)
-		svcrdma_close(xprt, nullptr, nullptr);
+		svcrdma_close(xprt, Error::none, 0);
 	else
-		svcrdma_close(xprt, name_of(Error::link_failed),
-			      completion.failure);
+		svcrdma_close(xprt, Error::link_failed, completion.status);
 	return Error::closed;
 }
 

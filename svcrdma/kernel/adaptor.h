@@ -11,6 +11,7 @@
 #include <linux/workqueue.h>
 
 #include <common/counters.h>
+#include <common/error.h>
 #include <common/qp.h>
 #include <compat/sunrpc.h>
 #include <svcrdma/boundary.h>
@@ -33,7 +34,8 @@ struct svcrdma_xprt {
 	struct svcrdma_conn_info params;
 	char device[IB_DEVICE_NAME_MAX];
 	atomic_t closing;
-	const char *cause_name, *cause;
+	enum rdmaxx_error cause;
+	u32 status;
 	struct work_struct teardown;
 	struct completion released; /* the device has been let go */
 	struct delayed_work tick;
@@ -58,14 +60,13 @@ extern struct workqueue_struct *svcrdma_wq;
 /* params.c */
 void svcrdma_params_init(void);
 void svcrdma_fill_request(struct svcrdma_request *request);
-u32 svcrdma_max_connections(void);
 
 /* counters.c. Without @xprt, an error counts only in the total. */
-void svcrdma_count_error(struct svcrdma_xprt *xprt, const char *name);
+void svcrdma_count_error(struct svcrdma_xprt *xprt, enum rdmaxx_error cause);
 u64 svcrdma_total(enum svcrdma_counter counter);
 
 /* registry.c */
-extern struct svcrdma_held_limit *svcrdma_held_limit;
+extern struct svcrdma_server *svcrdma_server;
 int svcrdma_registry_init(void);
 void svcrdma_registry_exit(void);
 void svcrdma_register(struct svcrdma_xprt *xprt);

@@ -10,6 +10,7 @@
 #define RDMAXX_COUNTERS SVCRDMA_COUNTERS
 #define RDMAXX_GAUGES SVCRDMA_GAUGES
 #define RDMAXX_TOTALS SVCRDMA_TOTALS
+#define RDMAXX_CAUSES SVCRDMA_ERRORS
 #define RDMAXX_STAT(name) svcrdma_stat_##name
 
 /* clang-format off */
@@ -20,15 +21,6 @@
 	X(callback_credits, "%u", object->params.callback_credits) \
 	X(call_inline, "%u", object->params.call_inline) \
 	X(reply_inline, "%u", object->params.reply_inline)
-
-#define RDMAXX_CAUSES(X) \
-	X(bug) X(no_memory) X(dma_map) X(no_region) X(registration) X(post) \
-	X(queue_pair) X(device_too_small) X(no_receives) X(accept) \
-	X(server_full) X(device_removed) X(link_failed) X(stalled) X(dropped) \
-	X(truncated) X(version) X(procedure) X(discriminator) X(segment_wraps) \
-	X(too_many_chunks) X(position) X(long_call) X(xid_mismatch) \
-	X(direction) X(reads_forbidden) X(call_too_large) X(header_too_large) \
-	X(chunk_too_small) X(no_reply_chunk) X(not_eligible) X(misplaced_read)
 /* clang-format on */
 
 #include <common/counters.c>
@@ -44,8 +36,8 @@ u64 svcrdma_total(enum svcrdma_counter counter)
 	return sum_values(total_values, counter);
 }
 
-void svcrdma_count_error(struct svcrdma_xprt *xprt, const char *name)
+void svcrdma_count_error(struct svcrdma_xprt *xprt, enum rdmaxx_error cause)
 {
-	trace_rdmaxx_svc_error(xprt ? xprt->stats.id : 0, name);
-	rdmaxx_stats_error(xprt ? &xprt->stats : NULL, name);
+	trace_rdmaxx_svc_error(xprt ? xprt->stats.id : 0, cause);
+	rdmaxx_stats_error(xprt ? &xprt->stats : NULL, cause);
 }

@@ -9,7 +9,6 @@
 
 #include "adaptor.h"
 
-#define SVCRDMA_BACKLOG 256
 #define SVCRDMA_REBIND_INTERVAL (HZ / 4)
 
 struct svcrdma_listener {
@@ -33,15 +32,15 @@ static struct svcrdma_listener *to_listener(struct svc_xprt *svc)
 
 /* The connection manager then rejects the client, and destroys @id. */
 static int svcrdma_reject(struct svcrdma_listener *listener,
-			  struct rdma_cm_id *id, const char *name,
-			  const char *cause)
+			  struct rdma_cm_id *id, enum rdmaxx_error cause,
+			  const char *text)
 {
 	atomic_dec(&listener->backlog);
 	atomic_dec(&svcrdma_nr_open);
 	svcrdma_count(NULL, svcrdma_stat_connections_rejected, 1);
-	svcrdma_count_error(NULL, name);
+	svcrdma_count_error(NULL, cause);
 	pr_warn_ratelimited("%pISpc: rejected: %s\n", &id->route.addr.dst_addr,
-			    cause);
+			    text);
 	return -ECONNREFUSED;
 }
 
@@ -49,19 +48,24 @@ static int svcrdma_connect_request(struct svcrdma_listener *listener,
 				   struct rdma_cm_id *id,
 				   const struct rdma_conn_param *param)
 {
-	u32 backlog = atomic_inc_return(&listener->backlog);
 	struct svcrdma_xprt *xprt;
 
-	if (atomic_inc_return(&svcrdma_nr_open) > svcrdma_max_connections())
-		return svcrdma_reject(listener, id, "server_full",
+	switch (svcrdma_admit(atomic_inc_return(&svcrdma_nr_open),
+			      atomic_inc_return(&listener->backlog))) {
+	case SVCRDMA_TOO_MANY_CONNECTIONS:
+		return svcrdma_reject(listener, id, RDMAXX_ERROR_server_full,
 				      "too many connections (max_connections)");
-	if (backlog > SVCRDMA_BACKLOG)
-		return svcrdma_reject(listener, id, "server_full",
+	case SVCRDMA_BACKLOG_FULL:
+		return svcrdma_reject(listener, id, RDMAXX_ERROR_server_full,
 				      "too many connections wait for nfsd");
+	case SVCRDMA_ADMITTED:
+		break;
+	}
 	xprt = svcrdma_xprt_open(&listener->svc, id, param);
 	if (!xprt)
-		return svcrdma_reject(listener, id, "no_memory",
-				      "out of memory");
+		return svcrdma_reject(
+			listener, id, RDMAXX_ERROR_no_memory,
+			rdmaxx_error_text(RDMAXX_ERROR_no_memory));
 
 	spin_lock(&listener->lock);
 	list_add_tail(&xprt->pending, &listener->pending);

@@ -9,7 +9,7 @@ static LIST_HEAD(connections);
 static unsigned int nr_connections;
 static struct shrinker *shrinker;
 
-struct svcrdma_held_limit *svcrdma_held_limit;
+struct svcrdma_server *svcrdma_server;
 
 void svcrdma_register(struct svcrdma_xprt *xprt)
 {
@@ -81,13 +81,13 @@ static unsigned long svcrdma_free_spares(struct shrinker *unused,
 
 int __init svcrdma_registry_init(void)
 {
-	svcrdma_held_limit = svcrdma_held_limit_create();
-	if (!svcrdma_held_limit)
+	svcrdma_server = svcrdma_server_create();
+	if (!svcrdma_server)
 		return -ENOMEM;
 	shrinker = compat_shrinker_create(svcrdma_count_spares,
 					  svcrdma_free_spares);
 	if (!shrinker) {
-		svcrdma_held_limit_destroy(svcrdma_held_limit);
+		svcrdma_server_destroy(svcrdma_server);
 		return -ENOMEM;
 	}
 	svcrdma_flat_reserve();
@@ -99,5 +99,5 @@ void svcrdma_registry_exit(void)
 	compat_shrinker_destroy(shrinker);
 	cancel_work_sync(&hasten_ticks);
 	svcrdma_flat_free(0);
-	svcrdma_held_limit_destroy(svcrdma_held_limit);
+	svcrdma_server_destroy(svcrdma_server);
 }

@@ -3,6 +3,15 @@
 #include "adaptor.h"
 #include "trace.h"
 
+#define SAME_PLACE(member)                   \
+	(offsetof(struct xdr_buf, member) == \
+	 offsetof(struct svcrdma_xdr, member))
+static_assert(SAME_PLACE(head) && SAME_PLACE(tail) && SAME_PLACE(pages) &&
+	      SAME_PLACE(page_base) && SAME_PLACE(page_len) && SAME_PLACE(len));
+static_assert(sizeof(struct xdr_buf) == sizeof(struct svcrdma_xdr));
+static_assert(offsetof(struct kvec, iov_len) ==
+	      offsetof(struct svcrdma_kvec, iov_len));
+
 static struct svcrdma_pages svcrdma_reply_pages(const struct svc_rqst *rqstp)
 {
 	return (struct svcrdma_pages){
@@ -43,6 +52,7 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 	struct svc_xprt *svc = rqstp->rq_xprt;
 	struct svcrdma_xprt *xprt = to_svcrdma(svc);
 	struct svcrdma_message message;
+	struct svcrdma_pages pages;
 	struct svcrdma_call *call;
 	bool more, ready;
 
@@ -56,12 +66,8 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 	if (more)
 		set_bit(XPT_DATA, &svc->xpt_flags);
 	svc_xprt_received(svc);
-	ready = call && svcrdma_process(xprt->engine, call, &message);
-	if (ready) {
-		const struct svcrdma_pages pages = svcrdma_reply_pages(rqstp);
-
-		svcrdma_save_pages(xprt->engine, call, &pages);
-	}
+	pages = svcrdma_reply_pages(rqstp);
+	ready = call && svcrdma_process(xprt->engine, call, &pages, &message);
 	up_read(&xprt->teardown_sem);
 
 	return ready ? svcrdma_deliver(rqstp, call, &message) : 0;
@@ -70,19 +76,15 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 int svcrdma_result_payload(struct svc_rqst *rqstp, unsigned int offset,
 			   unsigned int length)
 {
-	u32 flavor = rqstp->rq_cred.cr_flavor;
+	const struct svcrdma_result result = {
+		.offset = offset,
+		.length = length,
+		.flavor = rqstp->rq_cred.cr_flavor,
+		.misplaced = compat_nfsd_misplaced_read(rqstp, offset, length),
+	};
 
-	if (compat_nfsd_misplaced_read(rqstp, offset, length)) {
-		svcrdma_log_refusal(
-			to_svcrdma(rqstp->rq_xprt), be32_to_cpu(rqstp->rq_xid),
-			"misplaced_read",
-			"nfsd would return the wrong bytes for this READ");
-		return -EIO;
-	}
-	/* RFC 8166 8.2.2.3: a reply that is signed or sealed stays whole. */
-	if (flavor != RPC_AUTH_GSS_KRB5I && flavor != RPC_AUTH_GSS_KRB5P)
-		svcrdma_mark_result(rqstp->rq_xprt_ctxt, offset, length);
-	return 0;
+	return svcrdma_mark_result(to_svcrdma(rqstp->rq_xprt)->engine,
+				   rqstp->rq_xprt_ctxt, &result);
 }
 
 int svcrdma_sendto(struct svc_rqst *rqstp)
@@ -110,31 +112,8 @@ void svcrdma_release_ctxt(struct svc_xprt *svc, void *call)
 		svcrdma_drop(to_svcrdma(svc)->engine, call);
 }
 
-void svcrdma_xdr_parts(const struct xdr_buf *xdr, struct svcrdma_message *parts)
-{
-	*parts = (struct svcrdma_message){
-		.head = xdr->head[0].iov_base,
-		.head_len = xdr->head[0].iov_len,
-		.pages = xdr->pages,
-		.page_base = xdr->page_base,
-		.page_len = xdr->page_len,
-		.tail = xdr->tail[0].iov_base,
-		.tail_len = xdr->tail[0].iov_len,
-	};
-}
-
 bool svcrdma_xdr_copy(const struct xdr_buf *xdr, u32 offset, u32 length,
 		      void *to)
 {
 	return !read_bytes_from_xdr_buf(xdr, offset, to, length);
-}
-
-int svcrdma_xdr_write(const struct xdr_buf *xdr, u32 offset, u32 length,
-		      void *data)
-{
-	struct xdr_buf range;
-
-	if (xdr_buf_subsegment(xdr, &range, offset, length))
-		return -EIO;
-	return svc_rdma_xb_write(&range, data);
 }

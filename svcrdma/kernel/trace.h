@@ -8,7 +8,7 @@
 
 #include <linux/tracepoint.h>
 
-#include <common/error_event.h>
+#include <common/error.h>
 
 #include "adaptor.h"
 
@@ -74,11 +74,11 @@ DEFINE_EVENT(rdmaxx_svc_message, rdmaxx_svc_callback,
 );
 
 RDMAXX_ERROR_EVENT(rdmaxx_svc_error);
-/* clang-format on */
 
 #endif /* SVCRDMA_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH svcrdma / kernel
+#define TRACE_INCLUDE_PATH svcrdma/kernel
 #define TRACE_INCLUDE_FILE trace
+/* clang-format on */
 #include <trace/define_trace.h>

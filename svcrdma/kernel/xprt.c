@@ -15,13 +15,13 @@
 
 #define SVCRDMA_TICK_INTERVAL (2 * HZ)
 
-void svcrdma_close(struct svcrdma_xprt *xprt, const char *name,
-		   const char *text)
+void svcrdma_close(struct svcrdma_xprt *xprt, enum rdmaxx_error cause,
+		   u32 status)
 {
 	if (atomic_xchg(&xprt->closing, 1))
 		return;
-	xprt->cause_name = name;
-	xprt->cause = text;
+	xprt->cause = cause;
+	xprt->status = status;
 	queue_work(svcrdma_wq, &xprt->teardown);
 }
 
@@ -32,9 +32,12 @@ static void svcrdma_teardown(struct work_struct *work)
 
 	if (xprt->cause) {
 		svcrdma_count(xprt, svcrdma_stat_connections_failed, 1);
-		svcrdma_count_error(xprt, xprt->cause_name);
+		svcrdma_count_error(xprt, xprt->cause);
 		pr_warn_ratelimited("%s: closing: %s\n",
-				    xprt->svc.xpt_remotebuf, xprt->cause);
+				    xprt->svc.xpt_remotebuf,
+				    xprt->status ?
+					    rdmaxx_status_text(xprt->status) :
+					    rdmaxx_error_text(xprt->cause));
 	}
 	down_write(&xprt->teardown_sem);
 	svcrdma_shutdown(xprt->engine);
@@ -53,12 +56,13 @@ static void svcrdma_teardown(struct work_struct *work)
 	complete(&xprt->released);
 }
 
-void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid, const char *name,
-			 const char *text)
+void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid,
+			 enum rdmaxx_error cause)
 {
-	svcrdma_count_error(xprt, name);
+	svcrdma_count_error(xprt, cause);
 	pr_warn_ratelimited("%s: refused XID 0x%08x: %s\n",
-			    xprt->svc.xpt_remotebuf, xid, text);
+			    xprt->svc.xpt_remotebuf, xid,
+			    rdmaxx_error_text(cause));
 }
 
 bool svcrdma_wait_for_memory(struct svcrdma_xprt *xprt)
@@ -96,27 +100,27 @@ static void svcrdma_completed(struct rdmaxx_endpoint *endpoint)
 	svcrdma_wake(container_of(endpoint, struct svcrdma_xprt, endpoint));
 }
 
-static void svcrdma_failed(struct rdmaxx_endpoint *endpoint, const char *cause)
+static void svcrdma_failed(struct rdmaxx_endpoint *endpoint, u32 status)
 {
 	svcrdma_close(container_of(endpoint, struct svcrdma_xprt, endpoint),
-		      "link_failed", cause);
+		      RDMAXX_ERROR_link_failed, status);
 }
 
 static int svcrdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
-	const char *text = rdma_event_msg(event->event);
+	const u32 status = rdmaxx_status(RDMAXX_CM_EVENT, event->event);
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ESTABLISHED:
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		svcrdma_close(id->context, NULL, NULL);
+		svcrdma_close(id->context, RDMAXX_ERROR_none, 0);
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		svcrdma_close(id->context, "device_removed", text);
+		svcrdma_close(id->context, RDMAXX_ERROR_device_removed, status);
 		break;
 	default:
-		svcrdma_close(id->context, "link_failed", text);
+		svcrdma_close(id->context, RDMAXX_ERROR_link_failed, status);
 	}
 	return 0;
 }
@@ -125,7 +129,7 @@ static void svcrdma_detach(struct svc_xprt *svc)
 {
 	struct svcrdma_xprt *xprt = to_svcrdma(svc);
 
-	svcrdma_close(xprt, NULL, NULL);
+	svcrdma_close(xprt, RDMAXX_ERROR_none, 0);
 	wait_for_completion(&xprt->released);
 }
 
@@ -182,7 +186,7 @@ static struct svcrdma_xprt *svcrdma_xprt_alloc(void)
 		return NULL;
 	memset(xprt, 0, sizeof(*xprt));
 	if (!rdmaxx_stats_init(&xprt->stats))
-		xprt->engine = svcrdma_create(xprt, svcrdma_held_limit);
+		xprt->engine = svcrdma_create(xprt, svcrdma_server);
 	if (!xprt->engine) {
 		rdmaxx_stats_destroy(&xprt->stats);
 		kfree(xprt);

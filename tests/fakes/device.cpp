@@ -12,12 +12,22 @@ namespace
 constexpr u32 page_size = RDMAXX_PAGE_SIZE;
 
 rdmaxx_completion completion_of(rdmaxx_outcome outcome, void *cookie,
-				const char *failure = nullptr)
+				u32 status = 0)
 {
-	return { cookie, failure, 0, outcome, 0, false };
+	return { cookie, status, 0, outcome, 0, false };
 }
 
 } // namespace
+
+void FakeDevice::take_param(const rdmaxx_conn_param &given)
+{
+	const u8 *bytes = static_cast<const u8 *>(given.private_data);
+
+	REQUIRE(given.initiator_depth <= limits.reads_in_flight);
+	REQUIRE(given.responder_resources <= limits.peer_reads);
+	param = given;
+	private_data.assign(bytes, bytes + given.private_data_len);
+}
 
 void FakeDevice::acquire()
 {
@@ -88,6 +98,7 @@ bool FakeDevice::execute(Entry &entry)
 		probes++;
 		break;
 	case Entry::fence:
+		fences++;
 		break;
 	}
 	return true;
@@ -95,7 +106,7 @@ bool FakeDevice::execute(Entry &entry)
 
 void FakeDevice::run(bool reads)
 {
-	CompletionQueue &queue = split ? send_queue : receive_queue;
+	CompletionQueue &queue = size.split ? send_queue : receive_queue;
 
 	for (size_t left = silent ? 0 : posted.size(); left; left--) {
 		Entry entry = std::move(posted.front());
@@ -109,7 +120,7 @@ void FakeDevice::run(bool reads)
 		slots += entry.slots;
 		if (!execute(entry)) {
 			complete(queue, { completion_of(RDMAXX_FAILED, nullptr,
-							"remote access error"),
+							remote_access_error),
 					  0 });
 			flush();
 		} else if (entry.cookie) {
@@ -132,7 +143,7 @@ void FakeDevice::deliver(const Data &data, std::optional<u32> invalidate)
 	if (data.size() > buffer.size())
 		return complete(receive_queue,
 				{ completion_of(RDMAXX_FAILED, cookie,
-						"local length error"),
+						local_length_error),
 				  0 });
 	std::ranges::copy(data, buffer.begin());
 	for (rdmaxx_region *region : regions) {
@@ -173,6 +184,5 @@ bool FakeDevice::access(const rdmaxx_remote &remote, Data &data)
 void FakeDevice::flush()
 {
 	errored = true;
-	complete(receive_queue,
-		 { completion_of(RDMAXX_FLUSHED, nullptr, "flushed"), 0 });
+	complete(receive_queue, { completion_of(RDMAXX_FLUSHED, nullptr), 0 });
 }

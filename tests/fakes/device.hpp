@@ -14,14 +14,21 @@
 #include <set>
 #include <vector>
 
-#include <rdmaxx/verbs.h>
-
 #include "kernel.hpp"
+#include "limits.hpp"
 
-constexpr rdmaxx_device_limits roce = { 16384, 65536, 32,    32,
-					128,   512,   false, true };
-constexpr rdmaxx_device_limits iwarp = { 16384, 65536, 6,    1,
-					 128,	256,   true, true };
+/* The statuses that it reports. */
+enum : u32 { remote_access_error = 1, local_length_error, qp_fatal_error };
+
+/* Connections that share one are on the same device. */
+struct ib_device {
+	long domains = 0;
+};
+
+struct ib_pd {
+	ib_device &device;
+	long queue_pairs = 0;
+};
 
 struct rdmaxx_endpoint {
 	using Data = std::vector<u8>;
@@ -79,24 +86,26 @@ struct rdmaxx_endpoint {
 
 	/* These are for the test to set. */
 	rdmaxx_device_limits limits = roce;
+	ib_device own_device, *ib = &own_device;
 	u32 real_sges = ~0U; /* a queue pair with more cannot be created */
 	u32 regions_left = ~0U;
-	u32 registration_slots = 2;
 	bool may_read = true;
 	bool silent = false; /* nothing that is posted gets anywhere */
 	std::map<u32, Data> memory; /* the peer's, by key */
 	u64 peer_base = 0x7f0000000000; /* so that a lost upper half shows */
 
 	rdmaxx_qp_size size{};
+	ib_pd *pd = nullptr;
+	u32 vector = 0;
+	rdmaxx_conn_param param{};
 	Data private_data;
-	bool split = false;
 	bool accepted = false;
 	bool running = false;
 	bool event = false; /* a completion queue has raised one */
 	bool errored = false;
 	long resources = 0; /* whatever must be given back */
 	long doorbells = 0, work_requests = 0, completions = 0;
-	long probes = 0, local_invalidations = 0;
+	long probes = 0, fences = 0, local_invalidations = 0;
 	u32 slots_used = 0;
 	u32 last_index = 0; /* of a region */
 
@@ -106,6 +115,8 @@ struct rdmaxx_endpoint {
 	std::deque<Entry> chain, posted;
 	CompletionQueue receive_queue, send_queue;
 
+	/* For an accept, or a request to connect. */
+	void take_param(const rdmaxx_conn_param &given);
 	void acquire();
 	void release();
 

@@ -11,24 +11,6 @@ namespace
 
 using Entry = FakeDevice::Entry;
 
-rdmaxx_qp *create_qp(FakeDevice &device, const rdmaxx_qp_size &size, bool split)
-{
-	const rdmaxx_device_limits &limits = device.limits;
-
-	kernel.may_sleep();
-	REQUIRE(size.send_sges <= limits.send_sges);
-	REQUIRE(std::max(size.send_depth, size.recv_depth) <=
-		limits.queue_depth);
-	REQUIRE(size.send_depth + size.recv_depth <= limits.completions);
-	if (size.send_sges > device.real_sges || kernel.fails("create_qp"))
-		return nullptr;
-	device.acquire();
-	device.size = size;
-	device.split = split;
-	device.running = device.receive_queue.armed = true;
-	return new rdmaxx_qp{ device };
-}
-
 void check_rdma(const FakeDevice &device, const rdmaxx_rw &rw)
 {
 	const size_t sges = rw.registered ? 1 : rw.fragments;
@@ -96,23 +78,53 @@ void rdmaxx_query_device(const rdmaxx_endpoint *device,
 	*limits = device->limits;
 }
 
-rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, const rdmaxx_qp_size *size)
+ib_device *rdmaxx_device_of(const rdmaxx_endpoint *device)
 {
-	return create_qp(*device, *size, false);
+	return device->ib;
 }
 
-rdmaxx_qp *rdmaxx_qp_create_split(rdmaxx_endpoint *device,
-				  const rdmaxx_qp_size *size)
+ib_pd *rdmaxx_pd_create(ib_device *device)
 {
-	return create_qp(*device, *size, true);
+	kernel.may_sleep();
+	if (kernel.fails("create_pd"))
+		return nullptr;
+	device->domains++;
+	return new ib_pd{ *device };
 }
 
-bool rdmaxx_qp_accept(rdmaxx_qp *qp, u8 reads, const void *data, u8 length)
+void rdmaxx_pd_destroy(ib_pd *pd)
 {
-	const u8 *bytes = static_cast<const u8 *>(data);
+	kernel.may_sleep();
+	REQUIRE(!pd->queue_pairs);
+	pd->device.domains--;
+	delete pd;
+}
 
-	REQUIRE(reads <= qp->device.limits.reads_in_flight);
-	qp->device.private_data.assign(bytes, bytes + length);
+rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, ib_pd *pd,
+			    const rdmaxx_qp_size *size, u32 vector)
+{
+	const rdmaxx_device_limits &limits = device->limits;
+
+	kernel.may_sleep();
+	REQUIRE(&pd->device == device->ib && vector < limits.vectors);
+	REQUIRE(size->send_sges <= limits.send_sges);
+	REQUIRE(std::max(size->send_depth, size->recv_depth) <=
+		limits.queue_depth);
+	REQUIRE(size->send_depth + size->recv_depth <= limits.completions);
+	if (size->send_sges > device->real_sges || kernel.fails("create_qp"))
+		return nullptr;
+	pd->queue_pairs++;
+	device->acquire();
+	device->pd = pd;
+	device->vector = vector;
+	device->size = *size;
+	device->running = device->receive_queue.armed = true;
+	return new rdmaxx_qp{ *device };
+}
+
+bool rdmaxx_qp_accept(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
+{
+	qp->device.take_param(*param);
 	qp->device.accepted = !kernel.fails("accept");
 	return qp->device.accepted;
 }
@@ -132,6 +144,7 @@ void rdmaxx_qp_stop(rdmaxx_qp *qp)
 void rdmaxx_qp_destroy(rdmaxx_qp *qp)
 {
 	rdmaxx_qp_stop(qp);
+	qp->device.pd->queue_pairs--;
 	qp->device.release();
 	REQUIRE(!qp->device.resources);
 	delete qp;
@@ -186,9 +199,9 @@ void rdmaxx_chain_add(rdmaxx_chain *chain, rdmaxx_rw *rw, void *cookie)
 		 .slots = rw->registered ? 2U : 1 });
 }
 
-u32 rdmaxx_registration_slots(const rdmaxx_qp *qp)
+void rdmaxx_chain_fence(rdmaxx_chain *chain, rdmaxx_region *region)
 {
-	return qp->device.registration_slots;
+	append(chain, region->mr->device, { .kind = Entry::fence });
 }
 
 void rdmaxx_chain_register(rdmaxx_chain *chain, rdmaxx_region *region,
@@ -196,8 +209,8 @@ void rdmaxx_chain_register(rdmaxx_chain *chain, rdmaxx_region *region,
 {
 	FakeDevice &device = region->mr->device;
 
-	if (device.registration_slots > 1)
-		append(chain, device, { .kind = Entry::fence });
+	REQUIRE(device.limits.driver != RDMAXX_DRIVER_RXE ||
+		(chain->first && device.chain.back().kind == Entry::fence));
 	append(chain, device,
 	       { .kind = Entry::open, .cookie = cookie, .region = region });
 }

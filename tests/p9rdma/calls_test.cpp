@@ -69,6 +69,21 @@ TEST_F(Calls, carry_a_mebibyte_in_one_message_if_the_device_can)
 	EXPECT_EQ(mount.device.local_invalidations, 0);
 }
 
+TEST(Registrations, are_fenced_on_rxe_alone)
+{
+	for (const rdmaxx_device_limits &limits : { roce, iwarp }) {
+		FakeMount mount;
+		FileServer server(mount);
+		Buffer buffer({ { 0, 30000 } });
+
+		mount.device.limits = limits;
+		mount.connect();
+		mount.call(transfer(Twrite, 0, 1, 0, 30000), &buffer);
+		EXPECT_EQ(mount.device.fences,
+			  limits.driver == RDMAXX_DRIVER_RXE);
+	}
+}
+
 TEST_F(Calls, are_short_where_a_region_is_a_page_too_small)
 {
 	Buffer buffer({ { 100, 1 << 20 } });

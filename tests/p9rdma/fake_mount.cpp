@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdarg>
 #include <utility>
+
+#include <tests/fakes/errors.hpp>
 
 namespace
 {
@@ -17,7 +18,7 @@ FakeMount *the;
 struct Caller : p9rdma_call {
 	Buffer *data;
 	size_t run, at;
-	bool attending, woken;
+	bool polling, woken;
 };
 
 Caller &caller_of(p9rdma_call *call)
@@ -168,7 +169,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 	const int error = p9rdma_request(trans, &caller);
 	const bool unseen = private_pages && task_state == P9RDMA_TASK_KILLED;
 
-	REQUIRE(!locked && !caller.attending);
+	REQUIRE(!locked && !caller.polling);
 	for (const rdmaxx_region *region : device.regions)
 		REQUIRE(!data || unseen || region->bytes.empty() ||
 			!data->holds(region->bytes[0]));
@@ -183,7 +184,7 @@ void FakeMount::idle(u32 ms)
 
 	do {
 		for (run_others(); device.running && device.event; run_others())
-			p9rdma_on_device_event(trans, nullptr);
+			p9rdma_on_device_event(trans, 0);
 		pass_time(end_ms);
 	} while (now_ms < end_ms);
 }
@@ -226,13 +227,28 @@ rdmaxx_endpoint *p9rdma_create_id(FakeMount *mount)
 
 void p9rdma_destroy_id(rdmaxx_endpoint *cm_id)
 {
-	REQUIRE(!the->locked && !cm_id->resources);
+	REQUIRE(!the->locked && !cm_id->resources && !cm_id->ib->domains);
 	the->has_id = false;
 }
 
-int p9rdma_bind_privileged(rdmaxx_endpoint *, const sockaddr_storage *)
+bool p9rdma_tcp_has_port(FakeMount *mount, u16 port)
 {
-	return kernel.fails("bind") ? -EADDRINUSE : 0;
+	return mount->tcp_ports.contains(port);
+}
+
+int p9rdma_bind(FakeMount *mount, u16 port)
+{
+	if (mount->rdma_ports.contains(port))
+		return -EADDRINUSE;
+	if (kernel.fails("bind"))
+		return -EACCES;
+	mount->local_port = port;
+	return 0;
+}
+
+u32 p9rdma_random_below(u32 bound)
+{
+	return bound / 2;
 }
 
 int p9rdma_resolve_addr(rdmaxx_endpoint *, sockaddr_storage *, u32)
@@ -245,11 +261,10 @@ int p9rdma_resolve_route(rdmaxx_endpoint *, u32)
 	return begin_step();
 }
 
-int rdmaxx_qp_connect(rdmaxx_qp *qp, const void *private_data, u8 length)
+int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 {
-	const u8 *bytes = static_cast<const u8 *>(private_data);
-
-	REQUIRE(Data(bytes, bytes + length) ==
+	qp->device.take_param(*param);
+	REQUIRE(qp->device.private_data ==
 		(qp->device.limits.can_invalidate ? greeting('?') : Data()));
 	return begin_step();
 }
@@ -277,14 +292,14 @@ void p9rdma_unlock(mutex *)
 	REQUIRE(std::exchange(the->locked, false));
 }
 
-void p9rdma_attend(p9rdma_call *call)
+void p9rdma_add_poller(p9rdma_call *call)
 {
-	caller_of(call).attending = true;
+	caller_of(call).polling = true;
 }
 
-void p9rdma_leave(p9rdma_call *call)
+void p9rdma_remove_poller(p9rdma_call *call)
 {
-	caller_of(call).attending = false;
+	caller_of(call).polling = false;
 }
 
 bool p9rdma_take_signal(FakeMount *mount)
@@ -302,7 +317,7 @@ void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
 		       (!timeout_ms && the->task_state == P9RDMA_TASK_KILLED);
 	};
 
-	REQUIRE(caller.attending);
+	REQUIRE(caller.polling);
 	caller.woken = false;
 	p9rdma_unlock(nullptr);
 	for (run_others(); !roused(); run_others())
@@ -406,15 +421,10 @@ void p9rdma_schedule_teardown(FakeMount *mount)
 	mount->teardown_due = true;
 }
 
-void p9rdma_log(const FakeMount *, const char *format, ...)
+void p9rdma_log_failure(FakeMount *mount, rdmaxx_error cause, u32 status, bool)
 {
-	char line[256];
-	va_list args;
-
-	va_start(args, format);
-	std::vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
-	the->log.emplace_back(line);
+	mount->log.emplace_back(rdmaxx::describe(cause));
+	mount->status = status;
 }
 
 void p9rdma_note_connected(FakeMount *mount, const p9rdma_conn_info *info)
@@ -428,7 +438,8 @@ void p9rdma_count(FakeMount *mount, p9rdma_counter counter, s64 amount)
 	REQUIRE(mount->counters[counter] >= 0);
 }
 
-void p9rdma_count_error(FakeMount *mount, const char *cause)
+void p9rdma_count_error(FakeMount *mount, rdmaxx_error cause)
 {
-	mount->errors.emplace_back(cause);
+	mount->errors.emplace_back(
+		file_of(cause, { P9RDMA_ERRORS(ERROR_FILE) }));
 }

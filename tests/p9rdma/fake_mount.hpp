@@ -91,6 +91,7 @@ struct p9rdma_mount {
 	std::function<void()> server = [] {};
 	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;
+	std::set<u16> rdma_ports, tcp_ports; /* that others have */
 	bool forced = false;
 	bool whole_writes = false;
 	bool private_pages = true; /* a Buffer's die with its task */
@@ -101,6 +102,8 @@ struct p9rdma_mount {
 	std::optional<u64> tick_at;
 	bool teardown_due = false, locked = false, completed = false;
 	bool has_id = false;
+	u16 local_port = 0;
+	u32 status = 0; /* of the failure that was logged */
 	long wake_ups = 0;
 	std::set<u32> held_fids;
 	std::vector<std::string> log;

@@ -50,11 +50,37 @@ TEST(Mounting, takes_a_privileged_port_and_needs_one_only_if_told_to)
 		FakeMount mount;
 
 		mount.options.privport = privport;
-		kernel.fail_call(1, "bind");
+		for (u16 port = 665; port < 1024; port++)
+			mount.rdma_ports.insert(port);
 		EXPECT_EQ(mount.connect() == -EADDRINUSE, privport);
-		EXPECT_STREQ(kernel.failed, "bind");
+		EXPECT_EQ(mount.local_port, 0);
 		EXPECT_EQ(mount.errors.size(), privport);
 	}
+}
+
+TEST(Mounting, prefers_a_port_that_tcp_does_not_have_either)
+{
+	for (const u16 spare : { 665, 1023, 0 }) {
+		FakeMount mount;
+
+		for (u16 port = 665; port < 1024; port++) {
+			if (port != spare)
+				mount.tcp_ports.insert(port);
+			if (port != spare && port != 700)
+				mount.rdma_ports.insert(port);
+		}
+		mount.connect();
+		EXPECT_EQ(mount.local_port, spare ? spare : 700);
+	}
+}
+
+TEST(Mounting, asks_for_retries_that_end_and_for_endless_ones_for_a_receive)
+{
+	FakeMount mount;
+
+	mount.connect();
+	EXPECT_EQ(mount.device.param.retry_count, 6);
+	EXPECT_EQ(mount.device.param.rnr_retry_count, 7);
 }
 
 TEST(Mounting, refuses_what_cannot_work_and_says_which)
@@ -142,7 +168,7 @@ TEST(Mounting, keeps_to_64_kib_unless_both_ends_have_the_extension)
 		mount.device.limits.can_invalidate = answer !=
 						     greeting('!', 34);
 		EXPECT_EQ(mount.connect(), 65536);
-		EXPECT_TRUE(mount.logged("lowering msize"));
+		EXPECT_TRUE(mount.info.msize_lowered);
 	}
 }
 
@@ -157,9 +183,10 @@ TEST(Ending,
 			  "removed" },
 			{ [](FakeMount &m) { m.forced = true; }, "umount -f" },
 			{ [](FakeMount &m) {
-				 p9rdma_on_device_event(m.trans, "fatal");
+				 p9rdma_on_device_event(m.trans,
+							qp_fatal_error);
 			 },
-			  "fatal" },
+			  "the link failed" },
 		};
 
 	for (const auto &[end, text] : endings) {
@@ -183,6 +210,8 @@ TEST(Ending,
 		EXPECT_LE(mount.now_ms, 1000);
 		EXPECT_FALSE(mount.has_id) << "before the unmount";
 		EXPECT_TRUE(mount.logged(text)) << text;
+		EXPECT_EQ(mount.status == qp_fatal_error,
+			  mount.errors.at(0) == "link_failed");
 		EXPECT_EQ(mount.call(getattr()).error, -EIO);
 		EXPECT_EQ(mount.errors.size(), 1)
 			<< "one cause, however many calls";

@@ -90,9 +90,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 			mount.private_data = input.ConsumeBytes<u8>(8);
 		mount.server = [&] { act(mount, server, input); };
 		if (mount.connect() > 0) {
-			for (u32 fid = 1;
-			     input.remaining_bytes() && mount.log.size() < 2;
-			     fid++)
+			for (u32 fid = 1; input.remaining_bytes(); fid++)
 				call(mount, input.ConsumeIntegral<u8>(), fid);
 		}
 	}

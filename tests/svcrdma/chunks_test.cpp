@@ -29,9 +29,9 @@ protected:
 	{
 		const u32 sges = 1 + below(40);
 
-		return { .limits = { 5 + below(200), 1000, sges,
-				     1 + below(sges), 8, 1 + below(40),
-				     below(2) == 0, true },
+		return { .limits = limits_of(5 + below(200), 1000, sges,
+					     1 + below(sges), 8, 1 + below(40),
+					     below(2) == 0, true),
 			 .needs_aligned_writes = below(2) == 0 };
 	}
 
@@ -121,7 +121,7 @@ void Chunks::random_reply(FakeNfsd &nfsd)
 	const u32 tail = below(std::min<size_t>(whole.size() - head, 2000));
 
 	for (const auto &[offset, data] : results)
-		svcrdma_mark_result(request.call, offset, data.size());
+		nfsd.mark(request.call, offset, data.size());
 
 	const Message reply =
 		nfsd.answer(request,
@@ -189,7 +189,7 @@ TEST_F(Chunks, any_reply_reaches_the_client)
 
 TEST_F(Chunks, the_largest_payload_fits_through_the_smallest_device)
 {
-	FakeNfsd nfsd({ .limits = { 5, 10, 1, 1, 1, 1, true, false } });
+	FakeNfsd nfsd({ .limits = limits_of(5, 10, 1, 1, 1, 1, true, false) });
 
 	EXPECT_TRUE(write(nfsd, 4 << 20));
 	EXPECT_TRUE(read(nfsd, 4 << 20));
@@ -226,7 +226,7 @@ TEST_F(Chunks, a_result_marked_at_its_count_is_found)
 		nfsd.send({ .writes = { nfsd.device.expose(Data(99)) },
 			    .body = rpc_call(1) });
 
-	svcrdma_mark_result(request->call, 24, queues.size());
+	nfsd.mark(request->call, 24, queues.size());
 
 	const auto reply =
 		nfsd.answer(*request, Reply(rpc_reply() + opaque(queues)));
@@ -243,7 +243,7 @@ TEST_F(Chunks, a_result_that_nfsd_withdrew_leaves_its_chunk_unused)
 		nfsd.send({ .writes = { nfsd.device.expose(Data(99)) },
 			    .body = rpc_call(1) });
 
-	svcrdma_mark_result(request->call, 28, 8);
+	nfsd.mark(request->call, 28, 8);
 
 	const auto reply = nfsd.answer(*request, Reply(error));
 
@@ -260,7 +260,7 @@ TEST(Results, that_follow_no_count_stay_inline)
 			nfsd.send({ .writes = { nfsd.device.expose(Data(64)) },
 				    .body = rpc_call(1) });
 
-		svcrdma_mark_result(request->call, 0, length);
+		nfsd.mark(request->call, 0, length);
 
 		const auto reply = nfsd.answer(*request, Reply(body));
 
@@ -282,7 +282,7 @@ TEST(Results, of_many_reads_are_all_collected_at_once)
 	nfsd.settle();
 	ASSERT_EQ(nfsd.requests.size(), 40);
 	for (const Request &request : std::exchange(nfsd.requests, {})) {
-		svcrdma_mark_result(request.call, 28, data.size());
+		nfsd.mark(request.call, 28, data.size());
 		nfsd.reply(request.call,
 			   Reply(counted(rpc_reply(), data), data));
 	}
@@ -290,4 +290,37 @@ TEST(Results, of_many_reads_are_all_collected_at_once)
 	nfsd.tick();
 	EXPECT_EQ(nfsd.device.sent.size(), 40);
 	EXPECT_EQ(nfsd.counters[svcrdma_stat_held_bytes], 0);
+}
+
+TEST(Results, stay_in_a_reply_that_is_signed_or_sealed)
+{
+	const Data data = pattern(100, 1);
+
+	for (const u32 flavor : { 390003, 390004, 390005 }) {
+		FakeNfsd nfsd;
+		const auto request =
+			nfsd.send({ .writes = { nfsd.device.expose(Data(100)) },
+				    .body = rpc_call(1) });
+
+		EXPECT_EQ(nfsd.mark(request->call, 28, 100, flavor), 0);
+
+		const auto reply = nfsd.answer(
+			*request, Reply(rpc_reply() + opaque(data)));
+
+		EXPECT_EQ(nfsd.device.contents(reply->writes.at(0)),
+			  flavor == 390003 ? data : Data());
+	}
+}
+
+TEST(Results, that_nfsd_has_misplaced_fail_their_operation)
+{
+	FakeNfsd nfsd;
+	const auto request = nfsd.send({ .body = rpc_call(1) });
+	const svcrdma_result result = { 28, 100, 1, true };
+
+	EXPECT_EQ(svcrdma_mark_result(nfsd.engine, request->call, &result),
+		  -EIO);
+	EXPECT_EQ(nfsd.refusal,
+		  "nfsd would return the wrong bytes for this READ");
+	EXPECT_TRUE(answers(nfsd, *request));
 }

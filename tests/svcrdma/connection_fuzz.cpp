@@ -14,8 +14,8 @@ void reply_to(FakeNfsd &nfsd, const Request &request, u32 length, u8 offset)
 	const Data result(length, 7);
 
 	REQUIRE(request.bytes().size() <= 1 << 16);
-	svcrdma_mark_result(request.call, offset, length);
-	svcrdma_mark_result(request.call, 28, length);
+	nfsd.mark(request.call, offset, length);
+	nfsd.mark(request.call, 28, length);
 	nfsd.reply(request.call,
 		   Reply(counted(rpc_reply(), result), client::padded(result)));
 	nfsd.settle();
@@ -32,8 +32,8 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	const u32 sges = 1 + (flags >> 2 & 3);
 
 	{
-		FakeNfsd nfsd({ .limits = { 5, 10, sges, sges, 1, sges,
-					    (flags & 1) != 0, true },
+		FakeNfsd nfsd({ .limits = limits_of(5, 10, sges, sges, 1, sges,
+						    (flags & 1) != 0, true),
 				.private_data = { input + 4,
 						  input + 4 + input[1] % 13 },
 				.max_message = 1 << 16,

@@ -19,8 +19,10 @@ protected:
 	{
 		svcrdma_shutdown(&connection_);
 		connection_.queues = make_box<Queues>().value();
-		connection_.queues->qp.reset(rdmaxx_qp_create_split(
-			&device_, &connection_.params.qp));
+		connection_.queues->own_pd.reset(rdmaxx_pd_create(device_.ib));
+		connection_.queues->qp.reset(rdmaxx_qp_create(
+			&device_, connection_.queues->own_pd.get(),
+			&connection_.params.qp, 0));
 	}
 
 	FakeNfsd nfsd_;

@@ -115,7 +115,7 @@ void Client::reply(size_t index)
 		nfsd.reply(request.call, Reply(rpc_reply(p.xid)));
 		return;
 	}
-	svcrdma_mark_result(request.call, 28, p.size);
+	nfsd.mark(request.call, 28, p.size);
 	nfsd.reply(request.call, Reply(counted(rpc_reply(p.xid), p.data()),
 				       client::padded(p.data())));
 }
@@ -259,8 +259,8 @@ void play(const u8 *input, size_t size)
 		  depth = 4 + (input[0] >> 1 & 3);
 	FakeServer server;
 	const Options options = {
-		.limits = { depth, 2 * depth, sges, sges, 1, sges,
-			    (input[0] & 8) != 0, true },
+		.limits = limits_of(depth, 2 * depth, sges, sges, 1, sges,
+				    (input[0] & 8) != 0, true),
 		.needs_aligned_writes = (input[0] & 16) != 0,
 		.regions = 1U + (input[0] >> 5 & 1),
 		.credits = 2U + (input[0] >> 6),

@@ -65,10 +65,10 @@ TEST(Failure, of_each_call_in_turn)
 	kernel.fragmented = true;
 	sweep(roce, failed);
 	kernel.fragmented = false;
-	EXPECT_EQ(failed,
-		  (std::set<std::string>{ "accept", "alloc", "create_qp", "map",
-					  "pages", "post_recv", "post_send",
-					  "region", "register", "run" }));
+	EXPECT_EQ(failed, (std::set<std::string>{
+				  "accept", "alloc", "create_pd", "create_qp",
+				  "map", "pages", "post_recv", "post_send",
+				  "region", "register", "run" }));
 }
 
 TEST(Shortage, of_memory_is_waited_out_for_as_long_as_the_connection_lasts)
@@ -121,7 +121,8 @@ TEST(Failure, of_a_read_gives_nfsd_nothing)
 
 	call.reads[0].segments[0].offset++;
 	EXPECT_FALSE(nfsd.send(call));
-	EXPECT_EQ(nfsd.cause, "remote access error");
+	EXPECT_EQ(nfsd.cause, "the link failed");
+	EXPECT_EQ(nfsd.status, remote_access_error);
 }
 
 TEST(Failure, by_a_flush_is_not_logged)
@@ -177,11 +178,11 @@ TEST(Shutdown, frees_the_device_and_leaves_nfsd_its_call)
 	EXPECT_EQ(svcrdma_shrink(nfsd.engine), 0);
 }
 
-TEST(Failure, to_make_the_budget_leaves_nothing)
+TEST(Failure, to_make_the_server_leaves_nothing)
 {
-	for (const long n : { 1, 2 }) {
+	for (const long n : { 1, 2, 3 }) {
 		kernel.fail_call(n);
-		EXPECT_FALSE(svcrdma_held_limit_create());
+		EXPECT_FALSE(svcrdma_server_create());
 		EXPECT_EQ(kernel.held, 0);
 	}
 }

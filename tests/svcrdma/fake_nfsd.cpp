@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include <tests/fakes/errors.hpp>
+
 namespace
 {
 
@@ -23,52 +25,40 @@ struct Unobserved {
 	long allocations = kernel.allocations;
 };
 
-/* Moves a range through one part of an xdr_buf. Returns how much lay in it. */
-u32 consume(u32 size, u32 &offset, u32 &length, u32 &skipped)
+Data flatten(const xdr_buf &xdr)
 {
-	skipped = std::min(offset, size);
+	const u32 end = xdr.page_base + xdr.page_len;
+	Data data(xdr.head.iov_base, xdr.head.iov_base + xdr.head.iov_len);
 
-	const u32 inside = std::min(length, size - skipped);
-
-	offset -= skipped;
-	length -= inside;
-	return inside;
-}
-
-std::optional<xdr_buf> subrange(const xdr_buf &xdr, u32 offset, u32 length)
-{
-	svcrdma_message m = xdr.parts;
-	u32 skipped;
-
-	m.head_len = consume(m.head_len, offset, length, skipped);
-	m.head += skipped;
-	m.page_len = consume(m.page_len, offset, length, skipped);
-	m.pages += (m.page_base + skipped) / page_size;
-	m.page_base = (m.page_base + skipped) % page_size;
-	m.tail_len = consume(m.tail_len, offset, length, skipped);
-	m.tail += skipped;
-	if (offset || length)
-		return {};
-	return xdr_buf{ m };
-}
-
-Data flatten(const svcrdma_message &m)
-{
-	const u32 end = m.page_base + m.page_len;
-	Data data;
-
-	data.reserve(m.head_len + m.page_len + m.tail_len);
-	data.insert(data.end(), m.head, m.head + m.head_len);
-	for (u32 at = m.page_base; at < end;) {
-		const u8 *from = rdmaxx_page_address(m.pages[at / page_size]) +
-				 at % page_size;
+	for (u32 at = xdr.page_base; at < end;) {
+		const u8 *from =
+			rdmaxx_page_address(xdr.pages[at / page_size]) +
+			at % page_size;
 		const u32 part = std::min(end - at, page_size - at % page_size);
 
 		data.insert(data.end(), from, from + part);
 		at += part;
 	}
-	data.insert(data.end(), m.tail, m.tail + m.tail_len);
+	data.insert(data.end(), xdr.tail.iov_base,
+		    xdr.tail.iov_base + xdr.tail.iov_len);
 	return data;
+}
+
+u8 byte_at(const xdr_buf &xdr, size_t at)
+{
+	if (at < xdr.head.iov_len)
+		return xdr.head.iov_base[at];
+	at -= xdr.head.iov_len;
+	if (at >= xdr.page_len)
+		return xdr.tail.iov_base[at - xdr.page_len];
+	at += xdr.page_base;
+	return rdmaxx_page_address(xdr.pages[at / page_size])[at % page_size];
+}
+
+std::string logged(rdmaxx_error cause)
+{
+	file_of(cause, { SVCRDMA_ERRORS(ERROR_FILE) });
+	return rdmaxx::describe(cause);
 }
 
 } // namespace
@@ -125,13 +115,11 @@ Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 			    &paged[done], part);
 		done += part;
 	}
-	xdr_.parts = { first,
-		       pages_.data() + 1,
-		       first + head.size(),
-		       static_cast<u32>(head.size()),
-		       page_base,
-		       static_cast<u32>(paged.size()),
-		       static_cast<u32>(tail.size()) };
+	xdr_.head = { first, head.size() };
+	xdr_.tail = { first + head.size(), tail.size() };
+	xdr_.pages = pages_.data() + 1;
+	xdr_.page_base = page_base;
+	xdr_.page_len = paged.size();
 }
 
 Reply::~Reply()
@@ -142,26 +130,31 @@ Reply::~Reply()
 
 Data Request::bytes() const
 {
-	return flatten(message);
+	xdr_buf xdr{};
+
+	xdr.head = { message.head, message.head_len };
+	xdr.pages = message.pages;
+	xdr.page_len = message.page_len;
+	return flatten(xdr);
 }
 
 FakeServer::FakeServer()
 {
 	const Unobserved unobserved;
 
-	held_limit = svcrdma_held_limit_create();
+	engine = svcrdma_server_create();
 	current = this;
 }
 
 FakeServer::~FakeServer()
 {
-	svcrdma_held_limit_destroy(held_limit);
+	svcrdma_server_destroy(engine);
 }
 
 svcrdma_xprt::svcrdma_xprt(const Options &options)
 	: own_server(options.server ? nullptr : new FakeServer),
 	  server(options.server ? *options.server : *own_server),
-	  engine(svcrdma_create(this, server.held_limit))
+	  engine(svcrdma_create(this, server.engine))
 {
 	const svcrdma_request request = {
 		.private_data = options.private_data.data(),
@@ -177,6 +170,8 @@ svcrdma_xprt::svcrdma_xprt(const Options &options)
 	};
 
 	device.limits = options.limits;
+	if (options.ib)
+		device.ib = options.ib;
 	device.real_sges = options.real_sges;
 	device.regions_left = options.regions;
 	closed = !engine;
@@ -189,7 +184,7 @@ svcrdma_xprt::~svcrdma_xprt()
 	if (!engine)
 		return;
 	svcrdma_shutdown(engine);
-	REQUIRE(!device.resources);
+	REQUIRE(!device.resources && !device.own_device.domains);
 
 	/* The last reference can be dropped under a spinlock. */
 	kernel.locked = true;
@@ -207,8 +202,8 @@ void svcrdma_xprt::dispatch(long most)
 
 		device.event |= more;
 		dispatches++;
-		if (request.call &&
-		    svcrdma_process(engine, request.call, &request.message))
+		if (request.call && svcrdma_process(engine, request.call,
+						    &thread, &request.message))
 			requests.push_back(request);
 	}
 }
@@ -224,6 +219,13 @@ void svcrdma_xprt::tick(u32 after_ms)
 	server.now_ms += after_ms;
 	if (std::exchange(tick_due, false))
 		svcrdma_tick(engine, server.now_ms);
+}
+
+int svcrdma_xprt::mark(svcrdma_call *call, u32 offset, u32 length, u32 flavor)
+{
+	const svcrdma_result result = { offset, length, flavor, false };
+
+	return svcrdma_mark_result(engine, call, &result);
 }
 
 int svcrdma_xprt::reply(svcrdma_call *call, const Reply &reply)
@@ -265,17 +267,17 @@ std::optional<client::Message> svcrdma_xprt::take_sent()
 	return message;
 }
 
-void svcrdma_close(svcrdma_xprt *xprt, const char *name, const char *text)
+void svcrdma_close(svcrdma_xprt *xprt, rdmaxx_error cause, u32 status)
 {
-	REQUIRE(!name == !text);
-	if (!std::exchange(xprt->closed, true) && text)
-		xprt->cause = text;
+	if (std::exchange(xprt->closed, true) || cause == rdmaxx_error::none)
+		return;
+	xprt->cause = logged(cause);
+	xprt->status = status;
 }
 
-void svcrdma_log_refusal(svcrdma_xprt *xprt, u32, const char *,
-			 const char *text)
+void svcrdma_log_refusal(svcrdma_xprt *xprt, u32, rdmaxx_error cause)
 {
-	xprt->refusal = text;
+	xprt->refusal = logged(cause);
 }
 
 void svcrdma_wake(svcrdma_xprt *xprt)
@@ -315,6 +317,11 @@ void svcrdma_count(svcrdma_xprt *xprt, svcrdma_counter counter, long amount)
 	REQUIRE(static_cast<long>(xprt->counters.at(counter) += amount) >= 0);
 }
 
+u32 svcrdma_max_connections()
+{
+	return current->max_connections;
+}
+
 u64 svcrdma_max_held_bytes()
 {
 	return current->max_held_bytes;
@@ -325,28 +332,14 @@ u32 svcrdma_stall_timeout_ms()
 	return current->stall_timeout_ms;
 }
 
-void svcrdma_xdr_parts(const xdr_buf *xdr, svcrdma_message *parts)
-{
-	*parts = xdr->parts;
-}
-
 bool svcrdma_xdr_copy(const xdr_buf *xdr, u32 offset, u32 length, void *to)
 {
-	const std::optional<xdr_buf> range = subrange(*xdr, offset, length);
-
-	if (range) {
-		const Data data = flatten(range->parts);
-
-		std::copy(data.begin(), data.end(), static_cast<u8 *>(to));
-	}
-	return range.has_value();
-}
-
-int svcrdma_xdr_write(const xdr_buf *xdr, u32 offset, u32 length, void *data)
-{
-	const std::optional<xdr_buf> range = subrange(*xdr, offset, length);
-
-	return range ? svc_rdma_xb_write(&*range, data) : -EIO;
+	if (u64{ offset } + length >
+	    xdr->head.iov_len + xdr->page_len + xdr->tail.iov_len)
+		return false;
+	for (u32 i = 0; i < length; i++)
+		static_cast<u8 *>(to)[i] = byte_at(*xdr, offset + i);
+	return true;
 }
 
 rpc_rqst *svcrdma_callback_fill(svcrdma_xprt *xprt, u32 xid, const u8 *reply,

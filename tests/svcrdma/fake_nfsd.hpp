@@ -16,10 +16,6 @@
 using client::Data;
 using client::operator+;
 
-struct xdr_buf {
-	svcrdma_message parts;
-};
-
 /* The device, with an NFS client's memory behind it. */
 struct NfsPeer : FakeDevice {
 	/* A chunk of that memory with @data, cut into these lengths. */
@@ -66,7 +62,8 @@ struct FakeServer {
 	FakeServer(const FakeServer &) = delete;
 	~FakeServer();
 
-	svcrdma_held_limit *held_limit;
+	svcrdma_server *engine;
+	u32 max_connections = 100;
 	u64 max_held_bytes = 1 << 30;
 	u32 stall_timeout_ms = 60000;
 	u32 now_ms = -3000; /* about to wrap */
@@ -84,6 +81,7 @@ struct Options {
 	u32 inline_size = 4096;
 	u8 callback_credits = 4;
 	FakeServer *server = nullptr; /* by default, one of its own */
+	ib_device *ib = nullptr; /* likewise */
 };
 
 /* One connection. It is accepted when made, and torn down when dropped. */
@@ -98,6 +96,8 @@ struct svcrdma_xprt {
 	void dispatch(long most = LONG_MAX);
 	/* Lets time pass, and then ticks if that was asked for. */
 	void tick(u32 after_ms = 2000);
+	/* nfsd offers these bytes of its reply for a Write chunk. */
+	int mark(svcrdma_call *call, u32 offset, u32 length, u32 flavor = 1);
 	/* nfsd replies, and nothing else happens. */
 	int reply(svcrdma_call *call, const Reply &reply);
 	/* The client sends; returns the call if nfsd then gets one. */
@@ -117,6 +117,8 @@ struct svcrdma_xprt {
 	int reply_status = 0;
 	bool closed = false;
 	std::string cause; /* of the close */
+	u32 status = 0; /* of it too */
+	svcrdma_pages thread{}; /* the reply pages of the one that receives */
 	std::string refusal; /* the last one */
 	bool tick_due = false;
 	std::function<void()> meanwhile = [] {}; /* during a wait for memory */

@@ -257,9 +257,9 @@ TEST(Shrinker, frees_every_spare_without_sleeping)
 TEST(SmallDevice, works_with_one_sge_four_entries_and_one_region)
 {
 	for (const bool needs_region : { false, true }) {
-		FakeNfsd nfsd(
-			{ .limits = { 4, 8, 1, 1, 1, 1, needs_region, true },
-			  .regions = 1 });
+		FakeNfsd nfsd({ .limits = limits_of(4, 8, 1, 1, 1, 1,
+						    needs_region, true),
+				.regions = 1 });
 
 		EXPECT_TRUE(write(nfsd, 1 << 20) && read(nfsd, 1 << 20));
 		EXPECT_GT(nfsd.counters[svcrdma_stat_stalls], 0);

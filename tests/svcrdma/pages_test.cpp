@@ -42,13 +42,11 @@ protected:
 	/* Returns how many allocations it took to save the pages. */
 	long receive(Message message)
 	{
-		message.body = rpc_call(1);
-		call_ = nfsd_.send(message)->call;
-
 		const long before = kernel.allocations;
 
+		message.body = rpc_call(1);
 		thread_.used = 0;
-		svcrdma_save_pages(nfsd_.engine, call_, &thread_);
+		call_ = nfsd_.send(message)->call;
 		thread_.used = 1;
 		return kernel.allocations - before;
 	}
@@ -93,12 +91,19 @@ protected:
 		const u32 length = (thread_.used - 1) * page_size;
 		const Data head = counted(rpc_reply(), Data(length));
 		u8 *first = rdmaxx_page_address(pages_[0]);
-		const xdr_buf xdr = { { first, pages_ + 1, first + 28, 28, 0,
-					length, 4 } };
+		const xdr_buf xdr = { { { first, 28 },
+					{ first + 28, 4 },
+					nullptr,
+					pages_ + 1,
+					0,
+					length,
+					0,
+					0,
+					0 } };
 
 		std::copy(head.begin(), head.end(), first);
 		std::memset(first + 28, 9, 4);
-		svcrdma_mark_result(call_, 28, length);
+		nfsd_.mark(call_, 28, length);
 
 		const int status = svcrdma_reply(nfsd_.engine, call_, &xdr,
 						 deferred ? nullptr : &thread_);
@@ -129,7 +134,7 @@ protected:
 
 	FakeNfsd nfsd_;
 	page *pages_[8];
-	svcrdma_pages thread_ = { pages_, 8, 0 };
+	svcrdma_pages &thread_ = nfsd_.thread = { pages_, 8, 0 };
 	svcrdma_call *call_ = nullptr;
 };
 
@@ -272,10 +277,11 @@ TEST_F(ThreadPages, are_left_alone_if_their_counts_make_no_sense)
 TEST_F(ThreadPages, are_all_that_is_wiped)
 {
 	u8 elsewhere[4] = { 9, 9, 9, 9 };
+	xdr_buf reply{};
 
+	reply.head = { elsewhere, 4 };
 	thread_.used = 1;
-	svcrdma::keep_clean_pages(thread_, {},
-				  { elsewhere, nullptr, nullptr, 4, 0, 0, 0 });
+	svcrdma::keep_clean_pages(thread_, {}, reply);
 	EXPECT_EQ(thread_.used, 0);
 	EXPECT_EQ(std::count(elsewhere, elsewhere + 4, 9), 4);
 }

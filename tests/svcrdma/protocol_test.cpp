@@ -71,7 +71,8 @@ TEST(Credits, a_client_that_takes_no_replies_runs_out_of_receives)
 
 		svcrdma_call *call = svcrdma_next(nfsd.engine, &more);
 
-		ASSERT_TRUE(svcrdma_process(nfsd.engine, call, &message));
+		ASSERT_TRUE(svcrdma_process(nfsd.engine, call, &nfsd.thread,
+					    &message));
 		ASSERT_EQ(nfsd.reply(call, reply), 0);
 	}
 	EXPECT_EQ(calls, nfsd.device.size.send_depth + all_receives);

@@ -55,7 +55,7 @@ inline bool read(FakeNfsd &nfsd, u32 size)
 
 	if (!request)
 		return false;
-	svcrdma_mark_result(request->call, 28, size);
+	nfsd.mark(request->call, 28, size);
 
 	const auto reply =
 		nfsd.answer(*request, Reply(counted(rpc_reply(), data),

@@ -3,20 +3,6 @@
 
 using namespace svcrdma;
 
-svcrdma_held_limit *svcrdma_held_limit_create(void)
-{
-	Box<HeldLimit> held_limit = make_box<HeldLimit>().value();
-
-	if (!held_limit || held_limit->init() != Error::none)
-		return nullptr;
-	return held_limit.leak();
-}
-
-void svcrdma_held_limit_destroy(svcrdma_held_limit *held_limit)
-{
-	destroy(held_limit);
-}
-
 namespace
 {
 

@@ -16,8 +16,11 @@
 #include <svcrdma/boundary.h>
 #include <svcrdma/engine/protocol/wire.hpp>
 
+namespace svcrdma
+{
+
 /* Serves the connections that wait in turn, one call each. */
-struct svcrdma_held_limit {
+class HeldLimit {
 public:
 	/* A connection's place in the queue. The limit's lock guards it. */
 	struct Waiter {
@@ -28,7 +31,7 @@ public:
 		bool refused = false; /* by the last charge_more() */
 	};
 
-	rdmaxx::Error init()
+	Error init()
 	{
 		return state_.init();
 	}
@@ -47,18 +50,18 @@ public:
 	/* Whether a connection that holds nothing waits. */
 	bool is_exhausted() const
 	{
-		return rdmaxx::read_once(exhausted_);
+		return read_once(exhausted_);
 	}
 
 	/* Whether any waits. The others should then uncharge what they can. */
 	bool is_contended() const
 	{
-		return is_exhausted() || rdmaxx::read_once(refused_);
+		return is_exhausted() || read_once(refused_);
 	}
 
 private:
 	struct State {
-		rdmaxx::List<Waiter> queue;
+		List<Waiter> queue;
 		u64 charged = 0;
 	};
 
@@ -66,15 +69,10 @@ private:
 	void set_refused(Waiter &waiter, bool refused);
 
 	/* The other two are written under its lock. */
-	rdmaxx::Locked<State> state_;
+	Locked<State> state_;
 	bool exhausted_ = false;
 	u32 refused_ = 0; /* waiters */
 };
-
-namespace svcrdma
-{
-
-using HeldLimit = svcrdma_held_limit;
 
 /* What one connection has charged. Never sleeps, but for init(). */
 class HeldCharge : Immovable {

@@ -6,25 +6,25 @@ namespace svcrdma
 namespace
 {
 
-void wipe_if_in(const u8 *page, u8 *bytes, u32 length)
+void wipe_if_in(const u8 *page, const svcrdma_kvec &part)
 {
-	const size_t offset = reinterpret_cast<size_t>(bytes) -
+	const size_t offset = reinterpret_cast<size_t>(part.iov_base) -
 			      reinterpret_cast<size_t>(page);
 
-	if (length && fits(offset, length, page_size))
-		__builtin_memset(bytes, 0, length);
+	if (part.iov_len && fits(offset, part.iov_len, page_size))
+		__builtin_memset(part.iov_base, 0, part.iov_len);
 }
 
 /* The first page has the head and the tail. An RDMA Write may be reading it. */
-bool wipe_first(page *first, const svcrdma_message &reply)
+bool wipe_first(page *first, const xdr_buf &reply)
 {
 	if (rdmaxx_page_is_shared(first))
 		return false;
 
 	const u8 *address = rdmaxx_page_address(first);
 
-	wipe_if_in(address, reply.head, reply.head_len);
-	wipe_if_in(address, reply.tail, reply.tail_len);
+	wipe_if_in(address, reply.head);
+	wipe_if_in(address, reply.tail);
 	return true;
 }
 
@@ -66,7 +66,7 @@ Span<page *> ReplyPages::covered(const svcrdma_pages &thread) const
 	return { thread.pages + 1, min(count_, thread.used - 1) };
 }
 
-void ReplyPages::settle(svcrdma_pages &thread, const svcrdma_message &reply)
+void ReplyPages::settle(svcrdma_pages &thread, const xdr_buf &reply)
 {
 	const u32 kept = covered(thread).size();
 
@@ -75,7 +75,7 @@ void ReplyPages::settle(svcrdma_pages &thread, const svcrdma_message &reply)
 }
 
 void keep_clean_pages(svcrdma_pages &thread, Span<page *> saved,
-		      const svcrdma_message &reply)
+		      const xdr_buf &reply)
 {
 	if (!makes_sense(thread, saved.size()))
 		return;

@@ -33,7 +33,7 @@ public:
 	/* The used slots of @thread whose pages this has after settle(). */
 	Span<page *> covered(const svcrdma_pages &thread) const;
 	/* keep_clean_pages(), and then keeps only the pages of covered(). */
-	void settle(svcrdma_pages &thread, const svcrdma_message &reply);
+	void settle(svcrdma_pages &thread, const xdr_buf &reply);
 
 	ReplyPages *next = nullptr;
 	PooledBytes pooled;
@@ -55,6 +55,6 @@ private:
  * their replacements.
  */
 void keep_clean_pages(svcrdma_pages &thread, Span<page *> saved,
-		      const svcrdma_message &reply);
+		      const xdr_buf &reply);
 
 } // namespace svcrdma

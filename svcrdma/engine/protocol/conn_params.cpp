@@ -39,6 +39,7 @@ Result<rdmaxx_qp_size> size_queues(const rdmaxx_device_limits &device,
 		.send_depth = min(depth, send_depth),
 		.recv_depth = min(depth, receives),
 		.send_sges = min<u32>(device.send_sges, RDMAXX_RW_FRAGMENTS),
+		.split = true,
 	};
 }
 

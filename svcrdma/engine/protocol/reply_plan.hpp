@@ -3,15 +3,10 @@
 #pragma once
 
 #include "header.hpp"
+#include "xdr.hpp"
 
 namespace svcrdma
 {
-
-/* A part of the RPC reply. */
-struct Range {
-	u32 offset;
-	u32 length;
-};
 
 struct ReplyPlan {
 	SmallVector<Range, max_chunks> pushed; /* one for each Write chunk */

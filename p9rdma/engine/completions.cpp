@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* From a completion to the request that it ends. */
+#include "connection.hpp"
+
+namespace p9rdma
+{
+
+/* A tag stays taken for as long as a Tflush may name it. */
+void Connection::free_slot(Slot &slot)
+{
+	const Exchange ended = take(slot.exchange);
+
+	if (ended.phase != Phase::none)
+		tags_.put(ended.tag);
+	if (ended.receive)
+		receives_.put(ended.receive);
+	credits_.leave_request(ended.receive);
+	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, -1);
+	slot.placement.clear();
+	slots_.put(&slot);
+}
+
+Error Connection::advance(Slot &slot)
+{
+	Exchange &exchange = slot.exchange;
+	const bool in_flight = exchange.phase == Phase::queued ||
+			       exchange.phase == Phase::sent;
+
+	if (!is_up())
+		return Error::none;
+	if (exchange.phase == Phase::answered &&
+	    exchange.access == Access::open) {
+		exchange.access = Access::closing;
+		return sender_.submit(Work::close, slot);
+	}
+	if (!exchange.quiet())
+		return Error::none;
+	slot.placement.unmap();
+	if (exchange.caller)
+		p9rdma_wake(exchange.caller);
+	else if (!in_flight && !exchange.flushing())
+		free_slot(slot);
+	return Error::none;
+}
+
+bool Connection::abandoned_request_names(u32 fid) const
+{
+	for (const Box<Slot> &slot : slots_.all()) {
+		if (!slot->exchange.caller && slot->exchange.request.names(fid))
+			return true;
+	}
+	return false;
+}
+
+Error Connection::on_flushed(Exchange &exchange, const Header &header)
+{
+	if (header.type != reply_to(tflush))
+		return Error::reply_type;
+	if (header.size.get() != sizeof(header))
+		return Error::reply_too_large;
+	tags_.put(exchange.flush_tag);
+	credits_.leave_flush();
+	exchange.flush = Phase::answered;
+	exchange.phase = Phase::answered;
+	return Error::none;
+}
+
+Error Connection::on_reply(Slot &slot, ConstBytes message,
+			   const rdmaxx_completion &completion)
+{
+	Exchange &exchange = slot.exchange;
+
+	exchange.reply = TRY(check_reply(message, exchange.request));
+	exchange.receive = static_cast<Receive *>(completion.cookie);
+	exchange.phase = Phase::answered;
+	if (exchange.flush == Phase::wanted) {
+		flushes_.remove(&slot);
+		exchange.flush = Phase::none;
+	}
+	/* An invalidation counts only if no registration can come after it. */
+	if (completion.invalidated && !exchange.awaited &&
+	    completion.key == slot.placement.remote().key)
+		exchange.access = Access::closed;
+	return Error::none;
+}
+
+/*
+ * A reply that belongs to nobody may be somebody's, mislabelled. That caller
+ * would wait for ever, so every fault here ends the connection.
+ */
+Error Connection::on_receive(const rdmaxx_completion &completion)
+{
+	auto *receive = static_cast<Receive *>(completion.cookie);
+	const ConstBytes message = TRY(receive->buffer.claim(completion.bytes));
+	const Header header = TRY(check_frame(message));
+	const u16 tag = header.tag.get();
+	Slot *slot = tags_.find(tag);
+
+	p9rdma_count(mount_, p9rdma_stat_received_bytes, s64(message.size()));
+	watchdog_.note_reply();
+	if (!slot)
+		return Error::unknown_tag;
+
+	Exchange &exchange = slot->exchange;
+
+	if (tag == exchange.tag && exchange.phase == Phase::sent) {
+		CHECK(on_reply(*slot, message, completion));
+	} else if (tag == exchange.flush_tag && exchange.flush == Phase::sent) {
+		CHECK(on_flushed(exchange, header));
+		receives_.put(receive);
+	} else {
+		return Error::unknown_tag;
+	}
+	return advance(*slot);
+}
+
+Error Connection::on_send(const rdmaxx_completion &completion)
+{
+	BoxList<Work> done;
+
+	CHECK(sender_.retire(*static_cast<Work *>(completion.cookie), done));
+	while (Box<Work> entry = done.pop_front()) {
+		const Work work = *entry;
+
+		sender_.recycle(move(entry));
+		if (work.kind == Work::probe)
+			watchdog_.note_probe_answered();
+		if (!work.awaited)
+			continue;
+		work.slot->exchange.awaited--;
+		if (work.kind == Work::close)
+			work.slot->exchange.access = Access::closed;
+		CHECK(advance(*work.slot));
+	}
+	return Error::none;
+}
+
+Error Connection::on_completion(const rdmaxx_completion &completion,
+				u32 &status)
+{
+	if (completion.outcome == RDMAXX_RECEIVED)
+		return on_receive(completion);
+	if (completion.outcome == RDMAXX_SENT)
+		return on_send(completion);
+	if (completion.outcome == RDMAXX_FLUSHED)
+		return Error::flushed;
+	status = completion.status;
+	return Error::link_failed;
+}
+
+Error Connection::poll(u32 &status)
+{
+	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
+	u32 count;
+
+	if (!is_up())
+		return Error::none;
+	do {
+		count = rdmaxx_qp_poll(qp_.get(), batch);
+		for (const rdmaxx_completion &completion : Span(batch, count))
+			CHECK(on_completion(completion, status));
+	} while (count == RDMAXX_POLL_BATCH || !rdmaxx_qp_arm(qp_.get()));
+	return Error::none;
+}
+
+} // namespace p9rdma

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* All that ends with the link to the server. */
+#pragma once
+
+#include <rdmaxx/fixed_pool.hpp>
+
+#include "conn_params.hpp"
+#include "credits.hpp"
+#include "sender.hpp"
+#include "states.hpp"
+#include "tags.hpp"
+#include "watchdog.hpp"
+
+namespace p9rdma
+{
+
+/*
+ * Each function needs the mount's lock, unless it says otherwise. An Error means
+ * that the connection must end, unless is_shortage(); transport.cpp sees to that.
+ */
+class Connection : Immovable {
+public:
+	explicit Connection(p9rdma_mount *mount) : mount_(mount)
+	{
+	}
+
+	~Connection();
+
+	State state() const
+	{
+		return state_;
+	}
+
+	bool is_up() const
+	{
+		return state_ == State::connected;
+	}
+
+	/* Why the state went to flushing. */
+	Error cause() const
+	{
+		return cause_;
+	}
+
+	const ConnParams &params() const
+	{
+		return params_;
+	}
+
+	u32 requests() const
+	{
+		return credits_.requests();
+	}
+
+	/* connection.cpp, in order of use. These three need no lock. */
+
+	Result<rdmaxx_endpoint *> create_id();
+	Error create_queues(const p9rdma_options &options);
+	/* 0 or an errno. The outcome comes as an event. */
+	int connect();
+
+	/* @answer is the private data of the server's acceptance. */
+	Error establish(const p9rdma_options &options, ConstBytes answer);
+	void step(Event event);
+	/* Nothing more is posted, and the callers that have slots are woken. */
+	void fail(Error cause);
+	/* Without the lock. The device touches none of our memory afterwards. */
+	void stop();
+	/* Lets go of the callers whose pages were open to the server. */
+	void unmap();
+	/* Without the lock. Gives the device back everything. */
+	void release();
+
+	/* send.cpp */
+
+	/* A slot for one request, with a Receive. Null if there is no credit. */
+	Result<Slot *> admit();
+	/* Gives @slot a memory region, unless it has one. */
+	Error prepare_placement(Slot &slot);
+	/* Gives the request in @slot its tag, and queues it. */
+	Error send_request(Slot &slot);
+	/* Arranges a Tflush for it, if one is of any use. */
+	void request_flush(Slot &slot);
+	/* Sends those that there are credits for. */
+	Error send_flushes();
+	/* Each second while requests are out. */
+	Error check_link();
+
+	void note_idle()
+	{
+		watchdog_.note_alive();
+	}
+
+	/* completions.cpp */
+
+	/* Handles all that have come. Sets @status if the device reports one. */
+	Error poll(u32 &status);
+	/* Takes the next step that @slot is ready for, which may be to free it. */
+	Error advance(Slot &slot);
+	/* Whether a request that has lost its caller may still use @fid. */
+	bool abandoned_request_names(u32 fid) const;
+
+private:
+	Error reserve();
+	Error reserve_slot();
+	Error reserve_receive();
+	Error send_flush(Slot &slot);
+	void count_buffer();
+
+	Error on_completion(const rdmaxx_completion &completion, u32 &status);
+	Error on_receive(const rdmaxx_completion &completion);
+	Error on_reply(Slot &slot, ConstBytes message,
+		       const rdmaxx_completion &completion);
+	Error on_flushed(Exchange &exchange, const Header &header);
+	Error on_send(const rdmaxx_completion &completion);
+	void free_slot(Slot &slot);
+	void wake_callers();
+
+	p9rdma_mount *const mount_;
+	State state_ = State::init;
+	Error cause_ = Error::none;
+	ConnParams params_;
+
+	/* These three are gone once the state is closed. */
+	Handle<rdmaxx_endpoint, p9rdma_destroy_id> cm_id_;
+	Handle<ib_pd, rdmaxx_pd_destroy> pd_;
+	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp_;
+
+	Credits credits_;
+	Tags<Slot> tags_;
+	Sender sender_;
+	Watchdog watchdog_;
+	List<Slot> flushes_; /* whose Tflush waits for a credit */
+
+	/*
+	 * One of each for every request that has been in flight at one time. They
+	 * stay, unmapped, so that a caller that is copying never holds up the device.
+	 */
+	FixedPool<Slot> slots_;
+	FixedPool<Receive> receives_;
+	s64 buffer_bytes_ = 0; /* what they have added to memory_bytes */
+};
+
+/* It passes: a reply frees something, or the next tick tries again. */
+constexpr bool is_shortage(Error error)
+{
+	return error == Error::no_memory || error == Error::dma_map;
+}
+
+} // namespace p9rdma

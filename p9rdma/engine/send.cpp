@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Sending within the credits, each message with a Receive for its reply. */
+#include "connection.hpp"
+
+namespace p9rdma
+{
+
+void Connection::count_buffer()
+{
+	buffer_bytes_ += params_.buffer_size;
+	p9rdma_count(mount_, p9rdma_stat_memory_bytes, params_.buffer_size);
+}
+
+Error Connection::reserve_receive()
+{
+	if (!credits_.needs_receive())
+		return Error::none;
+	if (!receives_.has_spare()) {
+		Box<Receive> fresh = TRY(make_box<Receive>());
+
+		CHECK(fresh->buffer.init(qp_.get(), params_.buffer_size,
+					 DmaBuffer::for_receives));
+		CHECK(receives_.add(move(fresh)));
+		count_buffer();
+	}
+
+	Receive *receive = receives_.get();
+
+	if (!rdmaxx_post_recv(qp_.get(), receive->buffer.dma(), receive))
+		return Error::post;
+	credits_.receive_posted();
+	return Error::none;
+}
+
+Error Connection::reserve_slot()
+{
+	if (slots_.has_spare())
+		return Error::none;
+
+	Box<Slot> fresh = TRY(make_box<Slot>());
+
+	CHECK(fresh->message.init(qp_.get(), params_.buffer_size,
+				  DmaBuffer::for_sends));
+	CHECK(fresh->flush_message.init(qp_.get(), sizeof(Flush),
+					DmaBuffer::for_sends));
+	CHECK(sender_.make_room_for_slot());
+	CHECK(slots_.add(move(fresh)));
+	count_buffer();
+	return Error::none;
+}
+
+/* Makes sure that there is a slot and a Receive for one more request. */
+Error Connection::reserve()
+{
+	CHECK(reserve_slot());
+	return reserve_receive();
+}
+
+Result<Slot *> Connection::admit()
+{
+	if (!is_up() || !credits_.admits_request())
+		return nullptr;
+	CHECK(reserve());
+
+	Slot *slot = slots_.get();
+
+	credits_.enter_request();
+	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, 1);
+	slot->outgoing = slot->message.claim(params_.buffer_size).value();
+	return slot;
+}
+
+Error Connection::prepare_placement(Slot &slot)
+{
+	return slot.placement.prepare(mount_, qp_.get(), params_.region_pages);
+}
+
+Error Connection::send_request(Slot &slot)
+{
+	Exchange &exchange = slot.exchange;
+	const u8 type = exchange.request.type;
+	const bool placed = exchange.request.placed;
+	Bytes out = slot.outgoing;
+
+	if (!is_up())
+		return Error::none;
+	exchange.phase = Phase::queued;
+	exchange.access = placed ? Access::open : Access::closed;
+	exchange.tag = type == tversion ? tags_.take_no_tag(&slot) :
+					  tags_.take(&slot);
+	CHECK(encode(out,
+		     Header{ exchange.length,
+			     static_cast<u8>(placed ? type | placed_bit : type),
+			     exchange.tag }));
+	p9rdma_count(mount_, p9rdma_stat_requests, 1);
+	return sender_.submit(Work::request, slot);
+}
+
+/* Flushing a Tclunk would only leave it to be sent again. */
+void Connection::request_flush(Slot &slot)
+{
+	Exchange &exchange = slot.exchange;
+
+	if (exchange.phase == Phase::answered ||
+	    exchange.flush != Phase::none || exchange.request.type == tclunk ||
+	    exchange.request.type == tversion)
+		return;
+	exchange.flush = Phase::wanted;
+	flushes_.push_back(&slot);
+}
+
+Error Connection::send_flush(Slot &slot)
+{
+	Exchange &exchange = slot.exchange;
+	Bytes out = TRY(slot.flush_message.claim(sizeof(Flush)));
+
+	credits_.enter_flush();
+	exchange.flush = Phase::queued;
+	exchange.flush_tag = tags_.take(&slot);
+	CHECK(encode(out, Flush{ { sizeof(Flush), tflush, exchange.flush_tag },
+				 exchange.tag }));
+	p9rdma_count(mount_, p9rdma_stat_flushes, 1);
+	return sender_.submit(Work::flush, slot);
+}
+
+Error Connection::send_flushes()
+{
+	while (!flushes_.empty() && is_up() && credits_.admits_flush()) {
+		CHECK(reserve_receive());
+		CHECK(send_flush(*flushes_.pop_front()));
+	}
+	return Error::none;
+}
+
+Error Connection::check_link()
+{
+	const bool probe = TRY(watchdog_.tick());
+
+	if (!probe)
+		return Error::none;
+	p9rdma_count(mount_, p9rdma_stat_probes, 1);
+	return sender_.submit_probe(watchdog_.probes_by_read());
+}
+
+} // namespace p9rdma

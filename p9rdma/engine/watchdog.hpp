@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * Tells a dead link from a slow server. The server's device answers a probe
+ * however slow its software is, so only a dead link fails one.
+ */
+#pragma once
+
+#include "conn_params.hpp"
+
+namespace p9rdma
+{
+
+class Watchdog {
+public:
+	/* iWARP completes a Write as soon as TCP has it, so there we need to read. */
+	void start(const ConnParams &params, bool may_read);
+	/* Each second while requests are out. Whether to send a probe now. */
+	Result<bool> tick();
+
+	void note_alive()
+	{
+		silent_ticks_ = 0;
+	}
+
+	void note_reply()
+	{
+		note_alive();
+		probe_early_ = false;
+	}
+
+	void note_probe_answered()
+	{
+		note_alive();
+		probing_ = false;
+	}
+
+	bool probes_by_read() const
+	{
+		return by_read_;
+	}
+
+private:
+	u32 silent_ticks_ = 0;
+	bool probing_ = false;
+	bool probe_early_ = false;
+	bool by_read_ = false;
+	bool timed_ = false; /* the device will not give up by itself */
+};
+
+} // namespace p9rdma

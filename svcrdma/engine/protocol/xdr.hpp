@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* A reply as nfsd lays it out: a head, then some pages, then a tail. */
+#pragma once
+
+#include <svcrdma/boundary.h>
+
+#include "wire.hpp"
+
+namespace svcrdma
+{
+
+/* A part of the RPC reply. */
+struct Range {
+	u32 offset;
+	u32 length;
+};
+
+inline u32 length_of(const xdr_buf &xdr)
+{
+	return xdr.head.iov_len + xdr.page_len + xdr.tail.iov_len;
+}
+
+/* The same memory, cut to @range, which must lie within it. */
+Result<xdr_buf> subsegment(const xdr_buf &xdr, Range range);
+
+} // namespace svcrdma
