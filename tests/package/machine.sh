@@ -10,7 +10,7 @@ here=$(realpath "$(dirname "$0")")
 
 packages=(systemd-sysv udev linux-image-amd64 linux-headers-amd64 netbase
 	iproute2 procps nfs-kernel-server rdma-core ibverbs-providers librdmacm1
-	librpma0 dkms openssl g++ git)
+	libfmt9 librpma0 dkms openssl g++ git)
 
 fill()
 {

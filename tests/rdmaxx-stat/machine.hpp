@@ -39,6 +39,17 @@ struct Machine {
 		}
 	}
 
+	/* It complains that the modules are empty, and lists them all the same. */
+	void run_depmod(const String &kernel) const
+	{
+		const String command = "/sbin/depmod -b " +
+				       shell_word(files.root) + ' ' + kernel +
+				       " 2>/dev/null";
+
+		// NOLINTNEXTLINE(bugprone-command-processor)
+		EXPECT_EQ(std::system(command.c_str()), 0);
+	}
+
 	Sample sample(const Strings &words = {}) const
 	{
 		return take_sample(files, parse_words(words));

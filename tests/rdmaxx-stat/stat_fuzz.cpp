@@ -20,9 +20,9 @@ FuzzedDataProvider *input;
 const char *const phrases[] = {
 	"1", "2", "0.5", "18446744073709551615", " ", "\n", "\\\n", "-", "--json",
 	"--total", "-m", "svcrdma", "peer", "calls", "sent_bytes", "rdma_write_bytes",
-	"memory_bytes", "call_inline", "errors", "a.conf", "softdep rpcrdma pre: ",
+	"memory_bytes", "call_inline", "errors", "a.conf",
 	"sunrpc.svc_rdma.max_requests=", "a /b\\040", " nfs proto=rdma ", "th 8",
-	"rdma 20049", "Max locked memory ", "Ethernet", "INIT", "/svcrdma.ko",
+	"rdma 20049", "Max locked memory ", "Ethernet", "INIT",
 };
 // clang-format on
 
@@ -55,34 +55,10 @@ void require_printable(const String &text)
 		require(byte == '\n' || (byte >= ' ' && byte <= '~'));
 }
 
-/* One line of UTF-8, whose strings end and whose brackets match. */
 void require_json(const String &json)
 {
-	String open;
-	bool quoted = false;
-
 	require(std::mbstowcs(nullptr, json.c_str(), 0) != String::npos);
-	for (size_t i = 0; i + 1 < json.size(); i++) {
-		const char byte = json[i];
-
-		require(byte >= ' ');
-		if (byte == '"') {
-			quoted = !quoted;
-		} else if (quoted) {
-			if (byte == '\\')
-				require(String("\"\\u").find(json[++i]) !=
-					String::npos);
-		} else if (byte == '{' || byte == '[') {
-			open += byte == '{' ? '}' : ']';
-		} else if (byte == '}' || byte == ']') {
-			require(open.ends_with(byte));
-			open.pop_back();
-		} else {
-			require(String(":,.0123456789nulltruefalse")
-					.find(byte) != String::npos);
-		}
-	}
-	require(!quoted && open.empty() && json.ends_with("}\n"));
+	require(json.find('\n') == json.size() - 1 && Json::accept(json));
 }
 
 void run(const Options &options)
@@ -124,6 +100,12 @@ std::optional<Strings> Files::list(const String &) const
 	for (String &name : names)
 		name = made_up(1);
 	return rarely() ? std::nullopt : std::optional(names);
+}
+
+Installation Files::installation(const String &, const String &,
+				 const String &) const
+{
+	return static_cast<Installation>(input->ConsumeIntegralInRange(0, 2));
 }
 
 u64 Files::inode(const String &) const

@@ -59,10 +59,12 @@ void make_ready(const Machine &machine)
 		"proc/fs/nfsd/portlist=rdma 20049\nrdma 20049\ntcp 2049",
 		"proc/self/limits=Max locked memory  unlimited  unlimited  bytes",
 		"proc/77/comm=p9rdmad",
-		"lib/modules/6.12/modules.dep=updates/svcrdma.ko.xz:\nupdates/p9rdma.ko:",
+		"lib/modules/6.12/updates/svcrdma.ko=",
+		"lib/modules/6.12/updates/p9rdma.ko=",
 		"usr/lib/modprobe.d/svcrdma.conf=softdep rpcrdma pre: svcrdma",
-		"etc/modprobe.d/p9rdma.conf=softdep 9pnet-rdma \\\n\tpre: 9p p9rdma",
+		"etc/modprobe.d/p9rdma.conf=softdep 9pnet-rdma \\\npre: 9p p9rdma",
 	});
+	machine.run_depmod("6.12");
 }
 
 struct CheckCase {
@@ -100,6 +102,8 @@ const CheckCase check_cases[] = {
 	{ { "etc/modprobe.d/svcrdma.conf=# softdep rpcrdma pre: svcrdma\n"
 	    "softdep rpcrdma pre: a post: svcrdma" },
 	  true, "fix: echo 'softdep rpcrdma pre: svcrdma' >>/etc/modprobe.d/rdmaxx-local.conf" },
+	{ { "etc/modprobe.d/a.conf=softdep rpcrdma pre: another" },
+	  true, "nothing makes svcrdma load ahead of rpcrdma" },
 	{ { "proc/fs/nfsd/portlist=tcp 2049" },
 	  false, "fix: echo 'rdma 20049' >/proc/fs/nfsd/portlist\n" },
 	{ { "sys/module/svcrdma/parameters/transport=rdmaxx" },
@@ -215,8 +219,8 @@ TEST(StatReport, keeps_any_bytes_as_text)
 	machine.change({ "connections/9/device=\"\\\x1b"
 			 "ä\xed\xa0\x80\xc3" },
 		       svcrdma);
-	EXPECT_HAS(as_json(machine.sample()),
-		   R"("device":"\"\\\u001bä\ufffd\ufffd\ufffd\ufffd")");
+	EXPECT_HAS(as_json(machine.sample()), R"("device":"\"\\\u001bä)"
+					      "\ufffd\ufffd\ufffd\ufffd\"");
 	EXPECT_HAS(as_table(machine.sample()),
 		   R"("\\x1b\xc3\xa4\xed\xa0\x80\xc3 )");
 	EXPECT_EQ(shell_word("a\n$b"), R"('a'$'\x0a''$b')");
@@ -248,7 +252,7 @@ TEST(StatReport, follows_objects_that_come_and_go)
 	EXPECT_EQ(split(lines.at(2)).back(), "version=1");
 	EXPECT_EQ(split(lines.at(3)).at(5), "0.50") << "it counts from zero";
 	EXPECT_EQ(split(lines.at(4)).at(5), "50") << "the total has wrapped";
-	EXPECT_HAS(as_json(second), R"("error_rates":{"version":0.500000})");
+	EXPECT_HAS(as_json(second), R"("error_rates":{"version":0.5})");
 	EXPECT_HAS(as_json(second), R"("gone":[10])");
 }
 

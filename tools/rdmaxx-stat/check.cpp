@@ -2,7 +2,7 @@
 /* The verdict, and the checks that are not of a transport. */
 #include "check.hpp"
 
-#include "json.hpp"
+#include <fmt/format.h>
 
 namespace rdmaxx_stat
 {
@@ -10,22 +10,6 @@ namespace
 {
 
 using enum Status;
-
-const char *name_of(Status status)
-{
-	const char *const names[] = { "ok", "note", "warning", "problem" };
-
-	return names[static_cast<int>(status)];
-}
-
-String one_command(const Strings &commands)
-{
-	String line;
-
-	for (const String &command : commands)
-		line += (line.empty() ? "" : " && ") + command;
-	return line;
-}
 
 String netdev_of(const Files &files, const String &device, const String &port)
 {
@@ -184,6 +168,18 @@ void check_memlock(const Files &files, Findings &findings)
 
 } // namespace
 
+const char *Finding::status_name() const
+{
+	const char *const names[] = { "ok", "note", "warning", "problem" };
+
+	return names[static_cast<int>(status)];
+}
+
+String Finding::command() const
+{
+	return fmt::format("{}", fmt::join(fix, " && "));
+}
+
 void Findings::add(Status status, const char *topic, const String &text,
 		   const Strings &fix)
 {
@@ -204,38 +200,13 @@ String Findings::as_text() const
 	String text;
 
 	for (const Finding &finding : all) {
-		String status = name_of(finding.status);
-
-		status.resize(9, ' ');
-		text += status + finding.topic + ": " +
-			printable(finding.text) + '\n';
+		text += fmt::format("{:9}{}: {}\n", finding.status_name(),
+				    finding.topic, printable(finding.text));
 		if (!finding.fix.empty())
-			text += "         fix: " + one_command(finding.fix) +
-				'\n';
+			text += fmt::format("{:9}fix: {}\n", "",
+					    finding.command());
 	}
 	return text + (ready() ? "ready\n" : "not ready\n");
-}
-
-String Findings::as_json() const
-{
-	Json json, checks;
-
-	for (const Finding &finding : all) {
-		Json check;
-
-		check.add("status", json_string(name_of(finding.status)))
-			.add("topic", json_string(finding.topic))
-			.add("text", json_string(finding.text))
-			.add("fix",
-			     finding.fix.empty() ?
-				     "null" :
-				     json_string(one_command(finding.fix)));
-		checks.add(check.object());
-	}
-	json.add("version", json_version)
-		.add("ready", ready() ? "true" : "false")
-		.add("checks", checks.array());
-	return json.object() + '\n';
 }
 
 Findings check_machine(const Files &files, const Options &options)

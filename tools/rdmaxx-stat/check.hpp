@@ -12,6 +12,10 @@ namespace rdmaxx_stat
 enum class Status { ok, note, warning, problem };
 
 struct Finding {
+	const char *status_name() const;
+	/* The fix, as one line. */
+	String command() const;
+
 	Status status;
 	const char *topic;
 	String text;

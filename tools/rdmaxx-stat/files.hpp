@@ -10,6 +10,12 @@ namespace rdmaxx_stat
 /* The caller may not read it. Any other trouble is a plain Failure. */
 struct Forbidden : Failure {};
 
+/* Where modprobe.d and sysctl.d are looked for. An earlier file hides a later. */
+constexpr const char *conf_roots[] = { "/etc/", "/run/", "/usr/local/lib/",
+				       "/usr/lib/", "/lib/" };
+
+enum class Installation { missing, present, loads_first };
+
 /* Paths are absolute. A file that is absent, or is being removed, gives none. */
 struct Files {
 	/* Without its last newline. */
@@ -18,6 +24,10 @@ struct Files {
 	std::optional<Strings> list(const String &path) const;
 	/* Or 0. In sysfs, a directory that is made again has a new one. */
 	u64 inode(const String &path) const;
+
+	/* What modprobe would make of @module, and of its order with @rival. */
+	Installation installation(const String &kernel, const String &module,
+				  const String &rival) const;
 
 	bool exists(const String &path) const
 	{

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* A sample for programs to read. */
-#include "json.hpp"
+/* Samples and findings, for programs to read. */
+#include <nlohmann/json.hpp>
 
+#include "check.hpp"
 #include "sample.hpp"
 
 namespace rdmaxx_stat
@@ -9,80 +10,94 @@ namespace rdmaxx_stat
 namespace
 {
 
-Json members(const Numbers &numbers)
-{
-	Json json;
+using Json = nlohmann::ordered_json;
 
-	for (const auto &[name, value] : numbers)
-		json.add(name, std::to_string(value));
+/* Rises when a member is removed or changes its meaning. */
+constexpr int json_version = 1;
+
+/* A byte that is no part of valid UTF-8 becomes U+FFFD. */
+String one_line(const Json &json)
+{
+	return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json rates(const Numbers &changes, u64 interval_ms)
+{
+	Json json = Json::object();
+
+	for (const auto &[name, change] : changes)
+		json[name] = static_cast<double>(change) * 1000 /
+			     static_cast<double>(interval_ms);
 	return json;
 }
 
-String rates(const Numbers &changes, u64 interval_ms)
+void add_values(Json &json, const Object &object, u64 interval_ms)
 {
-	Json json;
-
-	for (const auto &[name, change] : changes)
-		json.add(name,
-			 std::to_string(static_cast<double>(change) * 1000 /
-					static_cast<double>(interval_ms)));
-	return json.object();
+	json["counters"] = object.counters;
+	json["gauges"] = object.gauges;
+	json["errors"] = object.errors;
+	if (!interval_ms)
+		return;
+	json["rates"] = rates(object.change.counters, interval_ms);
+	json["error_rates"] = rates(object.change.errors, interval_ms);
 }
 
-String with_values(Json json, const Object &object, u64 interval_ms)
+Json object_json(u64 id, const Object &object, u64 interval_ms)
 {
-	json.add("counters", members(object.counters).object())
-		.add("gauges", members(object.gauges).object())
-		.add("errors", members(object.errors).object());
-	if (interval_ms)
-		json.add("rates", rates(object.change.counters, interval_ms))
-			.add("error_rates",
-			     rates(object.change.errors, interval_ms));
-	return json.object();
+	Json json = { { "id", id }, { "facts", object.facts } };
+
+	json["facts"].update(object.names);
+	add_values(json, object, interval_ms);
+	return json;
 }
 
-String object_json(u64 id, const Object &object, u64 interval_ms)
+Json module_json(const Module &module, const Sample &sample)
 {
-	Json facts = members(object.facts);
+	Json json, objects = Json::array();
 
-	for (const auto &[name, text] : object.names)
-		facts.add(name, json_string(text));
-	return with_values(Json().add("id", std::to_string(id))
-				   .add("facts", facts.object()),
-			   object, interval_ms);
-}
-
-String module_json(const Module &module, const Sample &sample)
-{
-	Json json, objects, gone;
-
-	json.add("total", with_values({}, module.total, sample.interval_ms));
+	add_values(json["total"], module.total, sample.interval_ms);
 	if (sample.total_only)
-		return json.object();
+		return json;
 	for (const auto &[id, object] : module.objects)
-		objects.add(object_json(id, object, sample.interval_ms));
-	for (const u64 id : module.gone)
-		gone.add(std::to_string(id));
-	return json.add(module.kind, objects.array())
-		.add("gone", gone.array())
-		.object();
+		objects.push_back(object_json(id, object, sample.interval_ms));
+	json[module.kind] = std::move(objects);
+	json["gone"] = module.gone;
+	return json;
 }
 
 } // namespace
 
 String as_json(const Sample &sample)
 {
-	Json json, modules;
+	Json json = {
+		{ "version", json_version },
+		{ "time_ms", sample.time_ms },
+		{ "interval_ms",
+		  sample.interval_ms ? Json(sample.interval_ms) : Json() },
+		{ "modules", Json::object() },
+	};
 
 	for (const Module &module : sample.modules)
-		modules.add(module.name, module_json(module, sample));
-	json.add("version", json_version)
-		.add("time_ms", std::to_string(sample.time_ms))
-		.add("interval_ms", sample.interval_ms ?
-					    std::to_string(sample.interval_ms) :
-					    "null")
-		.add("modules", modules.object());
-	return json.object() + '\n';
+		json["modules"][module.name] = module_json(module, sample);
+	return one_line(json);
+}
+
+String Findings::as_json() const
+{
+	Json checks = Json::array();
+
+	for (const Finding &finding : all)
+		checks.push_back({
+			{ "status", finding.status_name() },
+			{ "topic", finding.topic },
+			{ "text", finding.text },
+			{ "fix", finding.fix.empty() ?
+					 Json() :
+					 Json(finding.command()) },
+		});
+	return one_line({ { "version", json_version },
+			  { "ready", ready() },
+			  { "checks", checks } });
 }
 
 } // namespace rdmaxx_stat

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* A sample for people to read. */
-#include <cstdio>
+#include <fmt/core.h>
 
 #include "sample.hpp"
 
@@ -70,7 +70,6 @@ String scaled(double value, bool bytes)
 		{ "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" },
 	};
 	size_t step = 0;
-	char text[40];
 
 	if (bytes || value >= 99999.5) {
 		for (; value >= 999.5 && step < 6; step++)
@@ -82,9 +81,7 @@ String scaled(double value, bool bytes)
 			     value >= 9.995	     ? 1 :
 						       2;
 
-	std::snprintf(text, sizeof(text), "%.*f%s", decimals, value,
-		      prefixes[bytes][step]);
-	return text;
+	return fmt::format("{:.{}f}{}", value, decimals, prefixes[bytes][step]);
 }
 
 bool is_counter(const Column &column)
@@ -151,12 +148,12 @@ String align(const std::vector<Strings> &rows, const Columns &columns)
 	}
 	for (const Strings &cells : rows) {
 		for (size_t i = 0; i < widths.size(); i++) {
-			const String gap(widths[i] - cells[i].size(), ' ');
-			const bool left = !i ||
-					  columns[i - 1].shows == Shows::name;
-
-			text += left ? cells[i] + gap : gap + cells[i];
-			text += "  ";
+			if (!i || columns[i - 1].shows == Shows::name)
+				text += fmt::format("{:<{}}  ", cells[i],
+						    widths[i]);
+			else
+				text += fmt::format("{:>{}}  ", cells[i],
+						    widths[i]);
 		}
 		text += cells.back() + '\n';
 	}

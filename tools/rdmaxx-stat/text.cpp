@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "text.hpp"
 
-#include <cstdio>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
 
 namespace rdmaxx_stat
 {
@@ -15,27 +18,7 @@ bool is_printable(unsigned char byte)
 
 String hex(unsigned char byte)
 {
-	char digits[3];
-
-	std::snprintf(digits, sizeof(digits), "%02x", byte);
-	return digits;
-}
-
-/* Of the UTF-8 character at @text, which ends in a NUL; or 0. RFC 3629, 4. */
-size_t character_length(const unsigned char *text)
-{
-	const unsigned lead = text[0];
-	const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-	unsigned least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-	unsigned most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-
-	if (lead < 0xc2 || lead > 0xf4)
-		return 0;
-	for (size_t i = 1; i < length; i++, least = 0x80, most = 0xbf) {
-		if (text[i] < least || text[i] > most)
-			return 0;
-	}
-	return length;
+	return fmt::format("{:02x}", byte);
 }
 
 } // namespace
@@ -54,24 +37,17 @@ Strings split(const String &text, const char *separators)
 
 bool contains(const Strings &list, const String &item)
 {
-	for (const String &each : list) {
-		if (each == item)
-			return true;
-	}
-	return false;
+	return std::ranges::find(list, item) != list.end();
 }
 
 std::optional<u64> parse_number(const String &text)
 {
+	const char *end = text.data() + text.size();
 	u64 value = 0;
+	const auto [rest, error] = std::from_chars(text.data(), end, value);
 
-	for (const char digit : text) {
-		if (digit < '0' || digit > '9' ||
-		    __builtin_mul_overflow(value, 10, &value) ||
-		    __builtin_add_overflow(value, digit - '0', &value))
-			return {};
-	}
-	return text.empty() ? std::nullopt : std::optional(value);
+	return rest == end && error == std::errc() ? std::optional(value) :
+						     std::nullopt;
 }
 
 String printable(const String &text)
@@ -101,29 +77,6 @@ String shell_word(const String &text)
 			word += "'$'\\x" + hex(byte) + "''";
 	}
 	return word + '\'';
-}
-
-String json_string(const String &text)
-{
-	const auto *bytes =
-		reinterpret_cast<const unsigned char *>(text.c_str());
-	String json = "\"";
-
-	for (size_t i = 0; i < text.size(); i++) {
-		if (bytes[i] == '"' || bytes[i] == '\\') {
-			json.append({ '\\', text[i] });
-		} else if (is_printable(bytes[i])) {
-			json += text[i];
-		} else if (bytes[i] < 0x80) {
-			json += "\\u00" + hex(bytes[i]);
-		} else if (const size_t length = character_length(bytes + i)) {
-			json.append(text, i, length);
-			i += length - 1;
-		} else {
-			json += "\\ufffd";
-		}
-	}
-	return json + '"';
 }
 
 } // namespace rdmaxx_stat

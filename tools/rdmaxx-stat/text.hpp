@@ -29,7 +29,5 @@ std::optional<u64> parse_number(const String &text);
 String printable(const String &text);
 /* One word of a command, in printable ASCII. */
 String shell_word(const String &text);
-/* With its quotes. A byte that is no part of valid UTF-8 becomes U+FFFD. */
-String json_string(const String &text);
 
 } // namespace rdmaxx_stat

@@ -6,7 +6,7 @@ installed += $(PREFIX)/bin/rdmaxx-stat \
 
 build/bin/rdmaxx-stat: $(call tool-objects,rdmaxx-stat)
 	@mkdir -p $(@D)
-	$(CXX) $(LDFLAGS) -o $@ $^
+	$(CXX) $(LDFLAGS) -o $@ $^ -lfmt -lkmod
 
 .PHONY: install-rdmaxx-stat
 install-rdmaxx-stat: build/bin/rdmaxx-stat

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Whether our transports, and not the kernel's own, get the name "rdma". */
+#include <mntent.h>
+
 #include <map>
+#include <memory>
 
 #include "check.hpp"
 
@@ -35,8 +38,7 @@ Strings conf_files(const Files &files, const String &directory)
 	std::map<String, String> by_name;
 	Strings paths;
 
-	for (String path :
-	     { "/etc/", "/run/", "/usr/local/lib/", "/usr/lib/", "/lib/" }) {
+	for (String path : conf_roots) {
 		path += directory + '/';
 		for (const String &name : files.names(path)) {
 			if (name.ends_with(".conf") && name[0] != '.')
@@ -58,45 +60,18 @@ try {
 	return {};
 }
 
-/* modprobe.d(5): a backslash continues a line, and "-" in a name is "_". */
-bool has_softdep(String conf, const Rivals &rivals)
-{
-	for (size_t i = 0; i < conf.size(); i++) {
-		if (conf[i] == '-')
-			conf[i] = '_';
-		else if (conf[i] == '\\' && conf[i + 1] == '\n')
-			conf[i] = conf[i + 1] = ' ';
-	}
-	for (const String &line : split(conf, "\n")) {
-		const Strings words = split(line, " \t");
-		bool before = false;
-
-		if (words.size() < 4 || words[0] != "softdep" ||
-		    words[1] != rivals.in_tree)
-			continue;
-		for (const String &word : words) {
-			if (word.ends_with(':'))
-				before = word == "pre:";
-			else if (before && word == rivals.ours)
-				return true;
-		}
-	}
-	return false;
-}
-
 /* What would go wrong at the next boot is a problem only if it is wrong now. */
 void check_installed(const Files &files, const Rivals &rivals,
 		     Findings &findings)
 {
 	const String ours = rivals.ours;
 	const String kernel = files.text("/proc/sys/kernel/osrelease");
-	const String modules =
-		files.text("/lib/modules/" + kernel + "/modules.dep");
+	const Installation installation =
+		files.installation(kernel, ours, rivals.in_tree);
 	const Status bad = is_loaded(files, ours) ? Status::warning :
 						    Status::problem;
-	bool first = false;
 
-	if (modules.find('/' + ours + ".ko") == modules.npos) {
+	if (installation == Installation::missing) {
 		const String text =
 			ours + " is not installed for Linux " + kernel;
 
@@ -111,10 +86,10 @@ void check_installed(const Files &files, const Rivals &rivals,
 			text + "; install rdmaxx-dkms, or build it in rdmaxx's source",
 			{ "make", "make install" });
 	}
+	/* libkmod passes over what it may not read. */
 	for (const String &path : conf_files(files, "modprobe.d"))
-		first |= has_softdep(read_or_note(files, path, findings),
-				     rivals);
-	if (first)
+		read_or_note(files, path, findings);
+	if (installation == Installation::loads_first)
 		return findings.add(
 			Status::ok, "install",
 			ours + " is installed, and loads ahead of " +
@@ -126,42 +101,25 @@ void check_installed(const Files &files, const Rivals &rivals,
 		       " pre: " + ours + "' >>" + local_conf });
 }
 
-/* /proc/mounts has \ooo for a space and the like. */
-String unescape(const String &path)
-{
-	String plain;
-
-	for (size_t i = 0; i < path.size(); i++) {
-		const String digits = path.substr(i + 1, 3);
-
-		if (path[i] == '\\' && digits.size() == 3 &&
-		    digits.find_first_not_of("01234567") == digits.npos) {
-			plain += static_cast<char>(
-				std::stoi(digits, nullptr, 8));
-			i += 3;
-		} else {
-			plain += path[i];
-		}
-	}
-	return plain;
-}
-
 /* Unmounts, the latest first, only what is in the way. */
 Strings swap_modules(const Files &files, const Rivals &rivals)
 {
 	const String option = rivals.option;
+	String table = files.text("/proc/mounts") + '\n';
+	const std::unique_ptr<FILE, int (*)(FILE *)> stream(
+		fmemopen(table.data(), table.size(), "r"), std::fclose);
+	std::vector<char> line(table.size() + 1);
 	Strings commands;
+	mntent mount;
 
-	for (const String &line : split(files.text("/proc/mounts"), "\n")) {
-		const Strings words = split(line, " ");
-		const Strings options =
-			split(words.size() > 3 ? words[3] : "", ",");
-
-		if (contains(options, option) ||
-		    contains(options, option + '6'))
+	if (!stream)
+		throw std::bad_alloc();
+	while (getmntent_r(stream.get(), &mount, line.data(),
+			   static_cast<int>(line.size()))) {
+		if (hasmntopt(&mount, option.c_str()) ||
+		    hasmntopt(&mount, (option + '6').c_str()))
 			commands.insert(commands.begin(),
-					"umount " +
-						shell_word(unescape(words[1])));
+					"umount " + shell_word(mount.mnt_dir));
 	}
 	commands.push_back(String("rmmod ") + rivals.in_tree);
 	commands.push_back(String("modprobe -a ") + rivals.ours + ' ' +
