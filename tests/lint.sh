@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: lint.sh clang-format|clang-tidy|checkpatch|shellcheck|sparse
+# Usage: lint.sh clang-format|clang-tidy|checkpatch|shellcheck|sparse|ruff|mypy
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 cd "$top"
@@ -59,6 +59,19 @@ sparse()
 	done
 }
 
+install_ruff()
+{
+	logged install.log micromamba create -y -p "$PWD/env" -c conda-forge ruff=0.16
+}
+
+# Debian has no ruff, and conda-forge does.
+run_ruff()
+{
+	command -v ruff >/dev/null || PATH=$(cached ruff-0.16 install_ruff /dev/null)/env/bin:$PATH
+	sources '*.py' | xargs ruff check --no-cache
+	sources '*.py' | xargs ruff format --no-cache --diff
+}
+
 case ${1:-} in
 clang-format)
 	sources '*.[ch]' '*.[ch]pp' | xargs clang-format-14 --dry-run --Werror
@@ -67,5 +80,7 @@ clang-tidy) tidy ;;
 checkpatch) checkpatch ;;
 shellcheck) { sources '*.sh'; echo .ci/run; } | xargs shellcheck ;;
 sparse) sparse ;;
+ruff) run_ruff ;;
+mypy) /usr/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy tests/bench/report ;;
 *) die "no such linter: ${1:-}" ;;
 esac

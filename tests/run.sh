@@ -9,7 +9,7 @@
 cd "$top"
 unset MAKEFLAGS MFLAGS
 
-linters=(clang-format clang-tidy checkpatch shellcheck sparse)
+linters=(clang-format clang-tidy checkpatch shellcheck sparse ruff mypy)
 alone=runs-on pair=pair-on
 if [[ ${1:-} == --soak ]]; then
 	alone=soak-on pair=soak-pair-on
@@ -26,7 +26,8 @@ programs()
 
 names()
 {
-	printf '%s\n' lint "${linters[@]}" gate host coverage fuzz harness install package
+	printf '%s\n' lint "${linters[@]}" gate host coverage fuzz harness install package \
+		bench-report
 	programs host-tests
 	programs fuzzers
 	basename -s .sh tests/scenarios/*.sh
@@ -192,6 +193,15 @@ lint_and_build()
 	! wanted harness install || prepare stock
 }
 
+check_with_ruff()
+{
+	if command -v ruff micromamba >/dev/null; then
+		step ruff tests/lint.sh ruff
+	else
+		report skipped ruff 'install it, or micromamba'
+	fi
+}
+
 start_host_checks()
 {
 	local name
@@ -202,7 +212,10 @@ start_host_checks()
 	done
 	! wanted gate || in_pool tests/gate.sh
 	! wanted install || in_pool tests/package/install.sh
-	for name in checkpatch shellcheck clang-format; do
+	! wanted bench-report || in_pool step bench-report env PYTHONPATH=tests/bench/report \
+		/usr/bin/python3 -B tests/bench/report_test.py
+	! wanted lint ruff || in_pool check_with_ruff
+	for name in checkpatch shellcheck clang-format mypy; do
 		! wanted lint "$name" || in_pool step "$name" tests/lint.sh "$name"
 	done
 	for name in "${suites[@]}"; do

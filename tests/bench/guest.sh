@@ -12,6 +12,7 @@ exec >/dev/console 2>&1 </dev/null
 
 export BENCH_RUN=$out/run
 mkdir -p $BENCH_RUN
+uname -r >$out/kernel
 runs=0
 
 # figure NUMBER: what this run yields, in place of instructions.

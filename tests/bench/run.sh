@@ -63,6 +63,23 @@ boot()
 	rm "$run/out.tar"
 }
 
+# in_one_guest SUITE TARGET DIRECTORY
+in_one_guest()
+{
+	boot "$@"
+	if [[ ! -e $3/passed ]]; then
+		tail -n 60 "$3/console.log" | c++filt >&2
+		die "$1 failed on $2, or did not finish in $limit_s s"
+	fi
+	printf 'about\t%s\t%s\n' title "$1" baseline baseline kernel "$(<"$3/kernel")" \
+		method 'instructions other than rep, counted by QEMU' >"$3/samples"
+}
+
+report()
+{
+	/usr/bin/python3 -B tests/bench/report "$@"
+}
+
 if [[ ${1:-} == list ]]; then
 	all
 	exit
@@ -85,18 +102,13 @@ for name in "${chosen[@]}"; do
 	rm -rf "$run"
 	mkdir -p "$run"
 	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then
-		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" || status=1
-		continue
+		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" ||
+			{ status=1 && continue; }
+	else
+		in_one_guest "${name%@*}" "$target" "$run"
 	fi
-	boot "${name%@*}" "${name#*@}" "$run"
-	if [[ ! -e $run/passed ]]; then
-		tail -n 60 "$run/console.log" | c++filt >&2
-		die "$name failed, or did not finish in $limit_s s"
-	fi
-	[[ -e $run/runs ]] || { say "$name has no such case"; continue; }
-	[[ $mode != profile ]] || tests/bench/profile.sh "$run"
-	printf '\n%s\n' "$name"
-	awk -f tests/bench/table.awk "$run/counts" "$run/runs" |
-		tee "$run/table" || status=1
+	[[ $mode != profile || ! -s $run/counts ]] || report profile "$run"
+	report table "$run" | tee "$run/table" || status=1
+	report chart "$run/chart.svg" "$run"
 done
 exit $status

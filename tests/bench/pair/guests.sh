@@ -91,6 +91,4 @@ collect()
 {
 	on_both kernel_is_quiet
 	stop_machines
-	[[ ! -e $run/regions ]] || awk -v profile="$run/functions" -f "$pair/counts.awk" \
-		"$run"/{symbols,regions,counts} >>"$run/samples"
 }

@@ -2,8 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: run.sh SUITE KERNEL/FABRIC|hosts DIRECTORY ROUNDS
 # Runs a suite here, which gives orders to an agent on a server and one on a
-# client. Leaves its samples, table, JSON and chart in the directory. The status
-# is 2 if a target was missed.
+# client. Leaves what it measured in the directory, for tests/bench/report.
 
 . "$(dirname "$0")/../../../scripts/guest/common.sh"
 cd "$top"
@@ -79,11 +78,6 @@ whole_number()
 	echo "$1"
 }
 
-report()
-{
-	awk -f $pair/samples.awk -f "$pair/$1.awk" "$run/samples"
-}
-
 agents=()
 touch "$run/samples"
 echo 'starting' >"$run/orders.log"
@@ -98,9 +92,3 @@ about kernel "$(on server uname -r)"
 # shellcheck source=/dev/null
 . "tests/bench/suites/$suite.sh"
 collect
-
-grep -qv ^about "$run/samples" || { say "$suite has nothing to report"; exit; }
-[[ ${PROFILE:-0} == 0 || ! -e $run/functions ]] || $pair/profile.sh "$run/functions"
-report json >"$run/results.json"
-report chart >"$run/chart.svg"
-report table | tee "$run/table" || exit 2

@@ -41,7 +41,7 @@ wanted()
 	[[ $1 =~ ${CASES:-.} ]]
 }
 
-# target CASE METRIC RULE LIMIT [OTHER-CASE]: see samples.awk. The ratios are set
+# target CASE METRIC RULE LIMIT [OTHER-CASE]: see report/samples.py. The ratios are set
 # for stock 6.12 under the counter. Elsewhere, ours must only be no worse.
 target()
 {

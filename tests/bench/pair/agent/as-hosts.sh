@@ -48,7 +48,8 @@ run_suite()
 # drive SUITE CASES EVENT METHOD: whether or not it meets its target.
 drive()
 {
-	CASES=$2 BENCH_EVENT=$3 run_suite "$1" || (($? == 2))
+	CASES=$2 BENCH_EVENT=$3 run_suite "$1"
+	python3 tests/bench/report table "$work/run" >&2 || (($? == 2))
 	jq -e --arg method "$4" '(.about.method | contains($method)) and
 		([.cases[0].metrics[] | .ours, .baseline, .tcp, .floor | .median > 0] |
 			length == 8 and all)' "$work/run/results.json" >&2

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+"""Turns what the counter saw in one of a pair of guests into samples."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from counter import Block, Region, Symbol, Symbols, kernel_symbols, read_regions
+from tables import aligned
+
+METRICS = """instructions without_rep transport transport_less_rxe dispatches
+    context_switches work_requests doorbells completions allocations bytes_copied
+    bytes_cleared""".split()
+TRANSPORTS = {"svcrdma", "rpcrdma", "p9rdma", "9pnet_rdma", "ib_core"}
+ALLOCATORS = (
+    "_*(k[mv]+alloc|kmem_cache_alloc|vm?z?alloc|(folio_)?alloc_pages|folio_alloc"
+    "|get_free_pages|get_zeroed_page|sg_alloc_table)"
+)
+RXE_LOOKUPS = ".*_gid|ib_device_(get|put)"
+COPIERS = "_*mem(cpy|move)|rep_movs_alternative|copy_page"
+CLEARERS = "_*memset|rep_stos_alternative|clear_page"
+# What each entry to a function counts as.
+ENTRIES = {
+    "__switch_to$": "context_switches",
+    "(svc_rdma|svcrdma|svc_tcp)_recvfrom$": "dispatches",
+    "rxe_post_(send|recv)$": "doorbells",
+    "rxe_cq_post$": "completions",
+    "post_one_recv$": "work_requests",
+}
+# The same for a call. Pages that nfsd lacks come from the bulk allocator.
+CALLS = {
+    ("rxe_post_send$", "_*memcpy$"): "work_requests",
+    ("rxe_requester$", "rxe_(reg_fast|invalidate)_mr$"): "work_requests",
+    (
+        "alloc_pages_bulk_noprof",
+        "clear_page|prep_new_page|post_alloc_hook|__alloc_pages",
+    ): "allocations",
+}
+
+
+@cache
+def matches(pattern: str, name: str) -> bool:
+    return re.match(pattern, name) is not None
+
+
+def count_call(sums: Counter[str], caller: Symbol, callee: str, calls: int) -> None:
+    if caller.module in TRANSPORTS and matches(ALLOCATORS, callee):
+        sums["allocations"] += calls
+    for (source, target), metric in CALLS.items():
+        if matches(source, caller.name) and matches(target, callee):
+            sums[metric] += calls
+
+
+def count_block(sums: Counter[str], block: Block, symbols: Symbols) -> None:
+    at = symbols.at(block.address)
+    work = block.instructions + block.rep_steps
+    sums["instructions"] += work
+    sums["without_rep"] += block.instructions
+    if at.module in TRANSPORTS:
+        sums["transport"] += work
+        sums["transport_less_rxe"] += 0 if matches(RXE_LOOKUPS, at.name) else work
+    for metric, functions in ("bytes_copied", COPIERS), ("bytes_cleared", CLEARERS):
+        sums[metric] += getattr(block, metric)
+        sums[metric] += block.bytes_stored if matches(functions, at.name) else 0
+    for pattern, metric in ENTRIES.items() if at.address == block.address else ():
+        sums[metric] += block.entries if matches(pattern, at.name) else 0
+    if block.calls and (callee := symbols.at(block.callee)) != at:
+        count_call(sums, at, callee.name, block.calls)
+
+
+def regions_of(run: Path) -> Iterator[tuple[str, str, int, Region]]:
+    """Each with its case, its side and its operations."""
+    lines = (run / "regions").read_text().splitlines()
+    for line, region in zip(lines, read_regions(run / "counts"), strict=True):
+        case, side, operations = line.split("\t")
+        yield case, side, int(operations), region
+
+
+def samples(run: Path) -> Iterator[str]:
+    symbols = Symbols(kernel_symbols(run / "symbols"))
+    for case, side, operations, region in regions_of(run):
+        sums: Counter[str] = Counter()
+        for block in region.blocks:
+            count_block(sums, block, symbols)
+        for metric in METRICS:
+            yield f"sample\t{case}\t{side}\t{metric}\t{sums[metric]}/{operations}\n"
+
+
+class Profile:
+    """One side of a case: the instructions in, and entries to, each name."""
+
+    def __init__(self) -> None:
+        self.operations = 0
+        self.work: Counter[str] = Counter()
+        self.entries: Counter[str] = Counter()
+
+    def add(self, operations: int, region: Region, symbols: Symbols) -> None:
+        self.operations += operations
+        for block in region.blocks:
+            at = symbols.at(block.address)
+            for name in at.module, f"{at.name} [{at.module}]":
+                self.work[name] += block.instructions + block.rep_steps
+                self.entries[name] += block.entries * (at.address == block.address)
+
+    def each(self, name: str) -> tuple[float, float]:
+        return self.work[name] / self.operations, self.entries[name] / self.operations
+
+
+def compared(case: str, ours: Profile, baseline: Profile, most: int) -> Iterator[str]:
+    def difference(name: str) -> float:
+        return ours.each(name)[0] - baseline.each(name)[0]
+
+    def row(name: str) -> list[str]:
+        work, entries = zip(ours.each(name), baseline.each(name))
+        cells = [f"{each:.0f}" for each in (*work, difference(name))]
+        return ["", *cells, *(f"{each:.2f}" for each in entries)]
+
+    names = sorted(ours.work | baseline.work, key=ours.each, reverse=True)
+    functions = [name for name in names if name.endswith("]")]
+    lists = {
+        "module": [name for name in names if not name.endswith("]")],
+        "function": functions[:most],
+        "difference": sorted(functions, key=lambda n: -abs(difference(n)))[:most],
+    }
+    heading = ["", "ours", "baseline", "difference", "our entries", "its entries"]
+    for order, chosen in lists.items():
+        lines = aligned(heading, [row(name) for name in chosen]).splitlines()[1:]
+        yield f"\n{case}, by {order}\n"
+        yield from (f"{line}  {name}\n" for line, name in zip(lines, ["", *chosen]))
+
+
+def profile(run: Path, most: int) -> Iterator[str]:
+    symbols = Symbols(kernel_symbols(run / "symbols"))
+    cases: dict[str, dict[str, Profile]] = defaultdict(lambda: defaultdict(Profile))
+    for case, side, operations, region in regions_of(run):
+        cases[case][side].add(operations, region, symbols)
+    for case, sides in cases.items():
+        yield from compared(case, sides["ours"], sides["baseline"], most)
