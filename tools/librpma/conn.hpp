@@ -24,7 +24,7 @@ private:
 
 } // namespace rpma
 
-struct rpma_conn : rdmaxx::Pinned {
+struct rpma_conn : rdmaxx::Immovable {
 	/* First: all that posting needs. */
 	ibv_qp *qp = nullptr;
 	uint32_t max_inline = 0;

@@ -4,7 +4,7 @@
 
 #include "resource.hpp"
 
-struct rpma_cq : rdmaxx::Pinned {
+struct rpma_cq : rdmaxx::Immovable {
 public:
 	~rpma_cq()
 	{
