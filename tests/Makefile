@@ -20,6 +20,8 @@ fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 objects = $(patsubst %.cpp,build/$1/%.o,$2)
 
 fakes := $(call objects,host,$(wildcard tests/fakes/*.cpp))
+fake-provider := $(call objects,host,$(wildcard tests/fakes/provider/*.cpp))
+fake-libc := -Wl,--wrap=malloc,--wrap=free,--wrap=mmap,--wrap=munmap
 
 host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
@@ -69,4 +71,4 @@ run-%: build/fuzz/%
 list-%:
 	@printf '%s\n' $(notdir $($*))
 
--include $(shell find build/host build/fuzz build/peer -name '*.d' 2>/dev/null)
+-include $(shell find build/card build/host build/fuzz build/peer -name '*.d' 2>/dev/null)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: boot.sh KERNEL/FABRIC alone|server|client SCENARIO-FILE...
+# Usage: boot.sh KERNEL/MACHINE alone|server|client SCENARIO-FILE...
 # Runs scenarios in one guest and reports each. A server and its client meet on
 # the socket $LINK. $LIMIT_S is how long a scenario may take. With $SOAK, they take
 # their time.
@@ -38,9 +38,9 @@ rm -rf "$run"
 mkdir -p "$run"
 # QEMU 7.2's cmpxchg16b can corrupt the flags, and so crash the guest's kernel.
 # With programs at fixed addresses, it translates each only once.
-tcg_cpu=qemu64,-cx16 kernel_options=norandmaps prepare_guest "$target" "$run" \
-	"tests/guest/run.sh ${SOAK:+--soak} ${target#*/} $role $*"
-[[ $role == alone ]] || link_guest "$role" "$LINK"
+tcg_cpu=qemu64,-cx16 kernel_options=norandmaps link_role=$role link_socket=${LINK:-} \
+	prepare_guest "$(target_of "$target" "$role")" "$run" \
+	"tests/guest/run.sh ${SOAK:+--soak} $role $*"
 mkfifo "$run/job"
 touch "$console"
 "${qemu[@]}" -serial "file:$console" -serial stdio </dev/null >"$run/job" \
@@ -78,8 +78,8 @@ if [[ $step == boot && $role == alone && -z ${SECOND_BOOT:-} ]] &&
 	say "QEMU crashed while booting $label; trying once more"
 	SECOND_BOOT=1 exec "$0" "$target" "$role" "$@"
 fi
-grep -v 'terminating on signal' "$run/qemu.log" || true
 show_console "$step"
+grep -vE 'terminating on signal|has no peer|card: tolerated' "$run/qemu.log" || true
 report FAILED "$step on $label" "$why"
 for file; do
 	name=$(basename "$file" .sh)

@@ -28,6 +28,7 @@ tidy()
 		-idirafter "$(clang++-14 -print-resource-dir)/include") # for libFuzzer
 	local status=0
 
+	user+=(-isystem "$(scripts/guest/mlx5-headers.sh)")
 	sources '*.cpp' | grep -vE '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \
 		clang-tidy-22 --quiet {} -- "${common[@]}" "${kernel[@]}" || status=1
 	sources '*.cpp' | grep -E '^./(tests|tools)/' | xargs -P "$(nproc)" -I{} \

@@ -94,3 +94,14 @@ kernel_directory()
 	*) die "no such kernel: $1" ;;
 	esac
 }
+
+# build_for_tests TARGET...: of tests/Makefile, while other guests may be starting.
+build_for_tests()
+{
+	mkdir -p "$top/build/logs"
+	(
+		flock 9
+		MAKEFLAGS='' logged "$top/build/logs/machine.log" make -C "$top" \
+			-f tests/Makefile -j"$(nproc)" "$@"
+	) 9>"$top/build/machine.lock"
+}

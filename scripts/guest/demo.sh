@@ -29,7 +29,7 @@ show_counters()
 
 start()
 {
-	add_local_device rxe
+	join_network alone
 	start_daemons
 	show modprobe svcrdma
 	show modprobe rpcrdma

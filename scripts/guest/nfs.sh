@@ -1,30 +1,48 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# Sourced in a guest: a soft RDMA device, an NFS server and its mounts.
+# Sourced in a guest: an RDMA device, an NFS server and its mounts.
+
+. "$(dirname "${BASH_SOURCE[0]}")/card.sh"
 
 server=192.0.2.1
 server6=2001:db8::1
+fabric=${FABRIC:-}
+host=1 # the last part of this guest's own addresses
 export_dir=/srv/export
 counters=/sys/module/svcrdma/counters
 
-# add_device rxe|siw NETDEV HOST: makes rdma0, at the HOST-th test address.
+# Its driver makes a card's network interface, and a soft device stands on one.
 add_device()
 {
-	if [[ $1 == rxe ]]; then
-		modprobe rdma_rxe
+	if [[ $fabric == mlx5 ]]; then
+		[[ -e /sys/bus/pci/devices/$card_slot/driver ]] || bind_card bind
+		name_card net0 rdma0
 	fi
-	modprobe rdma_ucm
-	ip link set "$2" mtu 9000 up
-	ip address add "${server%1}$3/24" dev "$2"
-	ip address add "${server6%1}$3/64" dev "$2" nodad
-	rdma link add rdma0 type "$1" netdev "$2"
+	ip link set net0 mtu 9000 up
+	ip address replace "${server%1}$host/24" dev net0
+	ip address replace "${server6%1}$host/64" dev net0 nodad
+	[[ $fabric == mlx5 ]] || rdma link add rdma0 type "$fabric" netdev net0
 }
 
-# add_local_device rxe|siw: for a guest that is both server and client.
-add_local_device()
+remove_device()
 {
-	ip link add net0 type dummy
-	add_device "$1" net0 1
+	if [[ $fabric == mlx5 ]]; then bind_card unbind; else rdma link delete rdma0; fi
+}
+
+# join_network alone|server|client: makes net0 and rdma0.
+join_network()
+{
+	modprobe rdma_ucm
+	[[ $fabric != rxe ]] || modprobe rdma_rxe
+	if [[ $fabric == mlx5 ]]; then
+		load_card_driver
+	elif [[ $1 == alone ]]; then
+		ip link add net0 type dummy
+	else
+		modprobe virtio_net
+		ip link set eth0 name net0
+	fi
+	add_device
 }
 
 # export_as OPTION. async, as an emulated disk's flushes would take most time.

@@ -12,7 +12,9 @@ packages=(make gcc-12 g++-12 binutils pahole libelf1 kmod cpio xz-utils
 	packages+=(gcc bc bison flex libelf-dev libssl-dev perl git
 		clang-14 clang-format-14 clang-tidy-22 libclang-rt-14-dev llvm-14
 		shellcheck libgtest-dev librpma-dev libkrb5-dev dkms mypy python3-matplotlib
-		libfmt-dev libkmod-dev nlohmann-json3-dev)
+		libfmt-dev libkmod-dev nlohmann-json3-dev
+		dpkg-dev meson ninja-build pkg-config libglib2.0-dev libpixman-1-dev
+		libfdt-dev zlib1g-dev)
 [[ $1 != soak ]] || packages+=(build-essential debhelper dh-dkms lintian qemu-utils)
 
 command -v apt-get >/dev/null ||

@@ -37,18 +37,43 @@ kvm_works()
 		grep -qwE 'vmx|svm' /proc/cpuinfo
 }
 
+# For prepare_guest. A guest that is alone has no use for virtio-net.
+add_network_card()
+{
+	local card=$nic,addr=0x10,romfile=,mac=52:54:00:00:00:01 listens=on
+
+	[[ ${link_role:-} != client ]] || card=${card%1}2 listens=off
+	if [[ ${link_role:-} == @(server|client) ]]; then
+		devices+=(-device "$card,netdev=link" -netdev
+			"stream,id=link,server=$listens,addr.type=unix,addr.path=${link_socket:?}")
+	elif [[ $nic != virtio* ]]; then
+		devices+=(-device "$card")
+	fi
+}
+
+# target_of KERNEL/MACHINE[+MACHINE] ROLE: a pair's second machine is its client.
+target_of()
+{
+	local machines=${1#*/}
+
+	[[ $2 == client ]] && echo "${1%/*}/${machines#*+}" || echo "${1%+*}"
+}
+
 # prepare_guest KERNEL[/MACHINE] DIRECTORY JOB: sets the array qemu to a command
 # line, to which the caller adds serial ports. The first is the kernel's console;
 # the second is standard input and output for JOB, a command in the guest.
 #
 # machines/MACHINE.sh, if there is one, builds what that machine needs for the
-# kernel $name, and may change cpu, cpus, memory, options, devices, modules and
-# launcher.
+# kernel $name, and may change cpu, cpus, memory, options, devices, modules,
+# launcher, nic and fabric. The guest finds the last in $FABRIC.
+#
+# With $link_role and $link_socket, the guest's network card is wired to another
+# guest's. The "server" makes the socket, so it must start first.
 prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
 	local kernel rootfs accel cpu=${tcg_cpu:-qemu64} devices=() modules=() launcher=()
-	local cpus=${RDMAXX_CPUS:-2} memory=2G
+	local cpus=${RDMAXX_CPUS:-2} memory=2G nic=virtio-net-pci fabric=${1#*/}
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
 	# and under emulation another CPU can then run a stale breakpoint.
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1
@@ -59,6 +84,8 @@ prepare_guest()
 	rootfs=$("$top/scripts/guest/rootfs.sh")
 	# shellcheck source=/dev/null
 	[[ ! -e $machine ]] || . "$machine"
+	add_network_card
+	options+=("FABRIC=$fabric")
 	pack_payload "$name" "$kernel" "$2/payload.tar" "$3" "${modules[@]}"
 	accel=(-accel "tcg,thread=${tcg_threads:-multi}" -cpu "$cpu")
 	if kvm_works; then
@@ -72,15 +99,4 @@ prepare_guest()
 		-drive "file=$rootfs/disk,format=raw,if=virtio,snapshot=on"
 		-drive "file=$2/payload.tar,format=raw,if=virtio,readonly=on")
 	[[ ! -e $kernel/initrd ]] || qemu+=(-initrd "$kernel/initrd")
-}
-
-# link_guest server|client SOCKET: adds a network card, wired to the other guest.
-# The server makes the socket, so it must start first.
-link_guest()
-{
-	local listens=off mac=02
-
-	[[ $1 != server ]] || listens=on mac=01
-	qemu+=(-netdev "stream,id=link,server=$listens,addr.type=unix,addr.path=$2"
-		-device "virtio-net-pci,netdev=link,romfile=,mac=52:54:00:00:00:$mac")
 }

@@ -39,6 +39,15 @@ skip()
 	echo "skipped $1" >&3
 }
 
+# tolerate wrong-remote-keys|all: for a scenario that provokes those faults of the
+# card, which would otherwise end the guest.
+tolerate()
+{
+	local -A levels=([wrong-remote-keys]=1 [all]=2)
+
+	[[ $fabric != mlx5 ]] || card tolerance "${levels[$1]}"
+}
+
 # lasting CI SOAK: prints the second if this is "make soak".
 lasting()
 {

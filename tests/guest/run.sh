@@ -1,14 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage, in a guest:
-#   run.sh [--soak] rxe|siw|FABRIC-MACHINE|MACHINE alone|server|client FILE...
+# Usage, in a guest: run.sh [--soak] alone|server|client FILE...
 # Runs scenarios, with their transcripts on the console. Tells the host
 # "start NAME", any "skipped REASON", "ok NAME" or "FAILED NAME", and at last "end".
 
 # shellcheck disable=SC2034 # for the scenarios
 [[ $1 != --soak ]] || { soak=yes; shift; }
-fabric=${1%-*} role=$2
-shift 2
+role=$1
+shift
 exec 3>&1 >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
@@ -16,7 +15,7 @@ exec 3>&1 >/dev/console 2>&1 </dev/null
 # Other machines have no RDMA device, and so no use for NFS.
 has_fabric()
 {
-	[[ $fabric == @(rxe|siw) ]]
+	[[ $fabric == @(mlx5|rxe|siw) ]]
 }
 
 # The connection manager picks a port without asking TCP, where siw then binds
@@ -30,16 +29,21 @@ reserve_source_ports()
 	echo 61000 65535 >/proc/sys/net/ipv4/ip_local_port_range
 }
 
+# It acts on a doorbell only after the driver has gone on, as a real one does.
+settle_card()
+{
+	[[ $fabric == mlx5 ]] || return 0
+	card link 1
+	card loss 0
+	card delay_us 50
+	card tolerance 0
+}
+
 set_up()
 {
 	has_fabric || return 0
-	case $role in
-	alone) add_local_device "$fabric" ;;
-	server | client)
-		modprobe virtio_net
-		add_device "$fabric" eth0 "$([[ $role == server ]] && echo 1 || echo 2)"
-		;;
-	esac
+	join_network "$role"
+	settle_card
 	[[ $role == client ]] || start_daemons
 	[[ $fabric != siw ]] || reserve_source_ports
 }
@@ -57,6 +61,7 @@ clean_up()
 	unload svcrdma
 	unload rpcrdma
 	rm -rf "${export_dir:?}"/*
+	settle_card
 }
 
 scenario()
@@ -86,6 +91,7 @@ step()
 	((status == 0)) && echo "ok $name" >&3 || echo "FAILED $name" >&3
 }
 
+[[ $role != client ]] || host=2
 step boot set_up
 for file; do
 	step "$(basename "$file" .sh)" scenario "$file"

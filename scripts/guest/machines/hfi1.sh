@@ -2,12 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154,SC2168 # the variables are prepare_guest's
 # A machine with the model of an hfi1, behind an IOMMU.
 
-mkdir -p "$top/build/logs"
-(
-	flock 9
-	MAKEFLAGS='' logged "$top/build/logs/hfi1.log" make -C "$top" \
-		-f tests/Makefile -j"$(nproc)" build/model/hfi1-model build/peer/hfi1-psm2
-) 9>"$top/build/model.lock"
+build_for_tests build/model/hfi1-model build/peer/hfi1-psm2
 
 local RDMAXX_KVM=0 # the model has run only under emulation
 launcher=("$top/build/model/hfi1-model")

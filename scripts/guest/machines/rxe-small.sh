@@ -3,3 +3,4 @@
 # Soft RoCE on a machine with more CPUs than memory.
 
 cpus=4 memory=512M
+fabric=rxe
