@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Buffers that stay mapped, and the Sends and Receives that use them. */
+#include <linux/slab.h>
+
 #include "faults.h"
 #include "qp.h"
 
 static enum dma_data_direction rdmaxx_direction(const struct rdmaxx_dma *dma)
 {
 	return dma->to_device ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+}
+
+void *rdmaxx_dma_alloc(struct rdmaxx_qp *qp, u32 size)
+{
+	if (rdmaxx_should_fail())
+		return NULL;
+	return kmalloc_node(size, GFP_KERNEL | __GFP_NOWARN,
+			    ibdev_to_node(qp->id->device));
 }
 
 bool rdmaxx_dma_map(struct rdmaxx_qp *qp, struct rdmaxx_dma *dma, void *buffer)

@@ -2,15 +2,6 @@
 /* Asking a peer's device whether it is there, without its software's help. */
 #include "qp.h"
 
-bool rdmaxx_qp_may_read(struct rdmaxx_qp *qp)
-{
-	struct ib_qp_init_attr init;
-	struct ib_qp_attr attr = {};
-
-	return !ib_query_qp(qp->id->qp, &attr, IB_QP_MAX_QP_RD_ATOMIC, &init) &&
-	       attr.max_rd_atomic;
-}
-
 bool rdmaxx_post_probe(struct rdmaxx_qp *qp, bool read, void *cookie)
 {
 	/* iWARP wants one sink for a Read, even an empty one. */
@@ -19,6 +10,8 @@ bool rdmaxx_post_probe(struct rdmaxx_qp *qp, bool read, void *cookie)
 		.wr.opcode = read ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
 		.wr.sg_list = &sink,
 		.wr.num_sge = read,
+		/* It should go unchecked, but iWARP's drivers all avoid 0. */
+		.rkey = 1,
 	};
 	struct rdmaxx_chain chain = {};
 

@@ -22,65 +22,13 @@ const char *rdmaxx_status_text(u32 status)
 	}
 }
 
-struct ib_device *rdmaxx_device_of(const struct rdmaxx_endpoint *endpoint)
-{
-	return endpoint->id->device;
-}
-
-static enum rdmaxx_driver rdmaxx_driver_of(const struct ib_device *device)
-{
-	switch (device->ops.driver_id) {
-	case RDMA_DRIVER_RXE:
-		return RDMAXX_DRIVER_RXE;
-	default:
-		return RDMAXX_DRIVER_OTHER;
-	}
-}
-
-void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
-			 struct rdmaxx_device_limits *limits)
-{
-	const struct rdma_cm_id *id = endpoint->id;
-	const struct ib_device_attr *attrs = &id->device->attrs;
-
-	*limits = (struct rdmaxx_device_limits){
-		.queue_depth = attrs->max_qp_wr,
-		.completions = attrs->max_cqe,
-		.send_sges = attrs->max_send_sge,
-		.read_sges = attrs->max_sge_rd,
-		.reads_in_flight = attrs->max_qp_init_rd_atom,
-		.peer_reads = attrs->max_qp_rd_atom,
-		.region_pages = attrs->max_fast_reg_page_list_len,
-		.vectors = id->device->num_comp_vectors,
-		.driver = rdmaxx_driver_of(id->device),
-		.read_needs_region =
-			rdma_protocol_iwarp(id->device, id->port_num),
-		.can_invalidate = attrs->device_cap_flags &
-				  IB_DEVICE_MEM_MGT_EXTENSIONS,
-	};
-	rdmaxx_shrink_device(limits);
-}
-
-struct ib_pd *rdmaxx_pd_create(struct ib_device *device)
-{
-	struct ib_pd *pd;
-
-	if (rdmaxx_should_fail())
-		return NULL;
-	pd = ib_alloc_pd(device, 0);
-	return IS_ERR(pd) ? NULL : pd;
-}
-
-void rdmaxx_pd_destroy(struct ib_pd *pd)
-{
-	ib_dealloc_pd(pd);
-}
-
 static void rdmaxx_on_completion(struct ib_cq *cq, void *context)
 {
-	struct rdmaxx_endpoint *endpoint = context;
+	struct rdmaxx_cq *queue = context;
 
-	endpoint->completed(endpoint);
+	/* Whoever is woken must see this. Pairs with rdmaxx_arm(). */
+	smp_store_mb(queue->armed, false);
+	queue->endpoint->completed(queue->endpoint);
 }
 
 static void rdmaxx_on_event(struct ib_event *event, void *context)
@@ -100,6 +48,13 @@ static void rdmaxx_on_event(struct ib_event *event, void *context)
 	}
 }
 
+static void rdmaxx_on_cq_event(struct ib_event *event, void *context)
+{
+	struct rdmaxx_cq *queue = context;
+
+	rdmaxx_on_event(event, queue->endpoint);
+}
+
 static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
 			     struct rdmaxx_endpoint *endpoint, u32 entries,
 			     u32 vector)
@@ -113,8 +68,10 @@ static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
 
 	if (rdmaxx_should_fail())
 		return false;
-	cq = ib_create_cq(device, rdmaxx_on_completion, rdmaxx_on_event,
-			  endpoint, &attr);
+	queue->endpoint = endpoint;
+	queue->armed = false;
+	cq = ib_create_cq(device, rdmaxx_on_completion, rdmaxx_on_cq_event,
+			  queue, &attr);
 	if (!IS_ERR(cq))
 		queue->cq = cq;
 	return queue->cq;
@@ -205,6 +162,15 @@ int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
 	return rdma_connect(qp->id, &kernels);
 }
 
+void rdmaxx_qp_abort(struct rdmaxx_qp *qp)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	/* It fails only for one that has ended already. */
+	if (qp->id->qp)
+		ib_modify_qp(qp->id->qp, &attr, IB_QP_STATE);
+}
+
 /* No drain: the engine knows what it posted, and a drain can wait for ever. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp)
 {
@@ -253,7 +219,8 @@ static bool rdmaxx_arm(struct rdmaxx_cq *queue)
 {
 	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
 
-	return ib_req_notify_cq(queue->cq, flags) <= 0;
+	return xchg(&queue->armed, true) ||
+	       ib_req_notify_cq(queue->cq, flags) <= 0;
 }
 
 u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)

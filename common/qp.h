@@ -8,6 +8,8 @@
 
 #include <rdmaxx/verbs.h>
 
+#include "page_size.h"
+
 /* The hooks can run in a hard interrupt, until rdmaxx_qp_destroy() returns. */
 struct rdmaxx_endpoint {
 	struct rdma_cm_id *id;
@@ -31,6 +33,8 @@ const char *rdmaxx_status_text(u32 status);
 
 struct rdmaxx_cq {
 	struct ib_cq *cq;
+	struct rdmaxx_endpoint *endpoint;
+	u32 armed; /* and its event has not come */
 	struct ib_wc wcs[RDMAXX_POLL_BATCH];
 };
 
@@ -40,6 +44,11 @@ struct rdmaxx_qp {
 	struct rdmaxx_cq main;
 	struct rdmaxx_cq sends; /* its cq is NULL unless they are split */
 };
+
+static inline u32 rdmaxx_region_page_size(const struct ib_device *device)
+{
+	return rdmaxx_fit_page_size(device->attrs.page_size_cap, PAGE_SIZE);
+}
 
 static inline void rdmaxx_chain_append(struct rdmaxx_chain *chain,
 				       struct ib_send_wr *wr, void *cookie)

@@ -10,6 +10,7 @@
 struct rdmaxx_region {
 	struct ib_device *device;
 	struct sg_table table;
+	u32 page_size; /* the device's */
 	u32 fragments;
 	enum dma_data_direction direction;
 	u32 device_key; /* the last that was registered */
@@ -27,11 +28,11 @@ struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
 		return NULL;
 	if (sg_alloc_table(&region->table, pages, gfp))
 		goto free;
-	region->registration.mr =
-		ib_alloc_mr(qp->pd, IB_MR_TYPE_MEM_REG, pages);
-	if (IS_ERR(region->registration.mr))
+	region->registration.mr = rdmaxx_mr_create(qp, pages);
+	if (!region->registration.mr)
 		goto free_table;
 	region->device = qp->id->device;
+	region->page_size = rdmaxx_region_page_size(region->device);
 	region->device_key = region->registration.mr->rkey;
 	region->fence.opcode = IB_WR_LOCAL_INV;
 	region->registration.wr.opcode = IB_WR_REG_MR;
@@ -47,7 +48,8 @@ free:
 
 void rdmaxx_region_destroy(struct rdmaxx_region *region)
 {
-	ib_dereg_mr(region->registration.mr);
+	if (region->registration.mr)
+		rdmaxx_mr_destroy(region->registration.mr);
 	sg_free_table(&region->table);
 	kfree(region);
 }
@@ -83,7 +85,7 @@ bool rdmaxx_region_map(struct rdmaxx_region *region,
 	if (count <= 0)
 		return false;
 	/* Bounce buffers can leave gaps, which a region cannot describe. */
-	if (ib_map_mr_sg(mr, sg, count, NULL, PAGE_SIZE) != count ||
+	if (ib_map_mr_sg(mr, sg, count, NULL, region->page_size) != count ||
 	    offset_in_page(mr->iova) != extent->offset) {
 		rdmaxx_region_unmap(region);
 		return false;
@@ -95,6 +97,14 @@ bool rdmaxx_region_map(struct rdmaxx_region *region,
 		remote->read ? IB_ACCESS_REMOTE_READ :
 			       IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
 	region->invalidation.ex.invalidate_rkey = mr->rkey;
+	return true;
+}
+
+bool rdmaxx_region_revoke(struct rdmaxx_region *region)
+{
+	if (ib_dereg_mr(region->registration.mr))
+		return false;
+	region->registration.mr = NULL;
 	return true;
 }
 

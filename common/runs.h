@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/scatterlist.h>
 
+#include <compat/dma.h>
 #include <rdmaxx/verbs.h>
 
 /* How many of @count pages, from the first, lie in order in one run. */
@@ -37,6 +38,7 @@ static __always_inline u32 rdmaxx_take_fragments(struct scatterlist *sg,
 	u32 covered;
 
 	do {
+		compat_sg_clear_dma_flags(next);
 		if (merge && page != last && page[1] == page[0] + 1) {
 			u32 count = rdmaxx_run_pages(page, last - page + 1);
 

@@ -74,8 +74,9 @@ bool rdmaxx_rw_map(struct rdmaxx_rw *rw, const struct rdmaxx_remote *remote)
 
 	if (rdmaxx_should_fail())
 		return false;
-	count = ib_dma_map_sg(rw->qp->id->device, rw->sg, rw->fragments,
-			      direction);
+	/* A peer's segments may be as short as a byte, and lie side by side. */
+	count = ib_dma_map_sg_attrs(rw->qp->id->device, rw->sg, rw->fragments,
+				    direction, COMPAT_DMA_ATTR_SHARED_LINES);
 	if (count <= 0)
 		return false;
 	rw->mapped = direction;
@@ -91,27 +92,13 @@ bool rdmaxx_rw_map(struct rdmaxx_rw *rw, const struct rdmaxx_remote *remote)
 	return true;
 }
 
-struct ib_mr *rdmaxx_mr_create(struct rdmaxx_qp *qp, u32 pages)
-{
-	struct ib_mr *mr;
-
-	if (rdmaxx_should_fail() || rdmaxx_out_of_regions(qp->pd))
-		return NULL;
-	mr = ib_alloc_mr(qp->pd, IB_MR_TYPE_MEM_REG, pages);
-	return IS_ERR(mr) ? NULL : mr;
-}
-
-void rdmaxx_mr_destroy(struct ib_mr *mr)
-{
-	ib_dereg_mr(mr);
-}
-
 bool rdmaxx_rw_register(struct rdmaxx_rw *rw, struct ib_mr *mr)
 {
+	const u32 page_size = rdmaxx_region_page_size(mr->device);
 	struct ib_send_wr *wr = &rw->rdma.wr;
 
 	if (rdmaxx_should_fail() || ib_map_mr_sg(mr, rw->sg, wr->num_sge, NULL,
-						 PAGE_SIZE) != wr->num_sge)
+						 page_size) != wr->num_sge)
 		return false;
 	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->lkey));
 	rw->registration = (struct ib_reg_wr){
@@ -130,8 +117,8 @@ bool rdmaxx_rw_register(struct rdmaxx_rw *rw, struct ib_mr *mr)
 void rdmaxx_rw_reset(struct rdmaxx_rw *rw)
 {
 	if (rw->mapped != DMA_NONE)
-		ib_dma_unmap_sg(rw->qp->id->device, rw->sg, rw->fragments,
-				rw->mapped);
+		ib_dma_unmap_sg_attrs(rw->qp->id->device, rw->sg, rw->fragments,
+				      rw->mapped, COMPAT_DMA_ATTR_SHARED_LINES);
 	rw->mapped = DMA_NONE;
 	for (; rw->held; rw->held &= rw->held - 1)
 		put_page(sg_page(&rw->sg[__ffs(rw->held)]));

@@ -15,13 +15,17 @@ constexpr rdmaxx_device_limits roomy = {
 	.completions = 65536,
 	.send_sges = 64,
 	.read_sges = 30,
+	.fast_read_sges = 0,
 	.reads_in_flight = 16,
 	.peer_reads = 16,
 	.region_pages = 256,
 	.vectors = 1,
+	.local_cpus = 0,
 	.driver = RDMAXX_DRIVER_OTHER,
 	.read_needs_region = false,
 	.can_invalidate = true,
+	.mapping_merges = false,
+	.mapping_bounces = false,
 };
 constexpr svcrdma_request plain = { nullptr, 1 << 20, 64,  4096, 0,
 				    4,	     0,	      128, false };

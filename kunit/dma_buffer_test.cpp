@@ -12,6 +12,11 @@ struct rdmaxx_qp {
 	u32 synced;
 };
 
+void *rdmaxx_dma_alloc(rdmaxx_qp *, u32 size)
+{
+	return rdmaxx_alloc(size);
+}
+
 bool rdmaxx_dma_map(rdmaxx_qp *qp, rdmaxx_dma *dma, void *)
 {
 	qp->mapped += qp->refuses ? 0 : dma->length;

@@ -2,6 +2,7 @@
 /* Runs depend on where real pages lie, so this suite is C. */
 #include <kunit/test.h>
 
+#include <common/page_size.h>
 #include <common/runs.h>
 
 #define P PAGE_SIZE
@@ -61,8 +62,40 @@ static void fragments_cover_the_extent(struct kunit *test)
 	__free_pages(block, BLOCK_ORDER);
 }
 
+static void a_reused_entry_forgets_that_it_was_bounced(struct kunit *test)
+{
+#ifdef CONFIG_NEED_SG_DMA_FLAGS
+	struct page *pages[] = { ZERO_PAGE(0), ZERO_PAGE(0) };
+	struct rdmaxx_extent extent = { pages, 0, 2 * P };
+	struct scatterlist sg[2];
+
+	sg_init_table(sg, 2);
+	sg_dma_mark_swiotlb(&sg[0]);
+	sg_dma_mark_swiotlb(&sg[1]);
+	KUNIT_ASSERT_EQ(test, rdmaxx_take_fragments(sg, 2, &extent, true), 2);
+	KUNIT_EXPECT_FALSE(test, sg_dma_is_swiotlb(&sg[0]));
+	KUNIT_EXPECT_FALSE(test, sg_dma_is_swiotlb(&sg[1]));
+#else
+	kunit_skip(test, "this kernel's scatterlists have no DMA flags");
+#endif
+}
+
+static void regions_use_a_page_size_that_the_device_has(struct kunit *test)
+{
+	const u64 irdma = SZ_4K | SZ_2M | SZ_1G, mlx5 = ~0xfffULL;
+
+	KUNIT_EXPECT_EQ(test, rdmaxx_fit_page_size(irdma, SZ_4K), SZ_4K);
+	KUNIT_EXPECT_EQ(test, rdmaxx_fit_page_size(irdma, SZ_64K), SZ_4K);
+	KUNIT_EXPECT_EQ(test, rdmaxx_fit_page_size(mlx5, SZ_64K), SZ_64K);
+	KUNIT_EXPECT_EQ(test, rdmaxx_fit_page_size(SZ_64K, SZ_4K), 0);
+	KUNIT_EXPECT_EQ(test, rdmaxx_fit_page_size(0, SZ_16K), SZ_16K);
+}
+
 static struct kunit_case cases[] = {
-	KUNIT_CASE_PARAM(fragments_cover_the_extent, runs_gen_params), {}
+	KUNIT_CASE_PARAM(fragments_cover_the_extent, runs_gen_params),
+	KUNIT_CASE(a_reused_entry_forgets_that_it_was_bounced),
+	KUNIT_CASE(regions_use_a_page_size_that_the_device_has),
+	{}
 };
 
 static struct kunit_suite suite = { .name = "runs", .test_cases = cases };

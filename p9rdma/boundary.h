@@ -113,6 +113,9 @@ struct p9rdma_cm_event {
 	enum p9rdma_cm_kind kind;
 	int status; /* a negative errno, with P9RDMA_CM_ERROR */
 	u8 private_data_len;
+	/* With P9RDMA_ESTABLISHED, as the driver gives them. */
+	u8 responder_resources;
+	u8 initiator_depth;
 };
 
 static_assert(sizeof(struct p9rdma_cm_event) <= sizeof(void *) + 16);

@@ -51,6 +51,10 @@ int hfi1_user_exp_rcv_init(struct hfi1_filedata *fd,
 		config.events = dd->events + uctxt_offset(uctxt) + fd->subctxt;
 	config.quota = quota_of(fd, uctxt);
 	dma_set_max_seg_size(config.dev, SZ_2M);
+	/* The driver claims 64 bits, and an IOMMU would use them. An entry has 48. */
+	if (dma_get_mask(config.dev) > DMA_BIT_MASK(48) &&
+	    dma_set_mask(config.dev, DMA_BIT_MASK(48)))
+		return -EIO;
 
 	rcv = hfi1_exp_rcv_open(&config);
 	if (IS_ERR(rcv))

@@ -8,10 +8,15 @@
 namespace rdmaxx
 {
 
-/* The interrupt vector for the device's @nth connection. */
+/*
+ * The interrupt vector for the device's @nth connection. Drivers give their first
+ * vectors to the CPUs of their own node, one each.
+ */
 constexpr u32 choose_vector(const rdmaxx_device_limits &device, u32 nth)
 {
-	return nth % device.vectors;
+	return nth % (device.local_cpus ?
+			      min(device.vectors, device.local_cpus) :
+			      device.vectors);
 }
 
 } // namespace rdmaxx

@@ -20,11 +20,13 @@ public:
 	/* May sleep. Fails with no_memory or dma_map. */
 	Error init(rdmaxx_qp *qp, u32 size, Use use)
 	{
-		bytes_ = TRY(Array<u8>::make_unset(size));
+		memory_.reset(static_cast<u8 *>(rdmaxx_dma_alloc(qp, size)));
+		if (!memory_)
+			return Error::no_memory;
 		dma_ = { .address = 0,
 			 .length = size,
 			 .to_device = use == for_sends };
-		if (!rdmaxx_dma_map(qp, &dma_, bytes_.span().data()))
+		if (!rdmaxx_dma_map(qp, &dma_, memory_.get()))
 			return Error::dma_map;
 		qp_ = qp;
 		return Error::none;
@@ -40,7 +42,8 @@ public:
 	/* The first @length bytes, for the CPU until the buffer is posted. */
 	Result<Bytes> claim(u32 length)
 	{
-		const Bytes bytes = TRY(bytes_.span().slice(0, length));
+		const Bytes bytes =
+			TRY(Bytes(memory_.get(), dma_.length).slice(0, length));
 
 		if (length)
 			rdmaxx_dma_for_cpu(qp_, &dma_, length);
@@ -53,7 +56,7 @@ public:
 	}
 
 private:
-	Array<u8> bytes_;
+	Box<u8> memory_;
 	rdmaxx_dma dma_{};
 	rdmaxx_qp *qp_ = nullptr;
 };

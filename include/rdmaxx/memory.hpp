@@ -31,16 +31,6 @@ template <typename T> class Array {
 public:
 	static Result<Array> make(size_t size)
 	{
-		Array array = TRY(make_unset(size));
-
-		for (T &item : array.items_)
-			new (&item) T{};
-		return array;
-	}
-
-	/* For plain data that is always written before it is read. */
-	static Result<Array> make_unset(size_t size)
-	{
 		size_t bytes;
 
 		// NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
@@ -53,6 +43,8 @@ public:
 		if (!items)
 			return Error::no_memory;
 		array.items_ = { items, size };
+		for (T &item : array.items_)
+			new (&item) T{};
 		return array;
 	}
 

@@ -25,6 +25,9 @@ struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 enum rdmaxx_driver {
 	RDMAXX_DRIVER_OTHER,
 	RDMAXX_DRIVER_RXE,
+	RDMAXX_DRIVER_HNS,
+	RDMAXX_DRIVER_CXGB4,
+	RDMAXX_DRIVER_ERDMA,
 };
 
 struct rdmaxx_device_limits {
@@ -32,16 +35,20 @@ struct rdmaxx_device_limits {
 	u32 completions;
 	u32 send_sges;
 	u32 read_sges;
+	u32 fast_read_sges; /* a Read with more is slow; 0 if none is */
 	u32 reads_in_flight; /* that we issue */
 	u32 peer_reads; /* in flight, that we answer */
-	u32 region_pages;
+	u32 region_pages; /* of our size; 0 if it has no size that fits them */
 	u32 vectors; /* of completion interrupts */
+	u32 local_cpus; /* on its NUMA node; 0 if that is not known */
 	enum rdmaxx_driver driver;
 	bool read_needs_region; /* iWARP: a Read's sink must be registered */
 	bool can_invalidate;
+	bool mapping_merges; /* an IOMMU joins scattered pages */
+	bool mapping_bounces; /* part of a page may lose its offset in it */
 };
 
-static_assert(sizeof(struct rdmaxx_device_limits) == 40);
+static_assert(sizeof(struct rdmaxx_device_limits) == 48);
 
 struct rdmaxx_qp_size {
 	u32 send_depth;
@@ -82,6 +89,11 @@ RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 /* May sleep. 0, or an errno; the outcome comes as a connection event. */
 RDMAXX_MUST_CHECK int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
 					const struct rdmaxx_conn_param *param);
+/*
+ * May sleep. Fails a queue pair that was connected. On iWARP this must come
+ * before it is stopped, or the card waits for the peer to close its side.
+ */
+void rdmaxx_qp_abort(struct rdmaxx_qp *qp);
 /* May sleep. Disconnects; afterwards the device touches none of our memory. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp);
 /* May sleep. Stops first, if need be. Every mapping and rw must be gone. */
@@ -113,13 +125,19 @@ static_assert(sizeof(struct rdmaxx_completion) <= sizeof(void *) + 24);
 
 /* One caller at a time. Returns how many of RDMAXX_POLL_BATCH it filled. */
 u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
-/* Asks for the next completion's event. False if one may have slipped past. */
+/*
+ * Asks for the next completion's event. False if one may have slipped past.
+ * It costs no doorbell while an earlier request still stands.
+ */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm(struct rdmaxx_qp *qp);
 /* The same two, for the Send Queue's own completion queue. */
 u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp);
 
-/* A buffer from rdmaxx_alloc() that stays mapped between messages. */
+/* As rdmaxx_alloc(), but on the device's NUMA node. */
+RDMAXX_MUST_CHECK void *rdmaxx_dma_alloc(struct rdmaxx_qp *qp, u32 size);
+
+/* A buffer from there, which stays mapped between messages. */
 struct rdmaxx_dma {
 	u64 address;
 	u32 length;
@@ -230,6 +248,11 @@ u32 rdmaxx_region_key(const struct rdmaxx_region *region);
 RDMAXX_MUST_CHECK bool rdmaxx_region_map(struct rdmaxx_region *region,
 					 const struct rdmaxx_extent *extent,
 					 const struct rdmaxx_remote *remote);
+/*
+ * May sleep. Closes a region to the peer for good, without a work request. It
+ * can then only be unmapped and destroyed.
+ */
+RDMAXX_MUST_CHECK bool rdmaxx_region_revoke(struct rdmaxx_region *region);
 /* For a mapped region that the peer cannot reach. */
 void rdmaxx_region_unmap(struct rdmaxx_region *region);
 /* Invalidates the key that the region had last, after all earlier work is done. */
@@ -241,8 +264,6 @@ void rdmaxx_chain_register(struct rdmaxx_chain *chain,
 void rdmaxx_chain_invalidate(struct rdmaxx_chain *chain,
 			     struct rdmaxx_region *region, void *cookie);
 
-/* May sleep. Whether the connected peer lets us issue RDMA Reads. */
-bool rdmaxx_qp_may_read(struct rdmaxx_qp *qp);
 /* Posts a Read or a Write of no bytes, which the peer's device answers. */
 RDMAXX_MUST_CHECK bool rdmaxx_post_probe(struct rdmaxx_qp *qp, bool read,
 					 void *cookie);

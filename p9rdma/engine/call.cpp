@@ -33,6 +33,7 @@ public:
 private:
 	Error take_slot();
 	Error place();
+	Error map();
 	Error write_message();
 	Error write_transfer(ConstBytes &in, Bytes &out);
 	Error copy_data(Bytes data);
@@ -145,9 +146,20 @@ Error Call::place()
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
 
+	const Error error = map();
+
+	if (error != Error::registration || !placement.is_zero_copy())
+		return error;
+	/* The device may yet take whole pages. */
+	CHECK(placement.bounce(call_, server_reads()));
+	return map();
+}
+
+Error Call::map()
+{
 	const Lock lock(trans_);
 
-	return connection_.is_up() ? placement.map(server_reads()) :
+	return connection_.is_up() ? slot_->placement.map(server_reads()) :
 				     Error::link_failed;
 }
 

@@ -114,6 +114,20 @@ Error Connection::on_receive(const rdmaxx_completion &completion)
 	return advance(*slot);
 }
 
+Error Connection::on_done(const Work &work)
+{
+	if (work.kind == Work::probe)
+		watchdog_.note_probe_answered();
+	if (!work.awaited)
+		return Error::none;
+	if (work.revokes)
+		CHECK(work.slot->placement.revoke());
+	work.slot->exchange.awaited--;
+	if (work.kind == Work::close)
+		work.slot->exchange.access = Access::closed;
+	return advance(*work.slot);
+}
+
 Error Connection::on_send(const rdmaxx_completion &completion)
 {
 	BoxList<Work> done;
@@ -123,14 +137,7 @@ Error Connection::on_send(const rdmaxx_completion &completion)
 		const Work work = *entry;
 
 		sender_.recycle(move(entry));
-		if (work.kind == Work::probe)
-			watchdog_.note_probe_answered();
-		if (!work.awaited)
-			continue;
-		work.slot->exchange.awaited--;
-		if (work.kind == Work::close)
-			work.slot->exchange.access = Access::closed;
-		CHECK(advance(*work.slot));
+		CHECK(on_done(work));
 	}
 	return Error::none;
 }

@@ -17,13 +17,31 @@ constexpr u32 max_region_pages = P9RDMA_MAX_DATA / RDMAXX_PAGE_SIZE + 1;
 constexpr u32 spare_send_slots = 16;
 
 /* Fabrics pad private data, and a plain 9P server may send its own. */
-Result<PrivateData> read_answer(ConstBytes answer)
+Result<PrivateData> read_answer(const p9rdma_cm_event &event)
 {
+	ConstBytes answer(event.private_data,
+			  event.private_data ? event.private_data_len : 0);
 	const PrivateData data = TRY(decode<PrivateData>(answer));
 
 	if (data.magic.get() != PrivateData::answer)
 		return Error::version;
 	return data;
+}
+
+/*
+ * Only the handshake says whether the server answers Reads: asked about the queue
+ * pair, iWARP's drivers give 0 or the depth of the other direction.
+ */
+bool grants_reads(rdmaxx_driver driver, const p9rdma_cm_event &established)
+{
+	switch (driver) {
+	case RDMAXX_DRIVER_CXGB4: /* it gives the depths from our side */
+		return established.initiator_depth;
+	case RDMAXX_DRIVER_ERDMA: /* it gives none, and known servers grant one */
+		return true;
+	default:
+		return established.responder_resources;
+	}
 }
 
 } // namespace
@@ -59,20 +77,25 @@ Result<ConnParams> propose_params(const p9rdma_options &options,
 		params.region_pages =
 			min(device.region_pages, max_region_pages);
 	params.peer_reads = device.peer_reads;
+	params.driver = device.driver;
 	params.iwarp = device.read_needs_region;
 	/*
 	 * When rxe resends after a loss, it repeats any registration queued behind
 	 * the lost packet, and fails the queue pair because the region is in use.
 	 */
 	params.fences_registrations = device.driver == RDMAXX_DRIVER_RXE;
+	/* hns claims the operation, and refuses it with a kernel warning. */
+	params.invalidates_locally = device.driver != RDMAXX_DRIVER_HNS;
 	return params;
 }
 
 Error settle_params(ConnParams &params, const p9rdma_options &options,
-		    ConstBytes answer)
+		    const p9rdma_cm_event &established)
 {
-	Result<PrivateData> data = read_answer(answer);
+	Result<PrivateData> data = read_answer(established);
 
+	params.may_read = params.iwarp &&
+			  grants_reads(params.driver, established);
 	params.extended = params.region_pages && data.error() == Error::none;
 	if (!params.extended) {
 		params.credits = options.legacy_requests;
@@ -92,9 +115,9 @@ Error settle_params(ConnParams &params, const p9rdma_options &options,
 	return Error::none;
 }
 
-Error reason_for_rejection(ConstBytes answer)
+Error reason_for_rejection(const p9rdma_cm_event &rejected)
 {
-	switch (read_answer(answer).value().refusal) {
+	switch (read_answer(rejected).value().refusal) {
 	case PrivateData::none:
 		return Error::refused;
 	case PrivateData::address:

@@ -14,11 +14,14 @@ struct ConnParams {
 	u32 window = 0; /* requests in flight */
 	u32 region_pages = 0; /* 0 if the extension is not offered */
 	u32 peer_reads = 0; /* that the device can answer at once */
+	rdmaxx_driver driver = RDMAXX_DRIVER_OTHER;
 	bool iwarp = false;
 	bool fences_registrations = false;
+	bool invalidates_locally = false;
 
 	/* Settled by the server's answer. */
 	bool extended = false;
+	bool may_read = false; /* on iWARP, for the probe */
 	u32 credits = 0;
 	u32 msize = 0;
 	u32 buffer_size = 0; /* for a Send, and for a Receive */
@@ -27,10 +30,8 @@ struct ConnParams {
 Error check_options(const p9rdma_options &options);
 Result<ConnParams> propose_params(const p9rdma_options &options,
 				  const rdmaxx_device_limits &device);
-/* @answer is the private data of the server's acceptance, if any. */
 Error settle_params(ConnParams &params, const p9rdma_options &options,
-		    ConstBytes answer);
-/* @answer is the private data of its rejection. */
-Error reason_for_rejection(ConstBytes answer);
+		    const p9rdma_cm_event &established);
+Error reason_for_rejection(const p9rdma_cm_event &rejected);
 
 } // namespace p9rdma

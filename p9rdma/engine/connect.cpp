@@ -139,14 +139,14 @@ private:
 	u64 deadline_ms_;
 };
 
-void progress(Transport &trans, Event event, ConstBytes answer)
+void progress(Transport &trans, Event event, const p9rdma_cm_event &from)
 {
 	Connection &connection = trans.connection;
 
 	if (next_state(connection.state(), event) == connection.state())
 		return;
 	if (event == Event::established)
-		fail_on(trans, connection.establish(trans.options, answer));
+		fail_on(trans, connection.establish(trans.options, from));
 	connection.step(event);
 	p9rdma_complete(trans.cm_done);
 }
@@ -170,20 +170,17 @@ int p9rdma_connect(p9_trans_rdma *trans)
 
 void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
 {
-	const ConstBytes answer(event->private_data,
-				event->private_data ? event->private_data_len :
-						      0);
 	const Lock lock(*trans);
 
 	switch (event->kind) {
 	case P9RDMA_ADDR_RESOLVED:
-		return progress(*trans, Event::addr_resolved, answer);
+		return progress(*trans, Event::addr_resolved, *event);
 	case P9RDMA_ROUTE_RESOLVED:
-		return progress(*trans, Event::route_resolved, answer);
+		return progress(*trans, Event::route_resolved, *event);
 	case P9RDMA_ESTABLISHED:
-		return progress(*trans, Event::established, answer);
+		return progress(*trans, Event::established, *event);
 	case P9RDMA_REJECTED:
-		return fail_on(*trans, reason_for_rejection(answer));
+		return fail_on(*trans, reason_for_rejection(*event));
 	case P9RDMA_CM_ERROR:
 		if (trans->connection.state() == State::init &&
 		    event->status == -RDMAXX_ETIMEDOUT)

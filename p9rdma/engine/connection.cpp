@@ -74,13 +74,14 @@ int Connection::connect()
 }
 
 /* With one slot made now, a mount can always go on when memory is short. */
-Error Connection::establish(const p9rdma_options &options, ConstBytes answer)
+Error Connection::establish(const p9rdma_options &options,
+			    const p9rdma_cm_event &event)
 {
-	CHECK(settle_params(params_, options, answer));
+	was_accepted_ = true;
+	CHECK(settle_params(params_, options, event));
 	credits_.open(params_.window, params_.credits);
 	CHECK(reserve());
-	watchdog_.start(params_,
-			params_.iwarp && rdmaxx_qp_may_read(qp_.get()));
+	watchdog_.start(params_);
 
 	const p9rdma_conn_info info = {
 		.msize = params_.msize,
@@ -90,7 +91,7 @@ Error Connection::establish(const p9rdma_options &options, ConstBytes answer)
 		.extended = params_.extended,
 		.msize_lowered = !params_.extended &&
 				 params_.msize < options.msize,
-		.reads_denied = params_.iwarp && !watchdog_.probes_by_read(),
+		.reads_denied = params_.iwarp && !params_.may_read,
 	};
 
 	p9rdma_note_connected(mount_, &info);
@@ -127,6 +128,8 @@ void Connection::fail(Error cause)
 
 void Connection::stop()
 {
+	if (was_accepted_ && params_.iwarp)
+		rdmaxx_qp_abort(qp_.get());
 	if (qp_)
 		rdmaxx_qp_stop(qp_.get());
 }

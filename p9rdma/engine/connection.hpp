@@ -59,8 +59,8 @@ public:
 	/* 0 or an errno. The outcome comes as an event. */
 	int connect();
 
-	/* @answer is the private data of the server's acceptance. */
-	Error establish(const p9rdma_options &options, ConstBytes answer);
+	Error establish(const p9rdma_options &options,
+			const p9rdma_cm_event &event);
 	void step(Event event);
 	/* Nothing more is posted, and the callers that have slots are woken. */
 	void fail(Error cause);
@@ -112,6 +112,7 @@ private:
 	Error on_reply(Slot &slot, ConstBytes message,
 		       const rdmaxx_completion &completion);
 	Error on_flushed(Exchange &exchange, const Header &header);
+	Error on_done(const Work &work);
 	Error on_send(const rdmaxx_completion &completion);
 	void free_slot(Slot &slot);
 	void wake_callers();
@@ -120,6 +121,7 @@ private:
 	State state_ = State::init;
 	Error cause_ = Error::none;
 	ConnParams params_;
+	bool was_accepted_ = false;
 
 	/* These three are gone once the state is closed. */
 	Handle<rdmaxx_endpoint, p9rdma_destroy_id> cm_id_;

@@ -31,13 +31,21 @@ Error Placement::prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages)
 	return Error::none;
 }
 
+/*
+ * The DMA API's own bounce buffers keep a whole page aligned, but not a part of
+ * one, which would leave a gap in the region. So ours are mapped whole.
+ */
 Error Placement::map(bool server_reads)
 {
+	rdmaxx_extent extent = extent_;
+
+	if (held_)
+		extent.length = held_ * page_size;
 	remote_ = { .address = region_base + extent_.offset,
 		    .key = (remote_.key & ~key_generation) |
 			   ((remote_.key + 1) & key_generation),
 		    .read = server_reads };
-	mapped_ = rdmaxx_region_map(region_.get(), &extent_, &remote_);
+	mapped_ = rdmaxx_region_map(region_.get(), &extent, &remote_);
 	return mapped_ ? Error::none : Error::registration;
 }
 
@@ -45,6 +53,15 @@ void Placement::unmap()
 {
 	if (take(mapped_))
 		rdmaxx_region_unmap(region_.get());
+}
+
+Error Placement::revoke()
+{
+	if (!rdmaxx_region_revoke(region_.get()))
+		return Error::registration;
+	unmap();
+	destroy_region();
+	return Error::none;
 }
 
 void Placement::destroy_region()
@@ -91,17 +108,18 @@ Error Placement::gather(p9rdma_call &call, u32 length, bool server_reads)
 	return bounce(call, server_reads);
 }
 
+/* A server may read the last page to its end, or not write what it claims to. */
 Error Placement::bounce(p9rdma_call &call, bool server_reads)
 {
-	const u32 count = divide_up(extent_.offset + extent_.length, page_size);
+	const u32 count = divide_up(extent_.length, page_size);
 
+	extent_.offset = 0;
 	for (page *&page : TRY(pages_.span().slice(0, count))) {
 		if (!rdmaxx_pages_alloc(&page, 1))
 			return Error::no_memory;
 		held_++;
 		p9rdma_count(mount_, p9rdma_stat_memory_bytes, page_size);
-		/* A server may claim to have written what it did not. */
-		if (!server_reads)
+		if (!server_reads || held_ == count)
 			__builtin_memset(rdmaxx_page_address(page), 0,
 					 page_size);
 	}
@@ -130,14 +148,11 @@ Error Placement::deliver(p9rdma_call &call, u32 length)
 
 Error Placement::copy(p9rdma_call &call, u32 length)
 {
-	u32 offset = extent_.offset;
-
 	p9rdma_data_rewind(&call);
 	for (page *page : TRY(pages_.span().slice(0, held_))) {
-		const u32 part = min(length, page_size - offset);
-		u8 *bytes = rdmaxx_page_address(page) + take(offset);
+		const u32 part = min(length, page_size);
 
-		if (!p9rdma_data_copy(&call, bytes, part))
+		if (!p9rdma_data_copy(&call, rdmaxx_page_address(page), part))
 			return Error::bad_buffer;
 		length -= part;
 	}

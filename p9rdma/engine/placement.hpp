@@ -22,11 +22,15 @@ public:
 	/* Under a new key. The region is then to be registered. */
 	Error map(bool server_reads);
 	void unmap();
+	/* Closes the region by giving it up. prepare() makes another. May sleep. */
+	Error revoke();
 	/* After unmap(), and before the queue pair is destroyed. May sleep. */
 	void destroy_region();
 
 	/* These may run without it. Finds room for up to @length bytes. */
 	Error gather(p9rdma_call &call, u32 length, bool server_reads);
+	/* Takes bounce pages for as much, in place of the caller's. */
+	Error bounce(p9rdma_call &call, bool server_reads);
 	/*
 	 * For a killed reader: whether the server may go on writing to the
 	 * pages after it has left. If so, they are held until clear().
@@ -64,7 +68,6 @@ public:
 
 private:
 	void use_callers_pages(p9rdma_call &call, u32 length);
-	Error bounce(p9rdma_call &call, bool server_reads);
 	Error copy(p9rdma_call &call, u32 length);
 	u32 capacity() const;
 
@@ -73,8 +76,8 @@ private:
 	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
 	rdmaxx_extent extent_{};
 	rdmaxx_remote remote_{};
-	u32 held_ =
-		0; /* from the first: bounce pages, or a dead caller's pages */
+	/* From the first: bounce pages, or a dead caller's pages. */
+	u32 held_ = 0;
 	bool mapped_ = false;
 };
 

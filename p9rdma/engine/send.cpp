@@ -139,7 +139,8 @@ Error Connection::check_link()
 	if (!probe)
 		return Error::none;
 	p9rdma_count(mount_, p9rdma_stat_probes, 1);
-	return sender_.submit_probe(watchdog_.probes_by_read());
+	/* iWARP completes a Write as soon as TCP has it, so there we read. */
+	return sender_.submit_probe(params_.may_read);
 }
 
 } // namespace p9rdma

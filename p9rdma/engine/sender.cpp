@@ -10,6 +10,7 @@ Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 	mount_ = mount;
 	qp_ = qp;
 	fences_ = params.fences_registrations;
+	invalidates_ = params.invalidates_locally;
 	queue_.set_depth(params.queues.send_depth);
 	return add_spares(params.queues.send_depth + 1);
 }
@@ -92,12 +93,31 @@ Error Sender::post_admitted()
 	return Error::none;
 }
 
+/*
+ * Without a Local Invalidate, an empty Write takes its place. Its completion says
+ * that the registration is behind us, so that the region can be given up.
+ */
+bool Sender::post_close(Work &work)
+{
+	rdmaxx_chain chain{};
+
+	if (invalidates_) {
+		rdmaxx_chain_invalidate(&chain, work.slot->placement.region(),
+					&work);
+		invalidates_ = rdmaxx_post_chain(qp_, &chain, nullptr);
+	}
+	work.revokes = !invalidates_;
+	return invalidates_ || rdmaxx_post_probe(qp_, false, &work);
+}
+
 bool Sender::post(Work &work)
 {
 	void *cookie = work.signalled ? &work : nullptr;
 
 	if (work.kind == Work::probe)
 		return rdmaxx_post_probe(qp_, work.is_read, cookie);
+	if (work.kind == Work::close)
+		return post_close(work);
 
 	Slot &slot = *work.slot;
 	rdmaxx_region *region = slot.placement.region();
@@ -105,8 +125,11 @@ bool Sender::post(Work &work)
 	rdmaxx_send send{};
 
 	send.cookie = cookie;
-	switch (work.kind) {
-	case Work::request:
+	if (work.kind == Work::flush) {
+		slot.exchange.flush = Phase::sent;
+		send.dma = slot.flush_message.dma();
+		send.length = sizeof(Flush);
+	} else {
 		if (slot.exchange.request.placed && fences_)
 			rdmaxx_chain_fence(&chain, region);
 		if (slot.exchange.request.placed)
@@ -114,17 +137,9 @@ bool Sender::post(Work &work)
 		slot.exchange.phase = Phase::sent;
 		send.dma = slot.message.dma();
 		send.length = slot.exchange.length;
-		break;
-	case Work::flush:
-		slot.exchange.flush = Phase::sent;
-		send.dma = slot.flush_message.dma();
-		send.length = sizeof(Flush);
-		break;
-	default:
-		rdmaxx_chain_invalidate(&chain, region, cookie);
 	}
 	p9rdma_count(mount_, p9rdma_stat_sent_bytes, send.length);
-	return rdmaxx_post_chain(qp_, &chain, send.dma ? &send : nullptr);
+	return rdmaxx_post_chain(qp_, &chain, &send);
 }
 
 } // namespace p9rdma

@@ -12,11 +12,10 @@ constexpr u32 give_up_after_ticks = 45;
 
 } // namespace
 
-void Watchdog::start(const ConnParams &params, bool may_read)
+void Watchdog::start(const ConnParams &params)
 {
-	by_read_ = params.iwarp && may_read;
 	/* A plain 9P server may have no Receive, which holds a probe up. */
-	timed_ = params.iwarp ? by_read_ : params.extended;
+	timed_ = params.iwarp ? params.may_read : params.extended;
 	/* siw overlooks what comes before its accept returns, until more comes. */
 	probe_early_ = params.iwarp;
 }

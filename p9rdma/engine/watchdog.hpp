@@ -12,8 +12,7 @@ namespace p9rdma
 
 class Watchdog {
 public:
-	/* iWARP completes a Write as soon as TCP has it, so there we need to read. */
-	void start(const ConnParams &params, bool may_read);
+	void start(const ConnParams &params);
 	/* Each second while requests are out. Whether to send a probe now. */
 	Result<bool> tick();
 
@@ -34,16 +33,10 @@ public:
 		probing_ = false;
 	}
 
-	bool probes_by_read() const
-	{
-		return by_read_;
-	}
-
 private:
 	u32 silent_ticks_ = 0;
 	bool probing_ = false;
 	bool probe_early_ = false;
-	bool by_read_ = false;
 	bool timed_ = false; /* the device will not give up by itself */
 };
 

@@ -38,6 +38,7 @@ struct p9rdma_mount {
 
 	struct work_struct unattended;
 	struct work_struct teardown;
+	struct work_struct discard; /* of a mount that never connected */
 	struct delayed_work tick;
 };
 

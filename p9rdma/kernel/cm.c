@@ -41,6 +41,8 @@ static int on_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		.status = event->status,
 		.private_data = event->param.conn.private_data,
 		.private_data_len = event->param.conn.private_data_len,
+		.responder_resources = event->param.conn.responder_resources,
+		.initiator_depth = event->param.conn.initiator_depth,
 	};
 
 	if (kind >= 0)

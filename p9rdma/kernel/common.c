@@ -2,6 +2,7 @@
 /* This module's copy of what it needs from common/. */
 #include <common/base.c>
 #include <common/broken.c>
+#include <common/device.c>
 #include <common/dma.c>
 #include <common/error.c>
 #include <common/probe.c>

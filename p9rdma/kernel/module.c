@@ -131,8 +131,8 @@ static void __exit p9rdma_exit(void)
 	if (is_drop_in)
 		v9fs_unregister_trans(&drop_in);
 	compat_netfs_stop_reporting();
-	rdmaxx_counters_unregister();
 	destroy_workqueue(p9rdma_wq);
+	rdmaxx_counters_unregister();
 }
 
 module_init(p9rdma_init);

@@ -90,6 +90,27 @@ static void free_mount(struct p9rdma_mount *mount)
 	kfree(mount);
 }
 
+static void destroy_engine(struct p9rdma_mount *mount)
+{
+	trace_rdmaxx_9p_close(mount);
+	p9rdma_unmount(mount->trans);
+	flush_work(&mount->teardown);
+	p9rdma_tear_down(mount->trans);
+	cancel_work_sync(&mount->unattended);
+	cancel_delayed_work_sync(&mount->tick);
+	p9rdma_destroy(mount->trans);
+}
+
+/* On iWARP this waits, unkillably, until the card gives its attempt up. */
+static void on_discard(struct work_struct *work)
+{
+	struct p9rdma_mount *mount =
+		container_of(work, struct p9rdma_mount, discard);
+
+	destroy_engine(mount);
+	free_mount(mount);
+}
+
 static struct p9rdma_mount *make_mount(struct p9_client *client,
 				       const struct compat_9p_mount *from)
 {
@@ -117,6 +138,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	INIT_LIST_HEAD(&mount->callers);
 	INIT_WORK(&mount->unattended, on_unattended);
 	INIT_WORK(&mount->teardown, on_teardown);
+	INIT_WORK(&mount->discard, on_discard);
 	INIT_DELAYED_WORK(&mount->tick, on_tick);
 
 	mount->source = kstrdup(from->source ?: "", GFP_KERNEL);
@@ -143,7 +165,9 @@ int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
 	client->status = Connected;
 	msize = p9rdma_connect(mount->trans);
 	if (msize < 0) {
-		p9rdma_close(client);
+		/* The engine has ended, and uses the client no more. */
+		client->trans = NULL;
+		queue_work(p9rdma_wq, &mount->discard);
 		return msize;
 	}
 	client->msize = msize;
@@ -156,14 +180,8 @@ void p9rdma_close(struct p9_client *client)
 {
 	struct p9rdma_mount *mount = client->trans;
 
-	trace_rdmaxx_9p_close(mount);
 	rdmaxx_stats_unpublish(&mount->stats);
-	p9rdma_unmount(mount->trans);
-	flush_work(&mount->teardown);
-	p9rdma_tear_down(mount->trans);
-	cancel_work_sync(&mount->unattended);
-	cancel_delayed_work_sync(&mount->tick);
-	p9rdma_destroy(mount->trans);
+	destroy_engine(mount);
 	p9rdma_release_all_fids(mount);
 	client->trans = NULL;
 	free_mount(mount);

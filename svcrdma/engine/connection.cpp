@@ -162,8 +162,11 @@ void svcrdma_accept(svcxprt_rdma *rdma, rdmaxx_endpoint *endpoint,
 
 void svcrdma_shutdown(svcxprt_rdma *rdma)
 {
-	if (rdma->queues && rdma->queues->qp)
-		rdmaxx_qp_stop(rdma->queues->qp.get());
+	if (rdmaxx_qp *qp = rdma->queues ? rdma->queues->qp.get() : nullptr) {
+		if (rdma->params.read_needs_region)
+			rdmaxx_qp_abort(qp);
+		rdmaxx_qp_stop(qp);
+	}
 	/* An NFSv4.1 session can keep a closed connection for a long time. */
 	for (Box<Call> &call : rdma->calls.span()) {
 		if (call && call->stage == Call::with_nfsd) {

@@ -11,6 +11,19 @@ Error RdmaBuilder::aim(const Segment &segment)
 	return Error::none;
 }
 
+/* How much of @length one region takes, from @skip bytes into a page. */
+u32 RdmaBuilder::region_part(u32 skip, u32 length) const
+{
+	/* It counts pages, however few fragments they make. */
+	const u32 part = min(length, params_.read_fragments * page_size - skip);
+
+	if (!params_.partial_pages_apart)
+		return part;
+	if (skip || part < page_size)
+		return min(part, page_size - skip);
+	return part - part % page_size;
+}
+
 Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 {
 	const u32 most = is_read_ ? params_.read_fragments :
@@ -19,10 +32,8 @@ Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 
 	while (length) {
 		const u32 skip = offset % page_size;
-		/* A region counts pages, however few fragments they make. */
-		const u32 part = needs_region ?
-					 min(length, most * page_size - skip) :
-					 length;
+		const u32 part = needs_region ? region_part(skip, length) :
+						length;
 		const Span<page *> slots = TRY(pages.slice(
 			offset / page_size, divide_up(skip + part, page_size)));
 		const rdmaxx_extent extent = { slots.data(), skip, part };

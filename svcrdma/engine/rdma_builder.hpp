@@ -44,6 +44,8 @@ public:
 	}
 
 private:
+	u32 region_part(u32 skip, u32 length) const;
+
 	Pools &pools_;
 	const ConnParams &params_;
 	Works &out_;

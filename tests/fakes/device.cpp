@@ -87,6 +87,7 @@ bool FakeDevice::execute(Entry &entry)
 		return transfer(*entry.rw);
 	case Entry::open:
 		REQUIRE(!entry.region->mr->valid &&
+			!entry.region->mr->revoked &&
 			!entry.region->bytes.empty());
 		entry.region->mr->valid = true;
 		break;
@@ -96,6 +97,7 @@ bool FakeDevice::execute(Entry &entry)
 		break;
 	case Entry::probe:
 		probes++;
+		read_probes += entry.is_read;
 		break;
 	case Entry::fence:
 		fences++;

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "kernel.hpp"
-#include "limits.hpp"
+#include "profiles.hpp"
 
 /* The statuses that it reports. */
 enum : u32 { remote_access_error = 1, local_length_error, qp_fatal_error };
@@ -85,11 +85,11 @@ struct rdmaxx_endpoint {
 	virtual void on_sent(Sent sent) = 0;
 
 	/* These are for the test to set. */
-	rdmaxx_device_limits limits = roce;
+	Profile limits = profiles::rxe;
 	ib_device own_device, *ib = &own_device;
 	u32 real_sges = ~0U; /* a queue pair with more cannot be created */
 	u32 regions_left = ~0U;
-	bool may_read = true;
+	bool may_read = true; /* the peer answers Reads */
 	bool silent = false; /* nothing that is posted gets anywhere */
 	std::map<u32, Data> memory; /* the peer's, by key */
 	u64 peer_base = 0x7f0000000000; /* so that a lost upper half shows */
@@ -99,18 +99,22 @@ struct rdmaxx_endpoint {
 	u32 vector = 0;
 	rdmaxx_conn_param param{};
 	Data private_data;
-	bool accepted = false;
+	bool accepted = false; /* by us */
+	bool established = false; /* by either side */
+	bool aborted = false;
 	bool running = false;
 	bool event = false; /* a completion queue has raised one */
 	bool errored = false;
 	long resources = 0; /* whatever must be given back */
 	long doorbells = 0, work_requests = 0, completions = 0;
-	long probes = 0, fences = 0, local_invalidations = 0;
+	long probes = 0, read_probes = 0;
+	long fences = 0, local_invalidations = 0, refusals = 0;
 	u32 slots_used = 0;
 	u32 last_index = 0; /* of a region */
 
 	std::map<u64, Mapping> mappings;
 	std::set<rdmaxx_region *> regions;
+	std::set<void *> local_buffers; /* on its node, and not yet mapped */
 	std::deque<std::pair<u64, void *>> receives; /* mapping and cookie */
 	std::deque<Entry> chain, posted;
 	CompletionQueue receive_queue, send_queue;
@@ -138,6 +142,7 @@ struct ib_mr {
 	FakeDevice &device;
 	u32 pages;
 	bool valid = false;
+	bool revoked = false;
 };
 
 struct rdmaxx_rw {

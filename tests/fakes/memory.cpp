@@ -10,11 +10,26 @@ namespace
 
 constexpr u32 page_size = RDMAXX_PAGE_SIZE;
 
+/* A bounce buffer for part of a page starts where it will. */
+bool leaves_gap(const FakeDevice &device, size_t pages, u32 start, u32 end)
+{
+	return device.limits.mapping_bounces && pages > 1 &&
+	       (start || end % page_size);
+}
+
 } // namespace
+
+void *rdmaxx_dma_alloc(rdmaxx_qp *qp, u32 size)
+{
+	void *buffer = rdmaxx_alloc(size);
+
+	qp->device.local_buffers.insert(buffer);
+	return buffer;
+}
 
 bool rdmaxx_dma_map(rdmaxx_qp *qp, rdmaxx_dma *dma, void *buffer)
 {
-	REQUIRE(qp->device.running);
+	REQUIRE(qp->device.running && qp->device.local_buffers.erase(buffer));
 	if (kernel.fails("map"))
 		return false;
 	qp->device.acquire();
@@ -118,7 +133,9 @@ bool rdmaxx_rw_register(rdmaxx_rw *rw, ib_mr *mr)
 	for (size_t i = 1; i < parts.size(); i++)
 		REQUIRE(!parts[i].offset &&
 			parts[i - 1].offset + parts[i - 1].length == page_size);
-	if (kernel.fails("register"))
+	if (kernel.fails("register") ||
+	    leaves_gap(mr->device, parts.size(), parts.front().offset,
+		       parts.back().length))
 		return false;
 	rw->registered = mr;
 	mr->valid = true;
@@ -174,13 +191,24 @@ bool rdmaxx_region_map(rdmaxx_region *region, const rdmaxx_extent *extent,
 	REQUIRE(pages && pages <= mr.pages &&
 		remote->key >> 8 == region->index);
 	REQUIRE(remote->address % page_size == extent->offset);
-	if (kernel.fails("map"))
+	if (kernel.fails("map") ||
+	    leaves_gap(mr.device, pages, extent->offset, extent->length))
 		return false;
 	for (u32 i = 0; i < pages; i++)
 		region->bytes.push_back(rdmaxx_page_address(extent->pages[i]));
 	region->offset = extent->offset;
 	region->length = extent->length;
 	region->remote = *remote;
+	return true;
+}
+
+bool rdmaxx_region_revoke(rdmaxx_region *region)
+{
+	kernel.may_sleep();
+	if (kernel.fails("revoke"))
+		return false;
+	region->mr->valid = false;
+	region->mr->revoked = true;
 	return true;
 }
 

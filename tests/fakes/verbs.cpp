@@ -29,6 +29,11 @@ bool ring(FakeDevice &device)
 	for (Entry &entry : std::exchange(device.chain, {})) {
 		if (kernel.fails("post_send"))
 			return false;
+		if (entry.kind == Entry::close &&
+		    device.limits.refuses_local_invalidate) {
+			device.refusals++;
+			return false;
+		}
 		if (entry.rw) {
 			check_rdma(device, *entry.rw);
 			entry.rw->in_flight = true;
@@ -126,7 +131,14 @@ bool rdmaxx_qp_accept(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 {
 	qp->device.take_param(*param);
 	qp->device.accepted = !kernel.fails("accept");
+	qp->device.established = qp->device.accepted;
 	return qp->device.accepted;
+}
+
+void rdmaxx_qp_abort(rdmaxx_qp *qp)
+{
+	kernel.may_sleep();
+	qp->device.aborted = true;
 }
 
 void rdmaxx_qp_stop(rdmaxx_qp *qp)
@@ -134,6 +146,8 @@ void rdmaxx_qp_stop(rdmaxx_qp *qp)
 	FakeDevice &device = qp->device;
 
 	kernel.may_sleep();
+	REQUIRE(device.aborted || !device.established ||
+		!device.limits.close_waits_for_peer);
 	device.running = false;
 	device.posted.clear();
 	device.receives.clear();
@@ -148,11 +162,6 @@ void rdmaxx_qp_destroy(rdmaxx_qp *qp)
 	qp->device.release();
 	REQUIRE(!qp->device.resources);
 	delete qp;
-}
-
-bool rdmaxx_qp_may_read(rdmaxx_qp *qp)
-{
-	return qp->device.may_read;
 }
 
 u32 rdmaxx_qp_poll(rdmaxx_qp *qp, rdmaxx_completion *out)
@@ -251,7 +260,7 @@ bool rdmaxx_post_probe(rdmaxx_qp *qp, bool read, void *cookie)
 {
 	FakeDevice &device = qp->device;
 
-	REQUIRE(read == (device.limits.read_needs_region && device.may_read));
+	REQUIRE(!read || (device.limits.read_needs_region && device.may_read));
 	device.chain = {
 		{ .kind = Entry::probe, .cookie = cookie, .is_read = read }
 	};

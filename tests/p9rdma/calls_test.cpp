@@ -71,7 +71,7 @@ TEST_F(Calls, carry_a_mebibyte_in_one_message_if_the_device_can)
 
 TEST(Registrations, are_fenced_on_rxe_alone)
 {
-	for (const rdmaxx_device_limits &limits : { roce, iwarp }) {
+	for (const Profile &limits : { profiles::rxe, profiles::siw }) {
 		FakeMount mount;
 		FileServer server(mount);
 		Buffer buffer({ { 0, 30000 } });
@@ -88,7 +88,7 @@ TEST_F(Calls, are_short_where_a_region_is_a_page_too_small)
 {
 	Buffer buffer({ { 100, 1 << 20 } });
 
-	mount.device.limits = iwarp;
+	mount.device.limits = profiles::siw;
 	mount.connect();
 	EXPECT_EQ(mount.call(transfer(Twrite, 0, 1, 0, 1 << 20), &buffer)
 			  .data_length,

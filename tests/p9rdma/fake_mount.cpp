@@ -191,9 +191,23 @@ void FakeMount::idle(u32 ms)
 
 void FakeMount::raise(p9rdma_cm_kind kind, int status)
 {
-	const p9rdma_cm_event event = { private_data.data(), kind, status,
-					static_cast<u8>(private_data.size()) };
+	const Profile::Depth field = device.limits.read_depth_in;
+	/* The other field has the depth of the other direction. */
+	const auto depth = [&](Profile::Depth which) -> u8 {
+		if (field == Profile::neither)
+			return 0;
+		return field == which ? device.may_read : 16;
+	};
+	const p9rdma_cm_event event = {
+		.private_data = private_data.data(),
+		.kind = kind,
+		.status = status,
+		.private_data_len = static_cast<u8>(private_data.size()),
+		.responder_resources = depth(Profile::responder_resources),
+		.initiator_depth = depth(Profile::initiator_depth),
+	};
 
+	device.established |= kind == P9RDMA_ESTABLISHED;
 	p9rdma_on_cm_event(trans, &event);
 }
 

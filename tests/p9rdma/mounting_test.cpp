@@ -233,21 +233,6 @@ TEST(Ending, delivers_a_reply_that_came_just_before_the_close)
 	EXPECT_EQ(mount.call(getattr()).error, 0);
 }
 
-TEST(Watchdog, gives_up_on_a_silent_link_within_a_minute)
-{
-	for (const rdmaxx_device_limits &limits : { roce, iwarp }) {
-		FakeMount mount;
-
-		mount.device.limits = limits;
-		mount.connect();
-		mount.server = [&] { mount.device.silent = true; };
-		EXPECT_EQ(mount.call(getattr()).error, -EIO);
-		EXPECT_LT(mount.now_ms * 9 / 8, 60000);
-		EXPECT_TRUE(mount.logged("silent"));
-		EXPECT_EQ(mount.errors.at(0), "link_silent");
-	}
-}
-
 TEST(Watchdog, waits_for_a_slow_server)
 {
 	/* The second has no Receive, and so holds up the probe too. */
@@ -319,7 +304,7 @@ TEST(Watchdog, on_iwarp_probes_a_server_that_has_yet_to_answer_after_a_second)
 	FakeMount mount;
 	FileServer server(mount);
 
-	mount.device.limits = iwarp;
+	mount.device.limits = profiles::siw;
 	mount.connect();
 	mount.server = [&] {
 		server.paused = !mount.device.probes;

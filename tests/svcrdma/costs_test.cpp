@@ -57,7 +57,7 @@ TEST(Cost, of_a_mebibyte_written_to_runs_is_one_read_and_the_send)
 
 TEST(Cost, on_iwarp_is_a_region_for_each_32_pages_even_in_runs)
 {
-	FakeNfsd nfsd({ .limits = iwarp });
+	FakeNfsd nfsd({ .limits = profiles::siw });
 
 	ASSERT_TRUE(write(nfsd, 1 << 20));
 	EXPECT_EQ(nfsd.device.work_requests, 8 * 2 + 1);
@@ -65,7 +65,7 @@ TEST(Cost, on_iwarp_is_a_region_for_each_32_pages_even_in_runs)
 
 TEST(Cost, in_a_steady_state_has_no_allocation)
 {
-	for (const rdmaxx_device_limits &limits : { roce, iwarp }) {
+	for (const Profile &limits : { profiles::rxe, profiles::siw }) {
 		FakeNfsd nfsd({ .limits = limits });
 
 		for (int round = 0; round < 8; round++)

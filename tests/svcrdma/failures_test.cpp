@@ -30,7 +30,7 @@ bool long_call(FakeNfsd &nfsd)
 	return request && request->bytes() == call && answers(nfsd, *request);
 }
 
-void sweep(const rdmaxx_device_limits &limits, std::set<std::string> &failed)
+void sweep(const Profile &limits, std::set<std::string> &failed)
 {
 	for (long n = 1; n == 1 || kernel.failed; n++) {
 		SCOPED_TRACE(n);
@@ -60,10 +60,10 @@ TEST(Failure, of_each_call_in_turn)
 {
 	std::set<std::string> failed;
 
-	sweep(roce, failed);
-	sweep(iwarp, failed);
+	sweep(profiles::rxe, failed);
+	sweep(profiles::siw, failed);
 	kernel.fragmented = true;
-	sweep(roce, failed);
+	sweep(profiles::rxe, failed);
 	kernel.fragmented = false;
 	EXPECT_EQ(failed, (std::set<std::string>{
 				  "accept", "alloc", "create_pd", "create_qp",
@@ -156,7 +156,7 @@ TEST(Failure, to_get_the_promised_sges_settles_for_fewer)
 
 TEST(Shutdown, frees_the_device_and_leaves_nfsd_its_call)
 {
-	FakeNfsd nfsd({ .limits = iwarp });
+	FakeNfsd nfsd({ .limits = profiles::siw });
 	const Data data = pattern(100000, 1);
 	const auto request = nfsd.send(write_call(nfsd, data));
 	bool more = true;

@@ -71,7 +71,7 @@ struct FakeServer {
 };
 
 struct Options {
-	rdmaxx_device_limits limits = roce;
+	Profile limits = profiles::rxe;
 	Data private_data = client::private_data(true);
 	u32 max_message = (4 << 20) + 4096;
 	bool needs_aligned_writes = false;

@@ -238,7 +238,7 @@ TEST(Stall, of_nfsd_is_not_blamed_on_the_client)
 
 TEST(Shrinker, frees_every_spare_without_sleeping)
 {
-	FakeNfsd nfsd({ .limits = iwarp });
+	FakeNfsd nfsd({ .limits = profiles::siw });
 
 	ASSERT_TRUE(write(nfsd, 1 << 20) && read(nfsd, 5000) && getattr(nfsd));
 
@@ -268,7 +268,7 @@ TEST(SmallDevice, works_with_one_sge_four_entries_and_one_region)
 
 TEST(SmallDevice, shares_its_few_regions_among_many_reads)
 {
-	FakeNfsd nfsd({ .limits = iwarp, .regions = 3 });
+	FakeNfsd nfsd({ .limits = profiles::siw, .regions = 3 });
 
 	start_writes(nfsd, 8, 1 << 20);
 	EXPECT_EQ(nfsd.device.posted.size(), 3);
@@ -280,7 +280,7 @@ TEST(SmallDevice, shares_its_few_regions_among_many_reads)
 
 TEST(SmallDevice, with_no_region_at_all_is_refused_at_once)
 {
-	const FakeNfsd nfsd({ .limits = iwarp, .regions = 0 });
+	const FakeNfsd nfsd({ .limits = profiles::siw, .regions = 0 });
 
 	EXPECT_EQ(nfsd.cause, "the device has no memory region left");
 }

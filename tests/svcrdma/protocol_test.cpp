@@ -111,7 +111,7 @@ TEST(Credits, a_new_connection_outlasts_a_dropped_call_and_lets_go_of_it)
 
 TEST(Ordering, a_stalled_read_holds_up_no_other_call)
 {
-	FakeNfsd nfsd({ .limits = iwarp });
+	FakeNfsd nfsd({ .limits = profiles::siw });
 	const Data data = pattern(300000, 1);
 
 	nfsd.device.deliver(encode(write_call(nfsd, data)));

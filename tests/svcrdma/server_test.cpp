@@ -34,7 +34,7 @@ TEST(Device, on_iwarp_keeps_each_client_from_the_sinks_of_the_others)
 {
 	FakeServer server;
 	ib_device card;
-	const Options options = { .limits = iwarp,
+	const Options options = { .limits = profiles::siw,
 				  .server = &server,
 				  .ib = &card };
 	const FakeNfsd first(options), second(options);

@@ -10,9 +10,6 @@ namespace
 
 using wire::PrivateData;
 
-/* Longer replies wait their turn, so this bounds nothing but memory. */
-constexpr u32 send_depth = 128;
-
 /* RFC 8797 5.2: it may lie at any offset. Without it, all fields are zero. */
 PrivateData find_private_data(ConstBytes bytes)
 {
@@ -28,17 +25,29 @@ PrivateData find_private_data(ConstBytes bytes)
 	return {};
 }
 
+/*
+ * Room for four replies of 1 MiB in scattered pages, each with its Send. More
+ * wait their turn, so this bounds nothing but memory.
+ */
+u32 send_depth_for(u32 sges)
+{
+	constexpr u32 least = 128, most = 512, pages = (1 << 20) / page_size;
+
+	return min(max(4 * (divide_up(pages, sges) + 1), least), most);
+}
+
 Result<rdmaxx_qp_size> size_queues(const rdmaxx_device_limits &device,
 				   u32 receives)
 {
 	const u32 depth = min(device.queue_depth, device.completions / 2);
+	const u32 sges = min<u32>(device.send_sges, RDMAXX_RW_FRAGMENTS);
 
-	if (depth < SendQueue<SendQueueEntry>::min_depth || !device.send_sges)
+	if (depth < SendQueue<SendQueueEntry>::min_depth || !sges)
 		return Error::device_too_small;
 	return rdmaxx_qp_size{
-		.send_depth = min(depth, send_depth),
+		.send_depth = min(depth, send_depth_for(sges)),
 		.recv_depth = min(depth, receives),
-		.send_sges = min<u32>(device.send_sges, RDMAXX_RW_FRAGMENTS),
+		.send_sges = sges,
 		.split = true,
 	};
 }
@@ -47,8 +56,14 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 {
 	if (device.read_needs_region)
 		return min<u32>(device.region_pages, RDMAXX_RW_FRAGMENTS);
+
 	/* Some drivers leave the limit for Reads unset. */
-	return device.read_sges ? min(device.read_sges, send_sges) : send_sges;
+	const u32 most = device.read_sges ? min(device.read_sges, send_sges) :
+					    send_sges;
+
+	if (!device.fast_read_sges || device.mapping_merges)
+		return most;
+	return min(most, device.fast_read_sges);
 }
 
 } // namespace
@@ -84,6 +99,8 @@ Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
 		.qp = qp,
 		.reads_in_flight = static_cast<u8>(fragments ? reads : 0),
 		.read_needs_region = device.read_needs_region,
+		.partial_pages_apart =
+			device.read_needs_region && device.mapping_bounces,
 		.offer_invalidation = device.can_invalidate,
 		.invalidate = device.can_invalidate &&
 			      (peer.flags & PrivateData::remote_invalidation),

@@ -18,6 +18,8 @@ struct ConnParams {
 	rdmaxx_qp_size qp;
 	u8 reads_in_flight;
 	bool read_needs_region;
+	/* In a Read of their own, as a region has no room for a gap. */
+	bool partial_pages_apart;
 	bool offer_invalidation;
 	bool invalidate; /* both sides offered it */
 	bool needs_aligned_writes;
