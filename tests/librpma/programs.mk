@@ -10,10 +10,9 @@ rpma-shipped:
 
 # The library on a fake provider, which can fail its allocations too.
 host-tests += build/host/rpma-host-test
-build/host/rpma-host-test: $(call objects,host,$(rpma) \
-	$(wildcard tests/librpma/fake_*.cpp tests/librpma/*_test.cpp)) | rpma-shipped
-build/host/rpma-host-test: LDLIBS = -lgtest_main -lgtest \
-	-Wl,--wrap=malloc,--wrap=free,--wrap=mmap,--wrap=munmap
+build/host/rpma-host-test: $(fake-provider) $(call objects,host,$(rpma) \
+	$(wildcard tests/librpma/*_test.cpp)) | rpma-shipped
+build/host/rpma-host-test: LDLIBS = -lgtest_main -lgtest $(fake-libc)
 
 fuzzers += build/fuzz/rpma-fuzz
 build/fuzz/rpma-fuzz: $(call objects,fuzz,tests/librpma/descriptor_fuzz.cpp \

@@ -1,15 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The library on the fake provider: failures, and what real devices vary in. */
+#include <cstdarg>
 #include <gtest/gtest.h>
 #include <random>
 
-#include "fake_provider.hpp"
+#include <tests/fakes/provider/provider.hpp>
+#include <tools/librpma/librpma.h>
 
 namespace
 {
 
 constexpr int always = RPMA_F_COMPLETION_ALWAYS;
 constexpr auto visible = RPMA_FLUSH_TYPE_VISIBILITY;
+
+std::string said; /* by the library */
+
+void record_log(rpma_log_level, const char *, int, const char *,
+		const char *format, ...)
+{
+	va_list arguments;
+	char text[600];
+
+	va_start(arguments, format);
+	said.append(text, vsnprintf(text, sizeof(text), format, arguments));
+	va_end(arguments);
+}
+
+void start_afresh(const Profile &profile = profiles::rxe)
+{
+	fake.reset(profile);
+	said.clear();
+	rpma_log_set_function(record_log);
+}
 
 /* Stops the caller at a failure. */
 #define STEP(call)                     \
@@ -135,13 +157,13 @@ struct Program {
 
 bool logged(const std::string &words)
 {
-	return fake.log.find(words) != std::string::npos;
+	return said.find(words) != std::string::npos;
 }
 
 class Provider : public testing::Test, protected Program {
 	void SetUp() override
 	{
-		fake.reset();
+		start_afresh();
 	}
 
 	void TearDown() override
@@ -164,7 +186,7 @@ void expect_told(const std::string &call, int code, bool keep_failing)
 	else if (call == "ibv_poll_cq")
 		EXPECT_TRUE(logged(call));
 	else
-		EXPECT_TRUE(logged(": Input/output error")) << fake.log;
+		EXPECT_TRUE(logged(": Input/output error")) << said;
 
 	if (call == "malloc" || call == "mmap") {
 		EXPECT_EQ(code, RPMA_E_NOMEM);
@@ -185,7 +207,7 @@ TEST(Failures, of_each_call_in_turn_are_told_and_leak_nothing)
 		for (int n = 0;; n++) {
 			Program program;
 
-			fake.reset();
+			start_afresh();
 			fake.fail_at = n;
 			fake.keep_failing = keep_failing;
 
@@ -194,7 +216,7 @@ TEST(Failures, of_each_call_in_turn_are_told_and_leak_nothing)
 
 			if (fake.failed.empty()) {
 				EXPECT_EQ(ran | ended, 0);
-				EXPECT_EQ(fake.log, "");
+				EXPECT_EQ(said, "");
 				break;
 			}
 			SCOPED_TRACE(fake.failed[0] + ", call " +
@@ -245,11 +267,11 @@ TEST_F(Provider, causes_are_named)
 	};
 
 	for (const auto &c : cases) {
-		fake.reset();
+		start_afresh();
 		fake.fail_named = c.call;
 		fake.error = c.error;
 		EXPECT_EQ(run(), RPMA_E_PROVIDER) << c.call;
-		EXPECT_TRUE(logged(c.words)) << fake.log;
+		EXPECT_TRUE(logged(c.words)) << said;
 		EXPECT_EQ(tear_down(), 0);
 	}
 }
@@ -268,9 +290,9 @@ TEST_F(Provider, a_bad_port_is_refused_and_stays_text)
 {
 	ASSERT_EQ(set_up(), 0);
 	EXPECT_EQ(rpma_conn_req_new(peer, "a", "-1", cfg, &req), RPMA_E_INVAL);
-	fake.log.clear();
+	said.clear();
 	EXPECT_EQ(rpma_ep_listen(peer, "a", "65536\n%s\33", &ep), RPMA_E_INVAL);
-	EXPECT_EQ(fake.log, "port '65536?%s?' is not from 0 to 65535\n");
+	EXPECT_EQ(said, "port '65536?%s?' is not from 0 to 65535\n");
 	EXPECT_EQ(rpma_ep_listen(peer, "a", "65535", &ep), 0);
 }
 
@@ -356,7 +378,7 @@ TEST_F(Provider, dram_is_registered_without_a_native_persistent_flush)
 	fake.refused_access = 0x200;
 	EXPECT_EQ(set_up(), 0);
 	EXPECT_EQ(fake.last_access & 0x300, 0x100);
-	EXPECT_EQ(fake.log, "");
+	EXPECT_EQ(said, "");
 }
 
 TEST_F(Provider, small_payloads_go_inline_if_the_device_can)
@@ -364,7 +386,7 @@ TEST_F(Provider, small_payloads_go_inline_if_the_device_can)
 	const auto flags = [] { return fake.sends.back().wr.send_flags; };
 
 	for (const size_t limit : { 64, 8 }) {
-		fake.max_inline = limit == 64 ? 256 : 48;
+		fake.profile.most_inline = limit == 64 ? 256 : 48;
 		ASSERT_EQ(run(), 0);
 		rpma_send(client, mr, 0, limit, always, nullptr);
 		EXPECT_EQ(flags(), IBV_SEND_SIGNALED | IBV_SEND_INLINE);
@@ -376,6 +398,59 @@ TEST_F(Provider, small_payloads_go_inline_if_the_device_can)
 		EXPECT_EQ(flags(), 0);
 		rpma_atomic_write(client, remote, 0, bytes, 1, nullptr);
 		EXPECT_EQ(flags(), IBV_SEND_INLINE | IBV_SEND_FENCE);
+		EXPECT_EQ(tear_down(), 0);
+	}
+}
+
+TEST_F(Provider, of_each_family_takes_writes_of_each_size)
+{
+	for (const Profile &profile : profiles::all) {
+		SCOPED_TRACE(profile);
+		start_afresh(profile);
+		ASSERT_EQ(run(), 0);
+		for (size_t size = 0; size <= sizeof(bytes); size++)
+			ASSERT_EQ(rpma_write(client, remote, 0, mr, 0, size,
+					     always, nullptr),
+				  0);
+		EXPECT_EQ(rpma_atomic_write(client, remote, 0, bytes, always,
+					    nullptr),
+			  0);
+		EXPECT_EQ(tear_down(), 0);
+	}
+}
+
+TEST_F(Provider, without_inline_data_keeps_each_atomic_word_until_it_is_sent)
+{
+	constexpr uint64_t depth = 10; /* the default */
+
+	for (const bool grants_less : { false, true }) {
+		start_afresh(profiles::hfi1);
+		fake.profile.grants_less_inline = grants_less;
+		ASSERT_EQ(run(), 0);
+		fake.sends.clear();
+
+		const auto write = [&](uint64_t word) {
+			return rpma_atomic_write(
+				client, remote, 0,
+				reinterpret_cast<char *>(&word), always,
+				nullptr);
+		};
+
+		for (uint64_t word = 0; word < 3 * depth; word++)
+			ASSERT_EQ(write(word), 0);
+		/* The queue is full. */
+		fake.fail_named = "ibv_post_send";
+		EXPECT_NE(write(98), 0);
+		EXPECT_NE(write(99), 0);
+		fake.fail_named.clear();
+		for (uint64_t word = 2 * depth; word < 3 * depth; word++) {
+			const ibv_sge &segment = fake.sends.at(word).segment;
+
+			EXPECT_NE(segment.lkey, 0);
+			// NOLINTNEXTLINE(performance-no-int-to-ptr)
+			EXPECT_EQ(*reinterpret_cast<uint64_t *>(segment.addr),
+				  word);
+		}
 		EXPECT_EQ(tear_down(), 0);
 	}
 }

@@ -9,6 +9,12 @@ build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 	$(patsubst %,tools/p9rdmad/process/%.cpp,options load_exports) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
+host-tests += build/host/p9rdmad-verbs-test
+build/host/p9rdmad-verbs-test: $(fake-provider) $(call objects,host,\
+	$(wildcard tools/p9rdmad/protocol/*.cpp tests/p9rdmad/verbs/*_test.cpp) \
+	tools/p9rdmad/rdma/queue_pair.cpp tools/p9rdmad/log.cpp)
+build/host/p9rdmad-verbs-test: LDLIBS = -lgtest_main -lgtest $(fake-libc)
+
 p9rdmad-fuzzers := $(patsubst %,build/fuzz/p9rdmad-%-fuzz,files backend text)
 fuzzers += $(p9rdmad-fuzzers)
 $(p9rdmad-fuzzers): build/fuzz/p9rdmad-%-fuzz: $(call objects,fuzz,$(p9rdmad)) \

@@ -12,9 +12,9 @@ using namespace rpma;
 /*
  * Bytes that a work request should be able to carry in itself, which saves the
  * device a fetch. Verbs cannot tell the limit, so try each. More would enlarge
- * every entry of the send queue; rpma_atomic_write() needs the last.
+ * every entry of the send queue; rpma_atomic_write() is cheapest with a word.
  */
-constexpr uint32_t inline_sizes[] = { 64, RPMA_ATOMIC_WRITE_ALIGNMENT };
+constexpr uint32_t inline_sizes[] = { 64, WordRing::word_size, 0 };
 
 void PrivateData::keep(const rdma_cm_event &event)
 {
@@ -48,8 +48,8 @@ int rpma_conn::close()
 {
 	if (rdmaxx::take(qp))
 		rdma_destroy_qp(cm.id.get());
-	return first_failure({ rcq.close(), cq.close(), give_up(shared_channel),
-			       give_up(cm.id) });
+	return first_failure({ words.close(), rcq.close(), cq.close(),
+			       give_up(shared_channel), give_up(cm.id) });
 }
 
 int rpma_conn::make_qp(const rpma_conn_cfg &cfg, const rpma_srq *srq)
@@ -76,11 +76,14 @@ int rpma_conn::make_qp(const rpma_conn_cfg &cfg, const rpma_srq *srq)
 			.sq_sig_all = 0,
 		};
 
-		if (!rdma_create_qp(cm.id.get(), peer.pd.get(), &attr)) {
-			qp = cm.id->qp;
-			max_inline = inline_size;
+		if (rdma_create_qp(cm.id.get(), peer.pd.get(), &attr))
+			continue;
+		qp = cm.id->qp;
+		/* Some devices grant less, and others more. */
+		max_inline = rdmaxx::min(inline_size, attr.cap.max_inline_data);
+		if (max_inline >= WordRing::word_size)
 			return 0;
-		}
+		return words.open(peer, attr.cap.max_send_wr);
 	}
 	return FAIL(
 		PROVIDER,

@@ -36,6 +36,7 @@ struct rpma_conn : rdmaxx::Immovable {
 	rpma_cq cq;
 	rpma_cq rcq;
 	rpma::PrivateData private_data;
+	rpma::WordRing words; /* open only if max_inline is less than a word */
 
 	explicit rpma_conn(rpma_peer &owner);
 	~rpma_conn();

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "peer.hpp"
 
-#include <sys/mman.h>
-
 using namespace rpma;
 
-static int query(ibv_context *context, DeviceFacts &facts)
+static int query(ibv_context *context, DeviceLimits &limits)
 {
 	/* Global and persistent; libibverbs has no names for these bits. */
 	constexpr uint64_t flush_caps = 3ULL << 38;
@@ -18,7 +16,7 @@ static int query(ibv_context *context, DeviceFacts &facts)
 
 	const ibv_odp_caps &odp = attr.odp_caps;
 
-	facts = {
+	limits = {
 		.on_demand_paging = (odp.general_caps & IBV_ODP_SUPPORT) &&
 				    (odp.per_transport_caps.rc_odp_caps &
 				     paged_ops) == paged_ops,
@@ -31,28 +29,14 @@ static int query(ibv_context *context, DeviceFacts &facts)
 	return 0;
 }
 
-void FlushSink::unmap(char *page)
-{
-	munmap(page, size);
-}
-
 int rpma_peer::make_sink()
 {
-	auto fresh = make<FlushSink>();
-	FlushSink *none = nullptr;
+	auto fresh = make<OwnMemory>();
+	OwnMemory *none = nullptr;
 
 	if (!fresh)
 		return RPMA_E_NOMEM;
-
-	void *const page = mmap(nullptr, FlushSink::size,
-				PROT_READ | PROT_WRITE,
-				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (page == MAP_FAILED)
-		return FAIL(NOMEM, "mmap(): %m");
-	fresh->page.reset(static_cast<char *>(page));
-	fresh->region.usage = RPMA_MR_USAGE_READ_DST;
-	PASS_ON(fresh->region.open(*this, page, FlushSink::size));
+	PASS_ON(fresh->open(*this, flush_size, RPMA_MR_USAGE_READ_DST));
 
 	/* If another thread was quicker, use its sink and drop this one. */
 	if (sink.compare_exchange_strong(none, fresh.get()))
@@ -67,7 +51,7 @@ int rpma_peer::close()
 		return FAIL(PROVIDER,
 			    "the peer still has %zu connections or requests",
 			    count);
-	if (FlushSink *const made = sink) {
+	if (OwnMemory *const made = sink) {
 		PASS_ON(made->region.close());
 		destroy(sink.exchange(nullptr));
 	}
@@ -76,12 +60,12 @@ int rpma_peer::close()
 
 int rpma_utils_ibv_context_is_odp_capable(ibv_context *device, int *capable)
 {
-	DeviceFacts facts;
+	DeviceLimits limits;
 
 	if (!device || !capable)
 		return RPMA_E_INVAL;
-	PASS_ON(query(device, facts));
-	*capable = facts.on_demand_paging;
+	PASS_ON(query(device, limits));
+	*capable = limits.on_demand_paging;
 	return 0;
 }
 

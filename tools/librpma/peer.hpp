@@ -2,12 +2,12 @@
 /* A peer: a protection domain, and what its connections share. */
 #pragma once
 
-#include "region.hpp"
+#include "own_memory.hpp"
 
 namespace rpma
 {
 
-struct DeviceFacts {
+struct DeviceLimits {
 	bool on_demand_paging = false;
 	bool native_flush = false;
 	int max_qp_wr = 0;
@@ -15,26 +15,18 @@ struct DeviceFacts {
 	int max_cqe = 0;
 };
 
-/* A flush is a Read. Its bytes land here, and nobody looks at them. */
-struct FlushSink {
-	static constexpr size_t size = 8;
-
-	static void unmap(char *page);
-
-	/* Not from the heap: a child of fork() may lack a registered page. */
-	rdmaxx::Handle<char, unmap> page{};
-	rpma_mr_local region{};
-};
+/* A flush is a Read of so many bytes, which nobody looks at. */
+inline constexpr size_t flush_size = 8;
 
 } // namespace rpma
 
 struct rpma_peer {
-	rpma::DeviceFacts device{};
+	rpma::DeviceLimits device{};
 	rpma::Owned<ibv_pd> pd{};
 	/* And requests for them. */
 	std::atomic<size_t> connections = 0;
-	/* Owned. Made for the first flush, as most programs never flush. */
-	std::atomic<rpma::FlushSink *> sink = nullptr;
+	/* Owned. For the bytes of flushes; made late, as most programs never flush. */
+	std::atomic<rpma::OwnMemory *> sink = nullptr;
 
 	/* Any thread. Afterwards, @sink is set. */
 	int make_sink();

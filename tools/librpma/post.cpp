@@ -201,19 +201,24 @@ int rpma_atomic_write(rpma_conn *conn, rpma_mr_remote *dst, size_t dst_offset,
 		      const char src[8], int flags, const void *op_context)
 {
 	constexpr size_t len = RPMA_ATOMIC_WRITE_ALIGNMENT;
-	/* Always short enough to go inline, so it needs no key. */
+	/* Inline data needs no key. */
 	const Extent word = { reinterpret_cast<uintptr_t>(src), len, 0 };
-
-	if (!src || dst_offset % len)
-		return RPMA_E_INVAL;
 	/* The fence holds it back until earlier flushes have finished. */
-	return post_rdma(conn, { .opcode = IBV_WR_RDMA_WRITE,
-				 .local = { &word, 0 },
-				 .remote = { dst, dst_offset },
-				 .len = len,
-				 .flags = flags,
-				 .context = op_context,
-				 .fenced = true });
+	const auto write = [&](const Extent *from, size_t offset) {
+		return post_rdma(conn, { .opcode = IBV_WR_RDMA_WRITE,
+					 .local = { from, offset },
+					 .remote = { dst, dst_offset },
+					 .len = len,
+					 .flags = flags,
+					 .context = op_context,
+					 .fenced = true });
+	};
+
+	if (!conn || !src || dst_offset % len)
+		return RPMA_E_INVAL;
+	if (conn->max_inline < len) [[unlikely]]
+		return conn->words.with_copy(src, write);
+	return write(&word, 0);
 }
 
 int rpma_flush(rpma_conn *conn, rpma_mr_remote *dst, size_t dst_offset,
@@ -229,7 +234,7 @@ int rpma_flush(rpma_conn *conn, rpma_mr_remote *dst, size_t dst_offset,
 		PASS_ON(conn->peer.make_sink());
 
 	/* A Read cannot pass earlier Writes. Keep it inside the region. */
-	const size_t probe = rdmaxx::min(FlushSink::size, dst->size);
+	const size_t probe = rdmaxx::min(flush_size, dst->size);
 	const size_t offset = rdmaxx::min(dst_offset, dst->size - probe);
 
 	return post(*conn, { .opcode = IBV_WR_RDMA_READ,

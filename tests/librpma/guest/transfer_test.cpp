@@ -285,6 +285,9 @@ TEST(ReceiveQueue, can_share_a_channel_with_the_main_one)
 		bool is_rcq = !receives;
 		rpma_cq *cq = nullptr;
 
+		/* A card reports a completion again if it is armed ahead of it. */
+		if (round && is_readable(fd, 100))
+			MUST(rpma_conn_wait(link.conn, 0, &cq, nullptr));
 		EXPECT_FALSE(is_readable(fd, 0));
 		if (receives)
 			MUST(rpma_recv(link.conn, side.mr, 0, 8, tag(1)));

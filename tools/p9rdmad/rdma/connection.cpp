@@ -80,7 +80,8 @@ void Connection::accept()
 	}
 	param.initiator_depth = std::min<int>(proposal_.reads_it_answers,
 					      queues_->most_reads());
-	param.responder_resources = std::min<int>(proposal_.reads_it_issues, 1);
+	param.responder_resources =
+		queues_->reads_to_answer(proposal_.reads_it_issues);
 	param.rnr_retry_count = 7;
 	check(rdma_accept(id_.get(), &param), "cannot accept");
 	accepted_ = true;

@@ -92,14 +92,16 @@ void Listener::listen(const std::vector<Address> &addresses, u16 port)
 		listen(*Address::parse("::", port));
 }
 
-void Listener::listen(Address address)
+CmId Listener::open(Address address)
 {
 	const std::string what = "cannot listen on " + address.text();
 	rdma_cm_id *id;
 	int on = 1;
 
 	check(rdma_create_id(channel_.get(), &id, nullptr, RDMA_PS_TCP), what);
-	ids_.emplace_back(id);
+
+	CmId owned(id);
+
 	check(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &on,
 			      sizeof(on)),
 	      what);
@@ -108,6 +110,41 @@ void Listener::listen(Address address)
 		throw std::runtime_error(what + ": " + explain(errno, address));
 	if (id->verbs)
 		note_device(id->verbs);
+	return owned;
+}
+
+void Listener::listen(const Address &address)
+{
+	ports_.push_back({ address, open(address) });
+}
+
+/* An ID stays on the device that had its address when it was bound. */
+void Listener::on_port_event(const rdma_cm_id *id, rdma_cm_event_type type)
+{
+	for (Port &port : ports_) {
+		if (port.id.get() != id)
+			continue;
+		log(port.address.text() + ": " +
+		    (type == RDMA_CM_EVENT_ADDR_CHANGE ?
+			     "the address has moved" :
+			     "its RDMA device has gone") +
+		    "; listening again as soon as a device has it");
+		port.id.reset();
+	}
+}
+
+void Listener::listen_again()
+{
+	for (Port &port : ports_) {
+		if (port.id)
+			continue;
+		try {
+			port.id = open(port.address);
+		} catch (const std::exception &) {
+			continue; /* the log has said that we wait */
+		}
+		log("listening on " + port.address.text() + " again");
+	}
 }
 
 void Listener::note_device(ibv_context *device)
@@ -149,6 +186,7 @@ bool Listener::review()
 				connection->order(Connection::end);
 		}
 	}
+	listen_again();
 	if (Clock::now() >= tick_at_) {
 		tick_at_ = Clock::now() + Connection::tick_interval;
 		reap();
@@ -163,7 +201,7 @@ void Listener::stop()
 {
 	using namespace std::chrono_literals;
 
-	ids_.clear();
+	ports_.clear();
 	for (const auto order : { Connection::stop, Connection::abort }) {
 		const Clock::time_point deadline = Clock::now() + 1s;
 
@@ -182,11 +220,15 @@ void Listener::on_event()
 	if (rdma_get_cm_event(channel_.get(), &event))
 		return;
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST) {
-		lost_device_ |= event->event == RDMA_CM_EVENT_DEVICE_REMOVAL;
-		if (void *connection = event->id->context)
-			static_cast<Connection *>(connection)
-				->on_cm_event(event->event);
+		const rdma_cm_id *id = event->id;
+		const rdma_cm_event_type type = event->event;
+
+		lost_device_ |= type == RDMA_CM_EVENT_DEVICE_REMOVAL;
+		if (id->context)
+			static_cast<Connection *>(id->context)
+				->on_cm_event(type);
 		rdma_ack_cm_event(event);
+		on_port_event(id, type);
 		return;
 	}
 

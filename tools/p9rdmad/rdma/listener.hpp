@@ -34,7 +34,15 @@ public:
 private:
 	using Clock = std::chrono::steady_clock;
 
-	void listen(Address address);
+	struct Port {
+		Address address;
+		CmId id; /* null while its device is gone or changing */
+	};
+
+	CmId open(Address address);
+	void listen(const Address &address);
+	void listen_again();
+	void on_port_event(const rdma_cm_id *id, rdma_cm_event_type type);
 	void on_request(CmId id, const Proposal &proposal);
 	void note_device(ibv_context *device);
 	void reap();
@@ -42,7 +50,7 @@ private:
 
 	Serving &serving_;
 	CmChannel channel_;
-	std::vector<CmId> ids_;
+	std::vector<Port> ports_;
 	/* By key, for all threads. */
 	std::vector<std::atomic<std::shared_ptr<Connection>>> slots_;
 	std::map<u32, Connection *> connections_;

@@ -171,16 +171,24 @@ void QueuePair::receive(u16 call)
 		fail("cannot post a Receive", std::abs(error));
 }
 
-void QueuePair::post(ibv_send_wr &wr, Operation operation, u16 call)
+int QueuePair::try_post(ibv_send_wr &wr, Operation operation, u16 call)
 {
 	ibv_send_wr *bad;
 
 	wr.wr_id = operation << operation_shift | call;
 	wr.send_flags = IBV_SEND_SIGNALED;
 	wr.num_sge = wr.sg_list != nullptr;
-	if (const int error = ibv_post_send(id_->qp, &wr, &bad))
-		fail("cannot post to the Send Queue", std::abs(error));
-	unreaped_++;
+
+	const int error = std::abs(ibv_post_send(id_->qp, &wr, &bad));
+
+	unreaped_ += !error;
+	return error;
+}
+
+void QueuePair::post(ibv_send_wr &wr, Operation operation, u16 call)
+{
+	if (const int error = try_post(wr, operation, call))
+		fail("cannot post to the Send Queue", error);
 }
 
 void QueuePair::send(u16 call, Bytes message, std::optional<u32> invalidate)
@@ -190,10 +198,16 @@ void QueuePair::send(u16 call, Bytes message, std::optional<u32> invalidate)
 	ibv_send_wr wr{};
 
 	wr.sg_list = &sge;
-	wr.opcode = invalidate && can_invalidate_ ? IBV_WR_SEND_WITH_INV :
-						    IBV_WR_SEND;
-	/* siw's library looks for the key where an RDMA Write has it. */
-	wr.invalidate_rkey = wr.wr.rdma.rkey = invalidate.value_or(0);
+	if (invalidate && can_invalidate_) {
+		wr.opcode = IBV_WR_SEND_WITH_INV;
+		/* siw's library looks for the key where an RDMA Write has it. */
+		wr.invalidate_rkey = wr.wr.rdma.rkey = *invalidate;
+		/* Some libraries lack what their device claims. */
+		can_invalidate_ = !try_post(wr, sending, call);
+		if (can_invalidate_)
+			return;
+	}
+	wr.opcode = IBV_WR_SEND;
 	post(wr, sending, call);
 }
 
@@ -215,6 +229,8 @@ void QueuePair::probe()
 	ibv_send_wr wr{};
 
 	wr.opcode = IBV_WR_RDMA_WRITE;
+	/* It should go unchecked, but iWARP's drivers all avoid 0. */
+	wr.wr.rdma.rkey = 1;
 	if (!std::exchange(probing_, true))
 		post(wr, probing, 0);
 }

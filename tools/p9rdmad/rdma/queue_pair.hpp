@@ -42,6 +42,15 @@ public:
 		return most_reads_;
 	}
 
+	/*
+	 * Those to grant a client that has @asked. One on iWARP probes with a Read,
+	 * and not every driver there passes its request on.
+	 */
+	int reads_to_answer(int asked) const
+	{
+		return asked || is_iwarp_;
+	}
+
 	/* Readable when poll() has something to do. */
 	int fd() const;
 	/* These are false once the connection has ended, and throw if it failed. */
@@ -74,6 +83,8 @@ private:
 	};
 
 	Memory allocate(size_t size, int access);
+	/* 0, or an errno. */
+	int try_post(ibv_send_wr &wr, Operation operation, u16 call);
 	void post(ibv_send_wr &wr, Operation operation, u16 call);
 	static void arm(CompletionQueue &queue);
 	bool complete(const ibv_wc &wc, Session &session);

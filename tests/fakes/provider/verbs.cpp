@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The fake's bookkeeping, its libibverbs, and its share of libc. */
-#include <cstdarg>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 
-#include "fake_provider.hpp"
+#include "provider.hpp"
 
 FakeProvider fake;
 
@@ -78,21 +78,17 @@ int destroy_or_keep(const char *name, const void *object)
 	return 0;
 }
 
-void record_log(rpma_log_level, const char *, int, const char *,
-		const char *format, ...)
-{
-	va_list arguments;
-	char text[600];
-
-	va_start(arguments, format);
-	fake.log.append(text, vsnprintf(text, sizeof(text), format, arguments));
-	va_end(arguments);
-}
-
 int post_send(ibv_qp *, ibv_send_wr *wr, ibv_send_wr **)
 {
 	if (fake.fails("ibv_post_send"))
 		return fake.error;
+	if ((wr->opcode == IBV_WR_SEND_WITH_INV &&
+	     fake.profile.refuses_send_with_invalidate) ||
+	    (wr->send_flags & IBV_SEND_INLINE &&
+	     wr->sg_list->length > fake.inline_granted)) {
+		fake.refusals++;
+		return EINVAL;
+	}
 	fake.sends.push_back({ *wr, wr->num_sge ? *wr->sg_list : ibv_sge{} });
 	return 0;
 }
@@ -109,12 +105,15 @@ template <typename Queue> int post_recv(Queue *, ibv_recv_wr *, ibv_recv_wr **)
 
 } // namespace
 
-void FakeProvider::reset()
+void FakeProvider::reset(const Profile &of)
 {
 	ibv_context_ops &ops = verbs.context.ops;
 
 	*this = FakeProvider();
-	rpma_log_set_function(record_log);
+	profile = of;
+	device.transport_type = of.read_needs_region ? IBV_TRANSPORT_IWARP :
+						       IBV_TRANSPORT_IB;
+	verbs.context.num_comp_vectors = static_cast<int>(of.vectors);
 	verbs.sz = sizeof(verbs);
 	verbs.context.abi_compat = __VERBS_ABI_IS_EXTENDED; // NOLINT
 	verbs.context.device = &device;
@@ -135,9 +134,14 @@ void FakeProvider::reset()
 	};
 }
 
-int ibv_query_device(ibv_context *, ibv_device_attr *)
+int ibv_query_device(ibv_context *, ibv_device_attr *attr)
 {
-	return ENOSYS;
+	*attr = {};
+	attr->max_qp_init_rd_atom =
+		static_cast<int>(fake.profile.reads_in_flight);
+	attr->device_cap_flags =
+		fake.profile.can_invalidate ? IBV_DEVICE_MEM_MGT_EXTENSIONS : 0;
+	return 0;
 }
 
 ibv_pd *ibv_alloc_pd(ibv_context *context)
@@ -170,6 +174,17 @@ ibv_mr *ibv_reg_mr_iova2(ibv_pd *pd, void *addr, size_t length, uint64_t,
 			   { pd, addr });
 }
 
+#undef ibv_reg_mr
+ibv_mr *ibv_reg_mr(ibv_pd *pd, void *addr, size_t length, int access)
+{
+	return ibv_reg_mr_iova2(pd, addr, length, 0, access);
+}
+
+const char *ibv_wc_status_str(ibv_wc_status)
+{
+	return "a status";
+}
+
 int ibv_dereg_mr(ibv_mr *mr)
 {
 	return destroy_or_keep("ibv_dereg_mr", mr);
@@ -177,9 +192,11 @@ int ibv_dereg_mr(ibv_mr *mr)
 
 ibv_comp_channel *ibv_create_comp_channel(ibv_context *context)
 {
+	static const int fd = eventfd(0, EFD_CLOEXEC);
+
 	if (fake.fails("ibv_create_comp_channel"))
 		return nullptr;
-	return fake.create(ibv_comp_channel{ context, -1, 0 });
+	return fake.create(ibv_comp_channel{ context, fd, 0 });
 }
 
 int ibv_destroy_comp_channel(ibv_comp_channel *channel)
@@ -269,10 +286,15 @@ void __wrap_free(void *memory)
 	__real_free(memory);
 }
 
-void *__wrap_mmap(void *, size_t, int, int, int, off_t)
+void *__wrap_mmap(void *, size_t size, int, int, int, off_t)
 {
-	// NOLINTNEXTLINE(performance-no-int-to-ptr)
-	return fake.fails("mmap") ? MAP_FAILED : fake.create(uint64_t{});
+	if (fake.fails("mmap"))
+		return MAP_FAILED; // NOLINT(performance-no-int-to-ptr)
+
+	const std::shared_ptr<char[]> bytes(new char[size]());
+
+	fake.live[bytes.get()] = { bytes, {} };
+	return bytes.get();
 }
 
 int __wrap_munmap(void *page, size_t)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The fake's librdmacm. Each step succeeds at once, and queues its event. */
-#include "fake_provider.hpp"
+#include "provider.hpp"
 
 static int result_of(const char *name)
 {
@@ -180,10 +180,13 @@ int rdma_create_qp(rdma_cm_id *id, ibv_pd *pd, ibv_qp_init_attr *attr)
 
 	if (fake.fails("rdma_create_qp"))
 		return -1;
-	if (attr->cap.max_inline_data > fake.max_inline) {
+	if (attr->cap.max_inline_data > fake.profile.most_inline) {
 		errno = EINVAL;
-		return -1;
+		if (!fake.profile.grants_less_inline)
+			return -1;
+		attr->cap.max_inline_data = fake.profile.most_inline;
 	}
+	fake.inline_granted = attr->cap.max_inline_data;
 	qp.context = pd->context;
 	id->qp = fake.create(qp, { id, pd, attr->send_cq, attr->recv_cq,
 				   attr->srq });

@@ -2,7 +2,7 @@
 /*
  * libibverbs and librdmacm for the host: they track each object and what it
  * depends on, record work requests, and fail the calls that a test chooses.
- * The library's malloc() and mmap() come here too.
+ * The program's malloc() and mmap() come here too.
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 #include <string>
 #include <vector>
 
-#include <tools/librpma/librpma.h>
+#include <tests/fakes/profiles.hpp>
 
 struct FakeProvider {
 	/* What to fail. The first call is number 0. */
@@ -26,7 +26,7 @@ struct FakeProvider {
 	int error = EIO;
 
 	/* The device. */
-	uint32_t max_inline = 256;
+	Profile profile;
 	bool only_on_demand = false;
 	unsigned refused_access = 0;
 
@@ -47,16 +47,17 @@ struct FakeProvider {
 	std::map<const void *, std::deque<rdma_cm_event>> events;
 	std::vector<Posted> sends;
 	int receives = 0;
+	int refusals = 0; /* of work requests that the device lacks */
+	uint32_t inline_granted = 0; /* to the last queue pair */
 	unsigned last_access = 0;
-	std::string log;
 
 	ibv_device device = {};
 	ibv_device_attr_ex attr = {};
 	verbs_context verbs = {};
 	rdma_cm_id *last_id = nullptr;
 
-	/* Starts afresh, and takes over the library's log. */
-	void reset();
+	/* Starts afresh. */
+	void reset(const Profile &of = profiles::rxe);
 
 	ibv_context *context()
 	{
