@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: run.sh [--soak] [list | [NAME][@KERNEL/FABRIC]...]
+# Usage: run.sh [--soak] [list | [NAME][@KERNEL/MACHINE]...]
 # Runs the named checks and scenarios, or all of them. With --soak, runs the
 # scenarios where they are too long for CI, and nothing else.
 
@@ -63,27 +63,25 @@ gtest()
 }
 
 # headings FILE...: with those implied. What CI runs on the stock kernel, a soak
-# runs on Debian's other two.
+# runs on Debian's other two, and with four CPUs.
 headings()
 {
-	local others='stock-6.1/rxe stock-7.3/rxe'
+	local others='stock-6.1/mlx5 stock-7.3/mlx5-smp'
 
 	sed -n "/^# [a-z-]*-on: /p
-		s|^# runs-on:.* stock/rxe.*|# soak-on: $others|p
-		s|^# pair-on:.* stock/rxe.*|# soak-pair-on: $others|p" "$@"
+		s|^# runs-on:.* stock/mlx5\( .*\)\?\$|# soak-on: $others|p
+		s|^# pair-on:.* stock/mlx5+rxe.*|# soak-pair-on: $others|p" "$@"
 }
 
 # scenarios HEADING TARGET: the wanted files that name the target under it.
 scenarios()
 {
-	local file name lines
+	local file name target=${2/+/[+]}
 
 	for file in tests/scenarios/*.sh; do
 		name=${file##*/} name=${name%.sh}
 		wanted "$name" "$name@$2" "@$2" || continue
-		lines=$(headings "$file")
-		! grep -qE "^# $1:.* $2( |\$)" <<<"$lines" ||
-			grep -qE "^# not-on:.* $2( |\$)" <<<"$lines" || echo "$file"
+		! grep -qE "^# $1:.* $target( |\$)" <<<"$(headings "$file")" || echo "$file"
 	done
 }
 

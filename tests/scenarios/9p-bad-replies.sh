@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. A server spoils one reply, while it holds another caller's request.
 # Neither caller gets data, and neither is left waiting.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/9p.sh

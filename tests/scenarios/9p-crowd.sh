@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. 64 mounts at once, beside clients that stall and misbehave.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/9p.sh
@@ -16,6 +16,7 @@ favour_server
 
 [[ $(rogue-9p-client "$server" escape | xargs) == 'opened refused refused refused refused' ]]
 rogue-9p-client "$server" garbage | grep dropped
+tolerate wrong-remote-keys
 rogue-9p-client "$server" bad-key | grep dropped
 stallers=()
 mischiefs=(fifos deaf)

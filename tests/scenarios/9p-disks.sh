@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. p9rdmad's exports on disks of their own: full, frozen, unmounted, and
 # with other file systems below them.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 
 . tests/guest/p9rdmad.sh
 

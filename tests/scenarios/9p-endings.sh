@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest. Each way for a mount to end under its callers: some at the server,
 # with their pages open to it, and some at a closed gate.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw
+# soak-on: debug/mlx5
 
 . tests/guest/9p.sh
 
@@ -81,13 +81,13 @@ modprobe p9rdma
 # The device goes, from under both ends, and comes back.
 mount_ours sq=2
 start_callers kill -STOP "$diod"
-rdma link delete rdma0
+remove_device
 all_fail_within 5 "${callers[@]}"
 exec 5<&- 6<&- 7<&- 8>&-
 umount /mnt
 kill -KILL "$diod"
 serve_diod "$export_dir"
-rdma link add rdma0 type "$fabric" netdev net0
+add_device
 eventually 30 mount_9p
 cmp "$export_dir/data" /mnt/data
 umount /mnt

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. p9rdmad's exports file, its confinement, and the mount helper.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 
 . tests/guest/p9rdmad.sh
 

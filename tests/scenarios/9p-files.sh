@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2016 # perl and inner shells expand their own
 # One guest, with two plain mounts of p9rdmad. They behave as a local disk does.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/p9rdmad.sh

@@ -3,7 +3,7 @@
 # One guest, as server and client. The same work through each pairing of client
 # and server, in each cache mode. The legacy server gives every file version 0,
 # which without ignoreqv turns the caches off.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/9p.sh

@@ -2,9 +2,9 @@
 # shellcheck shell=bash
 # Two guests, and a link that loses packets and then falls silent.
 #
-#   client 192.0.2.2 --- virtio-net --- 192.0.2.1 p9rdmad
+#   client 192.0.2.2 --- 192.0.2.1 p9rdmad
 #
-# pair-on: stock/rxe
+# pair-on: stock/mlx5+rxe
 # soak-pair-on: debug/siw
 
 . tests/guest/9p.sh

@@ -4,7 +4,7 @@
 #
 #   net0 192.0.2.1 has the RDMA device; plain0 198.51.100.1 has none
 #
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/9p.sh

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. Callers are killed while the server's disk is
 # frozen. What is done after each is reaped is never undone by its request.
-# runs-on: stock/rxe
-# soak-on: stock/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: stock/mlx5 debug/siw
 
 . tests/guest/9p.sh
 

@@ -2,8 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. What the extension moves, and when the server
 # can reach it.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw stock/rxe debug/mlx5
 
 . tests/guest/9p.sh
 
@@ -40,6 +39,7 @@ umount /mnt
 stop_9p
 
 # With and without the server's help, a key is dead once its caller has returned.
+tolerate wrong-remote-keys
 start_faulty extended
 for invalidation in report keep-keys; do
 	mount_faulty

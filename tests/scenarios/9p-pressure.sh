@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One small guest, as server and client. Beside a memory hog, with p9rdmad paused,
 # 24 direct readers are killed. The mount goes on.
-# soak-on: stock/rxe-small stock-7.3/rxe-small
+# soak-on: stock/mlx5-small stock-7.3/mlx5-small
 
 . tests/guest/9p.sh
 . tests/guest/pressure.sh

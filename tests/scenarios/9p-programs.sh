@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, with two mounts of p9rdmad. Everyday programs, in each cache mode.
-# runs-on: stock/rxe
-# soak-on: stock/rxe
+# runs-on: stock/mlx5
+# soak-on: stock/mlx5
 
 . tests/guest/p9rdmad.sh
 

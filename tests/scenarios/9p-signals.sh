@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest. Callers are signalled while a server withholds its replies. The
 # server logs any tag or fid that is reused or clunked while a request names it.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw
+# soak-on: debug/mlx5
 
 . tests/guest/9p.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. A server that is stopped for longer than a silent link is allowed
 # is not dropped.
-# soak-on: stock/rxe debug/siw
+# soak-on: stock/mlx5 debug/siw
 
 . tests/guest/9p.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2016 # perl expands its own
 # One guest. p9rdmad serves 1,000 mounts at once, and idle ones cost it no thread.
 # There are too few privileged ports for them all.
-# soak-on: stock/rxe stock-7.3/rxe
+# soak-on: stock/mlx5 stock-7.3/mlx5
 
 . tests/guest/9p.sh
 

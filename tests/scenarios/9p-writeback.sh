@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. stat() writes back another process's dirty
 # pages, and is interrupted while the server's disk is frozen. No byte is lost.
-# runs-on: stock/rxe
-# soak-on: stock/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: stock/mlx5 debug/siw
 
 . tests/guest/9p.sh
 

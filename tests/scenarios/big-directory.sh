@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. 10,000 entries come back, in Reply chunks.
-# runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# runs-on: stock/mlx5 stock/mlx5-bounce
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/checks.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. 2,000 clients come and go, half of them in mid-call, and then memory
 # is as it was. The debug kernel gets fewer.
-# soak-on: stock/rxe debug/rxe
+# soak-on: stock/mlx5 debug/mlx5
 
 . tests/guest/crowds.sh
 

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. A client is killed, and its mount forced off,
 # with transfers under way. What it had been told was written is there.
-# runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/crowds.sh
 

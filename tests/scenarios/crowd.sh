@@ -3,8 +3,8 @@
 # One guest. 256 connections at once are each served, and so is a mount. Then
 # memory is as it was. The debug kernel gets fewer, but more than the 64 that
 # nfsd keeps without a file handle.
-# runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/crowds.sh
 

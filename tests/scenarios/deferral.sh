@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. mountd is slow, so nfsd sets a READ aside and
 # runs it again later. Its Write chunk must still be there.
-# runs-on: stock/rxe debug/siw
+# runs-on: stock/mlx5 debug/siw
 
 . tests/guest/checks.sh
 

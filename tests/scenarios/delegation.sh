@@ -2,8 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. A process on the server opens a file that the
 # client holds a delegation for, so the server must call the client back.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw stock/mlx5-bounce debug/mlx5
 
 . tests/guest/checks.sh
 

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. The RDMA device goes away under a busy mount
 # and comes back; the listener and the mount carry on.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw stock/rxe
+# soak-on: debug/mlx5
 
 . tests/guest/load.sh
 
@@ -11,9 +11,9 @@ serve
 mount_nfs vers=3
 start_load write read
 load_moves
-timeout 60 rdma link delete rdma0
+remove_device
 eventually 60 nothing_is_held
-rdma link add rdma0 type "${fabric:?}" netdev net0
+add_device
 load_moves
 finish_load "$export_dir"
 check "$(counter connections_accepted) >= 2"

@@ -3,7 +3,7 @@
 # Two guests. The server's bond fails over, to a dead port and back, while the
 # kernel's client is writing and reading. That I/O goes on, and loses nothing.
 #
-#   client 192.0.2.2 --- virtio-net --- eth0, spare: bond0 192.0.2.1 server
+#   client 192.0.2.2 --- virtio-net --- net0, spare: bond0 192.0.2.1 server
 #
 # soak-pair-on: stock/rxe
 
@@ -22,26 +22,28 @@ restore_link()
 	rdma link delete rdma0
 	ip link delete bond0
 	ip link delete spare
-	add_device rxe eth0 1
+	add_device
 }
 
 as_server()
 {
 	rdma link delete rdma0
-	ip address flush dev eth0
-	ip link set eth0 down
+	ip address flush dev net0
+	ip link set net0 down
 	modprobe bonding max_bonds=0
 	ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
 	ip link add spare type dummy
-	ip link set eth0 master bond0
+	ip link set net0 master bond0
 	ip link set spare master bond0
-	add_device rxe bond0 1
+	ip link set bond0 up
+	ip address add "$server/24" dev bond0
+	rdma link add rdma0 type rxe netdev bond0
 	trap restore_link EXIT
 
 	modprobe svcrdma
 	start_nfsd
 	load_moves
-	printf 'link set bond0 type bond active_slave %s\n' spare eth0 | ip -batch -
+	printf 'link set bond0 type bond active_slave %s\n' spare net0 | ip -batch -
 	eventually 60 logged "svcrdma: 192.0.2.2:[0-9]+: closing: address change"
 	sleep 2
 	revive_rxe

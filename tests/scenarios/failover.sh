@@ -8,8 +8,8 @@
 #   rdma1 on bond0, 198.51.100.1: left, then right
 #
 # runs-on: stock/rxe
-# Its nfsd cannot listen on one address:
-# not-on: stock-6.1/rxe
+# Not on 6.1, whose nfsd cannot listen on one address:
+# soak-on: stock-7.3/rxe
 
 . tests/guest/crowds.sh
 

@@ -3,7 +3,7 @@
 # One guest, as server and client. Each of svcrdma's allocations, mappings and
 # verbs fails in turn. In a soak they then fail now and again, under a busy mount.
 # runs-on: debug/siw
-# soak-on: debug/rxe debug/siw
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/load.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. Four connections want far more in flight than max_held_kb allows.
 # All their I/O completes, and the cap is never passed.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/crowds.sh

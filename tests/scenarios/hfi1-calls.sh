@@ -13,6 +13,8 @@ for translation in direct strict; do
 	load_model $translation
 	hfi1-test --gtest_color=no --gtest_filter='Calls.*:Memory.*'
 done
+# An entry cannot hold a wider address, which the driver's own mask would allow.
+grep -x 48 "$chip/dma_mask_bits"
 
 start_tracing rdmaxx_hfi1
 hfi1-test --gtest_color=no --gtest_filter='Counters.*'

@@ -3,8 +3,8 @@
 # One guest, as KDC, server and client. Each Kerberos flavour passes fio with
 # verify. Wrapped data cannot be placed directly, so with krb5i and krb5p a large
 # WRITE is a Long Call and a large READ a Long Reply.
-# runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/kerberos.sh
 . tests/guest/crowds.sh
@@ -79,7 +79,7 @@ served_cleanly
 # A READ waits for the cap, while more calls than the sequence window holds are
 # made. The stalled client speaks sec=sys, and cannot stall on iWARP.
 export_as sec=sys:krb5:krb5i:krb5p
-if [[ ${fabric:-} == rxe ]]; then
+if [[ ${fabric:-} != siw ]]; then
 	mount_nfs vers=3,sec=krb5
 	exec 4</mnt/file
 	cap=$(</sys/module/svcrdma/parameters/max_held_kb)

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest. Up to each stated limit a client is served. Past it comes a refusal,
 # and a log line with the peer and the reason, but no flood of them.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/crowds.sh

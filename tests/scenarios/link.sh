@@ -4,9 +4,9 @@
 # mid-READ and during a callback, and the server's address goes away. Each time
 # the server lets go of all that it held, and the client carries on.
 #
-#   client 192.0.2.2 --- virtio-net --- 192.0.2.1 server
+#   client 192.0.2.2 --- 192.0.2.1 server
 #
-# soak-pair-on: stock/rxe debug/siw
+# soak-pair-on: stock/mlx5+rxe debug/siw
 
 . tests/guest/load.sh
 . tests/guest/netem.sh
@@ -89,9 +89,9 @@ as_server()
 
 	stage moving
 	load_moves
-	ip address delete "$server/24" dev eth0
+	ip address delete "$server/24" dev net0
 	eventually 60 nothing_is_held
-	ip address add "$server/24" dev eth0
+	ip address add "$server/24" dev net0
 	load_moves
 	touch "$export_dir/moving.done"
 

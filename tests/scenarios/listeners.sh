@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. A listener made through portlist serves IPv4
 # and IPv6 on one port, and a port that is taken is refused.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw
+# soak-on: debug/mlx5
 
 . tests/guest/checks.sh
 

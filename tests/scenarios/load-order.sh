@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Living with the in-tree rpcrdma.
-# runs-on: stock/rxe
-# soak-on: debug/rxe
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5
 
 . tests/guest/checks.sh
 

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. Long symlinks, large ACLs and large xattrs
 # make the Long Calls and Long Replies that file data does not.
-# runs-on: stock/rxe
-# soak-on: debug/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5 debug/siw
 
 . tests/guest/checks.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. Stop nfsd, unload and start again, again and again,
 # while a 4.1 client with a backchannel was only just there.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/checks.sh

@@ -3,8 +3,8 @@
 # One guest, as server and client. A mkdir on a frozen disk outlasts the client's
 # timeout, and nfsd drops it each time that it is sent again. That must not set
 # the client reconnecting without pause.
-# runs-on: stock/rxe
-# soak-on: stock/rxe debug/siw
+# runs-on: stock/mlx5
+# soak-on: stock/mlx5 debug/siw
 
 . tests/guest/crowds.sh
 

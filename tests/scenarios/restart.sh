@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # One guest, as server and client. nfsd stops and the module unloads under a
 # client that is writing and reading; the client reconnects and loses nothing.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw
+# soak-on: debug/mlx5
 
 . tests/guest/load.sh
 

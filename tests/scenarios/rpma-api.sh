@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. Our librpma is at both ends, of the tests and then of the example.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw stock/rxe
+# soak-on: debug/mlx5
 
 . tests/guest/checks.sh
 
 export LD_LIBRARY_PATH=/rdmaxx/lib
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -f /tmp/example.log' EXIT
 
+tolerate wrong-remote-keys
 SERVER=$server rpma-pair /rdmaxx/lib /rdmaxx/lib rpma-test --gtest_color=no
 
 # siw overlooks a message that arrives before its accept has returned, so do not

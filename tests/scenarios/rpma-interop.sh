@@ -2,10 +2,11 @@
 # shellcheck shell=bash
 # One guest. A binary built against Debian's librpma runs as server and as
 # client, with Debian's library at one end and ours at the other.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 
 . tests/guest/checks.sh
 
+tolerate wrong-remote-keys
 ours=/rdmaxx/lib debian=/usr/lib/x86_64-linux-gnu
 export SERVER=$server GTEST_FILTER='-Strict.*' GTEST_BRIEF=1 GTEST_COLOR=no
 

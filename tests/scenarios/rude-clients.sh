@@ -3,8 +3,8 @@
 # One guest. Clients overrun their credits, take no replies, or answer no RDMA
 # Reads, on more connections than nfsd has threads, beside a mount that behaves.
 # They cannot do that on iWARP.
-# runs-on: stock/rxe
-# soak-on: debug/rxe
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5
 
 . tests/guest/crowds.sh
 

@@ -3,7 +3,7 @@
 # One guest, as server and client. To the server, the device seems to have one
 # SGE, queues of four entries, and one memory region for each connection.
 # runs-on: debug/siw
-# soak-on: debug/rxe
+# soak-on: debug/mlx5
 
 . tests/guest/crowds.sh
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. A tunable refuses what is out of its range,
 # and applies to the next connection. Spare buffers go under memory pressure.
-# runs-on: stock/rxe
+# runs-on: stock/mlx5
 # soak-on: debug/siw
 
 . tests/guest/load.sh

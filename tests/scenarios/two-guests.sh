@@ -2,10 +2,10 @@
 # shellcheck shell=bash
 # Two guests. The client has only the in-tree modules.
 #
-#   client 192.0.2.2 --- virtio-net --- 192.0.2.1 server
+#   client 192.0.2.2 --- 192.0.2.1 server
 #
-# pair-on: stock/rxe
-# soak-pair-on: debug/siw
+# pair-on: stock/mlx5+rxe
+# soak-pair-on: debug/siw stock/rxe+mlx5 debug/mlx5+mlx5-bounce
 
 . tests/guest/checks.sh
 

@@ -2,8 +2,8 @@
 # shellcheck shell=bash disable=SC2016 # the dollars in quotes are jq's
 # One guest, as server and client. What sysfs, the tracepoints and rdmaxx-stat
 # show of NFS connections and 9P mounts, and that --check's fixes work.
-# runs-on: stock/rxe
-# soak-on: debug/rxe
+# runs-on: stock/mlx5
+# soak-on: debug/mlx5
 
 . tests/guest/9p.sh
 . tests/guest/tracing.sh
@@ -85,6 +85,8 @@ traced 'rdmaxx_9p_request: id=1 tag=[0-9]* type=118'
 traced 'rdmaxx_9p_done: id=1 tag=[0-9]* data=102400 status=0'
 traced 'rdmaxx_9p_error: id=3 cause=refused'
 traced 'rdmaxx_9p_close: id=1'
+# On iWARP a failed attempt can take a minute to end, so not in the mounter's task.
+traced 'kworker.* rdmaxx_9p_close: id=3'
 id=$(traced_id 'rdmaxx_svc_accept: .* peer=192.0.2.1:[0-9]* device=rdma0 credits=20')
 traced "rdmaxx_svc_call: id=$id xid=.*"
 traced "rdmaxx_svc_reply: id=$id xid=.*"

@@ -2,12 +2,12 @@
 # shellcheck shell=bash
 # One guest. A client of our own runs the conformance cases, while the kernel's
 # client keeps a mount on the same server. The kerberos scenario has the rest.
-# runs-on: stock/rxe debug/siw
-# soak-on: debug/rxe
+# runs-on: stock/mlx5 debug/siw debug/mlx5
 
 . tests/guest/wire.sh
 
 table_lists_the_cases
+tolerate wrong-remote-keys
 serve
 mount_nfs vers=4.2
 results_are_as_tabled ours -vF .gss_

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# One guest. p9rdmad listens on two addresses. One is on a bond, which fails over,
+# and the other on a card, which goes and comes back. It listens on each again.
+#
+#   rdma0 on net0, 192.0.2.1      rdma1 on bond0, 198.51.100.1: left, then right
+#
+# runs-on: stock/mlx5
+
+. tests/guest/9p.sh
+
+bonded=198.51.100.1
+
+listens_again()
+{
+	eventually 60 grep "listening on $1 port 5640 again" /tmp/p9rdmad.log
+}
+
+remove_bond()
+{
+	rdma link delete rdma1
+	printf 'link delete %s\n' bond0 left right | ip -batch -
+}
+
+modprobe -a rdma_rxe p9rdma
+modprobe bonding max_bonds=0
+ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
+for port in left right; do
+	ip link add $port type dummy
+	ip link set $port master bond0
+done
+ip address add $bonded/24 dev bond0
+ip link set bond0 up
+rdma link add rdma1 type rxe netdev bond0
+trap 'umount -a -f -t 9p; stop_9p; remove_bond' EXIT
+
+echo hello >"$export_dir/file"
+serve_export --allow $bonded --listen "$server" --listen $bonded
+ip link set bond0 type bond active_slave right
+listens_again $bonded
+eventually 30 mount_9p '' /mnt $bonded
+
+# That mount keeps the server from starting over.
+remove_device
+add_device
+listens_again "$server"
+eventually 30 mount_9p '' /run/second
+grep hello /mnt/file
+grep hello /run/second/file
