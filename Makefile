@@ -16,7 +16,7 @@ module-pages := $(wildcard Documentation/man/*.4)
 # on-this-machine COMMAND: not for a staged tree, nor for a user's own prefix.
 on-this-machine = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),$1))
 
-.PHONY: modules hfi1 tools clean demo shell test coverage soak bench help kernel-headers \
+.PHONY: modules hfi1 tools clean demo shell test coverage soak bench check-hosts help kernel-headers \
 	deb reference install install-modules install-config install-tools install-hooks \
 	uninstall uninstall-modules uninstall-config uninstall-tools uninstall-hooks
 
@@ -107,6 +107,12 @@ bench:
 	@scripts/guest/packages.sh test
 	@tests/bench/run.sh $(ONLY)
 
+check-hosts:
+	@$(if $(and $(SERVER),$(CLIENT)),,$(error give SERVER= and CLIENT=, \
+		the IPv4 addresses of the hosts' RDMA interfaces))
+	@scripts/guest/packages.sh test
+	@BENCH_SERVER='$(SERVER)' BENCH_CLIENT='$(CLIENT)' tests/bench/run.sh
+
 help:
 	@echo 'make [KDIR=dir]      build the modules for that kernel'
 	@echo 'make hfi1            rebuild the hfi1 driver to use hfi1_exp_rcv.ko'
@@ -120,6 +126,7 @@ help:
 	@echo 'make coverage        the branches of the engines that host tests take'
 	@echo 'make soak            the scenarios that are too long for CI'
 	@echo 'make bench           ours beside the baseline; ONLY=suite, PROFILE=1'
+	@echo 'make check-hosts     check and measure two real hosts; SERVER=, CLIENT='
 	@echo 'make reference       update Documentation/interfaces.md from the source'
 	@echo 'make clean           remove what was built here'
 	@echo

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage, in a guest: guest.sh MACHINE SUITE ROUNDS table|profile
+# Usage, in a guest: guest.sh SUITE ROUNDS table|profile
 # Runs a suite with its transcript on the console, and leaves an archive of
 # $out on the third disk. In it, "runs" has a line for each region or figure.
 
-machine=$1 suite=$2 rounds=$3 mode=$4
+suite=$1 rounds=$2 mode=$3
 out=/tmp/bench
 exec >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
@@ -71,7 +71,8 @@ compare()
 echo 0 >/proc/sys/kernel/randomize_va_space
 (
 	set -euxo pipefail
-	[[ $machine != @(rxe|siw) ]] || add_local_device "$machine"
+	# shellcheck disable=SC2154 # from nfs.sh
+	[[ $fabric != @(mlx5|rxe|siw) ]] || join_network alone
 	# shellcheck source=/dev/null
 	. "tests/bench/suites/$suite.sh"
 )

@@ -14,15 +14,11 @@ rounds=${ROUNDS:-5} mode=table profile=off
 [[ ${PROFILE:-0} == 0 ]] || rounds=${ROUNDS:-1} mode=profile profile=on
 [[ $rounds =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
 
-# Every SUITE@KERNEL/MACHINE, or those that real hosts can run.
+# Every SUITE@KERNEL/MACHINE.
 all()
 {
 	local file
 
-	if [[ ${BENCH_SERVER:-}${BENCH_CLIENT:-} ]]; then
-		printf '%s@hosts\n' nfs 9p fio
-		return
-	fi
 	for file in tests/bench/suites/*.sh; do
 		sed -n 's/^# bench-on: //p' "$file" | xargs -rn1 |
 			sed "s|^|$(basename "$file" .sh)@|"
@@ -51,7 +47,7 @@ boot()
 	echo "${CASES:-.}" >"$run/bench-cases"
 
 	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single prepare_guest \
-		"$target" "$run" "tests/bench/guest.sh ${target#*/} $suite $rounds $mode"
+		"$target" "$run" "tests/bench/guest.sh $suite $rounds $mode"
 	tar -rf "$run/payload.tar" -C "$run" --transform 's|^|rdmaxx/|' bench-cases
 
 	say "Measuring $suite on $target"
@@ -84,9 +80,14 @@ if [[ ${1:-} == list ]]; then
 	all
 	exit
 fi
+if [[ ${BENCH_SERVER:-}${BENCH_CLIENT:-} ]]; then
+	build
+	exec tests/bench/check-hosts.sh build/hosts
+fi
 chosen=()
 for wish; do
 	mapfile -t matches < <(all | awk -F@ -v wish="$wish" '$0 == wish || $1 == wish')
+	[[ $wish != *@*/* || ! -e tests/bench/suites/${wish%@*}.sh ]] || matches=("$wish")
 	((${#matches[@]})) ||
 		die "there is no suite '$wish'; 'make bench ONLY=list' shows them"
 	chosen+=("${matches[@]}")
@@ -98,7 +99,7 @@ status=0
 for name in "${chosen[@]}"; do
 	run=$top/build/bench/${name//[@\/]/-}
 	target=${name#*@}
-	[[ $target == hosts ]] || scripts/guest/modules.sh "${target%/*}"
+	scripts/guest/modules.sh "${target%/*}"
 	rm -rf "$run"
 	mkdir -p "$run"
 	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then

@@ -5,6 +5,7 @@
 # A warning or a KASAN report panics. These only print.
 alarms='BUG:|WARNING:|UBSAN:|DMA-API: .*(error|exceeded|pending)|blocked for more'
 alarms+='|circular locking|suspicious RCU|RPC request reserved|DMAR: .*fault'
+alarms+='|hw csum failure'
 
 kernel_is_quiet()
 {

@@ -5,14 +5,16 @@
 . "$top/scripts/guest/qemu.sh"
 
 server=192.0.2.1 client=192.0.2.2 scale=1 cost=instructions
+# So that the kernel clears and copies as on a current server.
+cpu_model=qemu64,+erms,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq
 
 # boot ROLE. The counted guest's clock follows its instructions.
 boot()
 {
 	mkdir "$scratch/$1"
-	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single prepare_guest \
-		"${target%/*}/modern" "$scratch/$1" "$pair/agent.sh /dev/console"
-	link_guest "$1" "$scratch/link"
+	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single tcg_cpu=$cpu_model \
+		link_role=$1 link_socket=$scratch/link \
+		prepare_guest "$target" "$scratch/$1" "$pair/agent.sh /dev/console"
 	if [[ $1 == "$counted" ]]; then
 		truncate -s 64M "$scratch/kallsyms"
 		qemu+=(-icount shift=0 -drive "file=$scratch/kallsyms,format=raw,if=virtio"
@@ -44,8 +46,8 @@ start_machines()
 	end_both_on_panic &
 	agents+=($!)
 	await server client
-	ask server join_link "${target#*/}" 1
-	ask client join_link "${target#*/}" 2
+	ask server join_link server
+	ask client join_link client
 	await server client
 }
 

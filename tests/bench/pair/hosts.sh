@@ -21,7 +21,7 @@ connect()
 	local login=("${ssh[@]}" -o BatchMode=yes -o ConnectTimeout=60 "root@$2") copy
 
 	# shellcheck disable=SC2016 # for the host
-	copy=$(tar -c scripts/guest/nfs.sh tests/guest/{checks,alarms}.sh "$pair" \
+	copy=$(tar -c scripts/guest/{nfs,card}.sh tests/guest/{checks,alarms}.sh "$pair" \
 		-C "${BENCH_PROGRAMS:-build/peer}" file-operations bare-verbs nfs-crowd |
 		"${login[@]}" 'd=$(mktemp -d /var/tmp/rdmaxx-bench.XXXXXX) &&
 			tar -xmoC "$d" && echo "$d"') || die "cannot log in as root@$2"

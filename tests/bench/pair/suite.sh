@@ -42,12 +42,12 @@ wanted()
 }
 
 # target CASE METRIC RULE LIMIT [OTHER-CASE]: see report/samples.py. The ratios are set
-# for stock 6.12 under the counter. Elsewhere, ours must only be no worse.
+# for stock 6.12 on the card with no IOMMU. Elsewhere, ours must only be no worse.
 target()
 {
 	local limit=$4
 
-	[[ $3 != ratio || $target == stock/* ]] || limit=1
+	[[ $3 != ratio || $target == stock/card ]] || limit=1
 	wanted "$1" && wanted "${5:-$1}" || return 0
 	fields target "$1" "$2" "$3" "$limit" "${5:-}" >>"$run/samples"
 }
@@ -95,6 +95,18 @@ operate()
 	served=$(($(whole_number "$(served_by_us)") - before))
 	if [[ $6 == ours ]]; then ((served >= count)); else ((served < 4)); fi ||
 		die "our module carried $served of the $count requests of '$6'"
+}
+
+# same_on_both MOUNT: a file that either side writes is the same on the other.
+same_on_both()
+{
+	local up down
+
+	up=$(on client write_sample "$1/up-$1")
+	down=$(on server write_sample "export/down-$1")
+	[[ $(on server print_sum "export/up-$1") == "$up" &&
+		$(on client print_sum "$1/down-$1") == "$down" ]] ||
+		die "a file on $1 differs between the server and the client"
 }
 
 floor_port=20051

@@ -10,29 +10,25 @@ from pathlib import Path
 from counter import Block, Region, Symbol, Symbols, kernel_symbols, read_regions
 from tables import aligned
 
-METRICS = """instructions without_rep transport transport_less_rxe dispatches
-    context_switches work_requests doorbells completions allocations bytes_copied
-    bytes_cleared""".split()
+METRICS = """instructions without_rep transport dispatches context_switches doorbells
+    arms interrupts allocations bytes_copied bytes_cleared""".split()
 TRANSPORTS = {"svcrdma", "rpcrdma", "p9rdma", "9pnet_rdma", "ib_core"}
 ALLOCATORS = (
     "_*(k[mv]+alloc|kmem_cache_alloc|vm?z?alloc|(folio_)?alloc_pages|folio_alloc"
     "|get_free_pages|get_zeroed_page|sg_alloc_table)"
 )
-RXE_LOOKUPS = ".*_gid|ib_device_(get|put)"
 COPIERS = "_*mem(cpy|move)|rep_movs_alternative|copy_page"
 CLEARERS = "_*memset|rep_stos_alternative|clear_page"
 # What each entry to a function counts as.
 ENTRIES = {
     "__switch_to$": "context_switches",
     "(svc_rdma|svcrdma|svc_tcp)_recvfrom$": "dispatches",
-    "rxe_post_(send|recv)$": "doorbells",
-    "rxe_cq_post$": "completions",
-    "post_one_recv$": "work_requests",
+    "mlx5_ib_post_send$": "doorbells",
+    "mlx5_ib_arm_cq$": "arms",
+    "mlx5_eq_comp_int$": "interrupts",
 }
 # The same for a call. Pages that nfsd lacks come from the bulk allocator.
 CALLS = {
-    ("rxe_post_send$", "_*memcpy$"): "work_requests",
-    ("rxe_requester$", "rxe_(reg_fast|invalidate)_mr$"): "work_requests",
     (
         "alloc_pages_bulk_noprof",
         "clear_page|prep_new_page|post_alloc_hook|__alloc_pages",
@@ -60,7 +56,6 @@ def count_block(sums: Counter[str], block: Block, symbols: Symbols) -> None:
     sums["without_rep"] += block.instructions
     if at.module in TRANSPORTS:
         sums["transport"] += work
-        sums["transport_less_rxe"] += 0 if matches(RXE_LOOKUPS, at.name) else work
     for metric, functions in ("bytes_copied", COPIERS), ("bytes_cleared", CLEARERS):
         sums[metric] += getattr(block, metric)
         sums[metric] += block.bytes_stored if matches(functions, at.name) else 0

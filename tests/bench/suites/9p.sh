@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
 # p9rdma against 9pnet_rdma, uncached, with p9rdmad on the other machine.
-# bench-on: stock/rxe stock-7.3/rxe
+# bench-on: stock/card stock/mlx5 stock-7.3/card
 # counted: client
 
 about title '9P client'
@@ -20,12 +20,12 @@ on_its_mount()
 	operate "9p-${5/baseline/$1}" "$2" "$3" 1 "$4" "$5"
 }
 
-compare 'stat' 0.85 on_its_mount baseline stat 0 200
-compare 'read 4 KiB' 0.85 on_its_mount baseline read 4096 200
-compare 'write 4 KiB' 0.85 on_its_mount baseline write 4096 150
+compare 'stat' 0.80 on_its_mount baseline stat 0 200
+compare 'read 4 KiB' 0.80 on_its_mount baseline read 4096 200
+compare 'write 4 KiB' 0.80 on_its_mount baseline write 4096 150
 
 # 9pnet_rdma is at its best with one msize or the other, and ours must beat both.
 for kind in read write; do
-	compare "$kind 1 MiB, msize 64K" 0.85 on_its_mount baseline $kind 1048576 6
-	compare "$kind 1 MiB, msize 1M" 0.85 on_its_mount baseline-1m $kind 1048576 6
+	compare "$kind 1 MiB, msize 64K" 0.40 on_its_mount baseline $kind 1048576 6
+	compare "$kind 1 MiB, msize 1M" 0.40 on_its_mount baseline-1m $kind 1048576 6
 done

@@ -2,12 +2,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the variables are pair/run.sh's
 # fio's wall time for the rows of nfs and 9p. The counter would slow one machine
 # down and change its clock, so these run without it.
-# bench-on: stock/rxe stock-7.3/rxe
+# bench-on: stock/card
 # counted: none
 
 about title 'fio'
 about method "microseconds for each operation, by the client's clock"
-on server serve_nfs
+on server serve_nfs "${NFS_VERSION:-3}"
 on server serve_9p_sides
 export_dir=$(on server print_export)
 on client mount_nfs_sides "$export_dir" "${NFS_VERSION:-3}"

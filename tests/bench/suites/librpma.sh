@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # Our librpma against Debian's: one binary, as server and client in one guest.
-# bench-on: stock/rxe
+# bench-on: stock/card
 
 . scripts/guest/nfs.sh
 

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
 # svcrdma against rpcrdma's server, under one nfsd. The client is in-tree.
-# bench-on: stock/rxe stock-7.3/rxe
+# bench-on: stock/card stock/mlx5 stock-7.3/card
 # counted: server
 
 read -ra options <<<"${SVCRDMA_OPTIONS:-}"
 about title "NFSv${NFS_VERSION:-3} server"
-on server serve_nfs "${options[@]}"
+on server serve_nfs "${NFS_VERSION:-3}" "${options[@]}"
 on server listener bare-verbs "$server" "$floor_port"
 on client mount_nfs_sides "$(on server print_export)" "${NFS_VERSION:-3}"
 
@@ -27,17 +27,16 @@ row()
 	compare "$1" "$2" on_its_mount "${@:3}"
 	target "$1" allocations ours 0
 	[[ $3 != stat ]] || target "$1" dispatches ours 1
-	(($4 < 1 << 20)) || target "$1" transport ratio 0.5
 }
 
-row 'GETATTR' 0.80 stat 0 1 200
-row 'READ 4 KiB' 0.80 read 4096 1 200
-row 'WRITE 4 KiB' 0.80 write 4096 1 200
-row 'GETATTR x16' 0.90 stat 0 16 600
-row 'READ 4 KiB x16' 0.90 read 4096 16 400
-row 'WRITE 4 KiB x16' 0.90 write 4096 16 400
-row 'READ 1 MiB' 0.90 read 1048576 1 6
-row 'WRITE 1 MiB' 0.90 write 1048576 1 6
+row 'GETATTR' 0.50 stat 0 1 200
+row 'READ 4 KiB' 0.50 read 4096 1 200
+row 'WRITE 4 KiB' 0.55 write 4096 1 200
+row 'GETATTR x16' 0.75 stat 0 16 600
+row 'READ 4 KiB x16' 0.75 read 4096 16 400
+row 'WRITE 4 KiB x16' 0.75 write 4096 16 400
+row 'READ 1 MiB' 0.22 read 1048576 1 6
+row 'WRITE 1 MiB' 0.40 write 1048576 1 6
 
 # paused CREDITS: with the crowd idle.
 paused()

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # the variables are pair/run.sh's
 # p9rdmad against its release 0.1.0, which passes every request on to diod. The
 # client is p9rdma, uncached.
-# bench-on: stock/rxe
+# bench-on: stock/card
 # counted: server
 
 [[ -e build/peer/p9rdmad-0.1.0 ]] || die "this suite needs the project's git history"
@@ -14,7 +14,7 @@ on client mount_9p_releases "$(on server print_export)"
 
 served_by_us()
 {
-	on client requests_to 5640
+	on client requests_to 15640
 }
 
 # KIND BYTES DEPTH COUNT SIDE
@@ -23,10 +23,10 @@ on_its_mount()
 	[[ $1/$5 == open/floor ]] || operate "9p-$5" "$@"
 }
 
-compare 'stat' 0.7 on_its_mount stat 0 1 200
-compare 'read 4 KiB' 0.7 on_its_mount read 4096 1 200
-compare 'write 4 KiB' 0.7 on_its_mount write 4096 1 150
-compare 'read 4 KiB, 16 at a time' 0.7 on_its_mount read 4096 16 200
-compare 'open and close' 1 on_its_mount open 0 1 60
-compare 'read 1 MiB' 1 on_its_mount read 1048576 1 6
-compare 'write 1 MiB' 1 on_its_mount write 1048576 1 6
+compare 'stat' 0.5 on_its_mount stat 0 1 200
+compare 'read 4 KiB' 0.5 on_its_mount read 4096 1 200
+compare 'write 4 KiB' 0.5 on_its_mount write 4096 1 150
+compare 'read 4 KiB, 16 at a time' 0.5 on_its_mount read 4096 16 200
+compare 'open and close' 0.6 on_its_mount open 0 1 60
+compare 'read 1 MiB' 0.35 on_its_mount read 1048576 1 6
+compare 'write 1 MiB' 0.35 on_its_mount write 1048576 1 6

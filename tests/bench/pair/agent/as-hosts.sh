@@ -19,6 +19,11 @@ state()
 	exportfs -s
 }
 
+save_state()
+{
+	state >"$work/state"
+}
+
 is_as_before()
 {
 	state | diff "$work/state" - >&2
@@ -32,31 +37,44 @@ admit()
 	ln -s /rdmaxx/bin/p9rdmad /usr/local/bin/
 	listener /usr/sbin/sshd -De -o UsePAM=no -o KexAlgorithms=curve25519-sha256 \
 		-h /etc/ssh/ssh_host_ed25519_key
-	state >"$work/state"
+	save_state
 }
 
-# run_suite SUITE
-run_suite()
+# check_hosts CASES EVENT: the report must have each pattern that follows.
+check_hosts()
 {
-	rm -rf "$work/run"
-	mkdir "$work/run"
+	local pattern
+
 	BENCH_SERVER=$server BENCH_CLIENT=$client BENCH_SCALE=1 BENCH_PROGRAMS=/rdmaxx/bin \
 		BENCH_SSH="ssh -i $work/key -o StrictHostKeyChecking=accept-new" \
-		tests/bench/pair/run.sh "$1" hosts "$work/run" 1 </dev/null
+		CASES=$1 BENCH_EVENT=$2 ROUNDS=1 tests/bench/check-hosts.sh "$work/run" >&2
+	for pattern in "${@:3}"; do
+		grep -E "$pattern" "$work/run/report.txt" >&2
+	done
 }
 
-# drive SUITE CASES EVENT METHOD: whether or not it meets its target.
-drive()
+# was_measured SUITE: on each of its four sides.
+was_measured()
 {
-	CASES=$2 BENCH_EVENT=$3 run_suite "$1"
-	python3 tests/bench/report table "$work/run" >&2 || (($? == 2))
-	jq -e --arg method "$4" '(.about.method | contains($method)) and
-		([.cases[0].metrics[] | .ours, .baseline, .tcp, .floor | .median > 0] |
-			length == 8 and all)' "$work/run/results.json" >&2
+	jq -e '[.cases[0].metrics[] | .ours, .baseline, .tcp, .floor | .median > 0] |
+		length == 8 and all' "$work/run/$1/results.json" >&2
 }
 
-# is_refused SUITE MESSAGE
-is_refused()
+# As a host in service has them.
+start_services()
 {
-	fails "$2" run_suite "$1"
+	serve_nfs_alone
+	serve_9p_with p9rdmad
+}
+
+use_services()
+{
+	mount_nfs_alone "$1" 3
+	load p9rdma
+	mount_for_now "$work/9p" -t 9p "$server" -o trans=rdma
+}
+
+services_work()
+{
+	cmp "$work"/{nfs-3,9p}/0
 }

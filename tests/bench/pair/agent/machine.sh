@@ -26,6 +26,13 @@ refuse()
 	exit 1
 }
 
+# in_use REASON: this would disturb something that is running.
+in_use()
+{
+	echo "in use: $*" >&2
+	exit 1
+}
+
 set_addresses()
 {
 	server=$1 client=$2
@@ -46,9 +53,15 @@ set_for_now()
 # load MODULE [OPTION...]: whatever modprobe.d says of it.
 load()
 {
-	[[ ! -d /sys/module/$1 ]] || refuse "$1 is loaded; stop using it, and rmmod it"
+	[[ ! -d /sys/module/$1 ]] || in_use "$1 is loaded already"
 	modprobe -C /dev/null "$@"
 	at_end unload "$1"
+}
+
+# use MODULE [OPTION...]: as it is, if it is loaded.
+use()
+{
+	[[ -d /sys/module/$1 ]] || load "$@"
 }
 
 # mount_for_now DIRECTORY ARGUMENT...
@@ -147,7 +160,7 @@ settled_memory()
 	echo "$now"
 }
 
-# join_link FABRIC HOST: for a guest.
+# join_link server|client: for a guest.
 join_link()
 {
 	# Writing back what the boot unpacked would land in some region.
@@ -155,9 +168,9 @@ join_link()
 	mount -o remount,noinit_itable,commit=86400 /
 	# With no name server, diod hangs up on an address that is not listed.
 	printf '192.0.2.%s\n' '1 server' '2 client' >>/etc/hosts
-	modprobe -q crc32_pclmul || true
-	modprobe -a virtio_net grant_retries
-	add_device "$1" eth0 "$2"
+	[[ $fabric != rxe ]] || modprobe grant_retries
+	[[ $1 == server ]] || host=2
+	join_network "$1"
 }
 
 # For a guest, whose third disk is a file of the host's.

@@ -24,27 +24,59 @@ start_nfs_daemons()
 	eventually 60 cld_is_ready
 }
 
-# serve_nfs [SVCRDMA-OPTION...]
-serve_nfs()
+# A machine has one nfsd, which is not ours to share.
+prepare_nfsd()
 {
 	modprobe nfsd
 	mountpoint -q /proc/fs/nfsd || mount_for_now /proc/fs/nfsd -t nfsd nfsd
-	(($(</proc/fs/nfsd/threads) == 0)) || refuse "nfsd is running; stop it first"
-	load rpcrdma
-	load svcrdma transport=rdmaxx "$@"
+	(($(</proc/fs/nfsd/threads) == 0)) || in_use "nfsd is running"
+}
+
+# start_nfsd_with TRANSPORT [RPC.NFSD-OPTION...]: the first is svcrdma's name.
+start_nfsd_with()
+{
 	make_export
 	exportfs -io "rw,async,no_root_squash,no_subtree_check,fsid=$fsid" \
 		"$client:$export_dir"
 	at_end exportfs -u "$client:$export_dir"
 	start_nfs_daemons
-	# With a delegation, NFSv4 would not ask the server.
-	set_for_now /proc/sys/fs/leases-enable 0
 	set_for_now /proc/fs/nfsd/max_block_size $((1 << 20))
 	at_end rpc.nfsd 0
-	rpc.nfsd --rdma="${nfs_port[baseline]}" 8
-	echo "rdmaxx ${nfs_port[ours]}" >/proc/fs/nfsd/portlist
+	rpc.nfsd "${@:2}" 8
+	echo "$1 ${nfs_port[ours]}" >/proc/fs/nfsd/portlist
 	end_grace /proc/fs/nfsd/v4_end_grace
 	end_grace /proc/fs/lockd/nlm_end_grace
+}
+
+# serve_nfs VERSION [SVCRDMA-OPTION...]
+serve_nfs()
+{
+	prepare_nfsd
+	load svcrdma transport=rdmaxx "${@:2}"
+	use rpcrdma
+	# With a delegation, NFSv4 would not ask the server.
+	[[ $1 == 3 ]] || set_for_now /proc/sys/fs/leases-enable 0
+	start_nfsd_with rdmaxx --rdma="${nfs_port[baseline]}"
+}
+
+serve_nfs_alone()
+{
+	prepare_nfsd
+	use svcrdma transport=rdmaxx
+	start_nfsd_with "$(</sys/module/svcrdma/parameters/transport)"
+}
+
+bytes_by_rdma()
+{
+	cat /sys/module/svcrdma/counters/rdma_read_bytes
+}
+
+# mount_nfs_alone EXPORT VERSION: on nfs-VERSION.
+mount_nfs_alone()
+{
+	modprobe rpcrdma
+	mount_for_now "$work/nfs-$2" -t nfs "$server:$1" \
+		-o "vers=$2,port=${nfs_port[ours]},proto=rdma,nolock,retry=0"
 }
 
 # mount_nfs_sides EXPORT VERSION: on nfs-ours, nfs-baseline and nfs-tcp.
