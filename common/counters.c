@@ -40,7 +40,8 @@ enum { OWN_VALUES(OWN_ID) NR_OWN };
 static_assert(ALL_VALUES(SAME_ID) true);
 
 /* One more than the number of each error's file. */
-#define FILE_OF(name, ...) [RDMAXX_ERROR_##name] = cause_##name + 1,
+#define FILE_OF(name, ...) \
+	[RDMAXX_ERROR_##name] = cause_##name + 1,
 static const u8 cause_numbers[RDMAXX_NR_ERRORS] = { RDMAXX_CAUSES(FILE_OF) };
 /* clang-format on */
 

@@ -36,7 +36,8 @@ tidy()
 	return $status
 }
 
-# An X-macro is a list by design, 6.12 has no kzalloc_obj(), and we are out of tree.
+# An X-macro is a list by design, whose users need not want each column. 6.12 has no
+# kzalloc_obj(), and we are out of tree.
 checkpatch()
 {
 	local kernel
@@ -44,7 +45,7 @@ checkpatch()
 	kernel=$(scripts/guest/debug-kernel.sh)
 	sources '*.c' '*.h' | xargs "$kernel/source/scripts/checkpatch.pl" \
 		--no-tree --terse --show-types \
-		--ignore COMPLEX_MACRO,ALLOC_WITH_SIZEOF,LINUX_VERSION_CODE -f
+		--ignore COMPLEX_MACRO,MACRO_ARG_UNUSED,ALLOC_WITH_SIZEOF,LINUX_VERSION_CODE -f
 }
 
 sparse()

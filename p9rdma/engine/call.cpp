@@ -98,6 +98,7 @@ Call::~Call()
 	admit_waiting(trans_);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): the waiter is removed
 Error Call::take_slot()
 {
 	Waiter waiter = { .call = &call_ };
@@ -132,6 +133,7 @@ Error Call::take_slot()
 	trans_.kill_timeout.note_expiry(type);
 	return connection_.is_up() ? Error::interrupted : Error::link_failed;
 }
+// NOLINTEND(clang-analyzer-core.StackAddressEscape)
 
 Error Call::place()
 {

@@ -81,7 +81,7 @@ TEST_P(Family, moves_a_ragged_buffer_in_one_request_through_bounce_buffers)
 TEST_P(Family, shows_a_server_nothing_but_zeroes_beyond_a_bounced_write)
 {
 	Buffer buffer({ { 1, 9000 }, { 2, 1000 } });
-	Data all(3 * RDMAXX_PAGE_SIZE);
+	Data all(size_t{ 3 } * RDMAXX_PAGE_SIZE);
 
 	mount.connect();
 	mount.server = [&] {

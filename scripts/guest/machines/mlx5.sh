@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# shellcheck shell=bash disable=SC2154 # the variables are prepare_guest's
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are prepare_guest's
 # The card, behind an IOMMU that forgets each mapping as soon as it is undone.
 
 . "$top/scripts/guest/machines/card.sh"
