@@ -49,7 +49,8 @@ manual_is_complete()
 		listed 'COUNTERS|GAUGES|TOTALS|ATTRS' $module/{boundary.h,kernel/counters.c} |
 			is_in "${module%%_*}.md"
 	done
-	listed CAUSES svcrdma/kernel/counters.c | is_in troubleshooting.md
+	sed -n 's/^\tX(\(\w*\), .*/\1/p' include/rdmaxx/error.h | grep -vx closed |
+		is_in troubleshooting.md
 }
 
 versions_agree()

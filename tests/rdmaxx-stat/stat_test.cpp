@@ -92,7 +92,7 @@ const CheckCase check_cases[] = {
 	  false, "fix: umount '/a '\\''b' && systemctl stop nfs-server && rmmod rpcrdma && "
 		 "modprobe -a svcrdma rpcrdma && systemctl start nfs-server\n" },
 	{ { "-sys/module/svcrdma" }, false, "&& rpc.nfsd --rdma=20049 16\n" },
-	{ { "-sys/module/svcrdma" }, true, "p9rdma holds", { "-m", "p9rdma" } },
+	{ { "-sys/module/svcrdma" }, true, "p9rdma provides", { "-m", "p9rdma" } },
 	{ { "-sys/module/p9rdma", "proc/mounts=s /a 9p trans=rdma\ns /a/b 9p trans=rdma" },
 	  false, "fix: umount /a/b && umount /a && rmmod 9pnet_rdma && modprobe -a" },
 	{ { "-sys/module/p9rdma", "-sys/module/9pnet_rdma" }, true, "until its first use" },
@@ -293,10 +293,10 @@ TEST(StatCheck, passes_a_machine_that_is_ready)
 		check_machine(machine.files, {}).as_text(),
 		"ok       device: mlx5_0 port 1 is ACTIVE\n"
 		"ok       install: svcrdma is installed, and loads ahead of rpcrdma\n"
-		"ok       transport: svcrdma holds nfsd's transport \"rdma\"\n"
+		"ok       transport: svcrdma provides nfsd's transport \"rdma\"\n"
 		"ok       listener: nfsd listens on rdma port 20049\n"
 		"ok       install: p9rdma is installed, and loads ahead of 9pnet_rdma\n"
-		"ok       transport: p9rdma holds 9P's trans=rdma\n"
+		"ok       transport: p9rdma provides 9P's trans=rdma\n"
 		"ok       listener: p9rdmad is running, as process 77\n"
 		"ok       memlock: the limit is unlimited\n"
 		"ready\n");

@@ -135,16 +135,16 @@ void check_holder(const Files &files, const Rivals &rivals, const Strings &swap,
 
 	if (is_loaded(files, rivals.ours))
 		findings.add(Status::ok, "transport",
-			     rivals.ours + (" holds " + name));
+			     rivals.ours + (" provides " + name));
 	else if (is_loaded(files, rivals.in_tree))
 		findings.add(Status::problem, "transport",
 			     "the in-tree " +
-				     (rivals.in_tree + (" holds " + name)) +
+				     (rivals.in_tree + (" provides " + name)) +
 				     "; changing that interrupts its users",
 			     swap);
 	else
 		findings.add(Status::note, "transport",
-			     "no module holds " + name +
+			     "no module provides " + name +
 				     " until its first use");
 }
 
@@ -283,7 +283,7 @@ void check_svcrdma(const Files &files, bool demanded, Findings &findings)
 	else
 		findings.add(
 			Status::note, "transport",
-			"svcrdma holds nfsd's transport \"" + transport +
+			"svcrdma provides nfsd's transport \"" + transport +
 				"\", and leaves \"rdma\" to the in-tree rpcrdma");
 	if (threads)
 		check_nfsd_listens(files, transport, findings);
