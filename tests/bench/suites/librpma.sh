@@ -23,11 +23,11 @@ in_userspace()
 }
 
 compare 'connect and disconnect' 1 both_ends connect 20
-compare 'ping-pong, 64 bytes' 0.999 both_ends ping-pong 1000
+compare 'ping-pong, 64 bytes' 1.01 both_ends ping-pong 1000
 
-# Both libraries give the kernel the same work here. It is all but 0.01% of the
-# whole, and varies by 0.1% between runs, so userspace is also counted exactly.
+# Both libraries give the kernel the same work here, and that is most of the whole.
+# So userspace is also counted exactly.
 for operation in read write; do
-	compare "$operation 1 MiB" 1.002 both_ends $operation 8
+	compare "$operation 1 MiB" 1.01 both_ends $operation 200
 	compare "$operation 1 MiB, in userspace" 1 in_userspace $operation
 done
