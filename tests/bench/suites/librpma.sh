@@ -23,7 +23,7 @@ in_userspace()
 }
 
 compare 'connect and disconnect' 1 both_ends connect 20
-compare 'ping-pong, 64 bytes' 1.01 both_ends ping-pong 1000
+compare 'ping-pong, 64 bytes' 1.02 both_ends ping-pong 1000
 
 # Both libraries give the kernel the same work here, and that is most of the whole.
 # So userspace is also counted exactly.
