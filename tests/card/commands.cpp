@@ -19,6 +19,7 @@ constexpr u16 ignored[] = {
 	OP(SET_ISSI),
 	OP(SET_HCA_CAP),
 	OP(QUERY_PAGES),
+	OP(MANAGE_PAGES),
 	OP(QUERY_ADAPTER),
 	OP(MAD_IFC),
 	OP(NOP),

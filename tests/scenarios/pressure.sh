@@ -92,6 +92,7 @@ for pid in "${workers[@]}"; do
 done
 check "$(ended_by_us p9rdma) == 0 && $(ended_by_us svcrdma) == 0"
 if (($(counter connections_lost))); then
+	[[ $fabric == rxe ]] # a card has no such excuse
 	skip "the rest: rxe ended a mount: $(last_logged 'connection lost')"
 	return
 fi
