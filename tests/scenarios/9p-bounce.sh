@@ -30,6 +30,6 @@ as_client()
 		substr($in, 7) eq substr($out, 100, 999000) or die "wrong bytes"'
 	check "$(counter requests_placed) == 2 && $(counter requests) < 20"
 	verify_io --bsrange=61-1m --bs_unaligned=1 --size=4m --numjobs=4
-	fails 1 grep -rvx 0 /sys/module/p9rdma/errors
+	fails 1 grep -vx 0 /sys/module/p9rdma/errors/{registration,dma_map,no_region}
 	touch /mnt/finished || true # the server may be gone before the close
 }

@@ -36,8 +36,6 @@ trap 'umount -a -f -t 9p; stop_9p; remove_bond' EXIT
 
 echo hello >"$export_dir/file"
 serve_export --allow $bonded --listen "$server" --listen $bonded
-ip link set bond0 type bond active_slave right
-listens_again $bonded
 eventually 30 mount_9p '' /mnt $bonded
 
 # That mount keeps the server from starting over.
@@ -47,3 +45,8 @@ listens_again "$server"
 eventually 30 mount_9p '' /run/second
 grep hello /mnt/file
 grep hello /run/second/file
+
+# Last, as rxe can stop connecting for good if it is asked to during a failover.
+ip link set bond0 type bond active_slave right
+listens_again $bonded
+rdma resource show cm_id link rdma1 | grep "LISTEN.* $bonded:5640"

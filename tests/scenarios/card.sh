@@ -16,6 +16,7 @@ adds()
 	check "$(card "$1") > $before"
 }
 
+card delay_us 0
 card-verbs transfer
 card-verbs shared-receives
 adds rnr_naks late-receive

@@ -2,12 +2,11 @@
 # shellcheck shell=bash
 # One guest. The in-tree server does as Documentation/conformance.md says. The
 # cases that make its kernel warn or crash are left out.
-# soak-on: stock/mlx5
+# soak-on: stock/rxe
 
 . tests/guest/kerberos.sh
 . tests/guest/wire.sh
 
-tolerate wrong-remote-keys
 trap 'stop_kerberos; export_as sec=sys' EXIT
 start_kerberos
 export_as sec=sys:krb5:krb5i:krb5p
