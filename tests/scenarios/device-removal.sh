@@ -11,7 +11,9 @@ serve
 mount_nfs vers=3
 start_load write read
 load_moves
+started=$SECONDS
 remove_device
+check "$SECONDS - $started <= 60"
 eventually 60 nothing_is_held
 add_device
 load_moves

@@ -17,6 +17,14 @@ on client was_measured nfs
 on client was_measured 9p
 on_both is_as_before
 
+# Without such a counter, it falls back to busy time.
+on server modprobe svcrdma
+on client check_hosts '^stat$' instructions '^nfs: not run, as svcrdma is loaded' \
+	'busy CPU time of the whole client'
+on client was_measured 9p
+on server unload svcrdma
+on_both is_as_before
+
 on server start_services
 on client use_services "$(on server print_export)"
 on_both save_state
