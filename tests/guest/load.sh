@@ -70,3 +70,23 @@ load_moves()
 {
 	rises rdma_read_bytes rdma_write_bytes
 }
+
+# load_the_server MOUNT-OPTIONS: for a pair's client, until end_clients_load.
+load_the_server()
+{
+	modprobe rpcrdma
+	eventually 120 mount_nfs "vers=3,lookupcache=none,$1"
+	start_load write read
+	eventually 400 test -e /mnt/enough
+	finish_load /mnt
+	touch /mnt/finished
+	umount /mnt
+}
+
+# For a pair's server, which then must hold nothing.
+end_clients_load()
+{
+	touch "$export_dir/enough"
+	eventually 200 test -e "$export_dir/finished"
+	eventually 60 nothing_is_held
+}

@@ -8,6 +8,7 @@
 # runs-on: stock/mlx5
 
 . tests/guest/9p.sh
+. tests/guest/bond.sh
 
 bonded=198.51.100.1
 
@@ -16,22 +17,8 @@ listens_again()
 	eventually 60 grep "listening on $1 port 5640 again" /tmp/p9rdmad.log
 }
 
-remove_bond()
-{
-	rdma link delete rdma1
-	printf 'link delete %s\n' bond0 left right | ip -batch -
-}
-
 modprobe -a rdma_rxe p9rdma
-modprobe bonding max_bonds=0
-ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
-for port in left right; do
-	ip link add $port type dummy
-	ip link set $port master bond0
-done
-ip address add $bonded/24 dev bond0
-ip link set bond0 up
-rdma link add rdma1 type rxe netdev bond0
+add_bond $bonded
 trap 'umount -a -f -t 9p; stop_9p; remove_bond' EXIT
 
 echo hello >"$export_dir/file"

@@ -34,18 +34,10 @@ as_server()
 	add_device
 	load_moves
 	check "$(counter connections_accepted) >= 2"
-	touch "$export_dir/enough"
-	eventually 200 test -e "$export_dir/finished"
-	eventually 60 nothing_is_held
+	end_clients_load
 }
 
 as_client()
 {
-	modprobe rpcrdma
-	eventually 120 mount_nfs vers=3,lookupcache=none,timeo=20
-	start_load write read
-	eventually 400 test -e /mnt/enough
-	finish_load /mnt
-	touch /mnt/finished
-	umount /mnt
+	load_the_server timeo=20
 }

@@ -11,6 +11,7 @@
 # Not on 6.1, whose nfsd cannot listen on one address:
 # soak-on: stock-7.3/rxe
 
+. tests/guest/bond.sh
 . tests/guest/crowds.sh
 
 # listen_on ADDRESS: NFSD_CMD_LISTENER_SET, which Debian 12 has no tool for.
@@ -33,16 +34,8 @@ is_listening()
 	rdma resource show cm_id | grep "LISTEN.* $server:20050"
 }
 
-modprobe bonding max_bonds=0
-ip link add bond0 mtu 9000 type bond mode active-backup fail_over_mac active
-for port in left right; do
-	ip link add $port type dummy
-	ip link set $port master bond0
-done
 server=198.51.100.1
-ip address add $server/24 dev bond0
-ip link set bond0 up
-rdma link add rdma1 type rxe netdev bond0
+add_bond $server
 
 load_modules
 listen_on $server
@@ -84,7 +77,4 @@ verify_io --direct=1 --bs=256k --size=1m
 umount /mnt
 eventually 60 nothing_is_held
 # nfsd is then stopped while its listener waits.
-rdma link delete rdma1
-for link in bond0 left right; do
-	ip link delete $link
-done
+remove_bond
