@@ -7,6 +7,7 @@
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
+. "$top/tests/guest/alarms.sh"
 . "$top/tests/report.sh"
 
 target=$1 role=$2
@@ -80,7 +81,8 @@ if [[ $step == boot && $role == alone && -z ${SECOND_BOOT:-} ]] &&
 fi
 show_console "$step"
 grep -vE 'terminating on signal|has no peer|card: tolerated' "$run/qemu.log" || true
-report FAILED "$step on $label" "$why"
+alarm=$(grep -aoEm1 "($alarms|Kernel panic)[[:print:]]*" "$console" || true)
+report FAILED "$step on $label" "$why${alarm:+: $alarm}"
 for file; do
 	name=$(basename "$file" .sh)
 	[[ $name == "$step" ]] || report skipped "$name on $label" "no guest"

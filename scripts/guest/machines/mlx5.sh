@@ -4,5 +4,9 @@
 
 . "$top/scripts/guest/machines/card.sh"
 
+# DMA debug drops its record of a mapping only after the IOMMU has freed the
+# address. Whoever gets that address meanwhile is falsely accused, at the next sync.
+[[ $name != debug ]] || return 0
+
 devices=(-device "intel-iommu,intremap=off,aw-bits=48")
 options+=(intel_iommu=on iommu.strict=1)
