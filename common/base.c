@@ -8,13 +8,12 @@
 #include <rdmaxx.h>
 
 #include "faults.h"
+#include "gfp.h"
 
 static_assert(RDMAXX_PAGE_SIZE == PAGE_SIZE);
+static_assert(RDMAXX_ANY_NODE == NUMA_NO_NODE);
 #define RDMAXX_DIFFERS(name, value) ((name) != (value)) ||
 static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS) false));
-
-/* Peers cause these allocations, and the engine reports each failure. */
-#define RDMAXX_GFP (GFP_KERNEL | __GFP_NOWARN)
 
 struct rdmaxx_lock {
 	spinlock_t lock; /* guards the state in one Locked<T> */
@@ -30,29 +29,36 @@ void rdmaxx_free(void *memory)
 	kfree(memory);
 }
 
-static bool rdmaxx_pages_alloc_as(struct page **pages, u32 count, gfp_t gfp)
+static bool rdmaxx_pages_alloc_as(struct page **pages, u32 count, int node,
+				  gfp_t gfp)
 {
-	u8 *memory;
+	const unsigned int order = order_base_2(count);
+	struct page *first;
 
 	if (rdmaxx_should_fail())
 		return false;
-	memory = alloc_pages_exact((size_t)count * PAGE_SIZE, gfp);
-	for (u32 i = 0; memory && i < count; i++)
-		pages[i] = virt_to_page(memory + i * PAGE_SIZE);
-	return memory;
+	first = alloc_pages_node(node, gfp, order);
+	if (!first)
+		return false;
+	split_page(first, order);
+	for (u32 i = 0; i < count; i++)
+		pages[i] = first + i;
+	for (u32 i = count; i < BIT(order); i++)
+		__free_page(first + i);
+	return true;
 }
 
-bool rdmaxx_pages_alloc(struct page **pages, u32 count)
+bool rdmaxx_pages_alloc(struct page **pages, u32 count, int node)
 {
-	return rdmaxx_pages_alloc_as(pages, count,
+	return rdmaxx_pages_alloc_as(pages, count, node,
 				     RDMAXX_GFP | __GFP_RETRY_MAYFAIL);
 }
 
-bool rdmaxx_pages_try_alloc(struct page **pages, u32 count)
+bool rdmaxx_pages_try_alloc(struct page **pages, u32 count, int node)
 {
 	const gfp_t gfp = (RDMAXX_GFP & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC;
 
-	return rdmaxx_pages_alloc_as(pages, count, gfp);
+	return rdmaxx_pages_alloc_as(pages, count, node, gfp);
 }
 
 void rdmaxx_page_put(struct page *page)
@@ -103,10 +109,16 @@ void rdmaxx_lock_destroy(struct rdmaxx_lock *lock)
 
 void rdmaxx_lock_acquire(struct rdmaxx_lock *lock) __acquires(&lock->lock)
 {
-	spin_lock(&lock->lock);
+	if (__is_defined(RDMAXX_LOCKS_IN_SOFTIRQ))
+		spin_lock_bh(&lock->lock);
+	else
+		spin_lock(&lock->lock);
 }
 
 void rdmaxx_lock_release(struct rdmaxx_lock *lock) __releases(&lock->lock)
 {
-	spin_unlock(&lock->lock);
+	if (__is_defined(RDMAXX_LOCKS_IN_SOFTIRQ))
+		spin_unlock_bh(&lock->lock);
+	else
+		spin_unlock(&lock->lock);
 }

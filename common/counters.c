@@ -9,7 +9,7 @@
  * RDMAXX_OBJECT       their type, which has a struct rdmaxx_stats named stats
  * RDMAXX_COUNTERS(X)  X(name) for each value that only rises,
  * RDMAXX_GAUGES(X)    each that also falls,
- * RDMAXX_TOTALS(X)    and each counter that no object has a file for
+ * RDMAXX_TOTALS(X)    and each value that no object has a file for
  * RDMAXX_STAT(name)   the number of any of those: from 0, in that order
  * RDMAXX_ATTRS(X)     X(name, format, argument), in terms of a pointer, object
  * RDMAXX_CAUSES(X)    its list in rdmaxx/error.h
@@ -61,14 +61,14 @@ static DEFINE_SPINLOCK(publish_lock);
 static struct kobject *counters_kobj, *errors_kobj, *objects_kobj;
 
 /*
- * Any context. Only a gauge takes a negative @amount, and only one of
- * RDMAXX_TOTALS does without @stats.
+ * Any context. Only a gauge takes a negative @amount. Without @stats, it counts
+ * only in the total.
  */
 static inline void rdmaxx_stats_add(struct rdmaxx_stats *stats,
 				    unsigned int stat, s64 amount)
 {
 	this_cpu_add(total_values[stat], amount);
-	if (stat < NR_OWN)
+	if (stat < NR_OWN && stats)
 		this_cpu_add(stats->values[stat], amount);
 }
 
@@ -122,7 +122,7 @@ static u64 sum_values(u64 __percpu *values, unsigned int stat)
 	for_each_possible_cpu(cpu)
 		sum += READ_ONCE(*per_cpu_ptr(values + stat, cpu));
 	/* The sum may have met a fall on one CPU, but not its rise on another. */
-	if (stat >= FIRST_GAUGE && stat < NR_OWN && (s64)sum < 0)
+	if (stat >= FIRST_GAUGE && (s64)sum < 0)
 		return 0;
 	return sum;
 }

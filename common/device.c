@@ -55,6 +55,9 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 	*limits = (struct rdmaxx_device_limits){
 		.queue_depth = attrs->max_qp_wr,
 		.completions = attrs->max_cqe,
+		.srq_depth = attrs->max_srq && device->ops.post_srq_recv ?
+				     attrs->max_srq_wr :
+				     0,
 		.send_sges = attrs->max_send_sge,
 		.read_sges = attrs->max_sge_rd,
 		.fast_read_sges = attrs->max_sgl_rd,
@@ -63,6 +66,7 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 		.region_pages = rdmaxx_region_pages(device),
 		.vectors = device->num_comp_vectors,
 		.local_cpus = node == NUMA_NO_NODE ? 0 : nr_cpus_node(node),
+		.node = node,
 		.driver = rdmaxx_driver_of(device),
 		.read_needs_region = rdma_protocol_iwarp(device, id->port_num),
 		.can_invalidate = attrs->device_cap_flags &

@@ -3,24 +3,19 @@
 #include <linux/slab.h>
 
 #include "faults.h"
+#include "gfp.h"
 #include "qp.h"
 
-static enum dma_data_direction rdmaxx_direction(const struct rdmaxx_dma *dma)
-{
-	return dma->to_device ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
-}
-
-void *rdmaxx_dma_alloc(struct rdmaxx_qp *qp, u32 size)
+void *rdmaxx_dma_alloc(struct ib_pd *pd, u32 size)
 {
 	if (rdmaxx_should_fail())
 		return NULL;
-	return kmalloc_node(size, GFP_KERNEL | __GFP_NOWARN,
-			    ibdev_to_node(qp->id->device));
+	return kzalloc_node(size, RDMAXX_GFP, ibdev_to_node(pd->device));
 }
 
-bool rdmaxx_dma_map(struct rdmaxx_qp *qp, struct rdmaxx_dma *dma, void *buffer)
+bool rdmaxx_dma_map(struct ib_pd *pd, struct rdmaxx_dma *dma, void *buffer)
 {
-	struct ib_device *device = qp->id->device;
+	struct ib_device *device = pd->device;
 
 	if (rdmaxx_should_fail())
 		return false;
@@ -29,9 +24,9 @@ bool rdmaxx_dma_map(struct rdmaxx_qp *qp, struct rdmaxx_dma *dma, void *buffer)
 	return !ib_dma_mapping_error(device, dma->address);
 }
 
-void rdmaxx_dma_unmap(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma)
+void rdmaxx_dma_unmap(struct ib_pd *pd, const struct rdmaxx_dma *dma)
 {
-	struct ib_device *device = qp->id->device;
+	struct ib_device *device = pd->device;
 
 	if (!ib_uses_virt_dma(device))
 		dma_unmap_single_attrs(device->dma_device, dma->address,
@@ -39,25 +34,17 @@ void rdmaxx_dma_unmap(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma)
 				       DMA_ATTR_SKIP_CPU_SYNC);
 }
 
-void rdmaxx_dma_for_cpu(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma,
+void rdmaxx_dma_for_cpu(struct ib_pd *pd, const struct rdmaxx_dma *dma,
 			u32 length)
 {
-	ib_dma_sync_single_for_cpu(qp->id->device, dma->address, length,
+	ib_dma_sync_single_for_cpu(pd->device, dma->address, length,
 				   rdmaxx_direction(dma));
-}
-
-static struct ib_sge rdmaxx_for_device(struct rdmaxx_qp *qp,
-				       const struct rdmaxx_dma *dma, u32 length)
-{
-	ib_dma_sync_single_for_device(qp->id->device, dma->address, length,
-				      rdmaxx_direction(dma));
-	return (struct ib_sge){ dma->address, length, qp->pd->local_dma_lkey };
 }
 
 bool rdmaxx_post_recv(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma,
 		      void *cookie)
 {
-	struct ib_sge sge = rdmaxx_for_device(qp, dma, dma->length);
+	struct ib_sge sge = rdmaxx_for_device(qp->pd, dma, dma->length);
 	const struct ib_recv_wr wr = {
 		.wr_id = (uintptr_t)cookie,
 		.sg_list = &sge,
@@ -76,7 +63,7 @@ bool rdmaxx_post_chain(struct rdmaxx_qp *qp, struct rdmaxx_chain *chain,
 
 	*chain = (struct rdmaxx_chain){};
 	if (send) {
-		sge = rdmaxx_for_device(qp, send->dma, send->length);
+		sge = rdmaxx_for_device(qp->pd, send->dma, send->length);
 		wr.opcode = send->invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
 		wr.ex.invalidate_rkey = send->key;
 		rdmaxx_chain_append(&all, &wr, send->cookie);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * A queue pair's life and its completions. The completion queue is a bare one:
+ * A queue pair's life and its completions. Its completion queue is a bare one:
  * its interrupt wakes the thread that will do the work, and that thread polls.
  */
 #include <linux/slab.h>
@@ -24,16 +24,17 @@ const char *rdmaxx_status_text(u32 status)
 
 static void rdmaxx_on_completion(struct ib_cq *cq, void *context)
 {
-	struct rdmaxx_cq *queue = context;
+	struct rdmaxx_qp *qp = context;
 
-	/* Whoever is woken must see this. Pairs with rdmaxx_arm(). */
-	smp_store_mb(queue->armed, false);
-	queue->endpoint->completed(queue->endpoint);
+	/* Whoever is woken must see this. Pairs with rdmaxx_qp_arm(). */
+	smp_store_mb(qp->armed, false);
+	qp->endpoint->completed(qp->endpoint);
 }
 
 static void rdmaxx_on_event(struct ib_event *event, void *context)
 {
-	struct rdmaxx_endpoint *endpoint = context;
+	struct rdmaxx_qp *qp = context;
+	struct rdmaxx_endpoint *endpoint = qp->endpoint;
 
 	switch (event->event) {
 	case IB_EVENT_CQ_ERR:
@@ -43,75 +44,42 @@ static void rdmaxx_on_event(struct ib_event *event, void *context)
 		endpoint->failed(endpoint,
 				 rdmaxx_status(RDMAXX_IB_EVENT, event->event));
 		break;
+	case IB_EVENT_QP_LAST_WQE_REACHED:
+		if (endpoint->flushed)
+			endpoint->flushed(endpoint);
+		complete(&qp->last_wqe);
+		break;
 	default:
 		break;
 	}
 }
 
-static void rdmaxx_on_cq_event(struct ib_event *event, void *context)
+static bool rdmaxx_create_cq(struct rdmaxx_qp *qp, u32 entries, u32 vector)
 {
-	struct rdmaxx_cq *queue = context;
-
-	rdmaxx_on_event(event, queue->endpoint);
-}
-
-static bool rdmaxx_create_cq(struct rdmaxx_cq *queue,
-			     struct rdmaxx_endpoint *endpoint, u32 entries,
-			     u32 vector)
-{
-	struct ib_device *device = endpoint->id->device;
 	const struct ib_cq_init_attr attr = {
 		.cqe = entries,
 		.comp_vector = vector,
 	};
-	struct ib_cq *cq;
 
 	if (rdmaxx_should_fail())
 		return false;
-	queue->endpoint = endpoint;
-	queue->armed = false;
-	cq = ib_create_cq(device, rdmaxx_on_completion, rdmaxx_on_cq_event,
-			  queue, &attr);
-	if (!IS_ERR(cq))
-		queue->cq = cq;
-	return queue->cq;
-}
-
-static bool rdmaxx_create_cqs(struct rdmaxx_qp *qp,
-			      struct rdmaxx_endpoint *endpoint,
-			      const struct rdmaxx_qp_size *size, u32 vector)
-{
-	u32 entries = size->recv_depth + (size->split ? 0 : size->send_depth);
-
-	if (size->split &&
-	    !rdmaxx_create_cq(&qp->sends, endpoint, size->send_depth, vector))
-		return false;
-	return rdmaxx_create_cq(&qp->main, endpoint, entries, vector) &&
-	       !ib_req_notify_cq(qp->main.cq, IB_CQ_NEXT_COMP);
-}
-
-static void rdmaxx_qp_free(struct rdmaxx_qp *qp)
-{
-	if (qp->sends.cq)
-		ib_destroy_cq(qp->sends.cq);
-	if (qp->main.cq)
-		ib_destroy_cq(qp->main.cq);
-	kfree(qp);
+	qp->cq = ib_create_cq(qp->id->device, rdmaxx_on_completion,
+			      rdmaxx_on_event, qp, &attr);
+	return !IS_ERR(qp->cq);
 }
 
 struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 				   struct ib_pd *pd,
 				   const struct rdmaxx_qp_size *size,
-				   u32 vector)
+				   u32 vector, struct rdmaxx_rq *rq)
 {
-	struct rdmaxx_qp *qp = rdmaxx_alloc(sizeof(*qp));
+	struct rdmaxx_qp *qp = rdmaxx_dma_alloc(pd, sizeof(*qp));
 	struct ib_qp_init_attr attr = {
 		.event_handler = rdmaxx_on_event,
-		.qp_context = endpoint,
+		.qp_context = qp,
+		.srq = rq ? rq->srq : NULL,
 		.cap.max_send_wr = size->send_depth,
-		.cap.max_recv_wr = size->recv_depth,
 		.cap.max_send_sge = size->send_sges,
-		.cap.max_recv_sge = 1,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = IB_QPT_RC,
 	};
@@ -119,17 +87,24 @@ struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 	if (!qp)
 		return NULL;
 	qp->id = endpoint->id;
-	qp->main.cq = NULL;
-	qp->sends.cq = NULL;
 	qp->pd = pd;
-	if (rdmaxx_create_cqs(qp, endpoint, size, vector)) {
-		attr.send_cq = size->split ? qp->sends.cq : qp->main.cq;
-		attr.recv_cq = qp->main.cq;
-		if (!rdmaxx_should_fail() &&
-		    !rdma_create_qp(qp->id, qp->pd, &attr))
-			return qp;
+	qp->endpoint = endpoint;
+	init_completion(&qp->last_wqe);
+	if (!rdmaxx_create_cq(
+		    qp, size->send_depth + (rq ? 0 : size->recv_depth), vector))
+		goto free;
+	attr.send_cq = qp->cq;
+	attr.recv_cq = rq ? rq->cq : qp->cq;
+	if (!attr.srq) {
+		attr.cap.max_recv_wr = size->recv_depth;
+		attr.cap.max_recv_sge = 1;
 	}
-	rdmaxx_qp_free(qp);
+	if ((rq || !ib_req_notify_cq(qp->cq, IB_CQ_NEXT_COMP)) &&
+	    !rdmaxx_should_fail() && !rdma_create_qp(qp->id, pd, &attr))
+		return qp;
+	ib_destroy_cq(qp->cq);
+free:
+	kfree(qp);
 	return NULL;
 }
 
@@ -151,6 +126,10 @@ bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 {
 	struct rdma_conn_param kernels = rdmaxx_conn_param(param);
 
+	/* The default would have the peer wait 655 ms. */
+	if (param->rnr_retry_count &&
+	    rdma_set_min_rnr_timer(qp->id, IB_RNR_TIMER_000_64))
+		return false;
 	return !rdmaxx_should_fail() && !rdma_accept(qp->id, &kernels);
 }
 
@@ -171,6 +150,12 @@ void rdmaxx_qp_abort(struct rdmaxx_qp *qp)
 		ib_modify_qp(qp->id->qp, &attr, IB_QP_STATE);
 }
 
+bool rdmaxx_qp_await_last_wqe(struct rdmaxx_qp *qp, u32 timeout_ms)
+{
+	return wait_for_completion_timeout(&qp->last_wqe,
+					   msecs_to_jiffies(timeout_ms));
+}
+
 /* No drain: the engine knows what it posted, and a drain can wait for ever. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp)
 {
@@ -183,27 +168,20 @@ void rdmaxx_qp_stop(struct rdmaxx_qp *qp)
 void rdmaxx_qp_destroy(struct rdmaxx_qp *qp)
 {
 	rdmaxx_qp_stop(qp);
-	rdmaxx_qp_free(qp);
+	ib_destroy_cq(qp->cq);
+	kfree(qp);
 }
 
-static enum rdmaxx_outcome rdmaxx_outcome_of(const struct ib_wc *wc)
+u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
 {
-	if (wc->status == IB_WC_SUCCESS)
-		return wc->opcode & IB_WC_RECV ? RDMAXX_RECEIVED : RDMAXX_SENT;
-	return wc->status == IB_WC_WR_FLUSH_ERR ? RDMAXX_FLUSHED :
-						  RDMAXX_FAILED;
-}
-
-static u32 rdmaxx_poll(struct rdmaxx_cq *queue, struct rdmaxx_completion *out)
-{
-	int count = ib_poll_cq(queue->cq, RDMAXX_POLL_BATCH, queue->wcs);
+	int count = ib_poll_cq(qp->cq, RDMAXX_POLL_BATCH, qp->wcs);
 
 	if (count < 0) {
-		queue->wcs[0].status = IB_WC_FATAL_ERR;
+		qp->wcs[0].status = IB_WC_FATAL_ERR;
 		count = 1;
 	}
 	for (int i = 0; i < count; i++) {
-		const struct ib_wc *wc = &queue->wcs[i];
+		const struct ib_wc *wc = &qp->wcs[i];
 
 		out[i].cookie = (void *)(uintptr_t)wc->wr_id;
 		out[i].status = rdmaxx_status(RDMAXX_WC_STATUS, wc->status);
@@ -215,30 +193,9 @@ static u32 rdmaxx_poll(struct rdmaxx_cq *queue, struct rdmaxx_completion *out)
 	return count;
 }
 
-static bool rdmaxx_arm(struct rdmaxx_cq *queue)
+bool rdmaxx_qp_arm(struct rdmaxx_qp *qp)
 {
 	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
 
-	return xchg(&queue->armed, true) ||
-	       ib_req_notify_cq(queue->cq, flags) <= 0;
-}
-
-u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
-{
-	return rdmaxx_poll(&qp->main, out);
-}
-
-bool rdmaxx_qp_arm(struct rdmaxx_qp *qp)
-{
-	return rdmaxx_arm(&qp->main);
-}
-
-u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
-{
-	return rdmaxx_poll(&qp->sends, out);
-}
-
-bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp)
-{
-	return rdmaxx_arm(&qp->sends);
+	return xchg(&qp->armed, true) || ib_req_notify_cq(qp->cq, flags) <= 0;
 }

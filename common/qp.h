@@ -3,6 +3,7 @@
 #ifndef RDMAXX_COMMON_QP_H
 #define RDMAXX_COMMON_QP_H
 
+#include <linux/irq_poll.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 
@@ -15,6 +16,8 @@ struct rdmaxx_endpoint {
 	struct rdma_cm_id *id;
 	void (*completed)(struct rdmaxx_endpoint *endpoint);
 	void (*failed)(struct rdmaxx_endpoint *endpoint, u32 status);
+	/* A queue pair on an SRQ has failed. It has no Receives to say so. */
+	void (*flushed)(struct rdmaxx_endpoint *endpoint);
 };
 
 enum rdmaxx_status_kind {
@@ -31,19 +34,57 @@ static inline u32 rdmaxx_status(enum rdmaxx_status_kind kind, u16 code)
 /* The kernel's words for a status that is not 0. */
 const char *rdmaxx_status_text(u32 status);
 
-struct rdmaxx_cq {
-	struct ib_cq *cq;
-	struct rdmaxx_endpoint *endpoint;
-	u32 armed; /* and its event has not come */
-	struct ib_wc wcs[RDMAXX_POLL_BATCH];
-};
-
 struct rdmaxx_qp {
 	struct rdma_cm_id *id;
 	struct ib_pd *pd;
-	struct rdmaxx_cq main;
-	struct rdmaxx_cq sends; /* its cq is NULL unless they are split */
+	struct ib_cq *cq;
+	struct rdmaxx_endpoint *endpoint;
+	u32 armed; /* and its event has not come */
+	struct hlist_node attached; /* to an rq, for this owner */
+	void *owner;
+	struct completion last_wqe;
+	struct ib_wc wcs[RDMAXX_POLL_BATCH];
 };
+
+struct rdmaxx_rq {
+	struct rdmaxx_rq_attr attr;
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	struct ib_srq *srq;
+	struct irq_poll poller;
+	struct delayed_work work;
+	struct work_struct report;
+	u32 failure; /* a status */
+	struct ib_recv_wr wrs[RDMAXX_POLL_BATCH];
+	struct ib_sge sges[RDMAXX_POLL_BATCH];
+	spinlock_t lock; /* guards the rest, and is held while polling */
+	struct ib_wc wcs[RDMAXX_POLL_BATCH];
+	struct rdmaxx_received batch[RDMAXX_POLL_BATCH];
+	struct hlist_head owners[];
+};
+
+static inline enum rdmaxx_outcome rdmaxx_outcome_of(const struct ib_wc *wc)
+{
+	if (wc->status == IB_WC_SUCCESS)
+		return wc->opcode & IB_WC_RECV ? RDMAXX_RECEIVED : RDMAXX_SENT;
+	return wc->status == IB_WC_WR_FLUSH_ERR ? RDMAXX_FLUSHED :
+						  RDMAXX_FAILED;
+}
+
+static inline enum dma_data_direction
+rdmaxx_direction(const struct rdmaxx_dma *dma)
+{
+	return dma->to_device ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+}
+
+/* Gives the first @length bytes of a buffer back to the device. */
+static inline struct ib_sge
+rdmaxx_for_device(struct ib_pd *pd, const struct rdmaxx_dma *dma, u32 length)
+{
+	ib_dma_sync_single_for_device(pd->device, dma->address, length,
+				      rdmaxx_direction(dma));
+	return (struct ib_sge){ dma->address, length, pd->local_dma_lkey };
+}
 
 static inline u32 rdmaxx_region_page_size(const struct ib_device *device)
 {

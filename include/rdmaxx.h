@@ -74,13 +74,17 @@ RDMAXX_MUST_CHECK void *rdmaxx_alloc(size_t size);
 /* Any context. */
 void rdmaxx_free(void *memory);
 
+#define RDMAXX_ANY_NODE (-1)
+
 /*
  * May sleep. Fills @pages with @count pages that are adjacent in memory, or
  * takes none. Each is put singly. More than one is costly and may well fail.
  */
-RDMAXX_MUST_CHECK bool rdmaxx_pages_alloc(struct page **pages, u32 count);
+RDMAXX_MUST_CHECK bool rdmaxx_pages_alloc(struct page **pages, u32 count,
+					  int node);
 /* The same, but it takes only what is free already, and reclaims nothing. */
-RDMAXX_MUST_CHECK bool rdmaxx_pages_try_alloc(struct page **pages, u32 count);
+RDMAXX_MUST_CHECK bool rdmaxx_pages_try_alloc(struct page **pages, u32 count,
+					      int node);
 /* Any context. */
 void rdmaxx_page_put(struct page *page);
 void rdmaxx_pages_get(struct page *const *pages, u32 count);
@@ -90,7 +94,10 @@ bool rdmaxx_page_is_shared(struct page *page);
 u8 *rdmaxx_page_address(struct page *page);
 struct page *rdmaxx_page_of(const void *address);
 
-/* A spinlock for process context. Hold one at a time: they share a class. */
+/*
+ * A spinlock for process context, and also for soft interrupts in a module that
+ * defines RDMAXX_LOCKS_IN_SOFTIRQ. Hold one at a time: they share a class.
+ */
 RDMAXX_MUST_CHECK struct rdmaxx_lock *rdmaxx_lock_create(void);
 void rdmaxx_lock_destroy(struct rdmaxx_lock *lock);
 void rdmaxx_lock_acquire(struct rdmaxx_lock *lock);

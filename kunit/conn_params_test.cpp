@@ -13,6 +13,7 @@ namespace
 constexpr rdmaxx_device_limits roomy = {
 	.queue_depth = 16384,
 	.completions = 65536,
+	.srq_depth = 0,
 	.send_sges = 64,
 	.read_sges = 30,
 	.fast_read_sges = 0,
@@ -21,6 +22,7 @@ constexpr rdmaxx_device_limits roomy = {
 	.region_pages = 256,
 	.vectors = 1,
 	.local_cpus = 0,
+	.node = RDMAXX_ANY_NODE,
 	.driver = RDMAXX_DRIVER_OTHER,
 	.read_needs_region = false,
 	.can_invalidate = true,
@@ -28,7 +30,7 @@ constexpr rdmaxx_device_limits roomy = {
 	.mapping_bounces = false,
 };
 constexpr svcrdma_request plain = { nullptr, 1 << 20, 64,  4096, 0,
-				    4,	     0,	      128, false };
+				    4,	     0,	      128, true, false };
 
 svcrdma_request with_private_data(const u8 *data, u8 length)
 {

@@ -6,58 +6,58 @@
 
 using namespace rdmaxx;
 
-struct rdmaxx_qp {
+struct ib_pd {
 	bool refuses;
 	u32 mapped;
 	u32 synced;
 };
 
-void *rdmaxx_dma_alloc(rdmaxx_qp *, u32 size)
+void *rdmaxx_dma_alloc(ib_pd *, u32 size)
 {
 	return rdmaxx_alloc(size);
 }
 
-bool rdmaxx_dma_map(rdmaxx_qp *qp, rdmaxx_dma *dma, void *)
+bool rdmaxx_dma_map(ib_pd *pd, rdmaxx_dma *dma, void *)
 {
-	qp->mapped += qp->refuses ? 0 : dma->length;
-	return !qp->refuses;
+	pd->mapped += pd->refuses ? 0 : dma->length;
+	return !pd->refuses;
 }
 
-void rdmaxx_dma_unmap(rdmaxx_qp *qp, const rdmaxx_dma *dma)
+void rdmaxx_dma_unmap(ib_pd *pd, const rdmaxx_dma *dma)
 {
-	qp->mapped -= dma->length;
+	pd->mapped -= dma->length;
 }
 
-void rdmaxx_dma_for_cpu(rdmaxx_qp *qp, const rdmaxx_dma *, u32 length)
+void rdmaxx_dma_for_cpu(ib_pd *pd, const rdmaxx_dma *, u32 length)
 {
-	qp->synced += length;
+	pd->synced += length;
 }
 
 TEST(DmaBuffer, syncs_what_is_claimed_and_unmaps_once)
 {
-	rdmaxx_qp qp{};
+	ib_pd pd{};
 
 	{
 		DmaBuffer buffer;
 
-		ASSERT_EQ(buffer.init(&qp, 64, DmaBuffer::for_sends),
+		ASSERT_EQ(buffer.init(&pd, 64, DmaBuffer::for_sends),
 			  Error::none);
 		EXPECT_TRUE(buffer.dma()->to_device);
-		EXPECT_EQ(qp.mapped, 64);
+		EXPECT_EQ(pd.mapped, 64);
 		EXPECT_EQ(buffer.claim(10).value().size(), 10);
 		rdmaxx_test_expect_broken();
 		EXPECT_EQ(buffer.claim(65).error(), Error::bug);
-		EXPECT_EQ(qp.synced, 10);
+		EXPECT_EQ(pd.synced, 10);
 		buffer.unmap();
 	}
-	EXPECT_EQ(qp.mapped, 0);
+	EXPECT_EQ(pd.mapped, 0);
 }
 
 TEST(DmaBuffer, a_failed_mapping_is_not_unmapped)
 {
-	rdmaxx_qp qp = { true, 0, 0 };
+	ib_pd pd = { true, 0, 0 };
 
-	EXPECT_EQ(DmaBuffer().init(&qp, 64, DmaBuffer::for_receives),
+	EXPECT_EQ(DmaBuffer().init(&pd, 64, DmaBuffer::for_receives),
 		  Error::dma_map);
-	EXPECT_EQ(qp.mapped, 0);
+	EXPECT_EQ(pd.mapped, 0);
 }

@@ -142,7 +142,7 @@ TEST(Pages, several_are_adjacent_and_are_put_singly)
 {
 	page *pages[3];
 
-	ASSERT_TRUE(rdmaxx_pages_alloc(pages, 3));
+	ASSERT_TRUE(rdmaxx_pages_alloc(pages, 3, RDMAXX_ANY_NODE));
 
 	u8 *start = rdmaxx_page_address(pages[0]);
 

@@ -47,7 +47,9 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(connections_accepted) \
 	X(connections_closed) \
 	X(connections_failed) \
-	X(connections_rejected)
+	X(connections_rejected) \
+	X(receive_shortages) \
+	X(shared_receives)
 
 enum svcrdma_counter {
 #define SVCRDMA_COUNTER_ID(name) svcrdma_stat_##name,
@@ -70,6 +72,7 @@ struct svcrdma_request {
 	u8 callback_credits;
 	u8 private_data_len;
 	u8 reads_in_flight;
+	bool may_share_receives;
 	bool needs_aligned_writes; /* see include/compat/sunrpc.h */
 };
 
@@ -81,9 +84,10 @@ struct svcrdma_conn_info {
 	u32 callback_credits;
 	u32 call_inline;
 	u32 reply_inline;
+	bool shares_receives;
 };
 
-static_assert(sizeof(struct svcrdma_conn_info) == 16);
+static_assert(sizeof(struct svcrdma_conn_info) == 20);
 
 /* A thread's reply pages. nfsd frees and replaces the first @used. */
 struct svcrdma_pages {
@@ -138,14 +142,8 @@ struct svcrdma_result {
 
 static_assert(sizeof(struct svcrdma_result) == 16);
 
-enum svcrdma_admission {
-	SVCRDMA_ADMITTED,
-	SVCRDMA_TOO_MANY_CONNECTIONS,
-	SVCRDMA_BACKLOG_FULL,
-};
-
-/* The most connections on one listener that nfsd has yet to adopt. */
-#define SVCRDMA_BACKLOG 256
+/* The most that one shared receive queue has posted. A power of two, less one. */
+#define SVCRDMA_MAX_SHARED_RECEIVES 1023
 
 /* From the engine */
 
@@ -154,8 +152,8 @@ RDMAXX_MUST_CHECK struct svcrdma_server *svcrdma_server_create(void);
 /* After the last connection's shutdown. */
 void svcrdma_server_destroy(struct svcrdma_server *server);
 
-/* For a request to connect, which both numbers include. */
-enum svcrdma_admission svcrdma_admit(u32 connections, u32 backlog);
+/* For a request to connect, which @connections includes. */
+bool svcrdma_admit(u32 connections);
 /* May sleep, and gives NULL if memory ran out. */
 RDMAXX_MUST_CHECK struct svcxprt_rdma *
 svcrdma_create(struct svcrdma_xprt *xprt, struct svcrdma_server *server);
@@ -175,8 +173,11 @@ void svcrdma_tick(struct svcxprt_rdma *rdma, u32 now_ms);
 /* Locked; never sleeps. Frees spare buffers, and returns how many bytes. */
 u64 svcrdma_shrink(struct svcxprt_rdma *rdma);
 
+/* Any context. The queue pair has failed, and has no Receive that would tell. */
+void svcrdma_flushed(struct svcxprt_rdma *rdma);
+
 /*
- * Locked, one caller at a time. Returns the next call that needs a thread, or
+ * Locked, with the transport busy. Returns the next call that needs a thread, or
  * NULL. If it sets @more, call again without waiting for an event.
  */
 struct svcrdma_call *svcrdma_next(struct svcxprt_rdma *rdma, bool *more);
@@ -212,8 +213,9 @@ int svcrdma_callback(struct svcxprt_rdma *rdma, u32 xid,
  * @rdma: a connection that has a queue pair and has not been accepted yet
  *
  * There is one Receive for each credit that the connection will grant, and
- * one for each callback that it may send. After a failure, what was posted is
- * released when the connection shuts down.
+ * one for each callback that it may send. Where Receives are shared, those that
+ * are posted already count, up to max_shared_receives. After a failure, what was
+ * posted is released when the last connection that could use it shuts down.
  *
  * Context: May sleep.
  * Return: true on success; false if memory ran out, or a DMA mapping or a post
@@ -247,11 +249,17 @@ void svcrdma_log_refusal(struct svcrdma_xprt *xprt, u32 xid,
 			 enum rdmaxx_error cause);
 /* Arranges a call of svcrdma_next(). */
 void svcrdma_wake(struct svcrdma_xprt *xprt);
+/*
+ * The first makes the transport busy, unless nfsd has or is about to. The caller
+ * then stands in for svcrdma_next(), and tells the second if a thread is needed.
+ */
+RDMAXX_MUST_CHECK bool svcrdma_try_busy(struct svcrdma_xprt *xprt);
+void svcrdma_end_busy(struct svcrdma_xprt *xprt, bool more);
 /* Arranges one svcrdma_tick(), in a while. */
 void svcrdma_tick_later(struct svcrdma_xprt *xprt);
 /* Brings forward every connection's tick that has been arranged. */
 void svcrdma_tick_all(void);
-/* Only a gauge takes a negative @amount. */
+/* Only a gauge takes a negative @amount. Without @xprt, only in the total. */
 void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
 		   long amount);
 
@@ -268,6 +276,7 @@ void svcrdma_flat_put(u8 *buffer);
 
 /* Parameters that apply as soon as they change. */
 u32 svcrdma_max_connections(void);
+u32 svcrdma_max_shared_receives(void);
 u64 svcrdma_max_held_bytes(void);
 u32 svcrdma_stall_timeout_ms(void);
 

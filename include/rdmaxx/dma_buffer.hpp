@@ -17,26 +17,26 @@ public:
 		unmap();
 	}
 
-	/* May sleep. Fails with no_memory or dma_map. */
-	Error init(rdmaxx_qp *qp, u32 size, Use use)
+	/* May sleep. It starts as zeros. Fails with no_memory or dma_map. */
+	Error init(ib_pd *pd, u32 size, Use use)
 	{
-		memory_.reset(static_cast<u8 *>(rdmaxx_dma_alloc(qp, size)));
+		memory_.reset(static_cast<u8 *>(rdmaxx_dma_alloc(pd, size)));
 		if (!memory_)
 			return Error::no_memory;
 		dma_ = { .address = 0,
 			 .length = size,
 			 .to_device = use == for_sends };
-		if (!rdmaxx_dma_map(qp, &dma_, memory_.get()))
+		if (!rdmaxx_dma_map(pd, &dma_, memory_.get()))
 			return Error::dma_map;
-		qp_ = qp;
+		pd_ = pd;
 		return Error::none;
 	}
 
 	/* Lets the device go, while the CPU may still be reading the bytes. */
 	void unmap()
 	{
-		if (qp_)
-			rdmaxx_dma_unmap(take(qp_), &dma_);
+		if (pd_)
+			rdmaxx_dma_unmap(take(pd_), &dma_);
 	}
 
 	/* The first @length bytes, for the CPU until the buffer is posted. */
@@ -46,7 +46,7 @@ public:
 			TRY(Bytes(memory_.get(), dma_.length).slice(0, length));
 
 		if (length)
-			rdmaxx_dma_for_cpu(qp_, &dma_, length);
+			rdmaxx_dma_for_cpu(pd_, &dma_, length);
 		return bytes;
 	}
 
@@ -58,7 +58,7 @@ public:
 private:
 	Box<u8> memory_;
 	rdmaxx_dma dma_{};
-	rdmaxx_qp *qp_ = nullptr;
+	ib_pd *pd_ = nullptr;
 };
 
 } // namespace rdmaxx

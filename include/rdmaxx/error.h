@@ -34,6 +34,7 @@
 #define RDMAXX_NFS_ERRORS(X) \
 	X(no_receives, ENOMEM, "cannot post the first Receives") \
 	X(accept, EIO, "the connection manager refused to accept") \
+	X(overrun, EPROTO, "the client sent more calls than it has credits") \
 	X(version, EPROTO, "unsupported protocol version") \
 	X(procedure, EPROTO, "unknown or retired procedure") \
 	X(discriminator, EPROTO, "a list marker is neither 0 nor 1") \

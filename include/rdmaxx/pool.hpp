@@ -15,6 +15,11 @@ public:
 		return spares_.empty();
 	}
 
+	u32 size() const
+	{
+		return size_;
+	}
+
 	/* The most recently used spare, or null. */
 	Box<T> get()
 	{

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
  * RDMA as an engine sees it. Valid as C and as C++; defined in common/qp.c,
- * dma.c, rw.c, region.c and probe.c. Only a function that says so may sleep.
+ * rq.c, dma.c, rw.c, region.c and probe.c. Only a function that says so may sleep.
  */
 #ifndef RDMAXX_VERBS_H
 #define RDMAXX_VERBS_H
@@ -17,8 +17,9 @@ struct ib_mr;
 struct ib_pd;
 struct ib_send_wr;
 struct rdmaxx_endpoint; /* a connection manager ID and its event hooks */
-struct rdmaxx_qp; /* a queue pair and its completion queues */
+struct rdmaxx_qp; /* a queue pair and its completion queue */
 struct rdmaxx_region; /* pages of ours, as the peer can reach them */
+struct rdmaxx_rq; /* a completion queue for Receives, and perhaps an SRQ */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 
 /* Those whose faults an engine must avoid. */
@@ -33,6 +34,7 @@ enum rdmaxx_driver {
 struct rdmaxx_device_limits {
 	u32 queue_depth;
 	u32 completions;
+	u32 srq_depth; /* 0 if it has no shared receive queues */
 	u32 send_sges;
 	u32 read_sges;
 	u32 fast_read_sges; /* a Read with more is slow; 0 if none is */
@@ -41,6 +43,7 @@ struct rdmaxx_device_limits {
 	u32 region_pages; /* of our size; 0 if it has no size that fits them */
 	u32 vectors; /* of completion interrupts */
 	u32 local_cpus; /* on its NUMA node; 0 if that is not known */
+	int node; /* negative if it is not known */
 	enum rdmaxx_driver driver;
 	bool read_needs_region; /* iWARP: a Read's sink must be registered */
 	bool can_invalidate;
@@ -48,16 +51,15 @@ struct rdmaxx_device_limits {
 	bool mapping_bounces; /* part of a page may lose its offset in it */
 };
 
-static_assert(sizeof(struct rdmaxx_device_limits) == 48);
+static_assert(sizeof(struct rdmaxx_device_limits) == 56);
 
 struct rdmaxx_qp_size {
 	u32 send_depth;
 	u32 recv_depth;
 	u32 send_sges;
-	bool split; /* the Send Queue has a completion queue of its own */
 };
 
-static_assert(sizeof(struct rdmaxx_qp_size) == 16);
+static_assert(sizeof(struct rdmaxx_qp_size) == 12);
 
 /* The fields of struct rdma_conn_param that an engine chooses. */
 struct rdmaxx_conn_param {
@@ -66,7 +68,7 @@ struct rdmaxx_conn_param {
 	u8 responder_resources;
 	u8 initiator_depth;
 	u8 retry_count;
-	u8 rnr_retry_count;
+	u8 rnr_retry_count; /* in an accept, how often the peer retries */
 };
 
 static_assert(sizeof(struct rdmaxx_conn_param) <= sizeof(void *) + 8);
@@ -79,11 +81,15 @@ void rdmaxx_query_device(const struct rdmaxx_endpoint *endpoint,
 RDMAXX_MUST_CHECK struct ib_pd *rdmaxx_pd_create(struct ib_device *device);
 void rdmaxx_pd_destroy(struct ib_pd *pd);
 
-/* May sleep. Only the completion queue that has the Receives starts armed. */
+/*
+ * May sleep. With @rq, the Receives complete there. Otherwise they complete in the
+ * queue pair's own completion queue, which then starts armed.
+ */
 RDMAXX_MUST_CHECK struct rdmaxx_qp *
 rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint, struct ib_pd *pd,
-		 const struct rdmaxx_qp_size *size, u32 vector);
-/* May sleep. */
+		 const struct rdmaxx_qp_size *size, u32 vector,
+		 struct rdmaxx_rq *rq);
+/* May sleep. A peer that is allowed RNR retries makes them in under 1 ms. */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 					const struct rdmaxx_conn_param *param);
 /* May sleep. 0, or an errno; the outcome comes as a connection event. */
@@ -94,6 +100,9 @@ RDMAXX_MUST_CHECK int rdmaxx_qp_connect(struct rdmaxx_qp *qp,
  * before it is stopped, or the card waits for the peer to close its side.
  */
 void rdmaxx_qp_abort(struct rdmaxx_qp *qp);
+/* May sleep. Whether a failed queue pair is done with its shared Receives. */
+RDMAXX_MUST_CHECK bool rdmaxx_qp_await_last_wqe(struct rdmaxx_qp *qp,
+						u32 timeout_ms);
 /* May sleep. Disconnects; afterwards the device touches none of our memory. */
 void rdmaxx_qp_stop(struct rdmaxx_qp *qp);
 /* May sleep. Stops first, if need be. Every mapping and rw must be gone. */
@@ -130,12 +139,9 @@ u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
  * It costs no doorbell while an earlier request still stands.
  */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm(struct rdmaxx_qp *qp);
-/* The same two, for the Send Queue's own completion queue. */
-u32 rdmaxx_qp_poll_sends(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
-RDMAXX_MUST_CHECK bool rdmaxx_qp_arm_sends(struct rdmaxx_qp *qp);
 
-/* As rdmaxx_alloc(), but on the device's NUMA node. */
-RDMAXX_MUST_CHECK void *rdmaxx_dma_alloc(struct rdmaxx_qp *qp, u32 size);
+/* As rdmaxx_alloc(), but cleared, and on the device's NUMA node. */
+RDMAXX_MUST_CHECK void *rdmaxx_dma_alloc(struct ib_pd *pd, u32 size);
 
 /* A buffer from there, which stays mapped between messages. */
 struct rdmaxx_dma {
@@ -147,17 +153,68 @@ struct rdmaxx_dma {
 static_assert(sizeof(struct rdmaxx_dma) == 16);
 
 /* Sets dma->address; after a failure there is nothing to unmap. */
-RDMAXX_MUST_CHECK bool rdmaxx_dma_map(struct rdmaxx_qp *qp,
-				      struct rdmaxx_dma *dma, void *buffer);
+RDMAXX_MUST_CHECK bool rdmaxx_dma_map(struct ib_pd *pd, struct rdmaxx_dma *dma,
+				      void *buffer);
 /* Leaves the buffer as the CPU last saw it. */
-void rdmaxx_dma_unmap(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma);
+void rdmaxx_dma_unmap(struct ib_pd *pd, const struct rdmaxx_dma *dma);
 /* Lets the CPU use the first @length bytes. Posting gives them back. */
-void rdmaxx_dma_for_cpu(struct rdmaxx_qp *qp, const struct rdmaxx_dma *dma,
+void rdmaxx_dma_for_cpu(struct ib_pd *pd, const struct rdmaxx_dma *dma,
 			u32 length);
 
 RDMAXX_MUST_CHECK bool rdmaxx_post_recv(struct rdmaxx_qp *qp,
 					const struct rdmaxx_dma *dma,
 					void *cookie);
+
+struct rdmaxx_received {
+	void *cookie;
+	void *owner; /* of the queue pair; null if that is not attached */
+	u32 status; /* with RDMAXX_FAILED */
+	u32 bytes; /* with RDMAXX_RECEIVED */
+	enum rdmaxx_outcome outcome;
+};
+
+static_assert(sizeof(struct rdmaxx_received) <= 2 * sizeof(void *) + 16);
+
+struct rdmaxx_rq_attr {
+	/*
+	 * The poller: one call at a time, with soft interrupts off. A @count under
+	 * RDMAXX_POLL_BATCH, which may be 0, means that there are no more.
+	 */
+	void (*received)(void *context, const struct rdmaxx_received *batch,
+			 u32 count);
+	/* For rdmaxx_rq_work_after(). One call at a time, which may sleep. */
+	void (*work)(void *context);
+	void *context;
+	u32 depth;
+	u32 vector;
+	bool shared; /* Receives are posted to it, and not to its queue pair */
+};
+
+static_assert(sizeof(struct rdmaxx_rq_attr) <= 3 * sizeof(void *) + 16);
+
+/* Both may sleep. Destroy it after its queue pairs. */
+RDMAXX_MUST_CHECK struct rdmaxx_rq *
+rdmaxx_rq_create(struct ib_pd *pd, const struct rdmaxx_rq_attr *attr);
+void rdmaxx_rq_destroy(struct rdmaxx_rq *rq);
+/* If it does fail, so does each queue pair that is attached. */
+bool rdmaxx_rq_has_failed(const struct rdmaxx_rq *rq);
+/* Both may sleep, and first give the poller all that has completed. */
+void rdmaxx_rq_attach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp, void *owner);
+void rdmaxx_rq_detach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp);
+
+struct rdmaxx_receive {
+	const struct rdmaxx_dma *dma;
+	void *cookie;
+};
+
+/* One caller at a time, with 1 to RDMAXX_POLL_BATCH. Returns how many it took. */
+RDMAXX_MUST_CHECK u32 rdmaxx_rq_post(struct rdmaxx_rq *rq,
+				     const struct rdmaxx_receive *receives,
+				     u32 count);
+/* Has the poller called, even if nothing has completed. */
+void rdmaxx_rq_poll_soon(struct rdmaxx_rq *rq);
+/* Work that has been arranged already is changed only by a delay of 0. */
+void rdmaxx_rq_work_after(struct rdmaxx_rq *rq, u32 delay_ms);
 
 /* Bytes that run without a gap through some pages. */
 struct rdmaxx_extent {

@@ -71,7 +71,6 @@ Result<ConnParams> propose_params(const p9rdma_options &options,
 		.send_depth = min(2 * params.window + spare_send_slots, depth),
 		.recv_depth = 2 * params.window,
 		.send_sges = 1,
-		.split = false,
 	};
 	if (device.can_invalidate)
 		params.region_pages =

@@ -42,9 +42,9 @@ Error Connection::create_queues(const p9rdma_options &options)
 	params_ = TRY(propose_params(options, limits));
 	pd_.reset(rdmaxx_pd_create(rdmaxx_device_of(cm_id_.get())));
 	if (pd_)
-		qp_.reset(rdmaxx_qp_create(cm_id_.get(), pd_.get(),
-					   &params_.queues,
-					   choose_vector(limits, nth)));
+		qp_.reset(rdmaxx_qp_create(
+			cm_id_.get(), pd_.get(), &params_.queues,
+			choose_vector(limits, nth), nullptr));
 	if (!qp_)
 		return Error::queue_pair;
 	CHECK(slots_.init(params_.window));

@@ -115,7 +115,7 @@ Error Placement::bounce(p9rdma_call &call, bool server_reads)
 
 	extent_.offset = 0;
 	for (page *&page : TRY(pages_.span().slice(0, count))) {
-		if (!rdmaxx_pages_alloc(&page, 1))
+		if (!rdmaxx_pages_alloc(&page, 1, RDMAXX_ANY_NODE))
 			return Error::no_memory;
 		held_++;
 		p9rdma_count(mount_, p9rdma_stat_memory_bytes, page_size);

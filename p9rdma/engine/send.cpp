@@ -18,7 +18,7 @@ Error Connection::reserve_receive()
 	if (!receives_.has_spare()) {
 		Box<Receive> fresh = TRY(make_box<Receive>());
 
-		CHECK(fresh->buffer.init(qp_.get(), params_.buffer_size,
+		CHECK(fresh->buffer.init(pd_.get(), params_.buffer_size,
 					 DmaBuffer::for_receives));
 		CHECK(receives_.add(move(fresh)));
 		count_buffer();
@@ -39,9 +39,9 @@ Error Connection::reserve_slot()
 
 	Box<Slot> fresh = TRY(make_box<Slot>());
 
-	CHECK(fresh->message.init(qp_.get(), params_.buffer_size,
+	CHECK(fresh->message.init(pd_.get(), params_.buffer_size,
 				  DmaBuffer::for_sends));
-	CHECK(fresh->flush_message.init(qp_.get(), sizeof(Flush),
+	CHECK(fresh->flush_message.init(pd_.get(), sizeof(Flush),
 					DmaBuffer::for_sends));
 	CHECK(sender_.make_room_for_slot());
 	CHECK(slots_.add(move(fresh)));

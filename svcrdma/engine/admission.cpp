@@ -33,9 +33,9 @@ bool is_in_window(const Connection &connection, u64 order)
 	if (order - least < gss_window)
 		return true;
 	least = order;
-	for (const Box<Call> &call : connection.calls.span()) {
-		if (call->gss_order)
-			least = min(least, call->gss_order);
+	for (const Credit &credit : connection.credits.span()) {
+		if (credit.gss_order)
+			least = min(least, credit.gss_order);
 	}
 	return order - least < gss_window;
 }
@@ -43,12 +43,13 @@ bool is_in_window(const Connection &connection, u64 order)
 bool may_go(Connection &connection, Call &call)
 {
 	Queues &queues = *connection.queues;
+	const u64 gss_order = call.credit->gss_order;
 
-	if (call.gss_order && !is_in_window(connection, call.gss_order))
+	if (gss_order && !is_in_window(connection, gss_order))
 		return false;
 	if (call.held && !queues.held_charge.hold(call.held))
 		return false;
-	if (call.gss_order && !needs_reads(call.header))
+	if (gss_order && !needs_reads(call.header))
 		note_ready(queues, call);
 	return true;
 }
@@ -57,7 +58,7 @@ bool may_go(Connection &connection, Call &call)
 
 void svcrdma::note_ready(Queues &queues, Call &call)
 {
-	if (take(call.gss_order))
+	if (take(call.credit->gss_order))
 		queues.gss_calls--;
 }
 
@@ -68,7 +69,7 @@ bool svcrdma::admit(Connection &connection, Call &call)
 	if (!call.held && !queues.gss_calls)
 		return true;
 	if (call.fault == Error::none && may_be_gss(call.header)) {
-		call.gss_order = ++queues.last_gss_order;
+		call.credit->gss_order = ++queues.last_gss_order;
 		queues.gss_calls++;
 	}
 	if ((!call.held || queues.waiting.empty()) && may_go(connection, call))

@@ -23,67 +23,123 @@ Error poll_sends(Queues &queues)
 	return Error::none;
 }
 
-/* Returns whether the next Receive will raise an event. */
-Result<bool> poll_receives(Connection &connection)
-{
-	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
-	Queues &queues = *connection.queues;
-	const u32 count = rdmaxx_qp_poll(queues.qp.get(), batch);
-
-	for (const rdmaxx_completion &completion : Span(batch, count)) {
-		auto *call = static_cast<Call *>(completion.cookie);
-
-		if (completion.outcome != RDMAXX_RECEIVED) {
-			queues.sender.diagnose();
-			return close_for(connection.xprt, completion);
-		}
-		call->received = completion.bytes;
-		call->stage = Call::arrived;
-		queues.ready.push_back(call);
-	}
-	return count < RDMAXX_POLL_BATCH && rdmaxx_qp_arm(queues.qp.get());
-}
-
-/* The next call that may go on. The others are set aside. */
+/* The next call that needs a thread. Others are set aside, or wait for Reads. */
 Result<Call *> pick(Connection &connection)
 {
 	Queues &queues = *connection.queues;
 
 	while (Call *call = queues.ready.pop_front()) {
-		if (call->stage != Call::arrived)
-			return call;
-		CHECK(examine(connection, *call));
-		if (admit(connection, *call))
+		if (call->stage == Call::arrived) {
+			examine(connection, *call);
+			if (!admit(connection, *call))
+				continue;
+		}
+		if (!call->held || call->sink ||
+		    !TRY(try_start_reads(connection, *call)))
 			return call;
 	}
 	return nullptr;
 }
 
+/* What happens seldom, and is for the one caller of svcrdma_next() to deal with. */
+[[gnu::cold, gnu::noinline]] Error attend(Connection &connection)
+{
+	if (!read_once(connection.is_flushed))
+		return take_back_dropped(connection);
+	connection.queues->sender.diagnose();
+	return close_for(connection.xprt, RDMAXX_FLUSHED, 0);
+}
+
 Result<Call *> next(Connection &connection, bool &more)
 {
 	Queues &queues = *connection.queues;
-	Call *call = TRY(pick(connection));
-	bool armed = true;
+	Call *call = nullptr;
 
 	/*
 	 * While calls are queued an event can be swallowed, so the last one
 	 * out always looks for more.
 	 */
-	if (queues.ready.empty()) {
-		CHECK(poll_sends(queues));
-		if (read_once(connection.has_dropped)) [[unlikely]]
-			CHECK(take_back_dropped(connection));
-		if (!queues.waiting.empty())
-			admit_waiting(connection);
-		armed = TRY(poll_receives(connection));
+	for (bool has_looked = false;; has_looked = true) {
 		if (!call)
 			call = TRY(pick(connection));
+		if (has_looked || !queues.ready.empty())
+			break;
+		if (queues.sender.is_armed())
+			CHECK(poll_sends(queues));
+		if (read_once(connection.has_dropped) ||
+		    read_once(connection.is_flushed)) [[unlikely]]
+			CHECK(attend(connection));
+		if (!queues.waiting.empty())
+			admit_waiting(connection);
+		queues.receiver.take_arrivals(queues.ready);
 	}
-	more = !queues.ready.empty() || !armed;
+	more = !queues.ready.empty();
 	return call;
 }
 
+/* Returns whether a thread is still needed. */
+[[gnu::noinline]] bool start_reads_without_thread(Connection &connection)
+{
+	Queues &queues = *connection.queues;
+
+	if (queues.failed)
+		return false;
+	queues.receiver.take_arrivals(queues.ready);
+
+	Result<Call *> call = pick(connection);
+
+	queues.failed = close_on(connection, call.error());
+	if (call.value())
+		queues.ready.push_front(call.value());
+	return call.value();
+}
+
+[[gnu::cold, gnu::noinline]] void turn_away(const rdmaxx_received &received)
+{
+	auto *connection = static_cast<Connection *>(received.owner);
+	auto *call = static_cast<Call *>(received.cookie);
+
+	/* Any part of it may have been filled. */
+	call->message = call->buffer.claim(call->buffer.dma()->length).value();
+	if (!connection)
+		return;
+	connection->queues->sender.diagnose();
+	(void)close_for(connection->xprt, received.outcome, received.status);
+}
+
 } // namespace
+
+bool svcrdma::take_in(const rdmaxx_received &received)
+{
+	auto *connection = static_cast<Connection *>(received.owner);
+	Call &call = *static_cast<Call *>(received.cookie);
+
+	if (!connection || received.outcome != RDMAXX_RECEIVED) [[unlikely]] {
+		turn_away(received);
+		return false;
+	}
+	call.message = call.buffer.claim(received.bytes).value();
+
+	/* Now, as a thread may have the call as soon as it is added. */
+	const bool has_reads = announces_read_list(call.message);
+
+	if (!connection->queues->receiver.add(call)) [[unlikely]] {
+		svcrdma_close(connection->xprt, Error::overrun, 0);
+		return false;
+	}
+	if (has_reads && svcrdma_try_busy(connection->xprt))
+		svcrdma_end_busy(connection->xprt,
+				 start_reads_without_thread(*connection));
+	else
+		svcrdma_wake(connection->xprt);
+	return true;
+}
+
+void svcrdma_flushed(svcxprt_rdma *rdma)
+{
+	write_once(rdma->is_flushed, true);
+	svcrdma_wake(rdma->xprt);
+}
 
 svcrdma_call *svcrdma_next(svcxprt_rdma *rdma, bool *more)
 {

@@ -7,89 +7,110 @@ using namespace svcrdma;
 namespace
 {
 
+/* The peer retries for ever. */
+constexpr u8 endless_rnr_retries = 7;
+
 /* A driver may promise more SGEs than it can fit in a queue of this depth. */
-Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint,
+Error create_qp(Connection &connection, rdmaxx_endpoint *endpoint, ib_pd *pd,
 		const svcrdma_request &request)
 {
 	ConnParams &params = connection.params;
 	Queues &queues = *connection.queues;
 	rdmaxx_device_limits limits = queues.device->limits();
-	ib_pd *pd = TRY(queues.device->domain_for(queues.own_pd));
 	const u32 vector = queues.device->next_vector();
 
-	do {
-		params = TRY(negotiate(limits, request));
-		queues.qp.reset(
-			rdmaxx_qp_create(endpoint, pd, &params.qp, vector));
+	params = TRY(negotiate(limits, request));
+	CHECK(queues.receiver.init(connection.xprt, *queues.device, pd, params,
+				   vector));
+	for (;;) {
+		queues.qp.reset(rdmaxx_qp_create(endpoint, pd, &params.qp,
+						 vector, queues.receiver.rq()));
 		if (queues.qp)
 			return Error::none;
 		limits.send_sges = params.qp.send_sges / 2;
-	} while (limits.send_sges);
-	return Error::queue_pair;
+		if (!limits.send_sges)
+			return Error::queue_pair;
+		params = TRY(negotiate(limits, request));
+	}
+}
+
+Error prepare(Connection &connection, rdmaxx_endpoint *endpoint,
+	      const svcrdma_request &request)
+{
+	const ConnParams &params = connection.params;
+
+	connection.queues = TRY(make_box<Queues>());
+
+	Queues &queues = *connection.queues;
+
+	queues.device = TRY(connection.server->devices.get(endpoint));
+
+	ib_pd *pd = TRY(queues.device->domain_for(queues.own_pd));
+
+	CHECK(create_qp(connection, endpoint, pd, request));
+	CHECK(queues.held_charge.init(connection.xprt,
+				      &connection.server->held_limit));
+	CHECK(queues.pools.init(connection.xprt, queues.qp.get(), pd,
+				queues.device->limits().node,
+				params.info.reply_inline));
+	CHECK(queues.sender.init(connection.xprt, queues.qp.get(),
+				 queues.receiver, params));
+	connection.credits = TRY(Array<Credit>::make(params.qp.recv_depth));
+	queues.receiver.attach(queues.qp.get(), &connection,
+			       connection.credits.span());
+	return Error::none;
 }
 
 Error accept(Connection &connection, rdmaxx_endpoint *endpoint,
 	     const svcrdma_request &request)
 {
-	connection.queues = TRY(make_box<Queues>());
-	connection.queues->device =
-		TRY(connection.server->devices.get(endpoint));
-	CHECK(create_qp(connection, endpoint, request));
+	CHECK(prepare(connection, endpoint, request));
 
 	const ConnParams &params = connection.params;
 	const wire::PrivateData ours = our_private_data(params);
-	/* We expose no memory, and each credit that we grant has its Receive. */
+	/* We expose no memory. Only Receives that are shared can run out. */
 	const rdmaxx_conn_param param = {
 		.private_data = &ours,
 		.private_data_len = sizeof(ours),
 		.responder_resources = 0,
 		.initiator_depth = params.reads_in_flight,
 		.retry_count = 0,
-		.rnr_retry_count = 0,
+		.rnr_retry_count = params.info.shares_receives ?
+					   endless_rnr_retries :
+					   u8{},
 	};
-	Queues &queues = *connection.queues;
 
-	CHECK(queues.held_charge.init(connection.xprt,
-				      &connection.server->held_limit));
-	CHECK(queues.pools.init(connection.xprt, queues.qp.get(),
-				params.info.reply_inline));
-	CHECK(queues.sender.init(connection.xprt, queues.qp.get(), params));
 	if (!svc_rdma_post_recvs(&connection))
 		return Error::no_receives;
-	if (!rdmaxx_qp_accept(queues.qp.get(), &param))
-		return Error::accept;
-	return Error::none;
+	connection.is_accepted =
+		rdmaxx_qp_accept(connection.queues->qp.get(), &param);
+	return connection.is_accepted ? Error::none : Error::accept;
 }
 
-void count_call(const Connection &connection, long change)
+void count_own_call(const Connection &connection, long change)
 {
-	const u32 bytes = sizeof(Call) + connection.params.info.call_inline;
-
 	svcrdma_count(connection.xprt, svcrdma_stat_memory_bytes,
-		      change * bytes);
+		      change * CallSet::bytes_of_one(
+				       connection.params.info.call_inline));
 }
 
-void free_call(const Connection &connection, Box<Call> &call)
+/* For a call that the shutdown has found, once the device has stopped. */
+void abandon(Connection &connection, Call &call)
 {
-	if (call)
-		count_call(connection, -1);
-	call.reset();
-}
+	Queues &queues = *connection.queues;
 
-Error post_first_receives(Connection &connection)
-{
-	const u32 count = connection.params.qp.recv_depth;
-	rdmaxx_qp *qp = connection.queues->qp.get();
-
-	connection.calls = TRY(Array<Box<Call>>::make(count));
-	for (Box<Call> &call : connection.calls.span()) {
-		call = TRY(make_box<Call>());
-		count_call(connection, 1);
-		CHECK(call->buffer.init(qp, connection.params.info.call_inline,
-					DmaBuffer::for_receives));
-		CHECK(post_receive(qp, *call));
+	/* nfsd may be stuck for longer than the device lasts. */
+	if (call.stage == Call::with_nfsd) {
+		call.set->remove(call);
+		count_own_call(connection, 1);
+		return;
 	}
-	return Error::none;
+	/* It is freed after the Reads that fill it are unmapped. */
+	if (call.sink)
+		queues.pools.recycle(move(call.sink));
+	call.flat.reset();
+	call.held = 0;
+	(void)queues.receiver.release(call);
 }
 
 } // namespace
@@ -125,17 +146,10 @@ void Queues::take_back(Call &call)
 	held_charge.release(take(call.held));
 }
 
-int svcrdma::close_on(Connection &connection, Error error)
-{
-	if (error != Error::none && error != Error::closed)
-		svcrdma_close(connection.xprt, error, 0);
-	return to_errno(error);
-}
-
 /* Not inlined, so that a tracer finds it on the live path. */
 [[gnu::noinline]] bool svc_rdma_post_recvs(svcxprt_rdma *rdma)
 {
-	return post_first_receives(*rdma) == Error::none;
+	return rdma->queues->receiver.post_first() == Error::none;
 }
 
 svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_server *server)
@@ -162,28 +176,28 @@ void svcrdma_accept(svcxprt_rdma *rdma, rdmaxx_endpoint *endpoint,
 
 void svcrdma_shutdown(svcxprt_rdma *rdma)
 {
-	if (rdmaxx_qp *qp = rdma->queues ? rdma->queues->qp.get() : nullptr) {
+	Queues *queues = rdma->queues.get();
+
+	if (queues && queues->qp) {
 		if (rdma->params.read_needs_region)
-			rdmaxx_qp_abort(qp);
-		rdmaxx_qp_stop(qp);
-	}
-	/* An NFSv4.1 session can keep a closed connection for a long time. */
-	for (Box<Call> &call : rdma->calls.span()) {
-		if (call && call->stage == Call::with_nfsd) {
-			call->buffer.unmap();
-			continue;
+			rdmaxx_qp_abort(queues->qp.get());
+		queues->receiver.detach(rdma->is_accepted);
+		rdmaxx_qp_stop(queues->qp.get());
+		for (const Credit &credit : rdma->credits.span()) {
+			if (credit.call)
+				abandon(*rdma, *credit.call);
 		}
-		/* It is freed after the Reads that fill it are unmapped. */
-		if (call && call->sink)
-			rdma->queues->pools.recycle(move(call->sink));
-		free_call(*rdma, call);
 	}
 	rdma->queues.reset();
 }
 
 void svcrdma_destroy(svcxprt_rdma *rdma)
 {
-	for (Box<Call> &call : rdma->calls.span())
-		free_call(*rdma, call);
+	for (const Credit &credit : rdma->credits.span()) {
+		if (!credit.call)
+			continue;
+		destroy(credit.call);
+		count_own_call(*rdma, -1);
+	}
 	destroy(rdma);
 }

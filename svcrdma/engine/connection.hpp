@@ -5,6 +5,7 @@
 #include "call.hpp"
 #include "memory/pools.hpp"
 #include "protocol/conn_params.hpp"
+#include "receiver.hpp"
 #include "sender.hpp"
 #include "server.hpp"
 
@@ -22,6 +23,7 @@ struct Queues {
 	/* These come first, so that they outlast what was mapped through them. */
 	DeviceReference device;
 	Handle<ib_pd, rdmaxx_pd_destroy> own_pd; /* if the device shares none */
+	Receiver receiver;
 	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp;
 	HeldCharge held_charge; /* uncharged after the pages go */
 	Pools pools; /* so that sinks outlast the Sender's Reads */
@@ -44,8 +46,11 @@ struct svcxprt_rdma {
 	svcrdma_server *server = nullptr;
 	svcrdma::ConnParams params{};
 	u32 accepted_ms = 0;
-	bool has_dropped = false; /* a call's flag of that name may be set */
-	rdmaxx::Array<rdmaxx::Box<svcrdma_call>> calls;
+	bool is_accepted = false;
+	bool is_flushed = false;
+	bool has_dropped = false; /* a credit's flag of that name may be set */
+	/* After the shutdown it owns their calls, which nfsd had at the time. */
+	rdmaxx::Array<svcrdma::Credit> credits;
 	rdmaxx::Box<svcrdma::Queues> queues;
 };
 
@@ -58,7 +63,17 @@ using Connection = svcxprt_rdma;
  * Closes the connection for @error, and returns it as an errno. Whoever finds a
  * connection closed leaves the cause, if there is one, to the one that closed it.
  */
-int close_on(Connection &connection, Error error);
+inline int close_on(Connection &connection, Error error)
+{
+	if (error == Error::none) [[likely]]
+		return 0;
+	if (error != Error::closed)
+		svcrdma_close(connection.xprt, error, 0);
+	return to_errno(error);
+}
+
+/* For the poller. If false, the Receive is still the caller's. */
+bool take_in(const rdmaxx_received &received);
 
 /*
  * Runs @step until it has the memory that it needs, as nfsd does for its own. A
@@ -97,7 +112,9 @@ Error take_back_dropped(Connection &connection);
 Result<bool> check_dropped(const Connection &connection, u32 now_ms);
 
 /* Parses a call that has just arrived, and sets its fault and what it holds. */
-Error examine(Connection &connection, Call &call);
+void examine(Connection &connection, Call &call);
+/* Never sleeps. False if there are none, or if starting them needs a thread. */
+Result<bool> try_start_reads(Connection &connection, Call &call);
 
 /* Answers @call with RDMA_ERROR, and logs @cause. */
 Error refuse(Connection &connection, Call &call, Error cause);

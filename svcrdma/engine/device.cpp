@@ -15,6 +15,7 @@ Error Device::init(Devices &owner, const rdmaxx_endpoint *endpoint)
 	rdmaxx_query_device(endpoint, &limits_);
 	if (limits_.read_needs_region)
 		return Error::none;
+	CHECK(receives_.init());
 	shared_pd_.reset(rdmaxx_pd_create(device_));
 	return shared_pd_ ? Error::none : Error::queue_pair;
 }
@@ -33,6 +34,46 @@ u32 Device::next_vector()
 {
 	return choose_vector(limits_, __atomic_fetch_add(&connections_made_, 1,
 							 __ATOMIC_RELAXED));
+}
+
+/* Takes @fresh only if it adds it. */
+SharedReference Device::find_or_add(const SharedReceives::Kind &kind,
+				    Box<SharedReceives> &fresh)
+{
+	auto all = receives_.lock();
+	SharedReceives *found = all->front();
+
+	while (found && !found->has_room_for(kind))
+		found = found->next;
+	if (!found && fresh) {
+		found = fresh.get();
+		all->push_front(move(fresh));
+	}
+	if (found)
+		write_once(found->connections_, found->connections_ + 1);
+	return SharedReference(found);
+}
+
+Result<SharedReference> Device::get_receives(const SharedReceives::Kind &kind)
+{
+	Box<SharedReceives> fresh;
+
+	if (SharedReference found = find_or_add(kind, fresh))
+		return found;
+	fresh = TRY(make_box<SharedReceives>());
+	CHECK(fresh->init(*this, kind));
+	return find_or_add(kind, fresh);
+}
+
+void Device::put_receives(SharedReceives &shared)
+{
+	Box<SharedReceives>
+		last; /* first, so that it is freed after the unlock */
+	auto all = receives_.lock();
+
+	write_once(shared.connections_, shared.connections_ - 1);
+	if (!shared.connections_)
+		last = all->remove(&shared);
 }
 
 void Device::put(Device *device)

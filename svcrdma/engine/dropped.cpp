@@ -23,7 +23,7 @@ void svcrdma_drop(svcxprt_rdma *rdma, svcrdma_call *call)
 {
 	call->flat.reset();
 	svcrdma_count(rdma->xprt, svcrdma_stat_calls_dropped, 1);
-	__atomic_store_n(&call->dropped, true, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&call->credit->dropped, true, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&rdma->has_dropped, true, __ATOMIC_SEQ_CST);
 	svcrdma_wake(rdma->xprt);
 }
@@ -33,12 +33,12 @@ Error svcrdma::take_back_dropped(Connection &connection)
 	Queues &queues = *connection.queues;
 
 	__atomic_store_n(&connection.has_dropped, false, __ATOMIC_SEQ_CST);
-	for (const Box<Call> &call : connection.calls.span()) {
-		if (!__atomic_exchange_n(&call->dropped, false,
+	for (Credit &credit : connection.credits.span()) {
+		if (!__atomic_exchange_n(&credit.dropped, false,
 					 __ATOMIC_SEQ_CST))
 			continue;
-		queues.take_back(*call);
-		CHECK(post_receive(queues.qp.get(), *call));
+		queues.take_back(*credit.call);
+		CHECK(queues.receiver.release(*credit.call));
 	}
 	write_once(queues.owes_reply, true);
 	svcrdma_tick_later(connection.xprt);

@@ -39,7 +39,7 @@ Error RdmaBuilder::add_pages(Span<page *> pages, u32 offset, u32 length)
 		const rdmaxx_extent extent = { slots.data(), skip, part };
 
 		if (!work_)
-			work_ = TRY(pools_.get_rdma());
+			work_ = TRY(pools_.get_rdma(wait_));
 
 		const u32 taken = rdmaxx_rw_add(work_->rw.get(), &extent, most,
 						!kept_.contains(slots));

@@ -9,7 +9,7 @@
 namespace svcrdma
 {
 
-/* Every function may sleep. After an error, drop the builder and its output. */
+/* Every function may sleep, if so allowed. After an error, drop the builder and its output. */
 class RdmaBuilder {
 public:
 	enum Direction { write, read };
@@ -19,9 +19,9 @@ public:
 	 * The work holds any others.
 	 */
 	RdmaBuilder(Pools &pools, const ConnParams &params, Direction direction,
-		    Works &out, Span<page *> kept = {})
+		    Works &out, Span<page *> kept, Wait wait)
 		: pools_(pools), params_(params), out_(out), kept_(kept),
-		  is_read_(direction == read)
+		  is_read_(direction == read), wait_(wait)
 	{
 	}
 
@@ -51,6 +51,7 @@ private:
 	Works &out_;
 	const Span<page *> kept_;
 	const bool is_read_;
+	const Wait wait_;
 	rdmaxx_remote remote_{};
 	Box<Work> work_;
 	u32 length_ = 0;

@@ -92,18 +92,18 @@ struct Reads {
 	u32 bytes = 0;
 };
 
-Error build_reads(Connection &connection, Call &call, Reads &reads)
+Error build_reads(Connection &connection, Call &call, Reads &reads, Wait wait)
 {
 	Pools &pools = connection.queues->pools;
 
 	reads.works.clear();
 	if (!call.sink)
-		call.sink = TRY(pools.get_sink());
-	CHECK(call.sink->reserve(call.plan.sink_length));
+		call.sink = TRY(pools.get_sink(wait));
+	CHECK(call.sink->reserve(call.plan.sink_length, wait));
 
 	Fetcher fetcher = {
 		{ pools, connection.params, RdmaBuilder::read, reads.works,
-		  call.sink->pages() },
+		  call.sink->pages(), wait },
 		*call.sink,
 	};
 
@@ -112,6 +112,17 @@ Error build_reads(Connection &connection, Call &call, Reads &reads)
 	reads.last = fetcher.builder.last();
 	reads.count = fetcher.builder.count();
 	reads.bytes = fetcher.bytes;
+	return Error::none;
+}
+
+Error post_reads(Connection &connection, Call &call, Reads &reads)
+{
+	reads.last->call = &call;
+	reads.last->signalled = true;
+	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
+		      reads.bytes);
+	CHECK(connection.queues->submit(reads.works));
+	svcrdma_tick_later(connection.xprt);
 	return Error::none;
 }
 
@@ -142,21 +153,15 @@ Result<bool> finish_reads(Connection &connection, Call &call,
 Result<bool> start_reads(Connection &connection, Call &call,
 			 svcrdma_message &message)
 {
-	Queues &queues = *connection.queues;
 	Reads reads;
 
 	CHECK(retry_while_short(connection, [&] {
-		return build_reads(connection, call, reads);
+		return build_reads(connection, call, reads, may_sleep);
 	}));
 	if (!reads.last)
 		return finish_reads(connection, call, message);
-	reads.last->call = &call;
-	reads.last->signalled = true;
-	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
-		      reads.bytes);
-	svcrdma_tick_later(connection.xprt);
-	queues.sender.provide_regions(reads.count);
-	CHECK(queues.submit(reads.works));
+	connection.queues->sender.provide_regions(reads.count);
+	CHECK(post_reads(connection, call, reads));
 	return false;
 }
 
@@ -168,7 +173,7 @@ Error take_callback_reply(Connection &connection, Call &call)
 				     connection.params.info.callback_credits);
 	rpc_rqst *callback = svcrdma_callback_fill(
 		connection.xprt, call.header.xid, body_of(call), length);
-	const Error error = post_receive(connection.queues->qp.get(), call);
+	const Error error = connection.queues->receiver.release(call);
 
 	svcrdma_count(connection.xprt,
 		      callback ? svcrdma_stat_callback_replies :
@@ -233,7 +238,7 @@ Result<bool> take_message(Connection &connection, Call &call,
 	} else if (call.header.kind == Header::discard) {
 		svcrdma_count(connection.xprt, svcrdma_stat_messages_discarded,
 			      1);
-		CHECK(post_receive(connection.queues->qp.get(), call));
+		CHECK(connection.queues->receiver.release(call));
 	} else if (has_read_list(call.header)) {
 		return start_reads(connection, call, message);
 	} else {
@@ -258,18 +263,34 @@ void save_pages(Pools &pools, Call &call, const svcrdma_pages &thread)
 
 } // namespace
 
-Error svcrdma::examine(Connection &connection, Call &call)
+void svcrdma::examine(Connection &connection, Call &call)
 {
-	const ConstBytes bytes = TRY(call.buffer.claim(call.received));
-
 	svcrdma_count(connection.xprt, svcrdma_stat_received_bytes,
-		      call.received);
+		      static_cast<long>(call.message.size()));
 	call.stage = Call::ours;
-	call.fault = find_fault(connection.params, call, bytes);
+	call.fault = find_fault(connection.params, call, call.message);
 	call.held = call.fault == Error::none ?
 			    held_size(connection.params, call) :
 			    0;
-	return Error::none;
+}
+
+/* It makes do with spares. On iWARP a Read may also need a region made. */
+Result<bool> svcrdma::try_start_reads(Connection &connection, Call &call)
+{
+	Pools &pools = connection.queues->pools;
+	Reads reads;
+
+	if (!has_read_list(call.header) || connection.params.read_needs_region)
+		return false;
+	if (build_reads(connection, call, reads, no_wait) == Error::none &&
+	    reads.last) {
+		CHECK(post_reads(connection, call, reads));
+		return true;
+	}
+	pools.recycle(reads.works);
+	if (call.sink)
+		pools.recycle(move(call.sink));
+	return false;
 }
 
 bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,

@@ -21,7 +21,7 @@ struct SendBuffer {
 
 Result<SendBuffer> start_send(Connection &connection, u32 length)
 {
-	Box<Work> work = TRY(connection.queues->pools.get_send());
+	Box<Work> work = TRY(connection.queues->pools.get_send(length));
 	const Bytes room = TRY(work->buffer.claim(length));
 
 	work->send.length = length;
@@ -46,15 +46,16 @@ Error finish_send(Connection &connection, SendBuffer &send, Call *call,
 	Work &work = *send.work;
 
 	work.send.length -= send.room.size();
-	/* Pages should go back soon; a lone Send's buffer can wait. */
-	work.signalled = !works.empty();
+	/* Pages should go back soon; a lone Send's small buffer can wait. */
+	work.signalled = !works.empty() || !Pools::is_small(work);
 	if (call)
 		hand_over(queues, *call, work);
 	svcrdma_count(connection.xprt, svcrdma_stat_sent_bytes,
 		      work.send.length);
 	works.push_back(move(send.work));
+	CHECK(queues.submit(works));
 	svcrdma_tick_later(connection.xprt);
-	return queues.submit(works);
+	return Error::none;
 }
 
 Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
@@ -136,7 +137,7 @@ Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
 		  SendBuffer &send)
 {
 	RdmaBuilder builder(connection.queues->pools, connection.params,
-			    RdmaBuilder::write, works, kept);
+			    RdmaBuilder::write, works, kept, may_sleep);
 
 	works.clear();
 

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "sender.hpp"
 
-#include "call.hpp"
-
 namespace svcrdma
 {
 
-Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion)
+Error close_for(svcrdma_xprt *xprt, rdmaxx_outcome outcome, u32 status)
 {
-	if (completion.outcome == RDMAXX_FLUSHED)
+	if (outcome == RDMAXX_FLUSHED)
 		svcrdma_close(xprt, Error::none, 0);
 	else
-		svcrdma_close(xprt, Error::link_failed, completion.status);
+		svcrdma_close(xprt, Error::link_failed, status);
 	return Error::closed;
 }
 
@@ -25,10 +23,12 @@ Result<Box<Region>> Sender::make_region()
 	return region;
 }
 
-Error Sender::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const ConnParams &params)
+Error Sender::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, Receiver &receiver,
+		   const ConnParams &params)
 {
 	xprt_ = xprt;
 	qp_ = qp;
+	receiver_ = &receiver;
 	depth_ = params.qp.send_depth;
 	CHECK(state_.init());
 	state_.lock()->queue.set_depth(depth_);
@@ -72,7 +72,7 @@ Error Sender::submit(Works &works, Works &done)
 {
 	auto state = state_.lock();
 
-	CHECK(advance(*state, works, done, !state->armed && state->signalled));
+	CHECK(advance(*state, works, done, !armed_ && state->signalled));
 	if (state->queue.waiting())
 		svcrdma_count(xprt_, svcrdma_stat_stalls, 1);
 	return Error::none;
@@ -83,8 +83,7 @@ Error Sender::collect(Works &done)
 	Works none;
 	auto state = state_.lock();
 
-	if (!take(state->armed))
-		return Error::none;
+	write_once(armed_, false);
 	CHECK(advance(*state, none, done, true));
 	return state->overdue ? Error::stalled : Error::none;
 }
@@ -99,15 +98,16 @@ void Sender::arm_always()
 
 void Sender::diagnose()
 {
-	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
 	auto state = state_.lock();
+	rdmaxx_completion *batch = state->batch;
 
 	state->failed = true;
-	while (const u32 count = rdmaxx_qp_poll_sends(qp_, batch)) {
+	while (const u32 count = rdmaxx_qp_poll(qp_, batch)) {
 		for (const rdmaxx_completion &completion : Span(batch, count)) {
 			if (completion.outcome == RDMAXX_SENT)
 				continue;
-			(void)close_for(xprt_, completion);
+			(void)close_for(xprt_, completion.outcome,
+					completion.status);
 			return;
 		}
 	}
@@ -120,14 +120,14 @@ Result<bool> Sender::tick(const Tick &tick, Works &done)
 	auto state = state_.lock();
 
 	state->always_armed = tick.always_armed;
-	CHECK(advance(*state, none, done, !state->armed));
+	CHECK(advance(*state, none, done, !armed_));
 	if (take(state->progress) || !state->signalled)
 		state->progress_ms = tick.now_ms;
 	/* nfsd may be what is slow, so the verdict waits for collect(). */
 	if (state->signalled &&
 	    tick.now_ms - state->progress_ms >= tick.timeout_ms) {
 		state->overdue = true;
-		state->armed = true;
+		write_once(armed_, true);
 		svcrdma_wake(xprt_);
 	}
 	trim_regions(*state, surplus);
@@ -166,14 +166,15 @@ Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 
 Error Sender::reap(State &state, Works &done)
 {
-	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
+	rdmaxx_completion *batch = state.batch;
 	u32 count;
 
 	do {
-		count = rdmaxx_qp_poll_sends(qp_, batch);
+		count = rdmaxx_qp_poll(qp_, batch);
 		for (const rdmaxx_completion &completion : Span(batch, count)) {
 			if (completion.outcome != RDMAXX_SENT)
-				return close_for(xprt_, completion);
+				return close_for(xprt_, completion.outcome,
+						 completion.status);
 			CHECK(state.queue.retire(
 				*static_cast<Work *>(completion.cookie), done));
 			state.signalled--;
@@ -231,7 +232,7 @@ Error Sender::post_admitted(State &state)
 		 * sooner: that bounds the replies that can wait here.
 		 */
 		if (work->call)
-			CHECK(post_receive(qp_, *take(work->call)));
+			CHECK(receiver_->release(*take(work->call)));
 		work->send.cookie = cookie;
 		if (!rdmaxx_post_chain(qp_, &chain, &work->send))
 			return Error::post;
@@ -243,11 +244,11 @@ Error Sender::post_admitted(State &state)
 
 void Sender::arm_if_needed(State &state)
 {
-	if (state.armed || state.failed)
+	if (armed_ || state.failed)
 		return;
-	state.armed = state.reads || state.queue.waiting() ||
-		      (state.always_armed && state.signalled);
-	if (state.armed && !rdmaxx_qp_arm_sends(qp_))
+	write_once(armed_, state.reads || state.queue.waiting() ||
+				   (state.always_armed && state.signalled));
+	if (armed_ && !rdmaxx_qp_arm(qp_))
 		svcrdma_wake(xprt_);
 }
 

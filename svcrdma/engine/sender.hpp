@@ -13,12 +13,13 @@
 
 #include "memory/work.hpp"
 #include "protocol/conn_params.hpp"
+#include "receiver.hpp"
 
 namespace svcrdma
 {
 
 /* Closes the connection for a completion that is no success. */
-Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion);
+Error close_for(svcrdma_xprt *xprt, rdmaxx_outcome outcome, u32 status);
 
 /*
  * Any number of threads may use it at once, and none waits. Finished work is
@@ -28,12 +29,19 @@ Error close_for(svcrdma_xprt *xprt, const rdmaxx_completion &completion);
 class Sender {
 public:
 	/* May sleep. */
-	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, const ConnParams &params);
+	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, Receiver &receiver,
+		   const ConnParams &params);
 	/* May sleep. Tries to have a region for each of @reads more Reads. */
 	void provide_regions(u32 reads);
 
 	Error submit(Works &works, Works &done);
-	/* For svcrdma_next(). Nothing else finishes a Read. */
+
+	bool is_armed() const
+	{
+		return read_once(armed_);
+	}
+
+	/* For svcrdma_next(), if it is armed. Nothing else finishes a Read. */
 	Error collect(Works &done);
 	/* Keeps the completion queue armed, until a tick says otherwise. */
 	void arm_always();
@@ -61,8 +69,8 @@ private:
 		bool progress = true; /* since the last tick */
 		bool overdue = false;
 		bool always_armed = false;
-		bool armed = false;
 		bool failed = false;
+		rdmaxx_completion batch[RDMAXX_POLL_BATCH]{};
 	};
 
 	Result<Box<Region>> make_region();
@@ -75,6 +83,8 @@ private:
 
 	svcrdma_xprt *xprt_ = nullptr;
 	rdmaxx_qp *qp_ = nullptr;
+	Receiver *receiver_ = nullptr;
+	bool armed_ = false; /* written under the lock */
 	u32 depth_ = 0;
 	u32 region_pages_ = 0; /* 0 if Reads need no region */
 	Locked<State> state_;

@@ -18,10 +18,7 @@ void svcrdma_server_destroy(svcrdma_server *server)
 	destroy(server);
 }
 
-svcrdma_admission svcrdma_admit(u32 connections, u32 backlog)
+bool svcrdma_admit(u32 connections)
 {
-	if (connections > svcrdma_max_connections())
-		return SVCRDMA_TOO_MANY_CONNECTIONS;
-	return backlog > SVCRDMA_BACKLOG ? SVCRDMA_BACKLOG_FULL :
-					   SVCRDMA_ADMITTED;
+	return connections <= svcrdma_max_connections();
 }

@@ -20,7 +20,8 @@
 	X(credits, "%u", object->params.credits) \
 	X(callback_credits, "%u", object->params.callback_credits) \
 	X(call_inline, "%u", object->params.call_inline) \
-	X(reply_inline, "%u", object->params.reply_inline)
+	X(reply_inline, "%u", object->params.reply_inline) \
+	X(shares_receives, "%u", object->params.shares_receives)
 /* clang-format on */
 
 #include <common/counters.c>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * A listener. As with TCP, a client is accepted as soon as it asks, and its
- * connection then waits here for an nfsd thread to adopt it.
+ * connection then waits here, in turn, for an nfsd thread to adopt it.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -10,6 +10,8 @@
 #include "adaptor.h"
 
 #define SVCRDMA_REBIND_INTERVAL (HZ / 4)
+/* Of requests that the connection manager has yet to pass on. Only iWARP has one. */
+#define SVCRDMA_BACKLOG 1024
 
 struct svcrdma_listener {
 	struct svc_xprt svc;
@@ -19,7 +21,6 @@ struct svcrdma_listener {
 	struct delayed_work rebind;
 	spinlock_t lock; /* guards pending */
 	struct list_head pending;
-	atomic_t backlog;
 };
 
 /* Connections of all listeners, until each is torn down. */
@@ -31,11 +32,9 @@ static struct svcrdma_listener *to_listener(struct svc_xprt *svc)
 }
 
 /* The connection manager then rejects the client, and destroys @id. */
-static int svcrdma_reject(struct svcrdma_listener *listener,
-			  struct rdma_cm_id *id, enum rdmaxx_error cause,
+static int svcrdma_reject(struct rdma_cm_id *id, enum rdmaxx_error cause,
 			  const char *text)
 {
-	atomic_dec(&listener->backlog);
 	atomic_dec(&svcrdma_nr_open);
 	svcrdma_count(NULL, svcrdma_stat_connections_rejected, 1);
 	svcrdma_count_error(NULL, cause);
@@ -50,21 +49,13 @@ static int svcrdma_connect_request(struct svcrdma_listener *listener,
 {
 	struct svcrdma_xprt *xprt;
 
-	switch (svcrdma_admit(atomic_inc_return(&svcrdma_nr_open),
-			      atomic_inc_return(&listener->backlog))) {
-	case SVCRDMA_TOO_MANY_CONNECTIONS:
-		return svcrdma_reject(listener, id, RDMAXX_ERROR_server_full,
+	if (!svcrdma_admit(atomic_inc_return(&svcrdma_nr_open)))
+		return svcrdma_reject(id, RDMAXX_ERROR_server_full,
 				      "too many connections (max_connections)");
-	case SVCRDMA_BACKLOG_FULL:
-		return svcrdma_reject(listener, id, RDMAXX_ERROR_server_full,
-				      "too many connections wait for nfsd");
-	case SVCRDMA_ADMITTED:
-		break;
-	}
 	xprt = svcrdma_xprt_open(&listener->svc, id, param);
 	if (!xprt)
 		return svcrdma_reject(
-			listener, id, RDMAXX_ERROR_no_memory,
+			id, RDMAXX_ERROR_no_memory,
 			rdmaxx_error_text(RDMAXX_ERROR_no_memory));
 
 	spin_lock(&listener->lock);
@@ -170,10 +161,8 @@ static struct svcrdma_xprt *svcrdma_pop(struct svcrdma_listener *listener)
 	spin_lock(&listener->lock);
 	xprt = list_first_entry_or_null(&listener->pending, struct svcrdma_xprt,
 					pending);
-	if (xprt) {
+	if (xprt)
 		list_del(&xprt->pending);
-		atomic_dec(&listener->backlog);
-	}
 	if (list_empty(&listener->pending))
 		clear_bit(XPT_CONN, &listener->svc.xpt_flags);
 	spin_unlock(&listener->lock);

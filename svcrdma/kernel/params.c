@@ -59,6 +59,14 @@ static struct svcrdma_param max_connections = { 16384, 1, 1 << 20, 1 };
 module_param_cb(max_connections, &checked_ops, &max_connections, 0644);
 MODULE_PARM_DESC(max_connections, "connections at once (default: 16384)");
 
+static struct svcrdma_param max_shared_receives = {
+	SVCRDMA_MAX_SHARED_RECEIVES, 0, SVCRDMA_MAX_SHARED_RECEIVES, 1
+};
+
+module_param_cb(max_shared_receives, &checked_ops, &max_shared_receives, 0644);
+MODULE_PARM_DESC(max_shared_receives,
+		 "Receives in a shared queue; 0 shares none (default: 1023)");
+
 static struct svcrdma_param max_held_kb = { 0, 64, UINT_MAX, 1 };
 module_param_cb(max_held_kb, &checked_ops, &max_held_kb, 0644);
 MODULE_PARM_DESC(max_held_kb,
@@ -82,11 +90,17 @@ void svcrdma_fill_request(struct svcrdma_request *request)
 	request->credits = READ_ONCE(max_requests.value);
 	request->inline_size = READ_ONCE(max_req_size.value);
 	request->callback_credits = READ_ONCE(max_bc_requests.value);
+	request->may_share_receives = svcrdma_max_shared_receives();
 }
 
 u32 svcrdma_max_connections(void)
 {
 	return READ_ONCE(max_connections.value);
+}
+
+u32 svcrdma_max_shared_receives(void)
+{
+	return READ_ONCE(max_shared_receives.value);
 }
 
 u64 svcrdma_max_held_bytes(void)

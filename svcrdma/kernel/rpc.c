@@ -63,9 +63,7 @@ int svcrdma_recvfrom(struct svc_rqst *rqstp)
 
 	down_read(&xprt->teardown_sem);
 	call = svcrdma_next(xprt->engine, &more);
-	if (more)
-		set_bit(XPT_DATA, &svc->xpt_flags);
-	svc_xprt_received(svc);
+	svcrdma_end_busy(xprt, more);
 	pages = svcrdma_reply_pages(rqstp);
 	ready = call && svcrdma_process(xprt->engine, call, &pages, &message);
 	up_read(&xprt->teardown_sem);

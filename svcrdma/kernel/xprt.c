@@ -74,7 +74,9 @@ bool svcrdma_wait_for_memory(struct svcrdma_xprt *xprt)
 
 void svcrdma_tick_later(struct svcrdma_xprt *xprt)
 {
-	queue_delayed_work(svcrdma_wq, &xprt->tick, SVCRDMA_TICK_INTERVAL);
+	if (!delayed_work_pending(&xprt->tick))
+		queue_delayed_work(svcrdma_wq, &xprt->tick,
+				   SVCRDMA_TICK_INTERVAL);
 }
 
 static void svcrdma_tick_now(struct work_struct *work)
@@ -95,6 +97,18 @@ void svcrdma_wake(struct svcrdma_xprt *xprt)
 	compat_svc_wake(&xprt->waker);
 }
 
+bool svcrdma_try_busy(struct svcrdma_xprt *xprt)
+{
+	return !test_and_set_bit(XPT_BUSY, &xprt->svc.xpt_flags);
+}
+
+void svcrdma_end_busy(struct svcrdma_xprt *xprt, bool more)
+{
+	if (more)
+		set_bit(XPT_DATA, &xprt->svc.xpt_flags);
+	svc_xprt_received(&xprt->svc);
+}
+
 static void svcrdma_completed(struct rdmaxx_endpoint *endpoint)
 {
 	svcrdma_wake(container_of(endpoint, struct svcrdma_xprt, endpoint));
@@ -104,6 +118,12 @@ static void svcrdma_failed(struct rdmaxx_endpoint *endpoint, u32 status)
 {
 	svcrdma_close(container_of(endpoint, struct svcrdma_xprt, endpoint),
 		      RDMAXX_ERROR_link_failed, status);
+}
+
+static void svcrdma_last_wqe_reached(struct rdmaxx_endpoint *endpoint)
+{
+	svcrdma_flushed(
+		container_of(endpoint, struct svcrdma_xprt, endpoint)->engine);
 }
 
 static int svcrdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
@@ -236,7 +256,8 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 	svcrdma_set_addresses(&xprt->svc, &id->route.addr);
 	strscpy(xprt->device, id->device->name, sizeof(xprt->device));
 	xprt->endpoint = (struct rdmaxx_endpoint){ id, svcrdma_completed,
-						   svcrdma_failed };
+						   svcrdma_failed,
+						   svcrdma_last_wqe_reached };
 	id->context = xprt;
 	id->event_handler = svcrdma_event;
 

@@ -42,11 +42,48 @@ void FakeDevice::release()
 	kernel.held--;
 }
 
-void FakeDevice::complete(CompletionQueue &queue, const Completion &completion)
+void FakeDevice::complete(const Completion &completion)
 {
 	queue.entries.push_back(completion);
 	completions++;
 	event |= std::exchange(queue.armed, false);
+}
+
+void FakeDevice::complete_receive(const rdmaxx_completion &seen)
+{
+	if (!rq)
+		return complete({ seen, 0 });
+	REQUIRE(rq->completions.size() < rq->attr.depth);
+	rq->completions.push_back({ { seen.cookie, nullptr, seen.status,
+				      seen.bytes, seen.outcome },
+				    this });
+	rq->poll_due = true;
+	completions++;
+}
+
+PostedReceives &FakeDevice::receives()
+{
+	return running && rq && rq->attr.shared ? rq->receives : own_receives;
+}
+
+std::pair<FakeDevice::Data *, void *> FakeDevice::take_receive()
+{
+	REQUIRE(running && !receives().empty());
+
+	const auto [address, cookie] = receives().front();
+	ib_pd::Mapping &mapping = pd->mappings.at(address);
+
+	receives().pop_front();
+	mapping.posted = false;
+	return { &mapping.device, cookie };
+}
+
+void FakeDevice::begin_message(const Data &data)
+{
+	const auto [buffer, cookie] = take_receive();
+
+	std::ranges::copy(data, buffer->begin());
+	half_filled = cookie;
 }
 
 bool FakeDevice::transfer(rdmaxx_rw &rw)
@@ -79,8 +116,9 @@ bool FakeDevice::execute(Entry &entry)
 	case Entry::send:
 		/* A client may take a reply as proof that its Send is done. */
 		REQUIRE(!accepted ||
-			std::equal(data.begin(), data.end(),
-				   mappings.at(entry.buffer).device.begin()));
+			std::equal(
+				data.begin(), data.end(),
+				pd->mappings.at(entry.buffer).device.begin()));
 		on_sent(std::move(entry.sent));
 		break;
 	case Entry::rdma:
@@ -108,8 +146,6 @@ bool FakeDevice::execute(Entry &entry)
 
 void FakeDevice::run(bool reads)
 {
-	CompletionQueue &queue = size.split ? send_queue : receive_queue;
-
 	for (size_t left = silent ? 0 : posted.size(); left; left--) {
 		Entry entry = std::move(posted.front());
 		u32 &slots = unreported_slots_[entry.is_read];
@@ -121,13 +157,12 @@ void FakeDevice::run(bool reads)
 		}
 		slots += entry.slots;
 		if (!execute(entry)) {
-			complete(queue, { completion_of(RDMAXX_FAILED, nullptr,
-							remote_access_error),
-					  0 });
+			complete({ completion_of(RDMAXX_FAILED, nullptr,
+						 remote_access_error),
+				   0 });
 			flush();
 		} else if (entry.cookie) {
-			complete(queue,
-				 { completion_of(RDMAXX_SENT, entry.cookie),
+			complete({ completion_of(RDMAXX_SENT, entry.cookie),
 				   std::exchange(slots, 0) });
 		}
 	}
@@ -135,19 +170,13 @@ void FakeDevice::run(bool reads)
 
 void FakeDevice::deliver(const Data &data, std::optional<u32> invalidate)
 {
-	REQUIRE(running && !receives.empty());
-
-	const auto [address, cookie] = receives.front();
-	Data &buffer = mappings.at(address).device;
+	const auto [buffer, cookie] = take_receive();
 	rdmaxx_completion done = completion_of(RDMAXX_RECEIVED, cookie);
 
-	receives.pop_front();
-	if (data.size() > buffer.size())
-		return complete(receive_queue,
-				{ completion_of(RDMAXX_FAILED, cookie,
-						local_length_error),
-				  0 });
-	std::ranges::copy(data, buffer.begin());
+	if (data.size() > buffer->size())
+		return complete_receive(completion_of(RDMAXX_FAILED, cookie,
+						      local_length_error));
+	std::ranges::copy(data, buffer->begin());
 	for (rdmaxx_region *region : regions) {
 		if (region->remote.key == invalidate)
 			region->mr->valid = false;
@@ -155,7 +184,7 @@ void FakeDevice::deliver(const Data &data, std::optional<u32> invalidate)
 	done.bytes = data.size();
 	done.invalidated = invalidate.has_value();
 	done.key = invalidate.value_or(0);
-	complete(receive_queue, { done, 0 });
+	complete_receive(done);
 }
 
 bool FakeDevice::access(const rdmaxx_remote &remote, Data &data)
@@ -186,5 +215,18 @@ bool FakeDevice::access(const rdmaxx_remote &remote, Data &data)
 void FakeDevice::flush()
 {
 	errored = true;
-	complete(receive_queue, { completion_of(RDMAXX_FLUSHED, nullptr), 0 });
+	if (!rq)
+		return complete({ completion_of(RDMAXX_FLUSHED, nullptr), 0 });
+	if (!running)
+		return;
+	if (half_filled && limits.driver != RDMAXX_DRIVER_RXE &&
+	    reports_last_wqe)
+		complete_receive(completion_of(
+			RDMAXX_FLUSHED, std::exchange(half_filled, nullptr)));
+	while (!own_receives.empty())
+		complete_receive(
+			completion_of(RDMAXX_FLUSHED, take_receive().second));
+	if (rq->attr.shared && reports_last_wqe &&
+	    !std::exchange(reached_last_wqe, true))
+		on_last_wqe();
 }

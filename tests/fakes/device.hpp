@@ -4,7 +4,7 @@
  * if the engine passes a limit or breaks a rule of DMA, and it carries out what
  * is posted only when run() is called.
  *
- * verbs.cpp and memory.cpp have the engine's side, and device.cpp the test's.
+ * verbs.cpp, rq.cpp and memory.cpp have the engine's side, and device.cpp the test's.
  */
 #pragma once
 
@@ -26,8 +26,42 @@ struct ib_device {
 };
 
 struct ib_pd {
+	/* A mapping is a bounce buffer, so a missing sync shows as wrong bytes. */
+	struct Mapping {
+		u8 *cpu;
+		std::vector<u8> device;
+		bool posted = false; /* as a Receive */
+	};
+
 	ib_device &device;
-	long queue_pairs = 0;
+	long queues = 0;
+	std::map<u64, Mapping> mappings{};
+	std::set<void *> local_buffers{}; /* on its node, and not yet mapped */
+};
+
+/* Each is a mapping's address and a cookie. */
+using PostedReceives = std::deque<std::pair<u64, void *>>;
+
+/* Whoever polls or works for it does so only when the test says. */
+struct rdmaxx_rq {
+	struct Completion {
+		rdmaxx_received seen;
+		const rdmaxx_endpoint *from;
+	};
+
+	/* The soft interrupt, if one is due. */
+	void poll();
+	/* The work, if it is due within that time. */
+	void work(u32 within_ms = 0);
+
+	ib_pd &pd;
+	rdmaxx_rq_attr attr;
+	PostedReceives receives{}; /* if it is shared */
+	std::deque<Completion> completions{};
+	std::map<const rdmaxx_endpoint *, void *> owners{};
+	bool poll_due = false, failed = false;
+	std::optional<u32> work_due_ms{};
+	long posts = 0;
 };
 
 struct rdmaxx_endpoint {
@@ -64,12 +98,6 @@ struct rdmaxx_endpoint {
 		bool armed = false;
 	};
 
-	/* A mapping is a bounce buffer, so a missing sync shows as wrong bytes. */
-	struct Mapping {
-		u8 *cpu;
-		Data device;
-	};
-
 	rdmaxx_endpoint() = default;
 	rdmaxx_endpoint(const rdmaxx_endpoint &) = delete;
 	virtual ~rdmaxx_endpoint() = default;
@@ -78,17 +106,26 @@ struct rdmaxx_endpoint {
 	void run(bool reads = true);
 	/* The peer sends. There must be a Receive. */
 	void deliver(const Data &data, std::optional<u32> invalidate = {});
+	/* It sends only the start of a message, which takes a Receive. */
+	void begin_message(const Data &data);
+	/* Those that the peer's next Sends can fill. */
+	PostedReceives &receives();
 	/* The peer reads or writes a region. False if that is refused. */
 	bool access(const rdmaxx_remote &remote, Data &data);
-	/* Fails the queue pair, which flushes a Receive. */
+	/* Fails the queue pair, which flushes a Receive or raises an event. */
 	void flush();
 	virtual void on_sent(Sent sent) = 0;
+
+	virtual void on_last_wqe()
+	{
+	}
 
 	/* These are for the test to set. */
 	Profile limits = profiles::rxe;
 	ib_device own_device, *ib = &own_device;
 	u32 real_sges = ~0U; /* a queue pair with more cannot be created */
 	u32 regions_left = ~0U;
+	bool reports_last_wqe = true;
 	bool may_read = true; /* the peer answers Reads */
 	bool silent = false; /* nothing that is posted gets anywhere */
 	std::map<u32, Data> memory; /* the peer's, by key */
@@ -96,6 +133,7 @@ struct rdmaxx_endpoint {
 
 	rdmaxx_qp_size size{};
 	ib_pd *pd = nullptr;
+	rdmaxx_rq *rq = nullptr;
 	u32 vector = 0;
 	rdmaxx_conn_param param{};
 	Data private_data;
@@ -105,6 +143,8 @@ struct rdmaxx_endpoint {
 	bool running = false;
 	bool event = false; /* a completion queue has raised one */
 	bool errored = false;
+	bool reached_last_wqe = false;
+	long waited_ms = 0; /* for that */
 	long resources = 0; /* whatever must be given back */
 	long doorbells = 0, work_requests = 0, completions = 0;
 	long probes = 0, read_probes = 0;
@@ -112,12 +152,11 @@ struct rdmaxx_endpoint {
 	u32 slots_used = 0;
 	u32 last_index = 0; /* of a region */
 
-	std::map<u64, Mapping> mappings;
 	std::set<rdmaxx_region *> regions;
-	std::set<void *> local_buffers; /* on its node, and not yet mapped */
-	std::deque<std::pair<u64, void *>> receives; /* mapping and cookie */
+	PostedReceives own_receives;
+	void *half_filled = nullptr; /* that Receive's cookie */
 	std::deque<Entry> chain, posted;
-	CompletionQueue receive_queue, send_queue;
+	CompletionQueue queue;
 
 	/* For an accept, or a request to connect. */
 	void take_param(const rdmaxx_conn_param &given);
@@ -125,7 +164,9 @@ struct rdmaxx_endpoint {
 	void release();
 
 private:
-	void complete(CompletionQueue &queue, const Completion &completion);
+	void complete(const Completion &completion);
+	void complete_receive(const rdmaxx_completion &seen);
+	std::pair<Data *, void *> take_receive();
 	bool transfer(rdmaxx_rw &rw);
 	bool execute(Entry &entry);
 

@@ -113,13 +113,15 @@ static bool allocate_pages(page **pages, u32 count, const char *what)
 	return true;
 }
 
-bool rdmaxx_pages_alloc(page **pages, u32 count)
+bool rdmaxx_pages_alloc(page **pages, u32 count, int node)
 {
+	kernel.last_node = node;
 	return allocate_pages(pages, count, "pages");
 }
 
-bool rdmaxx_pages_try_alloc(page **pages, u32 count)
+bool rdmaxx_pages_try_alloc(page **pages, u32 count, int node)
 {
+	kernel.last_node = node;
 	return !kernel.fragmented && allocate_pages(pages, count, "run");
 }
 

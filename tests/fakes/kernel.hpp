@@ -37,6 +37,7 @@ struct FakeKernel {
 	const char *failed = nullptr; /* the call that did fail */
 	long allocations = 0; /* ever made, of any kind */
 	long held = 0; /* allocations, pages and mappings not yet released */
+	int last_node = RDMAXX_ANY_NODE; /* that pages were asked of */
 	bool fragmented = false; /* no run of pages is free */
 	bool locked = false;
 	bool atomic = false; /* spinlocks are allowed, and sleeping is not */

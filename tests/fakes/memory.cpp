@@ -19,38 +19,36 @@ bool leaves_gap(const FakeDevice &device, size_t pages, u32 start, u32 end)
 
 } // namespace
 
-void *rdmaxx_dma_alloc(rdmaxx_qp *qp, u32 size)
+void *rdmaxx_dma_alloc(ib_pd *pd, u32 size)
 {
 	void *buffer = rdmaxx_alloc(size);
 
-	qp->device.local_buffers.insert(buffer);
-	return buffer;
+	pd->local_buffers.insert(buffer);
+	return buffer ? std::memset(buffer, 0, size) : nullptr;
 }
 
-bool rdmaxx_dma_map(rdmaxx_qp *qp, rdmaxx_dma *dma, void *buffer)
+bool rdmaxx_dma_map(ib_pd *pd, rdmaxx_dma *dma, void *buffer)
 {
-	REQUIRE(qp->device.running && qp->device.local_buffers.erase(buffer));
+	REQUIRE(pd->queues && pd->local_buffers.erase(buffer));
 	if (kernel.fails("map"))
 		return false;
-	qp->device.acquire();
+	kernel.held++;
 	dma->address = ~reinterpret_cast<u64>(buffer);
-	qp->device.mappings[dma->address] = { static_cast<u8 *>(buffer),
-					      FakeDevice::Data(dma->length) };
+	pd->mappings[dma->address] = { static_cast<u8 *>(buffer),
+				       FakeDevice::Data(dma->length) };
 	return true;
 }
 
-void rdmaxx_dma_unmap(rdmaxx_qp *qp, const rdmaxx_dma *dma)
+void rdmaxx_dma_unmap(ib_pd *pd, const rdmaxx_dma *dma)
 {
-	for (const auto &receive : qp->device.receives)
-		REQUIRE(receive.first != dma->address);
-	REQUIRE(qp->device.mappings.erase(dma->address));
-	qp->device.release();
+	REQUIRE(!pd->mappings.at(dma->address).posted);
+	pd->mappings.erase(dma->address);
+	kernel.held--;
 }
 
-void rdmaxx_dma_for_cpu(rdmaxx_qp *qp, const rdmaxx_dma *dma, u32 length)
+void rdmaxx_dma_for_cpu(ib_pd *pd, const rdmaxx_dma *dma, u32 length)
 {
-	const FakeDevice::Mapping &mapping =
-		qp->device.mappings.at(dma->address);
+	const ib_pd::Mapping &mapping = pd->mappings.at(dma->address);
 
 	if (!dma->to_device)
 		std::memcpy(mapping.cpu, mapping.device.data(), length);

@@ -43,6 +43,7 @@ constexpr Profile limits_of(u32 queue_depth, u32 completions, u32 send_sges,
 	profile.reads_in_flight = profile.peer_reads = reads_in_flight;
 	profile.region_pages = region_pages;
 	profile.vectors = 4;
+	profile.node = RDMAXX_ANY_NODE;
 	profile.read_needs_region = iwarp;
 	profile.can_invalidate = can_invalidate;
 	return profile;
@@ -65,6 +66,7 @@ constexpr Profile family(const char *name, Fabric fabric, Limits limits,
 				    limits.region_pages, fabric == iwarp, true);
 
 	profile.name = name;
+	profile.srq_depth = 16383;
 	amend(profile);
 	return profile;
 }
@@ -87,8 +89,11 @@ constexpr Profile bnxt_re = family(
 	});
 
 /* The X722, which has the least of the family. */
-constexpr Profile irdma = family("irdma", iwarp, { 3, 1, 63, 262144 },
-				 [](Profile &it) { it.most_inline = 48; });
+constexpr Profile irdma =
+	family("irdma", iwarp, { 3, 1, 63, 262144 }, [](Profile &it) {
+		it.most_inline = 48;
+		it.srq_depth = 0;
+	});
 
 constexpr Profile cxgb4 =
 	family("cxgb4", iwarp, { 17, 1, 32, 128 }, [](Profile &it) {
@@ -113,6 +118,7 @@ constexpr Profile erdma =
 	family("erdma", iwarp, { 6, 1, 128, 512 }, [](Profile &it) {
 		it.driver = RDMAXX_DRIVER_ERDMA;
 		it.read_depth_in = Profile::neither;
+		it.srq_depth = 0;
 		it.refuses_send_with_invalidate = true;
 		it.most_inline = 96;
 	});

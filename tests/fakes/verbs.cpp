@@ -55,26 +55,6 @@ void append(rdmaxx_chain *chain, FakeDevice &device, const Entry &entry)
 	chain->first = reinterpret_cast<ib_send_wr *>(&device.chain);
 }
 
-u32 poll(FakeDevice &device, FakeDevice::CompletionQueue &queue,
-	 rdmaxx_completion *out)
-{
-	u32 count = 0;
-
-	REQUIRE(device.running);
-	for (; count < RDMAXX_POLL_BATCH && !queue.entries.empty(); count++) {
-		out[count] = queue.entries.front().seen;
-		device.slots_used -= queue.entries.front().slots;
-		queue.entries.pop_front();
-	}
-	return count;
-}
-
-bool arm(FakeDevice::CompletionQueue &queue)
-{
-	queue.armed = true;
-	return queue.entries.empty();
-}
-
 } // namespace
 
 void rdmaxx_query_device(const rdmaxx_endpoint *device,
@@ -100,30 +80,34 @@ ib_pd *rdmaxx_pd_create(ib_device *device)
 void rdmaxx_pd_destroy(ib_pd *pd)
 {
 	kernel.may_sleep();
-	REQUIRE(!pd->queue_pairs);
+	REQUIRE(!pd->queues && pd->mappings.empty());
 	pd->device.domains--;
 	delete pd;
 }
 
 rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, ib_pd *pd,
-			    const rdmaxx_qp_size *size, u32 vector)
+			    const rdmaxx_qp_size *size, u32 vector,
+			    rdmaxx_rq *rq)
 {
 	const rdmaxx_device_limits &limits = device->limits;
 
 	kernel.may_sleep();
 	REQUIRE(&pd->device == device->ib && vector < limits.vectors);
+	REQUIRE(!rq || &rq->pd == pd);
 	REQUIRE(size->send_sges <= limits.send_sges);
 	REQUIRE(std::max(size->send_depth, size->recv_depth) <=
 		limits.queue_depth);
 	REQUIRE(size->send_depth + size->recv_depth <= limits.completions);
 	if (size->send_sges > device->real_sges || kernel.fails("create_qp"))
 		return nullptr;
-	pd->queue_pairs++;
+	pd->queues++;
 	device->acquire();
 	device->pd = pd;
 	device->vector = vector;
 	device->size = *size;
-	device->running = device->receive_queue.armed = true;
+	device->rq = rq;
+	device->running = true;
+	device->queue.armed = !rq;
 	return new rdmaxx_qp{ *device };
 }
 
@@ -139,6 +123,16 @@ void rdmaxx_qp_abort(rdmaxx_qp *qp)
 {
 	kernel.may_sleep();
 	qp->device.aborted = true;
+	if (qp->device.rq)
+		qp->device.flush();
+}
+
+bool rdmaxx_qp_await_last_wqe(rdmaxx_qp *qp, u32 timeout_ms)
+{
+	kernel.may_sleep();
+	if (!qp->device.reached_last_wqe)
+		qp->device.waited_ms += timeout_ms;
+	return qp->device.reached_last_wqe;
 }
 
 void rdmaxx_qp_stop(rdmaxx_qp *qp)
@@ -150,7 +144,9 @@ void rdmaxx_qp_stop(rdmaxx_qp *qp)
 		!device.limits.close_waits_for_peer);
 	device.running = false;
 	device.posted.clear();
-	device.receives.clear();
+	REQUIRE(!device.rq || !device.rq->owners.count(&device));
+	for (const auto &receive : std::exchange(device.own_receives, {}))
+		device.pd->mappings.at(receive.first).posted = false;
 	for (rdmaxx_region *region : device.regions)
 		region->mr->valid = false;
 }
@@ -158,7 +154,8 @@ void rdmaxx_qp_stop(rdmaxx_qp *qp)
 void rdmaxx_qp_destroy(rdmaxx_qp *qp)
 {
 	rdmaxx_qp_stop(qp);
-	qp->device.pd->queue_pairs--;
+	qp->device.pd->queues--;
+	qp->device.rq = nullptr;
 	qp->device.release();
 	REQUIRE(!qp->device.resources);
 	delete qp;
@@ -166,35 +163,39 @@ void rdmaxx_qp_destroy(rdmaxx_qp *qp)
 
 u32 rdmaxx_qp_poll(rdmaxx_qp *qp, rdmaxx_completion *out)
 {
-	return poll(qp->device, qp->device.receive_queue, out);
-}
+	FakeDevice &device = qp->device;
+	auto &entries = device.queue.entries;
+	u32 count = 0;
 
-u32 rdmaxx_qp_poll_sends(rdmaxx_qp *qp, rdmaxx_completion *out)
-{
-	return poll(qp->device, qp->device.send_queue, out);
+	REQUIRE(device.running);
+	for (; count < RDMAXX_POLL_BATCH && !entries.empty(); count++) {
+		out[count] = entries.front().seen;
+		device.slots_used -= entries.front().slots;
+		entries.pop_front();
+	}
+	return count;
 }
 
 bool rdmaxx_qp_arm(rdmaxx_qp *qp)
 {
-	return arm(qp->device.receive_queue);
-}
-
-bool rdmaxx_qp_arm_sends(rdmaxx_qp *qp)
-{
-	return arm(qp->device.send_queue);
+	qp->device.queue.armed = true;
+	return qp->device.queue.entries.empty();
 }
 
 bool rdmaxx_post_recv(rdmaxx_qp *qp, const rdmaxx_dma *dma, void *cookie)
 {
 	FakeDevice &device = qp->device;
+	ib_pd::Mapping &mapping = device.pd->mappings.at(dma->address);
 
-	REQUIRE(device.running && !dma->to_device);
-	REQUIRE(device.receives.size() < device.size.recv_depth);
+	REQUIRE(device.running && !dma->to_device && !mapping.posted);
+	REQUIRE(!device.rq || !device.rq->attr.shared);
+	REQUIRE(device.own_receives.size() < device.size.recv_depth);
 	if (kernel.fails("post_recv"))
 		return false;
 	/* Whoever still reads the last message will notice. */
-	std::memset(device.mappings.at(dma->address).cpu, 0xdd, dma->length);
-	device.receives.emplace_back(dma->address, cookie);
+	std::memset(mapping.cpu, 0xdd, dma->length);
+	mapping.posted = true;
+	device.own_receives.emplace_back(dma->address, cookie);
 	return true;
 }
 
@@ -237,8 +238,8 @@ bool rdmaxx_post_chain(rdmaxx_qp *qp, rdmaxx_chain *chain,
 	FakeDevice &device = qp->device;
 
 	if (send) {
-		FakeDevice::Mapping &mapping =
-			device.mappings.at(send->dma->address);
+		ib_pd::Mapping &mapping =
+			device.pd->mappings.at(send->dma->address);
 
 		REQUIRE(send->dma->to_device &&
 			send->length <= send->dma->length);
@@ -250,7 +251,7 @@ bool rdmaxx_post_chain(rdmaxx_qp *qp, rdmaxx_chain *chain,
 			 .sent = { { mapping.cpu, mapping.cpu + send->length },
 				   send->invalidate ? std::optional(send->key) :
 						      std::nullopt,
-				   device.receives.size() } });
+				   device.receives().size() } });
 	}
 	*chain = {};
 	return ring(device);

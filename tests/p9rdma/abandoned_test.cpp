@@ -68,9 +68,9 @@ TEST_F(AbandonedRequests, leave_a_surplus_receive_when_flushed)
 	EXPECT_EQ(flush, Message(Tflush, flush.tag()).add(request.tag(), 2));
 	server.answer(flush);
 	mount.idle();
-	EXPECT_EQ(mount.device.receives.size(), 1);
+	EXPECT_EQ(mount.device.receives().size(), 1);
 	resume();
-	EXPECT_EQ(mount.device.receives.size(), 0);
+	EXPECT_EQ(mount.device.receives().size(), 0);
 }
 
 TEST_F(AbandonedRequests, may_not_be_answered_after_their_flush)

@@ -216,7 +216,7 @@ TEST_F(Calls, distrust_an_invalidation_that_overtakes_its_registration)
 	mount.server = [&] {
 		if (mount.now_ms) {
 			mount.device.silent = false;
-		} else if (!mount.device.receives.empty()) {
+		} else if (!mount.device.receives().empty()) {
 			const Message request =
 				mount.device.posted.back().sent.data;
 

@@ -85,7 +85,8 @@ Buffer::Buffer(const std::vector<Piece> &pieces)
 			(piece.offset + piece.length + page_size - 1) /
 			page_size);
 
-		REQUIRE(rdmaxx_pages_alloc(pages.data(), pages.size()));
+		REQUIRE(rdmaxx_pages_alloc(pages.data(), pages.size(),
+					   RDMAXX_ANY_NODE));
 		runs.push_back({ pages,
 				 rdmaxx_page_address(pages[0]) + piece.offset,
 				 piece });

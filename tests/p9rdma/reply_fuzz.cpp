@@ -20,7 +20,7 @@ void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 	if (choice & 1)
 		mount.task_state = P9RDMA_TASK_KILLED;
 	device.silent = (choice & 0xe) == 0xe;
-	if (device.inbox.empty() || device.receives.empty() || choice & 0x10)
+	if (device.inbox.empty() || device.receives().empty() || choice & 0x10)
 		return;
 	if (choice & 0x20)
 		std::swap(device.inbox.front(), device.inbox.back());

@@ -25,8 +25,13 @@ for _ in $(seq $((size / part))); do
 done
 eventually 60 holds "connections_accepted - connections_closed == $size"
 # So both measures would show what was not given back.
-holds "memory_bytes > $size * 64 * 4096"
-[[ -e $kmemleak ]] || check "$(kernel_kb) - $baseline_kb > $size * 64 * 4"
+holds "memory_bytes > $size * 4096"
+[[ -e $kmemleak ]] || check "$(kernel_kb) - $baseline_kb > $size * 64"
+if [[ $fabric == siw ]]; then
+	holds "shared_receives == 0 && memory_bytes > $size * 64 * 4096"
+else
+	holds "shared_receives > $size && memory_bytes < $size * 8 * 4096"
+fi
 mount_nfs vers=3
 verify_io --direct=1 --bs=64k --size=256k
 umount /mnt

@@ -52,7 +52,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 			REQUIRE(nfsd.device.sent.size() ==
 				1 - nfsd.counters[svcrdma_stat_messages_discarded]);
 			nfsd.take_sent();
-			REQUIRE(nfsd.device.receives.size() == 5);
+			REQUIRE(nfsd.device.receives().size() == 5);
 		}
 	}
 	REQUIRE(!kernel.held);

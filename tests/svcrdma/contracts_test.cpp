@@ -12,22 +12,17 @@ using namespace svcrdma;
 namespace
 {
 
-/* A connection that has its queue pair and no Receives yet. */
-class PostRecvs : public testing::Test {
+/* Accepts a connection, whose Receives are shared or else its own. */
+class PostRecvs : public testing::TestWithParam<bool> {
 protected:
-	PostRecvs()
+	/* Why it was closed, if that call fails within the function. */
+	static std::string cause_if_it_fails(long n, const char *call)
 	{
-		svcrdma_shutdown(&connection_);
-		connection_.queues = make_box<Queues>().value();
-		connection_.queues->own_pd.reset(rdmaxx_pd_create(device_.ib));
-		connection_.queues->qp.reset(rdmaxx_qp_create(
-			&device_, connection_.queues->own_pd.get(),
-			&connection_.params.qp, 0));
+		kernel.fail_call(n, call);
+		return FakeNfsd({ .may_share_receives = GetParam() }).cause;
 	}
 
-	FakeNfsd nfsd_;
-	FakeDevice &device_ = nfsd_.device;
-	Connection &connection_ = *nfsd_.engine;
+	const std::string failure_ = "cannot post the first Receives";
 };
 
 class XbWrite : public testing::Test {
@@ -41,7 +36,7 @@ protected:
 			{ .reply = chunk_, .body = client::rpc_call(1) });
 		RdmaBuilder builder(nfsd_.engine->queues->pools,
 				    nfsd_.engine->params, RdmaBuilder::write,
-				    works_);
+				    works_, {}, may_sleep);
 		ChunkWriter writer(builder, request.call->header.reply);
 
 		return svc_rdma_xb_write(reply_.xdr(), &writer);
@@ -58,28 +53,31 @@ protected:
 
 } // namespace
 
-TEST_F(PostRecvs, is_true_with_one_for_each_credit_and_callback)
+INSTANTIATE_TEST_SUITE_P(Shared, PostRecvs, testing::Bool());
+
+TEST_P(PostRecvs, is_true_with_one_for_each_credit_and_callback)
 {
-	EXPECT_TRUE(svc_rdma_post_recvs(&connection_));
-	EXPECT_EQ(device_.receives.size(), 64 + 4);
+	FakeNfsd nfsd({ .may_share_receives = GetParam() });
+
+	EXPECT_EQ(nfsd.params.shares_receives, GetParam());
+	/* A shared queue has one more for each connection. */
+	EXPECT_EQ(nfsd.device.receives().size(), 64 + 4 + GetParam());
+	EXPECT_FALSE(nfsd.closed);
 }
 
-TEST_F(PostRecvs, is_false_without_memory)
+TEST_P(PostRecvs, is_false_without_memory)
 {
-	kernel.fail_call(20, "alloc");
-	EXPECT_FALSE(svc_rdma_post_recvs(&connection_));
+	EXPECT_EQ(cause_if_it_fails(40, "alloc"), failure_);
 }
 
-TEST_F(PostRecvs, is_false_if_a_mapping_fails)
+TEST_P(PostRecvs, is_false_if_a_mapping_fails)
 {
-	kernel.fail_call(68, "map");
-	EXPECT_FALSE(svc_rdma_post_recvs(&connection_));
+	EXPECT_EQ(cause_if_it_fails(68, "map"), failure_);
 }
 
-TEST_F(PostRecvs, is_false_if_a_post_fails)
+TEST_P(PostRecvs, is_false_if_a_post_fails)
 {
-	kernel.fail_call(2, "post_recv");
-	EXPECT_FALSE(svc_rdma_post_recvs(&connection_));
+	EXPECT_EQ(cause_if_it_fails(2, "post_recv"), failure_);
 }
 
 TEST_F(XbWrite, is_zero_having_built_writes_for_head_pages_and_tail)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Takes two connections that share a small max_held_kb through any order of events: a
- * client's, the device's, nfsd's, the clock's, and failures. The input is two
- * bytes of settings, and then two for each event.
+ * Takes two connections, which share a small max_held_kb and perhaps a few
+ * Receives, through any order of events: a client's, the device's, nfsd's, the
+ * clock's, and failures. The input is two bytes of settings, and then two for
+ * each event.
  *
  * Whatever the order, bytes arrive intact, the limit holds, nothing leaks, and a
  * connection that is left open answers every call with no help from a timer.
@@ -53,6 +54,7 @@ public:
 	FakeNfsd nfsd;
 
 private:
+	bool may_send();
 	void call(Pending::Kind kind, u32 size);
 	void reply(size_t index);
 	void drop();
@@ -74,13 +76,25 @@ std::vector<Pending>::iterator Client::find(u32 xid)
 	return found;
 }
 
+/* It keeps to its credits, which count only what has been polled. */
+bool Client::may_send()
+{
+	const FakeDevice &device = nfsd.device;
+
+	return device.running && !device.errored &&
+	       !nfsd.device.receives().empty() &&
+	       nfsd.free_credits() > size_t(std::ranges::count(
+					     device.rq->completions, &device,
+					     &rdmaxx_rq::Completion::from));
+}
+
 void Client::call(Pending::Kind kind, u32 size)
 {
 	NfsPeer &device = nfsd.device;
 	const Pending p = { ++last_xid_, kind, size };
 	client::Message message = { .xid = p.xid };
 
-	if (device.receives.empty())
+	if (!may_send())
 		return;
 	if (kind == Pending::long_both) {
 		message.procedure = client::rdma_nomsg;
@@ -162,7 +176,7 @@ void Client::act(u8 event, u8 argument)
 		nfsd.device.run(event == 5);
 		break;
 	case 7:
-		nfsd.dispatch(1 + argument % 4);
+		nfsd.dispatch(argument % 5);
 		break;
 	case 8:
 	case 9:
@@ -179,7 +193,7 @@ void Client::act(u8 event, u8 argument)
 		if (nfsd.callbacks.insert(0).second)
 			svcrdma_callback(nfsd.engine, 0,
 					 Reply(client::rpc_call(0)).xdr());
-		else if (!nfsd.device.receives.empty())
+		else if (may_send())
 			nfsd.device.deliver(client::encode(
 				{ .xid = 0, .body = rpc_reply(0) }));
 		break;
@@ -257,16 +271,25 @@ void play(const u8 *input, size_t size)
 {
 	const u32 sges = 1 + (input[0] & 1) * 2,
 		  depth = 4 + (input[0] >> 1 & 3);
+	Profile limits = limits_of(depth, 64, sges, sges, 1, sges,
+				   (input[0] & 8) != 0, true);
 	FakeServer server;
+	ib_device card;
+
+	limits.vectors = 1;
+	limits.srq_depth = 64;
+	server.max_shared_receives = input[1] & 3;
+
 	const Options options = {
-		.limits = limits_of(depth, 2 * depth, sges, sges, 1, sges,
-				    (input[0] & 8) != 0, true),
+		.limits = limits,
 		.needs_aligned_writes = (input[0] & 16) != 0,
+		.may_share_receives = server.max_shared_receives != 0,
 		.regions = 1U + (input[0] >> 5 & 1),
 		.credits = 2U + (input[0] >> 6),
 		.inline_size = 1024,
 		.callback_credits = 1,
 		.server = &server,
+		.ib = &card,
 	};
 	Client clients[] = { Client(options), Client(options) };
 

@@ -62,13 +62,14 @@ TEST(Failure, of_each_call_in_turn)
 
 	sweep(profiles::rxe, failed);
 	sweep(profiles::siw, failed);
+	sweep(limits_of(128, 256, 30, 30, 16, 512, false, true), failed);
 	kernel.fragmented = true;
 	sweep(profiles::rxe, failed);
 	kernel.fragmented = false;
 	EXPECT_EQ(failed, (std::set<std::string>{
 				  "accept", "alloc", "create_pd", "create_qp",
-				  "map", "pages", "post_recv", "post_send",
-				  "region", "register", "run" }));
+				  "create_rq", "map", "pages", "post_recv",
+				  "post_send", "region", "register", "run" }));
 }
 
 TEST(Shortage, of_memory_is_waited_out_for_as_long_as_the_connection_lasts)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "fake_nfsd.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include <svcrdma/engine/connection.hpp>
 #include <tests/fakes/errors.hpp>
 
 namespace
@@ -98,7 +100,7 @@ Reply::Reply(const Data &head, const Data &paged, const Data &tail,
 	const Unobserved unobserved;
 
 	for (page *&each : pages_)
-		REQUIRE(rdmaxx_pages_alloc(&each, 1));
+		REQUIRE(rdmaxx_pages_alloc(&each, 1, RDMAXX_ANY_NODE));
 
 	u8 *first = rdmaxx_page_address(pages_[0]);
 
@@ -149,6 +151,8 @@ FakeServer::FakeServer()
 FakeServer::~FakeServer()
 {
 	svcrdma_server_destroy(engine);
+	REQUIRE(!counters[svcrdma_stat_memory_bytes] &&
+		!counters[svcrdma_stat_shared_receives]);
 }
 
 svcrdma_xprt::svcrdma_xprt(const Options &options)
@@ -166,6 +170,7 @@ svcrdma_xprt::svcrdma_xprt(const Options &options)
 		.private_data_len =
 			static_cast<u8>(options.private_data.size()),
 		.reads_in_flight = 16,
+		.may_share_receives = options.may_share_receives,
 		.needs_aligned_writes = options.needs_aligned_writes,
 	};
 
@@ -174,9 +179,12 @@ svcrdma_xprt::svcrdma_xprt(const Options &options)
 		device.ib = options.ib;
 	device.real_sges = options.real_sges;
 	device.regions_left = options.regions;
+	device.engine = engine;
 	closed = !engine;
 	if (engine)
 		svcrdma_accept(engine, &device, &request, &params);
+	if (!closed)
+		interrupt();
 }
 
 svcrdma_xprt::~svcrdma_xprt()
@@ -194,13 +202,25 @@ svcrdma_xprt::~svcrdma_xprt()
 	SVCRDMA_GAUGES(GAUGE_IS_ZERO)
 }
 
+void svcrdma_xprt::interrupt()
+{
+	if (!device.rq)
+		return;
+	device.rq->poll();
+	device.rq->work();
+}
+
 void svcrdma_xprt::dispatch(long most)
 {
-	while (most-- && std::exchange(device.event, false)) {
+	for (interrupt(); most-- && std::exchange(device.event, false);
+	     interrupt()) {
 		bool more;
+
+		busy = true;
+
 		Request request = { svcrdma_next(engine, &more), {} };
 
-		device.event |= more;
+		svcrdma_end_busy(this, more);
 		dispatches++;
 		if (request.call && svcrdma_process(engine, request.call,
 						    &thread, &request.message))
@@ -210,6 +230,7 @@ void svcrdma_xprt::dispatch(long most)
 
 void svcrdma_xprt::settle(bool reads)
 {
+	interrupt();
 	for (device.run(reads); device.event; device.run(reads))
 		dispatch();
 }
@@ -217,6 +238,8 @@ void svcrdma_xprt::settle(bool reads)
 void svcrdma_xprt::tick(u32 after_ms)
 {
 	server.now_ms += after_ms;
+	if (device.rq)
+		device.rq->work(after_ms);
 	if (std::exchange(tick_due, false))
 		svcrdma_tick(engine, server.now_ms);
 }
@@ -267,6 +290,18 @@ std::optional<client::Message> svcrdma_xprt::take_sent()
 	return message;
 }
 
+size_t svcrdma_xprt::free_credits()
+{
+	const size_t free = std::ranges::count(engine->credits.span(), nullptr,
+					       &svcrdma::Credit::call);
+	const bool shares = device.rq && device.rq->attr.shared;
+
+	/* Each has a Receive, unless those are shared. */
+	REQUIRE(shares || closed || device.errored || device.rq->poll_due ||
+		free == device.receives().size());
+	return free;
+}
+
 void svcrdma_close(svcrdma_xprt *xprt, rdmaxx_error cause, u32 status)
 {
 	if (std::exchange(xprt->closed, true) || cause == rdmaxx_error::none)
@@ -283,6 +318,18 @@ void svcrdma_log_refusal(svcrdma_xprt *xprt, u32, rdmaxx_error cause)
 void svcrdma_wake(svcrdma_xprt *xprt)
 {
 	xprt->device.event = true;
+}
+
+/* A transport is also busy while it waits for a thread. */
+bool svcrdma_try_busy(svcrdma_xprt *xprt)
+{
+	return !xprt->device.event && !std::exchange(xprt->busy, true);
+}
+
+void svcrdma_end_busy(svcrdma_xprt *xprt, bool more)
+{
+	REQUIRE(std::exchange(xprt->busy, false));
+	xprt->device.event |= more;
 }
 
 void svcrdma_tick_later(svcrdma_xprt *xprt)
@@ -314,12 +361,19 @@ void svcrdma_tick_all()
 
 void svcrdma_count(svcrdma_xprt *xprt, svcrdma_counter counter, long amount)
 {
-	REQUIRE(static_cast<long>(xprt->counters.at(counter) += amount) >= 0);
+	auto &counters = xprt ? xprt->counters : current->counters;
+
+	REQUIRE(static_cast<long>(counters.at(counter) += amount) >= 0);
 }
 
 u32 svcrdma_max_connections()
 {
 	return current->max_connections;
+}
+
+u32 svcrdma_max_shared_receives()
+{
+	return current->max_shared_receives;
 }
 
 u64 svcrdma_max_held_bytes()
@@ -356,5 +410,5 @@ void svcrdma_callback_complete(rpc_rqst *rqst, u32, u32 credits)
 	auto *xprt = reinterpret_cast<svcrdma_xprt *>(rqst);
 
 	xprt->callback_credits = credits;
-	xprt->receives_at_callback_completion = xprt->device.receives.size();
+	xprt->free_at_callback_completion = xprt->free_credits();
 }

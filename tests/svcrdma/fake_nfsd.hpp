@@ -27,7 +27,13 @@ struct NfsPeer : FakeDevice {
 		sent.push_back(std::move(message));
 	}
 
+	void on_last_wqe() override
+	{
+		svcrdma_flushed(engine);
+	}
+
 	std::deque<Sent> sent;
+	svcxprt_rdma *engine = nullptr;
 };
 
 /* A reply laid out as nfsd does it: head and tail share the first page. */
@@ -64,10 +70,12 @@ struct FakeServer {
 
 	svcrdma_server *engine;
 	u32 max_connections = 100;
+	u32 max_shared_receives = SVCRDMA_MAX_SHARED_RECEIVES;
 	u64 max_held_bytes = 1 << 30;
 	u32 stall_timeout_ms = 60000;
 	u32 now_ms = -3000; /* about to wrap */
 	bool ticks_hastened = false;
+	std::array<u64, SVCRDMA_NR_COUNTERS> counters{}; /* of no connection */
 };
 
 struct Options {
@@ -75,6 +83,7 @@ struct Options {
 	Data private_data = client::private_data(true);
 	u32 max_message = (4 << 20) + 4096;
 	bool needs_aligned_writes = false;
+	bool may_share_receives = true;
 	u32 real_sges = ~0U;
 	u32 regions = ~0U;
 	u32 credits = 64;
@@ -94,6 +103,8 @@ struct svcrdma_xprt {
 	void settle(bool reads = true);
 	/* The same for at most that many threads, but the device stands still. */
 	void dispatch(long most = LONG_MAX);
+	/* The soft interrupt, and then the work that it asks for at once. */
+	void interrupt();
 	/* Lets time pass, and then ticks if that was asked for. */
 	void tick(u32 after_ms = 2000);
 	/* nfsd offers these bytes of its reply for a Write chunk. */
@@ -106,6 +117,8 @@ struct svcrdma_xprt {
 	std::optional<client::Message> answer(const Request &request,
 					      const Reply &reply);
 	std::optional<client::Message> take_sent();
+	/* How many more messages the client may send, callbacks' replies included. */
+	size_t free_credits();
 
 	NfsPeer device;
 	std::unique_ptr<FakeServer> own_server;
@@ -116,6 +129,8 @@ struct svcrdma_xprt {
 	long dispatches = 0;
 	int reply_status = 0;
 	bool closed = false;
+	bool busy =
+		false; /* a thread, or one in its place, is in svcrdma_next() */
 	std::string cause; /* of the close */
 	u32 status = 0; /* of it too */
 	svcrdma_pages thread{}; /* the reply pages of the one that receives */
@@ -127,7 +142,7 @@ struct svcrdma_xprt {
 	std::set<u32> callbacks; /* the XIDs that wait for a reply */
 	Data callback_reply;
 	u32 callback_credits = 0;
-	size_t receives_at_callback_completion = 0;
+	size_t free_at_callback_completion = 0;
 };
 
 using FakeNfsd = svcrdma_xprt;

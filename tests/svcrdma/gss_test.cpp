@@ -34,7 +34,7 @@ protected:
 	/* As many calls without chunks as the client has credits for, up to 200. */
 	void overtake(Data (*call)(u32))
 	{
-		for (u32 xid = 2; xid < 202 && nfsd_.device.receives.size() > 4;
+		for (u32 xid = 2; xid < 202 && nfsd_.free_credits() > 4;
 		     xid++) {
 			nfsd_.device.deliver(
 				encode({ .xid = xid, .body = call(xid) }));

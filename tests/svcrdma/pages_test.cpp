@@ -20,7 +20,7 @@ page *fresh_page(u8 fill)
 {
 	page *fresh;
 
-	REQUIRE(rdmaxx_pages_alloc(&fresh, 1));
+	REQUIRE(rdmaxx_pages_alloc(&fresh, 1, RDMAXX_ANY_NODE));
 	std::memset(rdmaxx_page_address(fresh), fill, page_size);
 	return fresh;
 }
@@ -63,7 +63,8 @@ protected:
 	{
 		std::vector<page *> folio(count);
 
-		REQUIRE(rdmaxx_pages_alloc(folio.data(), count));
+		REQUIRE(rdmaxx_pages_alloc(folio.data(), count,
+					   RDMAXX_ANY_NODE));
 		for (page *each : folio) {
 			std::memset(rdmaxx_page_address(each), 7, page_size);
 			rdmaxx_page_put(

@@ -21,7 +21,7 @@ void expect_refusal(FakeNfsd &nfsd, const std::optional<Message> &reply,
 	EXPECT_EQ(reply->body, words({ 2 }));
 	EXPECT_EQ(nfsd.refusal, cause);
 	EXPECT_EQ(nfsd.counters[svcrdma_stat_calls_refused], 1);
-	EXPECT_EQ(nfsd.device.receives.size(), all_receives);
+	EXPECT_EQ(nfsd.free_credits(), all_receives);
 	EXPECT_FALSE(nfsd.closed);
 	EXPECT_TRUE(write(nfsd, 5000));
 }
@@ -39,7 +39,7 @@ std::optional<u32> invalidated_by_reply(FakeNfsd &nfsd, const Chunk &chunk)
 
 TEST(Credits, every_one_granted_has_its_receive_before_the_reply_goes)
 {
-	FakeNfsd nfsd;
+	FakeNfsd nfsd({ .may_share_receives = false });
 	const Reply reply(rpc_reply());
 
 	for (u32 xid = 0; xid < 64; xid++)
@@ -57,17 +57,18 @@ TEST(Credits, every_one_granted_has_its_receive_before_the_reply_goes)
 	}
 }
 
-TEST(Credits, a_client_that_takes_no_replies_runs_out_of_receives)
+TEST(Credits, a_client_that_takes_no_replies_runs_out_of_credits)
 {
 	FakeNfsd nfsd;
 	const Reply reply(rpc_reply());
 	size_t calls = 0;
 
-	for (; !nfsd.device.receives.empty() && calls < 1000; calls++) {
+	for (; nfsd.free_credits() && calls < 1000; calls++) {
 		svcrdma_message message;
 		bool more;
 
 		nfsd.device.deliver(encode({ .body = rpc_call(1) }));
+		nfsd.interrupt();
 
 		svcrdma_call *call = svcrdma_next(nfsd.engine, &more);
 
@@ -100,7 +101,7 @@ TEST(Credits, a_new_connection_outlasts_a_dropped_call_and_lets_go_of_it)
 	nfsd.settle();
 	EXPECT_EQ(nfsd.counters[svcrdma_stat_calls_dropped], 1);
 	EXPECT_EQ(nfsd.counters[svcrdma_stat_held_bytes], 0);
-	EXPECT_EQ(nfsd.device.receives.size(), all_receives);
+	EXPECT_EQ(nfsd.free_credits(), all_receives);
 	EXPECT_TRUE(write(nfsd, 100000));
 	for (int second = 1; second < 20; second++)
 		nfsd.tick(1000);
@@ -196,7 +197,7 @@ TEST(Noise, is_discarded_and_keeps_no_receive)
 	nfsd.settle();
 	EXPECT_TRUE(nfsd.requests.empty() && nfsd.device.sent.empty());
 	EXPECT_EQ(nfsd.counters[svcrdma_stat_messages_discarded], 4);
-	EXPECT_EQ(nfsd.device.receives.size(), all_receives);
+	EXPECT_EQ(nfsd.free_credits(), all_receives);
 }
 
 TEST(Invalidation, is_of_a_sole_handle_when_both_sides_offer_it)
@@ -237,7 +238,7 @@ TEST(Callback, goes_out_inline_and_its_reply_comes_back)
 					 .body = rpc_reply(9) }));
 		EXPECT_EQ(nfsd.callback_reply, rpc_reply(9));
 		EXPECT_EQ(nfsd.callback_credits, used);
-		EXPECT_EQ(nfsd.receives_at_callback_completion, all_receives);
+		EXPECT_EQ(nfsd.free_at_callback_completion, all_receives);
 	}
 }
 

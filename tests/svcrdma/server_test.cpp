@@ -4,13 +4,12 @@
 
 #include "traffic.hpp"
 
-TEST(Admission, ends_at_max_connections_and_at_the_backlog)
+TEST(Admission, ends_at_max_connections)
 {
 	const FakeServer server;
 
-	EXPECT_EQ(svcrdma_admit(100, 256), SVCRDMA_ADMITTED);
-	EXPECT_EQ(svcrdma_admit(101, 1), SVCRDMA_TOO_MANY_CONNECTIONS);
-	EXPECT_EQ(svcrdma_admit(100, 257), SVCRDMA_BACKLOG_FULL);
+	EXPECT_TRUE(svcrdma_admit(100));
+	EXPECT_FALSE(svcrdma_admit(101));
 }
 
 TEST(Device, is_shared_until_its_last_connection_has_shut_down)

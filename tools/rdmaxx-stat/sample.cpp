@@ -10,7 +10,8 @@ bool is_gauge(const String &name)
 {
 	for (const char *gauge :
 	     { "memory_bytes", "held_bytes", "pooled_bytes", "pinned_bytes",
-	       "entries_held", "connected", "requests_in_flight" }) {
+	       "shared_receives", "entries_held", "connected",
+	       "requests_in_flight" }) {
 		if (name == gauge)
 			return true;
 	}

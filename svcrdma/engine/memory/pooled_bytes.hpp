@@ -8,6 +8,9 @@
 namespace svcrdma
 {
 
+/* Whether what is not spare may be allocated. If not, no_memory is the result. */
+enum Wait { no_wait, may_sleep };
+
 /* For objects that come from a pool, which a shrinker may free. */
 class PooledBytes : Immovable {
 public:

@@ -17,33 +17,42 @@ template <typename T> u64 bytes_of(const BoxList<T> &list)
 
 } // namespace
 
-Error Pools::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size)
+Error Pools::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, ib_pd *pd, int node,
+		  u32 send_size)
 {
 	xprt_ = xprt;
 	qp_ = qp;
+	pd_ = pd;
+	node_ = node;
 	send_size_ = send_size;
 	return spares_.init();
 }
 
-Result<Box<Work>> Pools::get_send()
+Result<Box<Work>> Pools::get_send(u32 length)
 {
-	Box<Work> work = spares_.lock()->sends.get();
+	const bool small = length <= small_send_size;
+	Box<Work> work = small ? spares_.lock()->small_sends.get() :
+				 spares_.lock()->sends.get();
 
 	if (!work) {
+		const u32 size = small ? small_send_size : send_size_;
+
 		work = TRY(make_box<Work>(xprt_));
-		CHECK(work->buffer.init(qp_, send_size_, DmaBuffer::for_sends));
-		work->pooled.set(sizeof(Work) + send_size_);
+		CHECK(work->buffer.init(pd_, size, DmaBuffer::for_sends));
+		work->pooled.set(sizeof(Work) + size);
 	}
 	work->send = {};
 	work->send.dma = work->buffer.dma();
 	return work;
 }
 
-Result<Box<Work>> Pools::get_rdma()
+Result<Box<Work>> Pools::get_rdma(Wait wait)
 {
 	Box<Work> work = spares_.lock()->rdmas.get();
 
 	if (!work) {
+		if (wait == no_wait)
+			return Error::no_memory;
 		work = TRY(make_box<Work>(xprt_));
 		work->rw.reset(rdmaxx_rw_create(qp_));
 		if (!work->rw)
@@ -53,13 +62,15 @@ Result<Box<Work>> Pools::get_rdma()
 	return work;
 }
 
-Result<Box<Sink>> Pools::get_sink()
+Result<Box<Sink>> Pools::get_sink(Wait wait)
 {
 	Box<Sink> sink = spares_.lock()->sinks.get();
 
-	if (!sink)
-		return make_box<Sink>(xprt_);
-	return sink;
+	if (sink)
+		return sink;
+	if (wait == no_wait)
+		return Error::no_memory;
+	return make_box<Sink>(xprt_, node_);
 }
 
 Result<Box<ReplyPages>> Pools::get_reply_pages()
@@ -86,7 +97,9 @@ void Pools::recycle(Works &works)
 	auto spares = spares_.lock();
 
 	while (Box<Work> work = works.pop_front()) {
-		Pool<Work> &pool = work->rw ? spares->rdmas : spares->sends;
+		Pool<Work> &pool = work->rw	   ? spares->rdmas :
+				   is_small(*work) ? spares->small_sends :
+						     spares->sends;
 
 		pool.put(move(work));
 	}
@@ -112,6 +125,7 @@ u64 Pools::trim(bool all)
 	{
 		auto spares = spares_.lock();
 
+		spares->small_sends.trim(works, all);
 		spares->sends.trim(works, all);
 		spares->rdmas.trim(works, all);
 		spares->sinks.trim(sinks, all);
@@ -124,8 +138,9 @@ bool Pools::has_spares()
 {
 	auto spares = spares_.lock();
 
-	return !spares->sends.empty() || !spares->rdmas.empty() ||
-	       !spares->sinks.empty() || !spares->reply_pages.empty();
+	return !spares->small_sends.empty() || !spares->sends.empty() ||
+	       !spares->rdmas.empty() || !spares->sinks.empty() ||
+	       !spares->reply_pages.empty();
 }
 
 } // namespace svcrdma

@@ -15,12 +15,21 @@ namespace svcrdma
 /* Any number of threads may use it at once. Only getting one may sleep. */
 class Pools {
 public:
-	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, u32 send_size);
+	Error init(svcrdma_xprt *xprt, rdmaxx_qp *qp, ib_pd *pd, int node,
+		   u32 send_size);
+
+	/* Most replies fit a small buffer, so an idle connection may keep a few. */
+	static constexpr u32 small_send_size = 512;
+
+	static bool is_small(const Work &send)
+	{
+		return send.buffer.dma()->length == small_send_size;
+	}
 
 	/* Each fails with no_memory, and a Send also with dma_map. */
-	Result<Box<Work>> get_send();
-	Result<Box<Work>> get_rdma();
-	Result<Box<Sink>> get_sink();
+	Result<Box<Work>> get_send(u32 length);
+	Result<Box<Work>> get_rdma(Wait wait);
+	Result<Box<Sink>> get_sink(Wait wait);
 	Result<Box<ReplyPages>> get_reply_pages();
 
 	/* The device must be done with them. */
@@ -34,6 +43,7 @@ public:
 
 private:
 	struct Spares {
+		Pool<Work> small_sends;
 		Pool<Work> sends;
 		Pool<Work> rdmas;
 		Pool<Sink> sinks;
@@ -42,6 +52,8 @@ private:
 
 	svcrdma_xprt *xprt_ = nullptr;
 	rdmaxx_qp *qp_ = nullptr;
+	ib_pd *pd_ = nullptr;
+	int node_ = RDMAXX_ANY_NODE;
 	u32 send_size_ = 0;
 	Locked<Spares> spares_;
 };

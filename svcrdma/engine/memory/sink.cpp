@@ -4,10 +4,14 @@
 namespace svcrdma
 {
 
-Error Sink::reserve(u32 length)
+Error Sink::reserve(u32 length, Wait wait)
 {
 	const u32 wanted = divide_up(length, page_size);
 
+	if (wanted <= count_)
+		return Error::none;
+	if (wait == no_wait)
+		return Error::no_memory;
 	CHECK(make_slots(wanted));
 	/* A run is one fragment for the device, but is not worth any reclaim. */
 	while (count_ + 1 < wanted) {
@@ -20,9 +24,10 @@ Error Sink::reserve(u32 length)
 	return Error::none;
 }
 
-Error Sink::grow(u32 count, bool (*allocate)(page **, u32))
+Error Sink::grow(u32 count, bool (*allocate)(page **, u32, int))
 {
-	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count))
+	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count,
+		      node_))
 		return Error::no_memory;
 	count_ += count;
 	pooled.set(count_ * page_size);

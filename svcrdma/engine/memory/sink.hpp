@@ -12,7 +12,7 @@ namespace svcrdma
 /* Keeps its pages from one call to the next. Never sleeps when dropped. */
 class Sink : Immovable {
 public:
-	explicit Sink(svcrdma_xprt *xprt) : pooled(xprt)
+	Sink(svcrdma_xprt *xprt, int node) : pooled(xprt), node_(node)
 	{
 	}
 
@@ -21,8 +21,8 @@ public:
 		rdmaxx_pages_put(pages_.span().data(), count_);
 	}
 
-	/* May sleep. Makes room for @length bytes, or fails with no_memory. */
-	Error reserve(u32 length);
+	/* Makes room for @length bytes, or fails with no_memory. */
+	Error reserve(u32 length, Wait wait);
 	Error write(u32 at, ConstBytes bytes);
 	/* Copies its first bytes. */
 	Error read(Bytes to) const;
@@ -37,10 +37,11 @@ public:
 
 private:
 	Error make_slots(u32 count);
-	Error grow(u32 count, bool (*allocate)(page **, u32));
+	Error grow(u32 count, bool (*allocate)(page **, u32, int));
 
 	Array<page *> pages_;
 	u32 count_ = 0;
+	const int node_; /* the device's */
 };
 
 } // namespace svcrdma

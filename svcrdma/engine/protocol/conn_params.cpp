@@ -27,11 +27,12 @@ PrivateData find_private_data(ConstBytes bytes)
 
 /*
  * Room for four replies of 1 MiB in scattered pages, each with its Send. More
- * wait their turn, so this bounds nothing but memory.
+ * wait their turn, so this bounds nothing but memory. Drivers add one entry to a
+ * completion queue, and then round up to a power of two.
  */
 u32 send_depth_for(u32 sges)
 {
-	constexpr u32 least = 128, most = 512, pages = (1 << 20) / page_size;
+	constexpr u32 least = 63, most = 511, pages = (1 << 20) / page_size;
 
 	return min(max(4 * (divide_up(pages, sges) + 1), least), most);
 }
@@ -48,7 +49,6 @@ Result<rdmaxx_qp_size> size_queues(const rdmaxx_device_limits &device,
 		.send_depth = min(depth, send_depth_for(sges)),
 		.recv_depth = min(depth, receives),
 		.send_sges = sges,
-		.split = true,
 	};
 }
 
@@ -64,6 +64,15 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 	if (!device.fast_read_sges || device.mapping_merges)
 		return most;
 	return min(most, device.fast_read_sges);
+}
+
+/* On iWARP, a Send that finds no Receive ends its connection. */
+bool can_share_receives(const rdmaxx_device_limits &device)
+{
+	constexpr u32 least_depth = 64;
+
+	return !device.read_needs_region &&
+	       min(device.srq_depth, device.completions) >= least_depth;
 }
 
 } // namespace
@@ -92,6 +101,8 @@ Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
 			.callback_credits = callbacks,
 			.call_inline = request.inline_size,
 			.reply_inline = min(request.inline_size, peer_inline),
+			.shares_receives = request.may_share_receives &&
+					   can_share_receives(device),
 		},
 		.max_message = request.max_message,
 		.write_fragments = qp.send_sges,

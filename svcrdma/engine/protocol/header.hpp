@@ -68,6 +68,12 @@ struct Header {
 	}
 };
 
+/* A guess that costs no parsing. It is right for every valid header. */
+inline bool announces_read_list(ConstBytes message)
+{
+	return decode<wire::Short>(message).value().read_list.get();
+}
+
 /*
  * After an error, which names what is wrong with the message, @header has the
  * xid and version that the RDMA_ERROR reply needs and nothing else of use.
