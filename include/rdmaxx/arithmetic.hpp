@@ -47,12 +47,23 @@ constexpr bool fits(size_t offset, size_t length, size_t size)
  */
 inline size_t confine_index(size_t index, size_t size)
 {
+#ifdef __x86_64__
+	size_t mask;
+
+	/* The comparison borrows only if it is below. */
+	asm("cmp %2, %1\n\tsbb %0, %0"
+	    : "=r"(mask)
+	    : "r"(index), "re"(size)
+	    : "cc");
+	return index & mask;
+#else
 	/* Hide the check from the compiler, which would drop the mask. */
 	asm("" : "+r"(index));
 
 	long outside = static_cast<long>(index | (size - 1 - index));
 
 	return index & ~static_cast<size_t>(outside >> (8 * sizeof(long) - 1));
+#endif
 }
 
 } // namespace rdmaxx

@@ -31,8 +31,8 @@ constexpr const char *describe(Error error)
 }
 
 /* For a broken invariant of ours, never for a peer's mistake. */
-inline Error broken(const char *file = __builtin_FILE(),
-		    int line = __builtin_LINE())
+[[gnu::cold]] inline Error broken(const char *file = __builtin_FILE(),
+				  int line = __builtin_LINE())
 {
 	rdmaxx_broken(file, line);
 	return Error::bug;

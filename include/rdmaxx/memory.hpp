@@ -8,7 +8,8 @@
 namespace rdmaxx
 {
 
-template <typename T> void destroy(T *object)
+/* Not inlined, as every error path that holds a Box has a call of it. */
+template <typename T> [[gnu::noinline]] void destroy(T *object)
 {
 	object->~T();
 	rdmaxx_free(object);

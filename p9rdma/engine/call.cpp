@@ -135,7 +135,7 @@ Error Call::take_slot()
 }
 // NOLINTEND(clang-analyzer-core.StackAddressEscape)
 
-Error Call::place()
+[[gnu::noinline]] Error Call::place()
 {
 	Placement &placement = slot_->placement;
 
@@ -240,7 +240,7 @@ Error Call::exchange()
  * Flushes the request, and waits until it can do no harm. Pages are never taken
  * from behind a key: a late RDMA Write would then end the connection.
  */
-void Call::give_up(Caller &caller)
+[[gnu::cold, gnu::noinline]] void Call::give_up(Caller &caller)
 {
 	Placement &placement = slot_->placement;
 
@@ -259,7 +259,7 @@ void Call::give_up(Caller &caller)
 }
 
 /* A server may answer a short read in the reply itself. */
-void Call::count_placed(const Reply &reply) const
+[[gnu::noinline]] void Call::count_placed(const Reply &reply) const
 {
 	p9rdma_mount *mount = trans_.mount;
 
@@ -323,7 +323,7 @@ Error run(Transport &trans, p9rdma_call &call)
 } // namespace
 } // namespace p9rdma
 
-int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)
+[[gnu::flatten]] int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)
 {
 	using namespace p9rdma;
 

@@ -52,7 +52,8 @@ bool Connection::abandoned_request_names(u32 fid) const
 	return false;
 }
 
-Error Connection::on_flushed(Exchange &exchange, const Header &header)
+[[gnu::noinline]] Error Connection::on_flushed(Exchange &exchange,
+					       const Header &header)
 {
 	if (header.type != reply_to(tflush))
 		return Error::reply_type;
@@ -128,7 +129,7 @@ Error Connection::on_done(const Work &work)
 	return advance(*work.slot);
 }
 
-Error Connection::on_send(const rdmaxx_completion &completion)
+[[gnu::noinline]] Error Connection::on_send(const rdmaxx_completion &completion)
 {
 	BoxList<Work> done;
 
@@ -157,14 +158,13 @@ Error Connection::on_completion(const rdmaxx_completion &completion,
 
 Error Connection::poll(u32 &status)
 {
-	rdmaxx_completion batch[RDMAXX_POLL_BATCH];
 	u32 count;
 
 	if (!is_up())
 		return Error::none;
 	do {
-		count = rdmaxx_qp_poll(qp_.get(), batch);
-		for (const rdmaxx_completion &completion : Span(batch, count))
+		count = rdmaxx_qp_poll(qp_.get(), batch_);
+		for (const rdmaxx_completion &completion : Span(batch_, count))
 			CHECK(on_completion(completion, status));
 	} while (count == RDMAXX_POLL_BATCH || !rdmaxx_qp_arm(qp_.get()));
 	return Error::none;

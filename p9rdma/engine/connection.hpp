@@ -81,6 +81,11 @@ public:
 	Error send_request(Slot &slot);
 	/* Arranges a Tflush for it, if one is of any use. */
 	void request_flush(Slot &slot);
+	bool has_flushes() const
+	{
+		return !flushes_.empty();
+	}
+
 	/* Sends those that there are credits for. */
 	Error send_flushes();
 	/* Each second while requests are out. */
@@ -128,6 +133,7 @@ private:
 	Handle<ib_pd, rdmaxx_pd_destroy> pd_;
 	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp_;
 
+	rdmaxx_completion batch_[RDMAXX_POLL_BATCH]{};
 	Credits credits_;
 	Tags<Slot> tags_;
 	Sender sender_;

@@ -46,6 +46,11 @@ public:
 			review_held();
 	}
 
+	bool holds_any() const
+	{
+		return !held_.empty() || has_clunk();
+	}
+
 	bool has_clunk() const
 	{
 		return !clunks_.empty();

@@ -21,7 +21,7 @@ Error Sender::make_room_for_slot()
 	return add_spares(Work::probe);
 }
 
-Error Sender::add_spares(u32 count)
+[[gnu::noinline]] Error Sender::add_spares(u32 count)
 {
 	BoxList<Work> fresh;
 
@@ -42,7 +42,8 @@ void Sender::recycle(Box<Work> work)
  * the tag. That would matter only if a registration were still to come, so
  * only a request that has one asks for a completion.
  */
-Error Sender::submit(Work::Kind kind, Slot &slot)
+[[gnu::flatten, gnu::noinline]] Error Sender::submit(Work::Kind kind,
+						     Slot &slot)
 {
 	Work work;
 
@@ -97,7 +98,7 @@ Error Sender::post_admitted()
  * Without a Local Invalidate, an empty Write takes its place. Its completion says
  * that the registration is behind us, so that the region can be given up.
  */
-bool Sender::post_close(Work &work)
+[[gnu::noinline]] bool Sender::post_close(Work &work)
 {
 	rdmaxx_chain chain{};
 

@@ -24,7 +24,8 @@ bool is_busy(const Transport &trans)
 
 } // namespace
 
-void end_connection(Transport &trans, Error cause, u32 status)
+[[gnu::cold, gnu::noinline]] void end_connection(Transport &trans, Error cause,
+						 u32 status)
 {
 	const bool was_up = trans.connection.is_up();
 
@@ -55,7 +56,7 @@ Slot *admit(Transport &trans)
 	return slot.value();
 }
 
-void admit_waiting(Transport &trans)
+[[gnu::noinline]] void admit_those_waiting(Transport &trans)
 {
 	count_or_fail(trans, trans.connection.send_flushes());
 	trans.fids.review();
@@ -77,7 +78,7 @@ void admit_waiting(Transport &trans)
 	}
 }
 
-void poll(Transport &trans)
+[[gnu::flatten, gnu::noinline]] void poll(Transport &trans)
 {
 	u32 status = 0;
 	const Error error = trans.connection.poll(status);

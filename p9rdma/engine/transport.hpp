@@ -91,7 +91,15 @@ inline void fail_on(Transport &trans, Error cause)
 /* Null if there is no credit, or memory is short. */
 Slot *admit(Transport &trans);
 /* Lets through all that waits and now can: Tflush, Tclunk, then callers. */
-void admit_waiting(Transport &trans);
+void admit_those_waiting(Transport &trans);
+
+inline void admit_waiting(Transport &trans)
+{
+	if (trans.connection.has_flushes() || trans.fids.holds_any() ||
+	    !trans.waiters.empty())
+		admit_those_waiting(trans);
+}
+
 /* Handles the completions that have come, and whatever waited for them. */
 void poll(Transport &trans);
 

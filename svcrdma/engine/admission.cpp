@@ -80,7 +80,7 @@ bool svcrdma::admit(Connection &connection, Call &call)
 	return false;
 }
 
-void svcrdma::admit_waiting(Connection &connection)
+[[gnu::noinline]] void svcrdma::admit_waiting(Connection &connection)
 {
 	Queues &queues = *connection.queues;
 

@@ -61,7 +61,8 @@ Error ChunkWriter::append_all(const xdr_buf &xdr)
 } // namespace svcrdma
 
 /* Not inlined, so that a tracer finds it on the live path. */
-[[gnu::noinline]] int svc_rdma_xb_write(const xdr_buf *xdr, void *data)
+[[gnu::flatten, gnu::noinline]] int svc_rdma_xb_write(const xdr_buf *xdr,
+						      void *data)
 {
 	auto *writer = static_cast<svcrdma::ChunkWriter *>(data);
 

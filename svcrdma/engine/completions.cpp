@@ -78,7 +78,8 @@ Result<Call *> next(Connection &connection, bool &more)
 }
 
 /* Returns whether a thread is still needed. */
-[[gnu::noinline]] bool start_reads_without_thread(Connection &connection)
+[[gnu::flatten, gnu::noinline]] bool
+start_reads_without_thread(Connection &connection)
 {
 	Queues &queues = *connection.queues;
 
@@ -141,7 +142,7 @@ void svcrdma_flushed(svcxprt_rdma *rdma)
 	svcrdma_wake(rdma->xprt);
 }
 
-svcrdma_call *svcrdma_next(svcxprt_rdma *rdma, bool *more)
+[[gnu::flatten]] svcrdma_call *svcrdma_next(svcxprt_rdma *rdma, bool *more)
 {
 	Queues *queues = rdma->queues.get();
 

@@ -120,16 +120,15 @@ Error Queues::submit(Works &works)
 	Works done;
 
 	CHECK(sender.submit(works, done));
-	finish(done);
+	if (!done.empty())
+		finish(done);
 	return Error::none;
 }
 
-void Queues::finish(Works &done)
+[[gnu::flatten, gnu::noinline]] void Queues::finish(Works &done)
 {
 	u64 held = 0;
 
-	if (done.empty())
-		return;
 	for (const Work *work = done.front(); work; work = work->next)
 		held += work->held;
 	pools.recycle(done);

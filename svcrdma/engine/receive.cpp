@@ -69,7 +69,7 @@ Error describe_sink(const Call &call, svcrdma_message &message)
 }
 
 /* Only a COMPOUND can have a WRITE that starts beyond the first page. */
-Error flatten(Call &call, svcrdma_message &message)
+[[gnu::noinline]] Error flatten(Call &call, svcrdma_message &message)
 {
 	const u32 length = call.plan.sink_length;
 
@@ -128,8 +128,8 @@ Error post_reads(Connection &connection, Call &call, Reads &reads)
 
 /* Each step below returns true if it has filled in @message. */
 
-Result<bool> finish_reads(Connection &connection, Call &call,
-			  svcrdma_message &message)
+[[gnu::flatten, gnu::noinline]] Result<bool>
+finish_reads(Connection &connection, Call &call, svcrdma_message &message)
 {
 	Filler filler = { *call.sink };
 
@@ -150,8 +150,8 @@ Result<bool> finish_reads(Connection &connection, Call &call,
 	return true;
 }
 
-Result<bool> start_reads(Connection &connection, Call &call,
-			 svcrdma_message &message)
+[[gnu::noinline]] Result<bool> start_reads(Connection &connection, Call &call,
+					   svcrdma_message &message)
 {
 	Reads reads;
 
@@ -166,7 +166,7 @@ Result<bool> start_reads(Connection &connection, Call &call,
 }
 
 /* Completing the callback frees a credit, so the Receive goes first. */
-Error take_callback_reply(Connection &connection, Call &call)
+[[gnu::noinline]] Error take_callback_reply(Connection &connection, Call &call)
 {
 	const u32 length = call.header.body.size();
 	const u32 credits = min<u32>(max(call.header.credits, 1U),
@@ -275,7 +275,8 @@ void svcrdma::examine(Connection &connection, Call &call)
 }
 
 /* It makes do with spares. On iWARP a Read may also need a region made. */
-Result<bool> svcrdma::try_start_reads(Connection &connection, Call &call)
+[[gnu::flatten, gnu::noinline]] Result<bool>
+svcrdma::try_start_reads(Connection &connection, Call &call)
 {
 	Pools &pools = connection.queues->pools;
 	Reads reads;
@@ -293,8 +294,9 @@ Result<bool> svcrdma::try_start_reads(Connection &connection, Call &call)
 	return false;
 }
 
-bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
-		     const svcrdma_pages *thread, svcrdma_message *message)
+[[gnu::flatten]] bool svcrdma_process(svcxprt_rdma *rdma, svcrdma_call *call,
+				      const svcrdma_pages *thread,
+				      svcrdma_message *message)
 {
 	if (!rdma->queues)
 		return false;

@@ -62,7 +62,7 @@ Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
 {
 	const Bytes to = TRY(room.take_front(range.length));
 
-	if (!svcrdma_xdr_copy(xdr, range.offset, range.length, to.data()))
+	if (!copy_from(*xdr, range, to.data()))
 		return broken();
 	return Error::none;
 }
@@ -73,22 +73,25 @@ Error copy_range(Bytes &room, const xdr_buf *xdr, Range range)
  */
 Range locate(const xdr_buf *xdr, Range marked)
 {
-	Be32 words[2];
-
-	if (!marked.length || marked.offset < wire::unit ||
-	    !svcrdma_xdr_copy(xdr, marked.offset - wire::unit, sizeof(words),
-			      words))
+	if (!marked.length || marked.offset < wire::unit)
 		return {};
-	if (words[0].get() == marked.length)
-		return marked;
-	if (words[1].get() == marked.length)
-		return { marked.offset + wire::unit, marked.length };
+	for (u32 skip = 0; skip <= wire::unit; skip += wire::unit) {
+		const u32 start = marked.offset + skip;
+		Be32 count;
+
+		if (copy_from(*xdr, { start - wire::unit, sizeof(count) },
+			      &count) &&
+		    count.get() == marked.length)
+			return { start, marked.length };
+	}
 	return {};
 }
 
 /* Returns how many bytes the Writes carry. */
-Result<u32> build_writes(RdmaBuilder &builder, const Header &header,
-			 const ReplyPlan &plan, const xdr_buf *xdr)
+[[gnu::flatten, gnu::noinline]] Result<u32> build_writes(RdmaBuilder &builder,
+							 const Header &header,
+							 const ReplyPlan &plan,
+							 const xdr_buf *xdr)
 {
 	Span<const Range> pushed = plan.pushed.span();
 	u32 bytes = 0;
@@ -139,12 +142,19 @@ Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
 	RdmaBuilder builder(connection.queues->pools, connection.params,
 			    RdmaBuilder::write, works, kept, may_sleep);
 
+	const bool has_chunks = call.header.writes.size() || plan.is_long;
+
 	works.clear();
 
-	const u32 written = TRY(build_writes(builder, call.header, plan, xdr));
+	const u32 written =
+		has_chunks ?
+			TRY(build_writes(builder, call.header, plan, xdr)) :
+			0;
 
 	send = TRY(encode_reply(connection, call.header, plan, xdr));
-	svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes, written);
+	if (written)
+		svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes,
+			      written);
 	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
 	return Error::none;
 }
@@ -206,7 +216,8 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 
 } // namespace
 
-Error svcrdma::refuse(Connection &connection, Call &call, Error cause)
+[[gnu::cold, gnu::noinline]] Error svcrdma::refuse(Connection &connection,
+						   Call &call, Error cause)
 {
 	SendBuffer send;
 	Works works;
@@ -239,8 +250,8 @@ int svcrdma_mark_result(svcxprt_rdma *rdma, svcrdma_call *call,
 	return 0;
 }
 
-int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call, const xdr_buf *xdr,
-		  svcrdma_pages *thread)
+[[gnu::flatten]] int svcrdma_reply(svcxprt_rdma *rdma, svcrdma_call *call,
+				   const xdr_buf *xdr, svcrdma_pages *thread)
 {
 	call->flat.reset();
 	if (!rdma->queues)

@@ -3,8 +3,16 @@
 
 namespace svcrdma
 {
+namespace
+{
 
-Error close_for(svcrdma_xprt *xprt, rdmaxx_outcome outcome, u32 status)
+/* A poll costs about the same for a few small READs as for one. */
+constexpr u32 worth_polling = 16 << 10;
+
+} // namespace
+
+[[gnu::cold, gnu::noinline]] Error close_for(svcrdma_xprt *xprt,
+					     rdmaxx_outcome outcome, u32 status)
 {
 	if (outcome == RDMAXX_FLUSHED)
 		svcrdma_close(xprt, Error::none, 0);
@@ -72,7 +80,8 @@ Error Sender::submit(Works &works, Works &done)
 {
 	auto state = state_.lock();
 
-	CHECK(advance(*state, works, done, !armed_ && state->signalled));
+	CHECK(advance(*state, works, done,
+		      !armed_ && state->unreaped >= worth_polling));
 	if (state->queue.waiting())
 		svcrdma_count(xprt_, svcrdma_stat_stalls, 1);
 	return Error::none;
@@ -164,7 +173,7 @@ Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 	return error;
 }
 
-Error Sender::reap(State &state, Works &done)
+[[gnu::flatten, gnu::noinline]] Error Sender::reap(State &state, Works &done)
 {
 	rdmaxx_completion *batch = state.batch;
 	u32 count;
@@ -182,6 +191,8 @@ Error Sender::reap(State &state, Works &done)
 			state.overdue = false;
 		}
 	} while (count == RDMAXX_POLL_BATCH);
+	if (!state.signalled)
+		state.unreaped = 0;
 
 	for (Work *work = done.front(); work; work = work->next) {
 		state.reads -= work->is_read;
@@ -191,7 +202,7 @@ Error Sender::reap(State &state, Works &done)
 	return Error::none;
 }
 
-Error Sender::give_region(State &state, Work &read)
+[[gnu::noinline]] Error Sender::give_region(State &state, Work &read)
 {
 	read.region = state.spare_regions.get();
 	/* The next Read will have to wait for this one. */
@@ -220,6 +231,10 @@ Error Sender::post_admitted(State &state)
 		/* The wait for it starts now. */
 		if (work->signalled && !state.signalled++)
 			state.progress = true;
+		if (work->signalled && !work->is_read)
+			state.unreaped = saturating_add(
+				state.unreaped,
+				work->held ? work->held : worth_polling);
 
 		void *cookie = work->signalled ? work : nullptr;
 

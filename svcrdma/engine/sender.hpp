@@ -4,7 +4,7 @@
  * what has completed.
  *
  * The completion queue is armed only while something waits for a completion.
- * Otherwise the next reply polls it, or a tick does.
+ * Otherwise a later reply polls it, once that is worth while, or a tick does.
  */
 #pragma once
 
@@ -65,6 +65,7 @@ private:
 		u32 most_regions = 0;
 		u32 reads = 0; /* submitted and not finished */
 		u32 signalled = 0; /* posted and not finished */
+		u32 unreaped = 0; /* bytes that polling may free */
 		u32 progress_ms = 0; /* the last tick that saw any */
 		bool progress = true; /* since the last tick */
 		bool overdue = false;

@@ -103,7 +103,7 @@ Result<u32> SharedReceives::refill(State &state)
 	return missing;
 }
 
-void SharedReceives::refill_or_grow()
+[[gnu::flatten, gnu::noinline]] void SharedReceives::refill_or_grow()
 {
 	auto state = state_.lock();
 	const bool refused = refill(*state).error() != Error::none;
@@ -150,7 +150,7 @@ void SharedReceives::recycle(Call &call)
 		rdmaxx_rq_poll_soon(rq_);
 }
 
-void SharedReceives::note_busy()
+[[gnu::cold, gnu::noinline]] void SharedReceives::note_busy()
 {
 	auto state = state_.lock();
 
@@ -159,8 +159,9 @@ void SharedReceives::note_busy()
 	run_ = 0;
 }
 
-void SharedReceives::on_received(void *context, const rdmaxx_received *batch,
-				 u32 count)
+[[gnu::flatten]] void SharedReceives::on_received(void *context,
+						  const rdmaxx_received *batch,
+						  u32 count)
 {
 	auto &shared = *static_cast<SharedReceives *>(context);
 	const u32 left =

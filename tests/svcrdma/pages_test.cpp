@@ -250,10 +250,10 @@ TEST_F(ThreadPages, are_left_to_nfsd_if_there_is_no_memory_to_save_them)
 	}
 }
 
-TEST_F(ThreadPages, are_saved_without_allocating_once_two_reads_have_been)
+TEST_F(ThreadPages, are_saved_without_allocating_once_three_reads_have_been)
 {
 	for (int round = 0; round < 5; round++) {
-		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round >= 2);
+		EXPECT_EQ(receive({ .writes = { chunk(2) } }) == 0, round >= 3);
 		splice();
 		EXPECT_EQ(reply(), 0);
 	}

@@ -230,11 +230,14 @@ TEST_F(Shared, a_closing_connection_gives_back_all_but_what_nfsd_has)
 	gone.device.begin_message(Data(1024, 7));
 	svcrdma_shutdown(gone.engine);
 	EXPECT_EQ(gone.device.waited_ms, 0);
-	for (int i = 0; i < 200; i++)
-		ASSERT_TRUE(getattr(polite));
-	for (int i = 0; i < 3; i++)
-		polite.tick();
-	EXPECT_EQ(polite.device.receives().size(), receives());
+
+	/* The next connection has all of them posted, and needs none made. */
+	const u64 before = receives();
+
+	EXPECT_EQ(connect().device.receives().size(), burst + 2);
+	EXPECT_EQ(receives(), std::max<u64>(before, burst + 2));
+	all_.pop_back();
+	EXPECT_TRUE(getattr(polite));
 	svcrdma_shutdown(polite.engine);
 	EXPECT_EQ(card_.domains, 0);
 	EXPECT_EQ(kept->bytes(), rpc_call(1));

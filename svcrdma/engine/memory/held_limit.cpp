@@ -28,7 +28,8 @@ void HeldLimit::set_refused(Waiter &waiter, bool refused)
 	write_once(refused_, refused ? refused_ + 1 : refused_ - 1);
 }
 
-bool HeldLimit::charge_more(Waiter &waiter, u64 held, u32 bytes)
+[[gnu::noinline]] bool HeldLimit::charge_more(Waiter &waiter, u64 held,
+					      u32 bytes)
 {
 	auto state = state_.lock();
 
@@ -40,7 +41,7 @@ bool HeldLimit::charge_more(Waiter &waiter, u64 held, u32 bytes)
 	return !waiter.refused;
 }
 
-bool HeldLimit::charge(Waiter &waiter, u32 bytes)
+[[gnu::noinline]] bool HeldLimit::charge(Waiter &waiter, u32 bytes)
 {
 	auto state = state_.lock();
 
@@ -65,7 +66,7 @@ bool HeldLimit::charge(Waiter &waiter, u32 bytes)
 	return false;
 }
 
-void HeldLimit::uncharge(u64 bytes)
+[[gnu::noinline]] void HeldLimit::uncharge(u64 bytes)
 {
 	auto state = state_.lock();
 

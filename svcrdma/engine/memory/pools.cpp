@@ -28,38 +28,46 @@ Error Pools::init(svcrdma_xprt *xprt, rdmaxx_qp *qp, ib_pd *pd, int node,
 	return spares_.init();
 }
 
+[[gnu::noinline]] Result<Box<Work>> Pools::make_send(u32 size)
+{
+	Box<Work> work = TRY(make_box<Work>(xprt_));
+
+	CHECK(work->buffer.init(pd_, size, DmaBuffer::for_sends));
+	work->send.dma = work->buffer.dma();
+	work->pooled.set(sizeof(Work) + size);
+	return work;
+}
+
+[[gnu::noinline]] Result<Box<Work>> Pools::make_rdma()
+{
+	Box<Work> work = TRY(make_box<Work>(xprt_));
+
+	work->rw.reset(rdmaxx_rw_create(qp_));
+	if (!work->rw)
+		return Error::no_memory;
+	work->pooled.set(sizeof(Work) + RDMAXX_RW_SIZE);
+	return work;
+}
+
 Result<Box<Work>> Pools::get_send(u32 length)
 {
 	const bool small = length <= small_send_size;
 	Box<Work> work = small ? spares_.lock()->small_sends.get() :
 				 spares_.lock()->sends.get();
 
-	if (!work) {
-		const u32 size = small ? small_send_size : send_size_;
-
-		work = TRY(make_box<Work>(xprt_));
-		CHECK(work->buffer.init(pd_, size, DmaBuffer::for_sends));
-		work->pooled.set(sizeof(Work) + size);
-	}
-	work->send = {};
-	work->send.dma = work->buffer.dma();
+	if (!work)
+		return make_send(small ? small_send_size : send_size_);
+	work->send.invalidate = false;
 	return work;
 }
 
 Result<Box<Work>> Pools::get_rdma(Wait wait)
 {
-	Box<Work> work = spares_.lock()->rdmas.get();
-
-	if (!work) {
-		if (wait == no_wait)
-			return Error::no_memory;
-		work = TRY(make_box<Work>(xprt_));
-		work->rw.reset(rdmaxx_rw_create(qp_));
-		if (!work->rw)
-			return Error::no_memory;
-		work->pooled.set(sizeof(Work) + RDMAXX_RW_SIZE);
-	}
-	return work;
+	if (Box<Work> work = spares_.lock()->rdmas.get())
+		return work;
+	if (wait == no_wait)
+		return Error::no_memory;
+	return make_rdma();
 }
 
 Result<Box<Sink>> Pools::get_sink(Wait wait)

@@ -42,6 +42,9 @@ public:
 	bool has_spares();
 
 private:
+	Result<Box<Work>> make_send(u32 size);
+	Result<Box<Work>> make_rdma();
+
 	struct Spares {
 		Pool<Work> small_sends;
 		Pool<Work> sends;

@@ -24,7 +24,8 @@ Error Sink::reserve(u32 length, Wait wait)
 	return Error::none;
 }
 
-Error Sink::grow(u32 count, bool (*allocate)(page **, u32, int))
+[[gnu::noinline]] Error Sink::grow(u32 count,
+				   bool (*allocate)(page **, u32, int))
 {
 	if (!allocate(TRY(pages_.span().slice(count_, count)).data(), count,
 		      node_))
@@ -65,7 +66,7 @@ Error Sink::read(Bytes to) const
 	return Error::none;
 }
 
-Error Sink::make_slots(u32 count)
+[[gnu::noinline]] Error Sink::make_slots(u32 count)
 {
 	if (count <= pages_.span().size())
 		return Error::none;

@@ -84,11 +84,15 @@ Error plan_reply(const Header &call, Span<const Range> results, u32 length,
 Error encode_reply_header(Bytes &out, const Header &call, const ReplyPlan &plan,
 			  u32 credits)
 {
+	const wire::Fixed fixed = { call.xid, wire::version, credits,
+				    plan.is_long ? wire::rdma_nomsg :
+						   wire::rdma_msg };
 	Span<const Range> pushed = plan.pushed.span();
 
-	CHECK(encode(out, wire::Fixed{ call.xid, wire::version, credits,
-				       plan.is_long ? wire::rdma_nomsg :
-						      wire::rdma_msg }));
+	if (pushed.empty() && !call.has_reply)
+		return encode(out, wire::Short{ fixed, wire::absent,
+						wire::absent, wire::absent });
+	CHECK(encode(out, fixed));
 	CHECK(encode(out, Be32(wire::absent)));
 	for (const Chunk &chunk : call.writes.span()) {
 		const Range result = *TRY(pushed.pop_front());

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The engine as one unit. Documentation/cxx.md says why. */
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "engine/call.cpp"
+#include "engine/completions.cpp"
+#include "engine/conn_params.cpp"
+#include "engine/connect.cpp"
+#include "engine/connection.cpp"
+#include "engine/fid_table.cpp"
+#include "engine/message.cpp"
+#include "engine/placement.cpp"
+#include "engine/send.cpp"
+#include "engine/sender.cpp"
+#include "engine/transport.cpp"
+#include "engine/watchdog.cpp"
+// NOLINTEND(bugprone-suspicious-include)
