@@ -125,12 +125,16 @@ bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 		      const struct rdmaxx_conn_param *param)
 {
 	struct rdma_conn_param kernels = rdmaxx_conn_param(param);
+	bool accepted;
 
 	/* The default would have the peer wait 655 ms. */
 	if (param->rnr_retry_count &&
 	    rdma_set_min_rnr_timer(qp->id, IB_RNR_TIMER_000_64))
 		return false;
-	return !rdmaxx_should_fail() && !rdma_accept(qp->id, &kernels);
+	rdma_lock_handler(qp->id);
+	accepted = !rdmaxx_should_fail() && !rdma_accept(qp->id, &kernels);
+	rdma_unlock_handler(qp->id);
+	return accepted;
 }
 
 int rdmaxx_qp_connect(struct rdmaxx_qp *qp,

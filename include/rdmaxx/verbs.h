@@ -89,7 +89,10 @@ RDMAXX_MUST_CHECK struct rdmaxx_qp *
 rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint, struct ib_pd *pd,
 		 const struct rdmaxx_qp_size *size, u32 vector,
 		 struct rdmaxx_rq *rq);
-/* May sleep. A peer that is allowed RNR retries makes them in under 1 ms. */
+/*
+ * May sleep; not from an event handler. A peer that is allowed RNR retries makes
+ * them in under 1 ms.
+ */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_accept(struct rdmaxx_qp *qp,
 					const struct rdmaxx_conn_param *param);
 /* May sleep. 0, or an errno; the outcome comes as a connection event. */

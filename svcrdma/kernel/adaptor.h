@@ -27,6 +27,9 @@ struct svcrdma_xprt {
 	struct svcxprt_rdma *engine;
 	struct rdmaxx_endpoint endpoint;
 	struct rw_semaphore teardown_sem; /* see boundary.h */
+	struct svc_xprt *listener; /* until it has been accepted */
+	struct svcrdma_request request; /* likewise */
+	struct work_struct accept;
 	struct list_head pending; /* on its listener, until nfsd takes it */
 	struct list_head registered;
 	struct compat_svc_waker waker;
@@ -34,6 +37,7 @@ struct svcrdma_xprt {
 	struct svcrdma_conn_info params;
 	char device[IB_DEVICE_NAME_MAX];
 	atomic_t closing;
+	atomic_t steps_to_teardown; /* the accept, and the close */
 	enum rdmaxx_error cause;
 	u32 status;
 	struct work_struct teardown;
@@ -55,7 +59,7 @@ static inline void svcrdma_put_unadopted(struct svc_xprt *svc)
 
 /* module.c */
 extern struct svc_xprt_class svcrdma_class;
-extern struct workqueue_struct *svcrdma_wq;
+extern struct workqueue_struct *svcrdma_wq, *svcrdma_accept_wq;
 
 /* params.c */
 void svcrdma_params_init(void);
@@ -85,6 +89,7 @@ extern atomic_t svcrdma_nr_open;
 struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 				       struct rdma_cm_id *id,
 				       const struct rdma_conn_param *param);
+void svcrdma_xprt_accept(struct svcrdma_xprt *xprt);
 void svcrdma_xprt_discard(struct svcrdma_xprt *xprt);
 
 /* rpc.c */

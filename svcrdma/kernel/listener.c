@@ -43,6 +43,26 @@ static int svcrdma_reject(struct rdma_cm_id *id, enum rdmaxx_error cause,
 	return -ECONNREFUSED;
 }
 
+/*
+ * Setting up a queue pair takes milliseconds. In the event handler, a crowd would
+ * keep the connection manager from its other messages until they had timed out.
+ */
+static void svcrdma_accept_in_turn(struct work_struct *work)
+{
+	struct svcrdma_xprt *xprt =
+		container_of(work, struct svcrdma_xprt, accept);
+	struct svcrdma_listener *listener = to_listener(xprt->listener);
+
+	if (READ_ONCE(listener->detached))
+		svcrdma_close(xprt, RDMAXX_ERROR_none, 0);
+	svcrdma_xprt_accept(xprt);
+	spin_lock(&listener->lock);
+	list_add_tail(&xprt->pending, &listener->pending);
+	set_bit(XPT_CONN, &listener->svc.xpt_flags);
+	spin_unlock(&listener->lock);
+	svc_xprt_enqueue(&listener->svc);
+}
+
 static int svcrdma_connect_request(struct svcrdma_listener *listener,
 				   struct rdma_cm_id *id,
 				   const struct rdma_conn_param *param)
@@ -57,12 +77,8 @@ static int svcrdma_connect_request(struct svcrdma_listener *listener,
 		return svcrdma_reject(
 			id, RDMAXX_ERROR_no_memory,
 			rdmaxx_error_text(RDMAXX_ERROR_no_memory));
-
-	spin_lock(&listener->lock);
-	list_add_tail(&xprt->pending, &listener->pending);
-	set_bit(XPT_CONN, &listener->svc.xpt_flags);
-	spin_unlock(&listener->lock);
-	svc_xprt_enqueue(&listener->svc);
+	INIT_WORK(&xprt->accept, svcrdma_accept_in_turn);
+	queue_work(svcrdma_accept_wq, &xprt->accept);
 	return 0;
 }
 
@@ -182,10 +198,11 @@ static void svcrdma_listener_detach(struct svc_xprt *svc)
 	struct svcrdma_xprt *xprt;
 
 	mutex_lock(&listener->id_lock);
-	listener->detached = true;
+	WRITE_ONCE(listener->detached, true);
 	svcrdma_unlisten(listener);
 	mutex_unlock(&listener->id_lock);
 	cancel_delayed_work_sync(&listener->rebind);
+	flush_workqueue(svcrdma_accept_wq);
 	while ((xprt = svcrdma_pop(listener)))
 		svcrdma_xprt_discard(xprt);
 }

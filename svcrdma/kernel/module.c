@@ -40,7 +40,10 @@ static const struct kernel_param_ops transport_ops = {
 module_param_cb(transport, &transport_ops, NULL, 0444);
 MODULE_PARM_DESC(transport, "the name that nfsd knows us by (default: rdma)");
 
-struct workqueue_struct *svcrdma_wq;
+/* Enough to keep a card's firmware busy, and few enough to keep the order. */
+#define SVCRDMA_ACCEPTS_AT_ONCE 8
+
+struct workqueue_struct *svcrdma_wq, *svcrdma_accept_wq;
 
 struct svc_xprt_class svcrdma_class = {
 	.xcl_name = transport,
@@ -71,9 +74,15 @@ static int __init svcrdma_init(void)
 	svcrdma_wq = alloc_workqueue("rdmaxx_svcrdma", WQ_UNBOUND, 0);
 	if (!svcrdma_wq)
 		return -ENOMEM;
+	svcrdma_accept_wq = alloc_workqueue("rdmaxx_svcrdma_accept", WQ_UNBOUND,
+					    SVCRDMA_ACCEPTS_AT_ONCE);
+	if (!svcrdma_accept_wq) {
+		err = -ENOMEM;
+		goto destroy_wq;
+	}
 	err = rdmaxx_counters_register();
 	if (err)
-		goto destroy_wq;
+		goto destroy_accept_wq;
 	err = svcrdma_registry_init();
 	if (err)
 		goto remove_counters;
@@ -92,6 +101,8 @@ remove_registry:
 	svcrdma_registry_exit();
 remove_counters:
 	rdmaxx_counters_unregister();
+destroy_accept_wq:
+	destroy_workqueue(svcrdma_accept_wq);
 destroy_wq:
 	destroy_workqueue(svcrdma_wq);
 	return err;
@@ -104,6 +115,7 @@ static void __exit svcrdma_exit(void)
 	xprt_unregister_transport(&svcrdma_backchannel_class);
 	svcrdma_registry_exit();
 	rdmaxx_counters_unregister();
+	destroy_workqueue(svcrdma_accept_wq);
 	destroy_workqueue(svcrdma_wq);
 }
 

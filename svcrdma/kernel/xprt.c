@@ -15,6 +15,12 @@
 
 #define SVCRDMA_TICK_INTERVAL (2 * HZ)
 
+static void svcrdma_step_to_teardown(struct svcrdma_xprt *xprt)
+{
+	if (atomic_dec_and_test(&xprt->steps_to_teardown))
+		queue_work(svcrdma_wq, &xprt->teardown);
+}
+
 void svcrdma_close(struct svcrdma_xprt *xprt, enum rdmaxx_error cause,
 		   u32 status)
 {
@@ -22,7 +28,7 @@ void svcrdma_close(struct svcrdma_xprt *xprt, enum rdmaxx_error cause,
 		return;
 	xprt->cause = cause;
 	xprt->status = status;
-	queue_work(svcrdma_wq, &xprt->teardown);
+	svcrdma_step_to_teardown(xprt);
 }
 
 static void svcrdma_teardown(struct work_struct *work)
@@ -159,6 +165,7 @@ static void svcrdma_free(struct svc_xprt *svc)
 
 	svcrdma_destroy(xprt->engine);
 	rdmaxx_stats_destroy(&xprt->stats);
+	kfree(xprt->request.private_data);
 	kfree(xprt);
 }
 
@@ -212,6 +219,7 @@ static struct svcrdma_xprt *svcrdma_xprt_alloc(void)
 		kfree(xprt);
 		return NULL;
 	}
+	atomic_set(&xprt->steps_to_teardown, 2);
 	init_rwsem(&xprt->teardown_sem);
 	init_completion(&xprt->released);
 	INIT_WORK(&xprt->teardown, svcrdma_teardown);
@@ -221,33 +229,37 @@ static struct svcrdma_xprt *svcrdma_xprt_alloc(void)
 }
 
 /**
- * svcrdma_xprt_open - answer a client's request to connect
+ * svcrdma_xprt_open - take up a client's request to connect
  * @listener: the listener that it came to
  * @id: the new connection's ID
  * @param: what the client asked for
  *
  * Context: The listener's event handler.
- * Return: A connection that owns @id, for nfsd to adopt or for
- * svcrdma_xprt_discard(); it may be closing already. NULL if memory ran out.
+ * Return: A connection that owns @id, for svcrdma_xprt_accept(). NULL if memory
+ * ran out.
  */
 struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 				       struct rdma_cm_id *id,
 				       const struct rdma_conn_param *param)
 {
-	struct svcrdma_xprt *xprt = svcrdma_xprt_alloc();
-	struct svcrdma_request request = {
-		.private_data = param->private_data,
-		.private_data_len =
-			param->private_data ? param->private_data_len : 0,
+	const u8 length = param->private_data ? param->private_data_len : 0;
+	u8 *private_data = kmemdup(param->private_data, length, GFP_KERNEL);
+	struct svcrdma_xprt *xprt = private_data ? svcrdma_xprt_alloc() : NULL;
+
+	if (!xprt) {
+		kfree(private_data);
+		return NULL;
+	}
+	xprt->listener = listener;
+	xprt->request = (struct svcrdma_request){
+		.private_data = private_data,
+		.private_data_len = length,
 		.reads_in_flight = param->initiator_depth,
 		.max_message = listener->xpt_server->sv_max_mesg,
 		.now_ms = ktime_to_ms(ktime_get()),
 		.needs_aligned_writes = COMPAT_NFSD_NEEDS_ALIGNED_WRITES,
 	};
-
-	if (!xprt)
-		return NULL;
-	svcrdma_fill_request(&request);
+	svcrdma_fill_request(&xprt->request);
 	svc_xprt_init(listener->xpt_net, &svcrdma_class, &xprt->svc,
 		      listener->xpt_server);
 	xprt->svc.xpt_ops = &svcrdma_xprt_ops;
@@ -262,13 +274,24 @@ struct svcrdma_xprt *svcrdma_xprt_open(struct svc_xprt *listener,
 	id->event_handler = svcrdma_event;
 
 	svcrdma_count(xprt, svcrdma_stat_connections_accepted, 1);
+	return xprt;
+}
+
+/*
+ * May sleep. Answers the client, unless it has given up. The connection is then
+ * for nfsd to adopt, or for svcrdma_xprt_discard(). It may be closing already.
+ */
+void svcrdma_xprt_accept(struct svcrdma_xprt *xprt)
+{
 	svcrdma_register(xprt);
 	down_write(&xprt->teardown_sem);
-	svcrdma_accept(xprt->engine, &xprt->endpoint, &request, &xprt->params);
+	if (!atomic_read(&xprt->closing))
+		svcrdma_accept(xprt->engine, &xprt->endpoint, &xprt->request,
+			       &xprt->params);
 	trace_rdmaxx_svc_accept(xprt);
 	rdmaxx_stats_publish(&xprt->stats);
 	up_write(&xprt->teardown_sem);
-	return xprt;
+	svcrdma_step_to_teardown(xprt);
 }
 
 /* May sleep. Ends a connection that nfsd never adopted. */
