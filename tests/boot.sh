@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: boot.sh KERNEL/MACHINE alone|server|client SCENARIO-FILE...
 # Runs scenarios in one guest and reports each. A server and its client meet on
-# the socket $LINK. $LIMIT_S is how long a scenario may take. With $SOAK, they take
-# their time.
+# the socket $LINK. $LIMIT_S is how long a scenario may take, unless it has a
+# "limit:" of its own. With $SOAK, they take their time.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
@@ -13,7 +13,6 @@
 target=$1 role=$2
 shift 2
 boot_limit_s=300
-scenario_limit_s=${LIMIT_S:-600}
 label=$target
 [[ $role == alone ]] || label+=/$role
 run=${LOGS:-$top/build/guests}/${label//\//-}
@@ -51,7 +50,8 @@ trap stop_guest EXIT
 
 step=boot started=$SECONDS
 while :; do
-	limit_s=$scenario_limit_s
+	limit_s=$(sed -n 's/^# limit: //p' "${1:-/dev/null}")
+	: "${limit_s:=${LIMIT_S:-600}}"
 	[[ $step != boot ]] || limit_s=$boot_limit_s
 	read -r -t "$limit_s" word name || {
 		(($? > 128)) && why="hung for $limit_s s" || why="the guest died"

@@ -29,14 +29,20 @@ sized()
 	[[ -e $kmemleak ]] && echo "$2" || echo "$1"
 }
 
+# Those that read /tmp/hold stay until dismiss_crowd.
+hold_crowd()
+{
+	rm -f /tmp/hold
+	mkfifo /tmp/hold
+	exec 5<>/tmp/hold
+	trap 'pkill -KILL -f "^(rude-nfs-client|many-nfs-clients) " || true' EXIT
+}
+
 serve_a_crowd()
 {
 	head -c 256k /dev/urandom >"$export_dir/file"
 	serve
-	rm -f /tmp/hold
-	mkfifo /tmp/hold
-	exec 5<>/tmp/hold
-	trap 'pkill -KILL -x rude-nfs-client || true' EXIT
+	hold_crowd
 }
 
 # start_rude MANNER COUNT: in the background. Returns once all have connected.

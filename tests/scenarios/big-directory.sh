@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. 10,000 entries come back, in Reply chunks.
 # runs-on: stock/mlx5 stock/mlx5-bounce
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/checks.sh
 

@@ -3,7 +3,7 @@
 # One guest, as server and client. A client is killed, and its mount forced off,
 # with transfers under way. What it had been told was written is there.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/crowds.sh
 

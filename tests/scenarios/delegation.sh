@@ -3,6 +3,7 @@
 # One guest, as server and client. A process on the server opens a file that the
 # client holds a delegation for, so the server must call the client back.
 # runs-on: stock/mlx5 debug/siw stock/mlx5-bounce debug/mlx5
+# soak-on: stock/mlx5-few-receives
 
 . tests/guest/checks.sh
 

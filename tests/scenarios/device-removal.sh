@@ -3,7 +3,7 @@
 # One guest, as server and client. The RDMA device goes away under a busy mount
 # and comes back; the listener and the mount carry on.
 # runs-on: stock/mlx5 debug/siw stock/rxe
-# soak-on: debug/mlx5
+# soak-on: debug/mlx5 stock/mlx5-few-receives
 
 . tests/guest/load.sh
 

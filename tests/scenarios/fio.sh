@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. Every NFS version passes fio with verify.
 # runs-on: stock/mlx5 stock/rxe stock/mlx5-bounce
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/checks.sh
 

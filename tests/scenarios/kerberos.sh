@@ -4,7 +4,7 @@
 # verify. Wrapped data cannot be placed directly, so with krb5i and krb5p a large
 # WRITE is a Long Call and a large READ a Long Reply.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/kerberos.sh
 . tests/guest/crowds.sh

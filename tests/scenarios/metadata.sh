@@ -3,7 +3,7 @@
 # One guest, as server and client. Long symlinks, large ACLs and large xattrs
 # make the Long Calls and Long Replies that file data does not.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/checks.sh
 

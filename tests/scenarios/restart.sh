@@ -3,7 +3,7 @@
 # One guest, as server and client. nfsd stops and the module unloads under a
 # client that is writing and reading; the client reconnects and loses nothing.
 # runs-on: stock/mlx5 debug/siw
-# soak-on: debug/mlx5
+# soak-on: debug/mlx5 stock/mlx5-few-receives
 
 . tests/guest/load.sh
 

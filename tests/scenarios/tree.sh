@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. A real tree survives untar and diff.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5 debug/siw
+# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
 
 . tests/guest/checks.sh
 

@@ -2,13 +2,14 @@
 
 wire := tests/svcrdma/wire
 
-peers += build/peer/wire-test build/peer/rude-nfs-client
+wire-clients := $(addprefix build/peer/,wire-test rude-nfs-client many-nfs-clients)
+peers += $(wire-clients)
 build/peer/wire-test: $(call objects,peer,$(wire)/main.cpp \
 	$(sort $(wildcard $(wire)/*_cases.cpp)))
 build/peer/wire-test: LDLIBS := -lgtest -lgssapi_krb5
 build/peer/rude-nfs-client: $(call objects,peer,$(wire)/rude.cpp)
-build/peer/wire-test build/peer/rude-nfs-client: \
-	$(call objects,peer,$(wire)/nfs.cpp $(wire)/peer.cpp)
+build/peer/many-nfs-clients: $(call objects,peer,$(wire)/many.cpp)
+$(wire-clients): $(call objects,peer,$(wire)/nfs.cpp $(wire)/peer.cpp)
 	$(CXX) -o $@ $^ $(LDLIBS) -lrdmacm -libverbs
 
 # Optimising these would take longer than running them.

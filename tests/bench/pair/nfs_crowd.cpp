@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Usage: nfs-crowd ADDRESS PORT FSID CONNECTIONS COUNT ROUNDS
- * Measures ROUNDS of COUNT NFSv3 GETATTRs of an export's root, 16 at a time,
+ * Usage: nfs-crowd ADDRESS PORT FSID CONNECTIONS DEPTH COUNT ROUNDS
+ * Measures ROUNDS of COUNT NFSv3 GETATTRs of an export's root, DEPTH at a time,
  * over the connections in turn. Then pauses with them idle, and tells the host
  * how many credits each was granted.
  */
@@ -17,7 +17,7 @@ namespace
 
 using namespace bench;
 
-constexpr unsigned depth = 16, signal_every = 16;
+constexpr unsigned signal_every = 16;
 /* After this many calls, a connection has all the buffers that it will use. */
 constexpr unsigned cycle = 16;
 /* A connection's memory: its call, then its reply. */
@@ -58,7 +58,7 @@ public:
 	}
 
 	/* Each call goes to the connection that has been idle longest. */
-	void run(long count)
+	void run(long depth, long count)
 	{
 		long sent = 0;
 
@@ -129,17 +129,19 @@ private:
 
 int main(int argc, char **argv)
 {
-	if (argc != 7 || positive(argv[4]) < depth)
-		errx(2, "usage: ADDRESS PORT FSID CONNECTIONS COUNT ROUNDS, "
-			"with 16 connections or more");
+	if (argc != 8 || positive(argv[4]) < positive(argv[5]))
+		errx(2,
+		     "usage: ADDRESS PORT FSID CONNECTIONS DEPTH COUNT ROUNDS, "
+		     "with DEPTH connections or more");
 
-	const long size = positive(argv[4]), count = positive(argv[5]);
+	const long size = positive(argv[4]), depth = positive(argv[5]);
+	const long count = positive(argv[6]);
 	Crowd crowd(argv[1], argv[2], positive(argv[3]), size);
 
-	crowd.run((cycle + 1) * size);
-	for (long round = positive(argv[6]); round; round--) {
+	crowd.run(depth, (cycle + 1) * size);
+	for (long round = positive(argv[7]); round; round--) {
 		await_cue();
-		crowd.run(count);
+		crowd.run(depth, count);
 		report_done(count);
 	}
 	tell_host("pause", crowd.credits());

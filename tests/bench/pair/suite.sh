@@ -41,13 +41,19 @@ wanted()
 	[[ $1 =~ ${CASES:-.} ]]
 }
 
-# target CASE METRIC RULE LIMIT [OTHER-CASE]: see report/samples.py. The ratios are set
-# for stock 6.12 on the card with no IOMMU. Elsewhere, ours must only be no worse.
+# The ratios are set for stock 6.12 on the card with no IOMMU.
+is_reference()
+{
+	[[ $target == stock/card* ]]
+}
+
+# target CASE METRIC RULE LIMIT [OTHER-CASE]: see report/samples.py. Other than on
+# the reference, a ratio must only be no worse than 1.
 target()
 {
 	local limit=$4
 
-	[[ $3 != ratio || $target == stock/card ]] || limit=1
+	[[ $3 != ratio ]] || is_reference || limit=1
 	wanted "$1" && wanted "${5:-$1}" || return 0
 	fields target "$1" "$2" "$3" "$limit" "${5:-}" >>"$run/samples"
 }
@@ -70,6 +76,7 @@ compare()
 	begin "$1" || return 0
 	prepare_counting
 	target "$name" "$cost" ratio "$2"
+	[[ ! -e $run/symbols ]] || target "$name" without_rep ratio 1
 	for ((round = 1; round <= rounds; round++)); do
 		context=(tcp floor)
 		[[ $((round % 2)) == 1 && ${PROFILE:-0} == 0 ]] || context=()

@@ -26,41 +26,16 @@ row()
 {
 	compare "$1" "$2" on_its_mount "${@:3}"
 	target "$1" allocations ours 0
-	[[ $3 != stat ]] || target "$1" dispatches ours 1
+	(($5 > 1)) || target "$1" dispatches ours 1
+	(($5 > 1 || $4 > 4096)) || ! is_reference || target "$1" transport ratio 1
 }
 
-row 'GETATTR' 0.50 stat 0 1 200
-row 'READ 4 KiB' 0.50 read 4096 1 200
-row 'WRITE 4 KiB' 0.55 write 4096 1 200
-row 'GETATTR x16' 0.75 stat 0 16 600
+row 'GETATTR' 0.40 stat 0 1 200
+row 'READ 4 KiB' 0.38 read 4096 1 200
+row 'WRITE 4 KiB' 0.40 write 4096 1 200
+row 'GETATTR x16' 0.52 stat 0 16 600
 row 'READ 4 KiB x16' 0.75 read 4096 16 400
 row 'WRITE 4 KiB x16' 0.75 write 4096 16 400
-row 'READ 1 MiB' 0.22 read 1048576 1 6
-row 'WRITE 1 MiB' 0.40 write 1048576 1 6
-
-# paused CREDITS: with the crowd idle.
-paused()
-{
-	local after
-
-	[[ $before ]] || return 0
-	on server sleep 5
-	after=$(whole_number "$(on server settled_memory)")
-	sample idle_kib "$((after - before))/$connections"
-	sample credits "$1"
-}
-
-on server grant_equal_credits
-for connections in 16 256; do
-	begin "$connections connections" || continue
-	prepare_counting
-	for side in ours baseline; do
-		before=
-		((connections < 256)) ||
-			before=$(whole_number "$(on server settled_memory)")
-		on client crowd $side $connections $((512 * scale)) "$rounds"
-	done
-done
-target '256 connections' "$cost" against 1.1 '16 connections'
-target '256 connections' idle_kib ratio 0.33
-target '256 connections' credits equal 1
+row 'READ 1 MiB' 0.16 read 1048576 1 6
+row 'WRITE 1 MiB' 0.33 write 1048576 1 6
+target 'GETATTR x16' dispatches ours 1

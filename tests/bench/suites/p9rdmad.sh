@@ -23,10 +23,10 @@ on_its_mount()
 	[[ $1/$5 == open/floor ]] || operate "9p-$5" "$@"
 }
 
-compare 'stat' 0.5 on_its_mount stat 0 1 200
-compare 'read 4 KiB' 0.5 on_its_mount read 4096 1 200
-compare 'write 4 KiB' 0.5 on_its_mount write 4096 1 150
-compare 'read 4 KiB, 16 at a time' 0.5 on_its_mount read 4096 16 200
+compare 'stat' 0.45 on_its_mount stat 0 1 200
+compare 'read 4 KiB' 0.45 on_its_mount read 4096 1 200
+compare 'write 4 KiB' 0.45 on_its_mount write 4096 1 150
+compare 'read 4 KiB, 16 at a time' 0.45 on_its_mount read 4096 16 200
 compare 'open and close' 0.6 on_its_mount open 0 1 60
-compare 'read 1 MiB' 0.35 on_its_mount read 1048576 1 6
-compare 'write 1 MiB' 0.35 on_its_mount write 1048576 1 6
+compare 'read 1 MiB' 0.30 on_its_mount read 1048576 1 6
+compare 'write 1 MiB' 0.30 on_its_mount write 1048576 1 6

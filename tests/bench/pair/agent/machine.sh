@@ -160,6 +160,16 @@ settled_memory()
 	echo "$now"
 }
 
+# use_cpus COUNT: the others go offline.
+use_cpus()
+{
+	local cpu
+
+	for cpu in /sys/devices/system/cpu/cpu[1-9]*; do
+		set_for_now "$cpu/online" $((${cpu##*cpu} < $1))
+	done
+}
+
 # join_link server|client: for a guest.
 join_link()
 {

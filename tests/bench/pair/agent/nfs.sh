@@ -103,8 +103,9 @@ grant_equal_credits()
 		"$(</sys/module/svcrdma/parameters/max_requests)"
 }
 
-# crowd SIDE CONNECTIONS COUNT ROUNDS
+# crowd SIDE CONNECTIONS DEPTH COUNT ROUNDS
 crowd()
 {
+	ulimit -n $(($2 + 1024))
 	nfs-crowd "$server" "${nfs_port[$1]}" $fsid "${@:2}"
 }
