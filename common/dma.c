@@ -59,11 +59,14 @@ bool rdmaxx_post_chain(struct rdmaxx_qp *qp, struct rdmaxx_chain *chain,
 {
 	struct rdmaxx_chain all = *chain;
 	struct ib_sge sge;
-	struct ib_send_wr wr = { .sg_list = &sge, .num_sge = 1 };
+	struct ib_send_wr wr = { .sg_list = &sge };
 
 	*chain = (struct rdmaxx_chain){};
 	if (send) {
-		sge = rdmaxx_for_device(qp->pd, send->dma, send->length);
+		if (send->dma)
+			sge = rdmaxx_for_device(qp->pd, send->dma,
+						send->length);
+		wr.num_sge = !!send->dma;
 		wr.opcode = send->invalidate ? IB_WR_SEND_WITH_INV : IB_WR_SEND;
 		wr.ex.invalidate_rkey = send->key;
 		rdmaxx_chain_append(&all, &wr, send->cookie);

@@ -49,7 +49,8 @@
 	X(ENOTCONN, 107) \
 	X(ETIMEDOUT, 110) \
 	X(ECONNREFUSED, 111) \
-	X(EHOSTUNREACH, 113)
+	X(EHOSTUNREACH, 113) \
+	X(ESTALE, 116)
 
 enum rdmaxx_errno {
 #define RDMAXX_ERRNO(name, value) RDMAXX_##name = (value),

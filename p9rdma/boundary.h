@@ -17,6 +17,7 @@ extern "C" {
 struct completion;
 struct mutex;
 struct sockaddr_storage;
+struct xarray;
 struct p9rdma_mount; /* the adaptor's side of a mount */
 struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
 
@@ -39,9 +40,13 @@ struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
 	X(received_bytes) \
 	X(rdma_read_bytes) \
 	X(rdma_write_bytes) \
-	X(zero_copy_bytes)
+	X(zero_copy_bytes) \
+	X(reconnects) \
+	X(fids_restored) \
+	X(locks_reclaimed)
 #define P9RDMA_GAUGES(X) \
 	X(connected) \
+	X(reconnecting) \
 	X(requests_in_flight) \
 	X(memory_bytes)
 #define P9RDMA_TOTALS(X) \
@@ -92,6 +97,7 @@ struct p9rdma_conn_info {
 	u32 credits;
 	u32 window;
 	bool extended;
+	bool resumes;
 	bool msize_lowered; /* to legacy_msize */
 	bool reads_denied; /* on iWARP, so that no probe can time the link out */
 };
@@ -153,11 +159,17 @@ void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
 void p9rdma_on_device_event(struct p9_trans_rdma *trans, u32 status);
 /* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
 void p9rdma_on_tick(struct p9_trans_rdma *trans, bool forced);
-/* Once there are no callers. May call p9rdma_schedule_teardown(). */
-void p9rdma_unmount(struct p9_trans_rdma *trans);
+/* When it is scheduled. @call, which has no request, is for its own. */
+void p9rdma_reconnect(struct p9_trans_rdma *trans, struct p9rdma_call *call);
+/*
+ * Once there are no callers. May call p9rdma_schedule_teardown(). False if it was
+ * trying to connect, which can take long to end.
+ */
+bool p9rdma_unmount(struct p9_trans_rdma *trans);
 /*
  * Gives the device back everything, and ends all events. Call it when it is
- * scheduled, and again after p9rdma_unmount(), but never twice at once.
+ * scheduled, and again after p9rdma_unmount() and any p9rdma_reconnect(), but
+ * never twice at once.
  */
 void p9rdma_tear_down(struct p9_trans_rdma *trans);
 void p9rdma_destroy(struct p9_trans_rdma *trans);
@@ -176,12 +188,16 @@ void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id);
 bool p9rdma_tcp_has_port(struct p9rdma_mount *mount, u16 port);
 int p9rdma_bind(struct p9rdma_mount *mount, u16 port);
 u32 p9rdma_random_below(u32 bound);
+void p9rdma_random_bytes(void *bytes, u32 length);
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
 			struct sockaddr_storage *addr, u32 timeout_ms);
 int p9rdma_resolve_route(struct rdmaxx_endpoint *cm_id, u32 timeout_ms);
 /* Fails with ETIMEDOUT, or with EINTR if the task is killed. */
 int p9rdma_await(struct completion *cm_done, u32 timeout_ms);
 void p9rdma_complete(struct completion *cm_done);
+/* With the lock held. Forgets the events of the last connection. */
+void p9rdma_forget_events(struct p9rdma_mount *mount);
+void p9rdma_pause(u32 ms);
 
 void p9rdma_lock(struct mutex *req_lock);
 void p9rdma_unlock(struct mutex *req_lock);
@@ -229,6 +245,8 @@ RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer,
 void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
 		       u32 length, u32 max_pages);
 
+/* Whether a write's data is known not to be in the page cache. */
+bool p9rdma_data_is_callers(struct p9rdma_call *call);
 /* For a killed task: whether no process that outlives it can see the pages. */
 bool p9rdma_pages_die_with_task(struct page *const *pages, u32 count);
 
@@ -237,10 +255,31 @@ void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);
 void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
 
 void p9rdma_schedule_tick(struct p9rdma_mount *mount);
-/* Also makes the 9P core refuse further requests. */
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
+void p9rdma_schedule_reconnect(struct p9rdma_mount *mount, u32 delay_ms);
+/* Makes the 9P core do so. */
+void p9rdma_refuse_requests(struct p9rdma_mount *mount);
+/* A parameter. 0 if mounts are not to reconnect. */
+u32 p9rdma_reconnect_timeout_ms(void);
 
-/* Of a connection that @was_up, or else of the attempt to make one. */
+/* May sleep. As the XArray's own, but that a failed store gives false. */
+RDMAXX_MUST_CHECK struct xarray *p9rdma_xa_create(void);
+void p9rdma_xa_destroy(struct xarray *array);
+void *p9rdma_xa_load(struct xarray *array, u64 index);
+void *p9rdma_xa_find(struct xarray *array, u64 *index);
+RDMAXX_MUST_CHECK bool p9rdma_xa_store(struct xarray *array, u64 index,
+				       void *entry);
+void *p9rdma_xa_erase(struct xarray *array, u64 index);
+
+/* Why the connection was lost, if the outage @begins; or else the last attempt. */
+void p9rdma_note_outage(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+			u32 status, bool begins);
+void p9rdma_log_outage(struct p9rdma_mount *mount);
+void p9rdma_note_resumed(struct p9rdma_mount *mount);
+/* Counts it too. @which is an inode number for lock_lost, and else a count of files. */
+void p9rdma_log_loss(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+		     u64 which);
+/* Of a mount that @was_up and has ended, or else of the attempt to make one. */
 void p9rdma_log_failure(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 			u32 status, bool was_up);
 /* From the event that establishes the connection. */

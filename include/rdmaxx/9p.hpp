@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * 9P as far as a transport needs it, and the placement extension of
+ * 9P as far as a transport needs it, and the extensions of
  * Documentation/9p-extension.md. For p9rdma.ko and p9rdmad alike.
  */
 #pragma once
@@ -34,6 +34,10 @@ enum Type : u8 {
 	tmkdir = 72,
 	trenameat = 74,
 	tunlinkat = 76,
+	trestore = 90, /* these four are the extension's */
+	treclaimed = 92,
+	rmissing = 95,
+	rlater = 97,
 	tversion = 100,
 	tauth = 102,
 	tattach = 104,
@@ -66,6 +70,15 @@ constexpr bool is_transfer(u8 type)
 	return type == tread || type == twrite || type == treaddir;
 }
 
+/* Whether, in a mount that resumes, its reply ends in a handle and its length. */
+constexpr bool gives_handle(u8 type)
+{
+	return type == tattach || type == twalk || type == tlopen ||
+	       type == tlcreate;
+}
+
+constexpr u32 max_handle_size = 112;
+
 struct Header {
 	Le32 size;
 	u8 type;
@@ -97,18 +110,70 @@ struct Flush {
 	Le16 old_tag;
 };
 
+/* Tlock, without the client's name that ends it. */
+struct LockRequest {
+	enum Type : u8 { shared, exclusive, unlocked };
+	enum Status : u8 { granted, blocked };
+	static constexpr u32 wait_flag = 1, reclaim_flag = 2;
+
+	Header header;
+	Le32 fid;
+	u8 type;
+	Le32 flags;
+	Le64 start;
+	Le64 length;
+	Le32 process;
+};
+
+/* Trestore, without the handle that ends it. */
+struct Restore {
+	Header header;
+	Le32 fid;
+	u8 open;
+	Le16 handle_length;
+};
+
+/* Follows a request that must take effect only once. Its size omits this. */
+struct Sequence {
+	static constexpr u32 slots = 64;
+
+	u8 slot;
+	u8 is_uncertain; /* it has been sent to another reply cache */
+	Le64 number;
+};
+
 /* The connection manager's private data. */
 struct PrivateData {
 	static constexpr u32 offer = 0x3f525039; /* "9PR?" */
 	static constexpr u32 answer = 0x21525039; /* "9PR!" */
-	static constexpr u8 current = 1;
+	/* The versions. Each has all of the one before. */
+	static constexpr u8 placing = 1, resuming = 2;
 
-	enum Refusal : u8 { none, address, port, full, failed };
+	enum Refusal : u8 { none, address, port, full, failed, busy };
 
 	Le32 magic;
 	u8 version;
 	u8 refusal; /* in a rejection */
 	Le16 credits; /* in an acceptance */
+};
+
+struct ResumeOffer {
+	PrivateData terms;
+	u8 session[16]; /* a secret */
+	Le32 msize; /* 0 for a new mount */
+};
+
+/* Each is not 0, and changes when the server loses what it stands for. */
+struct ServerState {
+	Le64 cache; /* the mount's replies */
+	Le64 instance; /* its fids and locks */
+	Le64 verifier; /* data that has not been synced */
+	Le64 synced_verifier; /* an earlier one, that lost nothing; or 0 */
+};
+
+struct ResumeAnswer {
+	PrivateData terms;
+	ServerState state;
 };
 
 /* With the extension, the longest Send in either direction. */

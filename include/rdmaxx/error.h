@@ -69,11 +69,17 @@
 	X(not_allowed, EACCES, "the server does not allow this client's address") \
 	X(needs_privport, EACCES, "the server demands a privileged port, and none is free") \
 	X(server_failed, ECONNRESET, "the server could not set up; see its log") \
+	X(server_busy, EBUSY, "the server is still finishing the last connection's requests") \
 	X(bad_terms, EPROTO, "the server answered with impossible terms") \
 	X(disconnected, ECONNRESET, "the server closed the connection") \
 	X(flushed, ECONNRESET, "the server closed the connection, or the device failed it") \
 	X(link_silent, ETIMEDOUT, "the link has gone silent") \
 	X(forced, ENOTCONN, "closed by umount -f") \
+	X(gave_up, ETIMEDOUT, "the server did not come back within reconnect_timeout_s") \
+	X(stale, ESTALE, "the server cannot find a file again") \
+	X(lock_lost, EIO, "the server has lost a lock") \
+	X(data_lost, EIO, "the server may have lost data that was not synced") \
+	X(never_answered, EIO, "a request was sent again and again, and never answered") \
 	X(unknown_tag, EPROTO, "a reply has an unknown or repeated tag") \
 	X(reply_size, EPROTO, "a reply's size is not what arrived") \
 	X(reply_too_large, EPROTO, "a reply is larger than what was asked for") \

@@ -274,7 +274,7 @@ struct rdmaxx_chain {
 };
 
 struct rdmaxx_send {
-	const struct rdmaxx_dma *dma;
+	const struct rdmaxx_dma *dma; /* null for a Send of no bytes */
 	void *cookie;
 	u32 length;
 	u32 key; /* with @invalidate */

@@ -4,6 +4,8 @@
  * cannot be ended once the task is dying, so all the waiting is done here.
  * Bytes are copied without the lock.
  */
+#include "call.hpp"
+
 #include "caller.hpp"
 
 namespace p9rdma
@@ -19,11 +21,28 @@ Error counted(const Transport &trans, Error error)
 	return error;
 }
 
+/* Each fault takes a few. A request that kills its server must not do so for ever. */
+constexpr u32 most_sendings = 64;
+constexpr u32 grace_pause_ms = 100;
+
+/* For a caller that is leaving, however its request went. Needs the lock. */
+void finish(Transport &trans, Progress &progress)
+{
+	trans.records.session.put_ticket(progress.ticket);
+	if (trans.phase == MountPhase::ended)
+		return;
+	if (progress.request.type == tremove)
+		trans.records.forget(progress.request.fid);
+	trans.fids.finish(progress.request, progress.outcome);
+	admit_waiting(trans);
+}
+
+/* One sending of a request, on one connection. */
 class Call : Immovable {
 public:
-	Call(Transport &trans, p9rdma_call &call, const Request &request)
-		: trans_(trans), connection_(trans.connection), call_(call),
-		  request_(request)
+	Call(Transport &trans, p9rdma_call &call, Progress &progress)
+		: trans_(trans), call_(call), progress_(progress),
+		  request_(progress.request)
 	{
 	}
 
@@ -32,12 +51,16 @@ public:
 
 private:
 	Error take_slot();
+	void wait_for_slot(Caller &caller, Waiter &waiter);
+	bool may_leave_outage();
 	Error place();
 	Error map();
 	Error write_message();
 	Error write_transfer(ConstBytes &in, Bytes &out);
 	Error copy_data(Bytes data);
 	Error exchange();
+	Error take_reply();
+	Error take_detour(const Reply &reply);
 	bool is_over() const;
 	void give_up(Caller &caller);
 	void count_placed(const Reply &reply) const;
@@ -51,16 +74,29 @@ private:
 	/* The most data that a Send in either direction has room for. */
 	u32 inline_room() const
 	{
-		return connection_.params().buffer_size - sizeof(Transfer);
+		return connection_->params().buffer_size - sizeof(Transfer) -
+		       sequence_length();
+	}
+
+	u32 sequence_length() const
+	{
+		return progress_.ticket.number ? sizeof(Sequence) : 0;
+	}
+
+	ConstBytes message() const
+	{
+		return { call_.request, call_.request_length };
 	}
 
 	Transport &trans_;
-	Connection &connection_;
 	p9rdma_call &call_;
+	Progress &progress_;
 	Request request_;
+	/* Both, or neither. */
+	Connection *connection_ = nullptr;
 	Slot *slot_ = nullptr;
+	Sent sent_;
 	Box<FidTable::Entry> xattr_fid_; /* for a Txattrcreate */
-	Outcome outcome_ = Outcome::unsent;
 };
 
 Error Call::run()
@@ -72,14 +108,15 @@ Error Call::run()
 	CHECK(take_slot());
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
-		request_.placed = connection_.params().extended &&
+		request_.placed = connection_->params().extended &&
 				  counted(trans_, place()) == Error::none;
 		request_.count = request_.placed ? slot_->placement.length() :
 						   inline_room();
 	}
 	CHECK(write_message());
 	CHECK(exchange());
-	return read_reply();
+	return slot_->exchange.reply.type == rmissing ? Error::none :
+							read_reply();
 }
 
 Call::~Call()
@@ -88,50 +125,90 @@ Call::~Call()
 
 	if (slot_) {
 		slot_->exchange.caller = nullptr;
-		fail_on(trans_, connection_.advance(*slot_));
+		fail_on(trans_, connection_->advance(*slot_));
+		if (!--connection_->callers &&
+		    connection_ != trans_.connection.get())
+			destroy(connection_);
 	}
-	if (!connection_.is_up())
-		return;
-	if (xattr_fid_ && outcome_ == Outcome::replied)
+	if (xattr_fid_ && progress_.outcome == Outcome::replied)
 		trans_.fids.add_xattr(move(xattr_fid_));
-	trans_.fids.finish(request_, outcome_);
-	admit_waiting(trans_);
+	if (progress_.next == Progress::done) [[likely]]
+		finish(trans_, progress_);
+	else
+		admit_waiting(trans_);
+}
+
+/*
+ * Whether a request that must be finished may be given up after all, by a killed
+ * task. Nothing that is sent after the outage can overtake it.
+ */
+bool Call::may_leave_outage()
+{
+	if (trans_.phase != MountPhase::reconnecting ||
+	    p9rdma_current_state() != P9RDMA_TASK_KILLED)
+		return false;
+	if (request_.type == tlock)
+		return trans_.records.defer_unlock(message()) == Error::none;
+	return request_.type == twrite && request_.has_data &&
+	       p9rdma_data_is_callers(&call_);
 }
 
 // NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): the waiter is removed
+[[gnu::noinline]] void Call::wait_for_slot(Caller &caller, Waiter &waiter)
+{
+	p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
+	/* Those behind may be waiting for the ticket that this one has, or serves. */
+	if (progress_.ticket.number || progress_.is_own)
+		trans_.waiters.push_front(&waiter);
+	else
+		trans_.waiters.push_back(&waiter);
+	admit_waiting(trans_);
+	caller.wait_for_server(request_, [&] {
+		return waiter.slot || trans_.phase == MountPhase::ended ||
+		       (request_.on_kill == OnKill::finish &&
+			may_leave_outage());
+	});
+	trans_.waiters.remove(&waiter);
+}
+
 Error Call::take_slot()
 {
 	Waiter waiter = { .call = &call_ };
 	const u8 type = request_.type;
 	Caller caller(trans_, call_);
 
-	if (!connection_.is_up())
+	if (trans_.phase == MountPhase::ended)
 		return Error::link_failed;
-	if (type == tclunk && trans_.fids.remove_xattr(request_.fid))
-		request_.on_kill = OnKill::finish;
+	if (type == tclunk) {
+		trans_.records.forget(request_.fid);
+		progress_.sets_xattr |= trans_.fids.remove_xattr(request_.fid);
+		if (progress_.sets_xattr)
+			request_.on_kill = OnKill::finish;
+	}
 	if (trans_.fids.defers(request_))
 		return Error::interrupted;
+	if (trans_.records.session.can_resume() && !progress_.ticket.number &&
+	    !progress_.is_own && !request_.is_idempotent())
+		waiter.ticket = &progress_.ticket;
 	start_ticking(trans_);
-	if (request_.on_kill == OnKill::finish ||
-	    trans_.kill_timeout.timeout_ms(type)) {
-		if (trans_.waiters.empty())
-			waiter.slot = admit(trans_);
-		if (!waiter.slot) {
-			p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
-			trans_.waiters.push_back(&waiter);
-			caller.wait_for_server(request_, [&] {
-				return waiter.slot || !connection_.is_up();
-			});
-			trans_.waiters.remove(&waiter);
-		}
+	if (progress_.is_reclaim) {
+		if (!admit(trans_, waiter))
+			return Error::link_failed;
+	} else if ((request_.on_kill == OnKill::finish ||
+		    trans_.kill_timeout.timeout_ms(type)) &&
+		   (trans_.phase != MountPhase::open ||
+		    !trans_.waiters.empty() || !admit(trans_, waiter))) {
+		wait_for_slot(caller, waiter);
 	}
 	slot_ = waiter.slot;
+	connection_ = waiter.connection;
 	if (slot_) {
 		slot_->exchange.caller = &call_;
 		return Error::none;
 	}
 	trans_.kill_timeout.note_expiry(type);
-	return connection_.is_up() ? Error::interrupted : Error::link_failed;
+	return trans_.phase == MountPhase::ended ? Error::link_failed :
+						   Error::interrupted;
 }
 // NOLINTEND(clang-analyzer-core.StackAddressEscape)
 
@@ -142,9 +219,9 @@ Error Call::take_slot()
 	{
 		const Lock lock(trans_);
 
-		if (!connection_.is_up())
+		if (!connection_->is_up())
 			return Error::link_failed;
-		CHECK(connection_.prepare_placement(*slot_));
+		CHECK(connection_->prepare_placement(*slot_));
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
 
@@ -161,8 +238,8 @@ Error Call::map()
 {
 	const Lock lock(trans_);
 
-	return connection_.is_up() ? slot_->placement.map(server_reads()) :
-				     Error::link_failed;
+	return connection_->is_up() ? slot_->placement.map(server_reads()) :
+				      Error::link_failed;
 }
 
 /* All but the header, which is written with the tag. */
@@ -173,7 +250,7 @@ Error Call::write_message()
 
 	if (is_transfer(request_.type))
 		CHECK(write_transfer(in, out));
-	if (in.size() > out.size())
+	if (in.size() + sequence_length() > out.size())
 		return Error::call_too_large;
 	__builtin_memcpy(out.data(), in.data(), in.size());
 	slot_->exchange.length =
@@ -213,27 +290,92 @@ Error Call::copy_data(Bytes data)
 bool Call::is_over() const
 {
 	return !slot_->placement.mapped() &&
-	       (slot_->exchange.settled() || !connection_.is_up());
+	       (slot_->exchange.settled() || !connection_->is_up());
 }
 
 Error Call::exchange()
 {
 	Exchange &exchange = slot_->exchange;
 	Caller caller(trans_, call_);
+	bool has_waited = true;
 
+	request_.resumes = connection_->params().resumes;
 	exchange.request = request_;
-	fail_on(trans_, connection_.send_request(*slot_));
-	outcome_ = Outcome::unknown;
-	if (!caller.wait_for_server(request_, [&] { return is_over(); }))
-		give_up(caller);
-	if (is_over() && exchange.reply.type) {
-		outcome_ = Outcome::replied;
-		return Error::none;
+	if (connection_->is_up()) [[likely]] {
+		if (progress_.ticket.number) {
+			Bytes room = TRY(slot_->outgoing.slice(
+				exchange.length, sizeof(Sequence)));
+
+			CHECK(encode(room, trans_.records.session.sequence_for(
+						   progress_.ticket)));
+			exchange.sequence_length = sizeof(Sequence);
+			exchange.length += sizeof(Sequence);
+			sent_ = trans_.records.now();
+			progress_.request.earlier_count =
+				max(request_.earlier_count, request_.count);
+		}
+		progress_.outcome = Outcome::unknown;
+		fail_on(trans_, connection_->send_request(*slot_));
 	}
-	if (!connection_.is_up())
+	if (!caller.wait_for_server(request_, [&] { return is_over(); })) {
+		has_waited = false;
+		give_up(caller);
+	}
+	if (is_over() && exchange.reply.type) [[likely]]
+		return take_reply();
+	if (trans_.phase == MountPhase::ended || progress_.is_reclaim)
 		return Error::link_failed;
-	p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
-	return Error::interrupted;
+	if (has_waited)
+		progress_.next = Progress::resend;
+	else
+		p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
+	return has_waited ? Error::link_failed : Error::interrupted;
+}
+
+Error Call::take_reply()
+{
+	const Reply &reply = slot_->exchange.reply;
+	Records &records = trans_.records;
+
+	if (request_.resumes &&
+	    (reply.type == rmissing || reply.type == rlater)) [[unlikely]]
+		return take_detour(reply);
+	progress_.outcome = Outcome::replied;
+	if (!request_.resumes || progress_.is_own || reply.type == rlerror ||
+	    (!progress_.ticket.number && request_.type != tversion))
+		return Error::none;
+	/* It was granted by a server that has gone, too late to be reclaimed. */
+	if (request_.type == tlock &&
+	    sent_.instance != records.session.instance()) {
+		progress_.next = Progress::resend;
+		return Error::link_failed;
+	}
+	return records.note(request_, message(), reply, sent_);
+}
+
+/* The server has not done it. */
+[[gnu::cold, gnu::noinline]] Error Call::take_detour(const Reply &reply)
+{
+	progress_.outcome = Outcome::unsent;
+	if (reply.type == rlater) {
+		progress_.next = Progress::pause;
+		return Error::link_failed;
+	}
+	if (request_.type != tclunk) {
+		progress_.next = Progress::restore;
+		progress_.missing_fid = reply.count;
+		return Error::link_failed;
+	}
+	progress_.outcome = Outcome::replied;
+	if (progress_.sets_xattr)
+		return Error::stale;
+
+	ConstBytes request = message();
+	Bytes out(call_.reply, call_.reply_capacity);
+
+	call_.reply_length = sizeof(Header);
+	return encode(out, Header{ sizeof(Header), reply_to(tclunk),
+				   TRY(decode<Header>(request)).tag });
 }
 
 /*
@@ -244,11 +386,11 @@ Error Call::exchange()
 {
 	Placement &placement = slot_->placement;
 
-	connection_.request_flush(*slot_);
+	connection_->request_flush(*slot_);
 	admit_waiting(trans_);
 	if (request_.on_kill == OnKill::flush) {
 		caller.wait([&] {
-			return !connection_.is_up() ||
+			return !connection_->is_up() ||
 			       (is_over() && !slot_->exchange.flushing());
 		});
 	}
@@ -300,6 +442,38 @@ Error Call::read_reply()
 	return Error::none;
 }
 
+/* Does what must come before the next sending. */
+[[gnu::cold, gnu::noinline]] Error prepare(Transport &trans, p9rdma_call &call,
+					   Progress &progress, u32 &sendings)
+{
+	Error error = Error::none;
+
+	switch (take(progress.next)) {
+	case Progress::pause:
+		p9rdma_pause(grace_pause_ms);
+		if (p9rdma_current_state() == P9RDMA_TASK_KILLED)
+			error = Error::interrupted;
+		sendings = 0;
+		break;
+	case Progress::restore:
+		error = progress.request.type == trestore ?
+				Error::stale :
+				restore_fid(trans, call, progress.missing_fid,
+					    progress);
+		break;
+	default:
+		break;
+	}
+	if (error == Error::none && ++sendings >= most_sendings)
+		error = Error::never_answered;
+	if (error != Error::none) {
+		const Lock lock(trans);
+
+		finish(trans, progress);
+	}
+	return error;
+}
+
 Error run(Transport &trans, p9rdma_call &call)
 {
 	Request request =
@@ -311,9 +485,11 @@ Error run(Transport &trans, p9rdma_call &call)
 	request.dotl = call.dotl;
 	for (;;) {
 		const u32 before = call.data_length;
+		Progress progress;
 
-		request.count = wanted - before;
-		CHECK(Call(trans, call, request).run());
+		progress.request = request;
+		progress.request.count = wanted - before;
+		CHECK(send_until_answered(trans, call, progress));
 		if (request.type != twrite || !call.whole_write ||
 		    call.data_length == before || call.data_length == wanted)
 			return Error::none;
@@ -321,6 +497,19 @@ Error run(Transport &trans, p9rdma_call &call)
 }
 
 } // namespace
+
+[[gnu::flatten, gnu::noinline]] Error
+send_until_answered(Transport &trans, p9rdma_call &call, Progress &progress)
+{
+	for (u32 sendings = 0;;) {
+		const Error error = Call(trans, call, progress).run();
+
+		if (progress.next == Progress::done) [[likely]]
+			return error;
+		CHECK(prepare(trans, call, progress, sendings));
+	}
+}
+
 } // namespace p9rdma
 
 [[gnu::flatten]] int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)

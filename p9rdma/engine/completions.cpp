@@ -45,9 +45,24 @@ Error Connection::advance(Slot &slot)
 
 bool Connection::abandoned_request_names(u32 fid) const
 {
+	/* The server takes a new connection only once it is done with the old. */
+	if (!is_up())
+		return false;
 	for (const Box<Slot> &slot : slots_.all()) {
 		if (!slot->exchange.caller && slot->exchange.request.names(fid))
 			return true;
+	}
+	return false;
+}
+
+bool Connection::abandoned_clunk_of(u32 fid) const
+{
+	for (const Box<Slot> &slot : slots_.all()) {
+		const Request &request = slot->exchange.request;
+
+		if (!slot->exchange.caller && request.type == tclunk &&
+		    request.fid == fid)
+			return is_up();
 	}
 	return false;
 }

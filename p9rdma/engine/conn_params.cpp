@@ -16,11 +16,16 @@ constexpr u32 max_region_pages = P9RDMA_MAX_DATA / RDMAXX_PAGE_SIZE + 1;
 /* For Sends that are done, and that no completion has yet said so of. */
 constexpr u32 spare_send_slots = 16;
 
+ConstBytes private_data_of(const p9rdma_cm_event &event)
+{
+	return { event.private_data,
+		 event.private_data ? event.private_data_len : 0U };
+}
+
 /* Fabrics pad private data, and a plain 9P server may send its own. */
 Result<PrivateData> read_answer(const p9rdma_cm_event &event)
 {
-	ConstBytes answer(event.private_data,
-			  event.private_data ? event.private_data_len : 0);
+	ConstBytes answer = private_data_of(event);
 	const PrivateData data = TRY(decode<PrivateData>(answer));
 
 	if (data.magic.get() != PrivateData::answer)
@@ -108,10 +113,20 @@ Error settle_params(ConnParams &params, const p9rdma_options &options,
 	params.credits = agreed.credits.get();
 	params.msize = min<u32>(options.msize, P9RDMA_MAX_MSIZE);
 	params.buffer_size = inline_size;
-	if (agreed.version != PrivateData::current ||
+	params.resumes = params.offers_resuming &&
+			 agreed.version == PrivateData::resuming;
+	if ((!params.resumes && agreed.version != PrivateData::placing) ||
 	    params.credits < Credits::min_credits)
 		return Error::bad_terms;
-	return Error::none;
+	if (!params.resumes)
+		return Error::none;
+
+	ConstBytes answer = private_data_of(established);
+
+	params.server = decode<ResumeAnswer>(answer).value().state;
+	return params.server.cache.get() && params.server.instance.get() ?
+		       Error::none :
+		       Error::bad_terms;
 }
 
 Error reason_for_rejection(const p9rdma_cm_event &rejected)
@@ -125,6 +140,8 @@ Error reason_for_rejection(const p9rdma_cm_event &rejected)
 		return Error::needs_privport;
 	case PrivateData::full:
 		return Error::server_full;
+	case PrivateData::busy:
+		return Error::server_busy;
 	default:
 		return Error::server_failed;
 	}

@@ -18,9 +18,12 @@ struct ConnParams {
 	bool iwarp = false;
 	bool fences_registrations = false;
 	bool invalidates_locally = false;
+	bool offers_resuming = false;
 
 	/* Settled by the server's answer. */
 	bool extended = false;
+	bool resumes = false;
+	ServerState server{}; /* if it resumes */
 	bool may_read = false; /* on iWARP, for the probe */
 	u32 credits = 0;
 	u32 msize = 0;

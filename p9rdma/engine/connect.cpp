@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Connecting, and the connection manager's events. */
-#include "transport.hpp"
+#include "call.hpp"
 
 namespace p9rdma
 {
@@ -38,24 +38,22 @@ Error cause_of(int status, State state)
 class Connector {
 public:
 	explicit Connector(Transport &trans)
-		: trans_(trans), connection_(trans.connection),
+		: trans_(trans), connection_(*trans.connection),
 		  deadline_ms_(p9rdma_now_ms() + trans.options.timeout_ms)
 	{
 	}
 
 	Error run()
 	{
-		CHECK(check_options(trans_.options));
-		if (!p9rdma_parse_address(trans_.mount, trans_.addr,
-					  trans_.options.port))
-			return Error::bad_address;
 		id_ = TRY(connection_.create_id());
 		CHECK(bind());
 		CHECK(resolve_address());
 		CHECK(await(State::addr_resolved,
 			    p9rdma_resolve_route(id_, left_ms())));
 		CHECK(connection_.create_queues(trans_.options));
-		return await(State::route_resolved, connection_.connect());
+		return await(
+			State::route_resolved,
+			connection_.connect(trans_.records.session.offer()));
 	}
 
 private:
@@ -83,13 +81,21 @@ private:
 		return Error::privport_taken;
 	}
 
-	/* Without privport, any port may do for this server. */
+	/*
+	 * Without privport, any port may do for this server. It knows a mount by the
+	 * kind of port too, so that never changes.
+	 */
 	Error bind()
 	{
+		if (trans_.phase != MountPhase::mounting)
+			return trans_.has_privport ? bind_privileged() :
+						     Error::none;
+
 		const Error error = bind_privileged();
 		const bool none_to_be_had = error == Error::privport_denied ||
 					    error == Error::privport_taken;
 
+		trans_.has_privport = error == Error::none;
 		return none_to_be_had && !trans_.options.privport ?
 			       Error::none :
 			       error;
@@ -139,14 +145,67 @@ private:
 	u64 deadline_ms_;
 };
 
+Error establish(Transport &trans, const p9rdma_cm_event &event)
+{
+	Connection &connection = *trans.connection;
+	Records &records = trans.records;
+
+	CHECK(connection.establish(trans.options, event));
+	connection.step(Event::established);
+	if (records.session.can_resume() && !connection.params().resumes)
+		return Error::bad_terms;
+	if (records.session.note_server(connection.params().server)) {
+		if (const u32 files = records.unsynced.note_loss())
+			p9rdma_log_loss(trans.mount, Error::data_lost, files);
+	}
+	if (records.session.must_reclaim() && !records.is_complete())
+		end_mount(trans, Error::no_memory);
+	if (trans.phase != MountPhase::mounting)
+		return Error::none;
+	trans.phase = MountPhase::open;
+	p9rdma_count(trans.mount, p9rdma_stat_mounts, 1);
+	p9rdma_count(trans.mount, p9rdma_stat_mounts_extended,
+		     connection.params().extended);
+	return Error::none;
+}
+
+/* The callers that still copy from the old one free it. */
+bool replace_connection(Transport &trans)
+{
+	Box<Connection> connection = make_box<Connection>(trans.mount).value();
+	const Lock lock(trans);
+
+	if (trans.phase != MountPhase::reconnecting)
+		return false;
+	if (!connection) {
+		p9rdma_schedule_reconnect(trans.mount,
+					  trans.outage.next_delay_ms());
+		return false;
+	}
+	swap(connection, trans.connection);
+	if (connection->callers)
+		(void)connection.leak();
+	p9rdma_forget_events(trans.mount);
+	trans.is_connecting = true;
+	return true;
+}
+
+Error connect_first(Transport &trans)
+{
+	CHECK(check_options(trans.options));
+	if (!p9rdma_parse_address(trans.mount, trans.addr, trans.options.port))
+		return Error::bad_address;
+	return Connector(trans).run();
+}
+
 void progress(Transport &trans, Event event, const p9rdma_cm_event &from)
 {
-	Connection &connection = trans.connection;
+	Connection &connection = *trans.connection;
 
 	if (next_state(connection.state(), event) == connection.state())
 		return;
 	if (event == Event::established)
-		fail_on(trans, connection.establish(trans.options, from));
+		fail_on(trans, establish(trans, from));
 	connection.step(event);
 	p9rdma_complete(trans.cm_done);
 }
@@ -158,14 +217,37 @@ using namespace p9rdma;
 
 int p9rdma_connect(p9_trans_rdma *trans)
 {
-	const Connection &connection = trans->connection;
-	const Error error = Connector(*trans).run();
+	const Connection &connection = *trans->connection;
+	const Error error = connect_first(*trans);
 	const Lock lock(*trans);
 
 	fail_on(*trans, error);
+	trans->is_connecting = false;
 	return connection.is_up() ?
 		       static_cast<int>(connection.params().msize) :
 		       to_errno(connection.cause());
+}
+
+void p9rdma_reconnect(p9_trans_rdma *trans, p9rdma_call *call)
+{
+	if (!replace_connection(*trans))
+		return;
+
+	Error error = Connector(*trans).run();
+
+	{
+		const Lock lock(*trans);
+
+		fail_on(*trans, error);
+		trans->is_connecting = false;
+		if (!trans->connection->is_up())
+			return p9rdma_schedule_teardown(trans->mount);
+	}
+	error = reclaim(*trans, *call);
+
+	const Lock lock(*trans);
+
+	fail_on(*trans, error);
 }
 
 void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
@@ -182,12 +264,12 @@ void p9rdma_on_cm_event(p9_trans_rdma *trans, const p9rdma_cm_event *event)
 	case P9RDMA_REJECTED:
 		return fail_on(*trans, reason_for_rejection(*event));
 	case P9RDMA_CM_ERROR:
-		if (trans->connection.state() == State::init &&
+		if (trans->connection->state() == State::init &&
 		    event->status == -RDMAXX_ETIMEDOUT)
 			return p9rdma_complete(
 				trans->cm_done); /* to try again */
 		fail_on(*trans,
-			cause_of(event->status, trans->connection.state()));
+			cause_of(event->status, trans->connection->state()));
 		return fail_on(*trans, Error::unreachable);
 	case P9RDMA_DISCONNECTED:
 		poll(*trans); /* its last replies still count */

@@ -15,6 +15,8 @@ constexpr u8 transport_retries = 6;
 /* It does mean that here. A slow server may have no Receive for a while. */
 constexpr u8 rnr_retries = 7;
 
+constexpr u32 goodbye_timeout_ms = 500;
+
 u32 connections_made; /* atomic */
 
 } // namespace
@@ -40,6 +42,7 @@ Error Connection::create_queues(const p9rdma_options &options)
 
 	rdmaxx_query_device(cm_id_.get(), &limits);
 	params_ = TRY(propose_params(options, limits));
+	params_.offers_resuming = p9rdma_reconnect_timeout_ms();
 	pd_.reset(rdmaxx_pd_create(rdmaxx_device_of(cm_id_.get())));
 	if (pd_)
 		qp_.reset(rdmaxx_qp_create(
@@ -54,14 +57,17 @@ Error Connection::create_queues(const p9rdma_options &options)
 	return sender_.init(mount_, qp_.get(), params_);
 }
 
-int Connection::connect()
+int Connection::connect(const ResumeOffer &offer)
 {
-	const PrivateData offer = { PrivateData::offer, PrivateData::current,
-				    PrivateData::none, 0 };
+	const PrivateData lesser = { PrivateData::offer, PrivateData::placing,
+				     PrivateData::none, 0 };
+	const void *offered = params_.offers_resuming ? &offer.terms : &lesser;
+	const u8 length = params_.offers_resuming ? sizeof(offer) :
+						    sizeof(lesser);
 	const bool offers = params_.region_pages;
 	const rdmaxx_conn_param param = {
-		.private_data = offers ? &offer : nullptr,
-		.private_data_len = offers ? u8{ sizeof(offer) } : u8{},
+		.private_data = offers ? offered : nullptr,
+		.private_data_len = offers ? length : u8{},
 		.responder_resources = static_cast<u8>(
 			min<u32>(params_.peer_reads, most_peer_reads)),
 		/* For the probe, which on iWARP must be a Read. */
@@ -89,6 +95,7 @@ Error Connection::establish(const p9rdma_options &options,
 		.credits = params_.credits,
 		.window = credits_.most_requests(),
 		.extended = params_.extended,
+		.resumes = params_.resumes,
 		.msize_lowered = !params_.extended &&
 				 params_.msize < options.msize,
 		.reads_denied = params_.iwarp && !params_.may_read,
@@ -96,8 +103,6 @@ Error Connection::establish(const p9rdma_options &options,
 
 	p9rdma_note_connected(mount_, &info);
 	p9rdma_count(mount_, p9rdma_stat_connected, 1);
-	p9rdma_count(mount_, p9rdma_stat_mounts, 1);
-	p9rdma_count(mount_, p9rdma_stat_mounts_extended, params_.extended);
 	return Error::none;
 }
 
@@ -122,12 +127,34 @@ void Connection::fail(Error cause)
 			     -s64{ requests() });
 		wake_callers();
 	}
-	cause_ = cause;
+	if (cause_ == Error::none)
+		cause_ = cause;
 	step(Event::failed);
+}
+
+/* If it is lost, the server keeps our files open until its lease ends. */
+void Connection::say_goodbye()
+{
+	const Work *last = sender_.post_goodbye(params_.may_read);
+	const u64 deadline_ms = p9rdma_now_ms() + goodbye_timeout_ms;
+
+	while (last && p9rdma_now_ms() < deadline_ms) {
+		const u32 count = rdmaxx_qp_poll(qp_.get(), batch_);
+
+		for (const rdmaxx_completion &completion :
+		     Span(batch_, count)) {
+			if (completion.cookie == last ||
+			    completion.outcome > RDMAXX_SENT)
+				return;
+		}
+		p9rdma_pause(1);
+	}
 }
 
 void Connection::stop()
 {
+	if (says_goodbye_)
+		say_goodbye();
 	if (was_accepted_ && params_.iwarp)
 		rdmaxx_qp_abort(qp_.get());
 	if (qp_)

@@ -47,6 +47,11 @@ public:
 		return params_;
 	}
 
+	bool was_accepted() const
+	{
+		return was_accepted_;
+	}
+
 	u32 requests() const
 	{
 		return credits_.requests();
@@ -57,13 +62,19 @@ public:
 	Result<rdmaxx_endpoint *> create_id();
 	Error create_queues(const p9rdma_options &options);
 	/* 0 or an errno. The outcome comes as an event. */
-	int connect();
+	int connect(const ResumeOffer &offer);
 
 	Error establish(const p9rdma_options &options,
 			const p9rdma_cm_event &event);
 	void step(Event event);
 	/* Nothing more is posted, and the callers that have slots are woken. */
 	void fail(Error cause);
+	/* Has stop() tell the server that it need keep nothing for us. */
+	void arrange_goodbye(bool can_be_heard)
+	{
+		says_goodbye_ = can_be_heard && params_.resumes;
+	}
+
 	/* Without the lock. The device touches none of our memory afterwards. */
 	void stop();
 	/* Lets go of the callers whose pages were open to the server. */
@@ -104,8 +115,13 @@ public:
 	Error advance(Slot &slot);
 	/* Whether a request that has lost its caller may still use @fid. */
 	bool abandoned_request_names(u32 fid) const;
+	bool abandoned_clunk_of(u32 fid) const;
+
+	/* Those that have a slot. It lasts until they and the mount are done with it. */
+	u32 callers = 0;
 
 private:
+	void say_goodbye();
 	Error reserve();
 	Error reserve_slot();
 	Error reserve_receive();
@@ -127,6 +143,7 @@ private:
 	Error cause_ = Error::none;
 	ConnParams params_;
 	bool was_accepted_ = false;
+	bool says_goodbye_ = false;
 
 	/* These three are gone once the state is closed. */
 	Handle<rdmaxx_endpoint, p9rdma_destroy_id> cm_id_;
@@ -148,6 +165,13 @@ private:
 	FixedPool<Receive> receives_;
 	s64 buffer_bytes_ = 0; /* what they have added to memory_bytes */
 };
+
+constexpr bool may_be_cut_off(Error cause)
+{
+	return cause == Error::link_failed || cause == Error::link_silent ||
+	       cause == Error::flushed || cause == Error::disconnected ||
+	       cause == Error::device_removed;
+}
 
 /* It passes: a reply frees something, or the next tick tries again. */
 constexpr bool is_shortage(Error error)

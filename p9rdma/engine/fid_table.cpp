@@ -27,7 +27,7 @@ bool FidTable::remove_xattr(u32 fid)
 bool FidTable::defers(const Request &request) const
 {
 	return request.type == tclunk &&
-	       connection_.abandoned_request_names(request.fid);
+	       connection_->abandoned_request_names(request.fid);
 }
 
 /* With no memory to track it, the fid is held until the unmount. */
@@ -59,10 +59,17 @@ void FidTable::finish(const Request &request, Outcome outcome)
 		return;
 	if (outcome != Outcome::replied)
 		hold(destroyed,
-		     outcome == Outcome::unsent || request.type != tclunk,
+		     request.type != tclunk ||
+			     !connection_->abandoned_clunk_of(destroyed),
 		     request.dotl);
-	else if (connection_.abandoned_request_names(destroyed))
+	else if (connection_->abandoned_request_names(destroyed))
 		hold(destroyed, false, request.dotl);
+}
+
+void FidTable::note_connection_lost()
+{
+	for (Entry *at = held_.front(); at; at = at->next)
+		at->needs_clunk = true;
 }
 
 void FidTable::review_held()
@@ -70,7 +77,7 @@ void FidTable::review_held()
 	BoxList<Entry> in_use;
 
 	while (Box<Entry> entry = held_.pop_front()) {
-		if (connection_.abandoned_request_names(entry->fid))
+		if (connection_->abandoned_request_names(entry->fid))
 			in_use.push_front(move(entry));
 		else if (entry->needs_clunk)
 			clunks_.push_back(move(entry));
@@ -90,8 +97,9 @@ Error FidTable::write_clunk(Slot &slot)
 
 	request.type = tclunk;
 	request.fid = entry->fid;
-	request.reply_capacity = connection_.params().buffer_size;
+	request.reply_capacity = connection_->params().buffer_size;
 	request.dotl = entry->dotl;
+	request.resumes = connection_->params().resumes;
 	slot.exchange.length = sizeof(WordMessage);
 	entry->needs_clunk = false;
 	held_.push_back(move(entry));

@@ -24,7 +24,7 @@ public:
 		bool dotl = false;
 	};
 
-	FidTable(p9rdma_mount *mount, const Connection &connection)
+	FidTable(p9rdma_mount *mount, const Box<Connection> &connection)
 		: mount_(mount), connection_(connection)
 	{
 	}
@@ -38,6 +38,9 @@ public:
 	bool defers(const Request &request) const;
 	/* For a caller that is leaving, however @request went. */
 	void finish(const Request &request, Outcome outcome);
+
+	/* Any Tclunk that was on its way must be sent again. */
+	void note_connection_lost();
 
 	/* Lets go of the fids that nothing uses now, or queues their Tclunks. */
 	void review()
@@ -64,7 +67,7 @@ private:
 	void review_held();
 
 	p9rdma_mount *const mount_;
-	const Connection &connection_;
+	const Box<Connection> &connection_; /* the mount's, at the time */
 	BoxList<Entry> xattrs_;
 	BoxList<Entry> held_; /* until no abandoned request names them */
 	BoxList<Entry> clunks_; /* held too, and waiting for a credit */

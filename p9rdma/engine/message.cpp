@@ -9,7 +9,6 @@ namespace
 constexpr u32 max_errno = 4095;
 constexpr u32 lopen_truncates = 01000;
 constexpr u8 open_truncates = 0x10;
-constexpr u8 lock_unlocks = 2;
 
 /* @rest follows the fid. A type that is not listed may change anything. */
 Result<OnKill> on_kill_of(u8 type, ConstBytes rest)
@@ -37,8 +36,9 @@ Result<OnKill> on_kill_of(u8 type, ConstBytes rest)
 		return TRY(decode<u8>(rest)) & open_truncates ? OnKill::flush :
 								OnKill::abandon;
 	case tlock:
-		return TRY(decode<u8>(rest)) == lock_unlocks ? OnKill::finish :
-							       OnKill::flush;
+		return TRY(decode<u8>(rest)) == LockRequest::unlocked ?
+			       OnKill::finish :
+			       OnKill::flush;
 	/* Any task may write back the page cache, and a failure discards it. */
 	case twrite:
 		return OnKill::finish;
@@ -86,7 +86,7 @@ Error check_transfer(Reply &reply, ConstBytes body, const Request &request)
 	const bool carries_data = request.type != twrite && !reply.placed;
 
 	reply.count = TRY(decode<Le32>(body)).get();
-	if (reply.count > request.count)
+	if (reply.count > max(request.count, request.earlier_count))
 		return Error::reply_too_large;
 	if (body.size() != (carries_data ? reply.count : 0))
 		return Error::reply_size;
@@ -97,7 +97,36 @@ Error check_transfer(Reply &reply, ConstBytes body, const Request &request)
 	return Error::none;
 }
 
+Error check_missing(Reply &reply, ConstBytes body, const Request &request)
+{
+	reply.count = TRY(decode<Le32>(body)).get();
+	return reply.count != no_fid && request.names(reply.count) ?
+		       Error::none :
+		       Error::reply_type;
+}
+
+Error split_handle(Reply &reply, ConstBytes body)
+{
+	if (body.empty())
+		return Error::reply_size;
+
+	const size_t rest = body.size() - 1, length = body.data()[rest];
+
+	if (length > min<size_t>(rest, max_handle_size))
+		return Error::reply_size;
+	reply.handle = TRY(body.slice(rest - length, length));
+	reply.head = TRY(reply.head.slice(0, sizeof(Header) + rest - length));
+	return Error::none;
+}
+
 } // namespace
+
+bool Request::is_idempotent() const
+{
+	return type == tgetattr || type == tread || type == treaddir ||
+	       type == tstatfs || type == treadlink || type == tgetlock ||
+	       type == tversion;
+}
 
 u32 Request::creates() const
 {
@@ -152,10 +181,18 @@ Result<Reply> check_reply(ConstBytes message, const Request &request)
 		reply.type = expected;
 		reply.placed = true;
 	}
+	if (reply.type != expected && request.resumes) [[unlikely]] {
+		if (reply.type == rmissing)
+			CHECK(check_missing(reply, message, request));
+		if (reply.type == rmissing || reply.type == rlater)
+			return reply;
+	}
 	if (reply.type != expected)
 		CHECK(check_error(reply.type, message, request.dotl));
 	else if (is_transfer(request.type))
 		CHECK(check_transfer(reply, message, request));
+	else if (request.resumes && gives_handle(request.type))
+		CHECK(split_handle(reply, message));
 	if (reply.head.size() > request.reply_capacity)
 		return Error::reply_too_large;
 	return reply;

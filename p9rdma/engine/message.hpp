@@ -24,16 +24,20 @@ struct Request {
 	u32 creates() const;
 	/* The one that it ends. */
 	u32 destroys() const;
+	/* Whether doing it twice is as good as doing it once. */
+	bool is_idempotent() const;
 
 	u32 fid = no_fid;
 	u32 second_fid = no_fid;
 	u32 count = 0; /* of a transfer's data */
+	u32 earlier_count = 0; /* the most, when it was sent before */
 	u32 reply_capacity = 0; /* not counting data that goes apart */
 	u8 type = 0;
 	OnKill on_kill = OnKill::abandon;
 	bool has_data = false; /* apart from the caller's messages */
 	bool placed = false; /* by RDMA */
 	bool dotl = false;
+	bool resumes = false; /* its mount does */
 };
 
 /* Fills in what @message says of itself. */
@@ -43,7 +47,8 @@ Result<Request> describe_request(ConstBytes message);
 struct Reply {
 	ConstBytes head; /* all but the data, if that goes apart */
 	ConstBytes data; /* what arrived of it in the message */
-	u32 count = 0; /* of the data read or written */
+	ConstBytes handle;
+	u32 count = 0; /* of the data read or written; or the missing fid */
 	u8 type = 0; /* without the placed bit */
 	bool placed = false;
 };

@@ -89,7 +89,7 @@ Error Connection::send_request(Slot &slot)
 	exchange.tag = type == tversion ? tags_.take_no_tag(&slot) :
 					  tags_.take(&slot);
 	CHECK(encode(out,
-		     Header{ exchange.length,
+		     Header{ exchange.length - exchange.sequence_length,
 			     static_cast<u8>(placed ? type | placed_bit : type),
 			     exchange.tag }));
 	p9rdma_count(mount_, p9rdma_stat_requests, 1);

@@ -4,7 +4,7 @@
 namespace p9rdma
 {
 
-/* Enough entries for a full queue, and for the probe to wait behind it. */
+/* Enough entries for a full queue, and for probes and a goodbye behind it. */
 Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 {
 	mount_ = mount;
@@ -12,7 +12,7 @@ Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 	fences_ = params.fences_registrations;
 	invalidates_ = params.invalidates_locally;
 	queue_.set_depth(params.queues.send_depth);
-	return add_spares(params.queues.send_depth + 1);
+	return add_spares(params.queues.send_depth + 3);
 }
 
 /* A slot can have one entry of each of its kinds waiting. */
@@ -64,6 +64,20 @@ Error Sender::submit_probe(bool read)
 	work.is_read = read;
 	work.signalled = true;
 	return submit(work);
+}
+
+const Work *Sender::post_goodbye(bool read)
+{
+	Work goodbye;
+
+	goodbye.kind = Work::goodbye;
+	if (queue_.waiting() || submit(goodbye) != Error::none)
+		return nullptr;
+
+	const Work *probe = spares_.front();
+
+	return submit_probe(read) == Error::none && !queue_.waiting() ? probe :
+									nullptr;
 }
 
 Error Sender::submit(const Work &work)
@@ -120,12 +134,16 @@ bool Sender::post(Work &work)
 	if (work.kind == Work::close)
 		return post_close(work);
 
-	Slot &slot = *work.slot;
-	rdmaxx_region *region = slot.placement.region();
 	rdmaxx_chain chain{};
 	rdmaxx_send send{};
 
 	send.cookie = cookie;
+	if (work.kind == Work::goodbye)
+		return rdmaxx_post_chain(qp_, &chain, &send);
+
+	Slot &slot = *work.slot;
+	rdmaxx_region *region = slot.placement.region();
+
 	if (work.kind == Work::flush) {
 		slot.exchange.flush = Phase::sent;
 		send.dma = slot.flush_message.dma();

@@ -11,7 +11,7 @@ namespace p9rdma
 {
 
 struct Work : SendQueueEntry {
-	enum Kind : u8 { request, flush, close, probe };
+	enum Kind : u8 { request, flush, close, probe, goodbye };
 
 	Work *next = nullptr;
 	Slot *slot = nullptr;
@@ -31,6 +31,8 @@ public:
 
 	Error submit(Work::Kind kind, Slot &slot);
 	Error submit_probe(bool read);
+	/* The entry whose completion says that it has arrived. Null if none will. */
+	const Work *post_goodbye(bool read);
 	/* Moves @completed, and the entries before it, to @done. */
 	Error retire(const Work &completed, BoxList<Work> &done);
 	void recycle(Box<Work> work);

@@ -49,6 +49,7 @@ struct Exchange {
 	Receive *receive = nullptr; /* null until a reply comes, if one does */
 	Reply reply;
 	u32 length = 0; /* of the request's Send */
+	u8 sequence_length = 0; /* of that, what follows the message */
 	u16 tag = 0;
 	u16 flush_tag = 0;
 	Phase phase = Phase::none;

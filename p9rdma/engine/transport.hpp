@@ -4,6 +4,8 @@
 
 #include "fid_table.hpp"
 #include "kill_timeout.hpp"
+#include "resume/outage.hpp"
+#include "resume/records.hpp"
 
 namespace p9rdma
 {
@@ -12,8 +14,13 @@ namespace p9rdma
 struct Waiter {
 	Waiter *next = nullptr;
 	p9rdma_call *call = nullptr;
-	Slot *slot = nullptr; /* its own, once admitted */
+	Ticket *ticket = nullptr; /* if it needs one */
+	/* Its own, once admitted. */
+	Slot *slot = nullptr;
+	Connection *connection = nullptr;
 };
+
+enum class MountPhase : u8 { mounting, open, reconnecting, ended };
 
 } // namespace p9rdma
 
@@ -28,10 +35,15 @@ struct Waiter {
  * @connection: the state, the connection manager's ID, the protection domain,
  *	queue pair and completion queue, and the credits. Those block a sender when
  *	either queue is full, and count excess_rc, the Receives left posted by
- *	requests that got no reply.
+ *	requests that got no reply. Reconnecting replaces it.
+ * @phase: whether callers go on, wait for a new connection, or fail
+ * @outage: how long they have waited
+ * @records: what the server needs to be told if it has restarted
  * @waiters: the callers that wait for a credit, in order
  * @fids: the fids that the 9P core must not reuse yet
  * @kill_timeout: the dying tasks that have given up waiting
+ * @is_connecting: whether a task is using the device to connect, without the lock
+ * @has_privport: whether its connections are from a privileged port
  * @ticking: whether p9rdma_on_tick() is due
  */
 struct p9_trans_rdma : rdmaxx::Immovable {
@@ -39,7 +51,7 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 		      const p9rdma_options *chosen)
 		: mount(objects->mount), addr(objects->addr),
 		  req_lock(objects->req_lock), cm_done(objects->cm_done),
-		  options(*chosen), connection(mount), fids(mount, connection)
+		  options(*chosen), fids(mount, connection)
 	{
 	}
 
@@ -49,10 +61,15 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	completion *const cm_done;
 	const p9rdma_options options;
 
-	p9rdma::Connection connection;
+	rdmaxx::Box<p9rdma::Connection> connection;
+	p9rdma::MountPhase phase = p9rdma::MountPhase::mounting;
+	p9rdma::Outage outage;
+	p9rdma::Records records;
 	rdmaxx::List<p9rdma::Waiter> waiters;
 	p9rdma::FidTable fids;
 	p9rdma::KillTimeout kill_timeout;
+	bool is_connecting = true;
+	bool has_privport = false;
 	bool ticking = false;
 };
 
@@ -79,8 +96,11 @@ private:
 
 /* All of these need the lock. */
 
-/* The one way that a connection ends. Only the first cause counts. */
+/* The mount then reconnects, if it can. Only the first cause counts. */
 void end_connection(Transport &trans, Error cause, u32 status = 0);
+void end_mount(Transport &trans, Error cause, u32 status = 0);
+/* Ends an outage, unless the new connection has failed too. */
+Error resume(Transport &trans);
 
 inline void fail_on(Transport &trans, Error cause)
 {
@@ -88,14 +108,14 @@ inline void fail_on(Transport &trans, Error cause)
 		end_connection(trans, cause);
 }
 
-/* Null if there is no credit, or memory is short. */
-Slot *admit(Transport &trans);
+/* False if there is no credit or no ticket, or memory is short. */
+bool admit(Transport &trans, Waiter &waiter);
 /* Lets through all that waits and now can: Tflush, Tclunk, then callers. */
 void admit_those_waiting(Transport &trans);
 
 inline void admit_waiting(Transport &trans)
 {
-	if (trans.connection.has_flushes() || trans.fids.holds_any() ||
+	if (trans.connection->has_flushes() || trans.fids.holds_any() ||
 	    !trans.waiters.empty())
 		admit_those_waiting(trans);
 }

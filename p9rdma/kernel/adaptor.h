@@ -20,7 +20,7 @@ struct p9rdma_mount {
 	struct p9_client *client;
 	struct p9rdma_options options;
 	const char *source;
-	struct net *net; /* only while connecting */
+	struct net *net;
 	struct sockaddr_storage addr;
 	struct rdmaxx_endpoint endpoint;
 	struct mutex req_lock; /* guards @trans, and @fids_held_below */
@@ -36,9 +36,15 @@ struct p9rdma_mount {
 	u32 signalled;
 	u32 failure; /* the status of a queue that has failed */
 
+	/* While it is reconnecting. Sysfs reads them without the lock. */
+	unsigned long outage_start; /* in jiffies; 0 if there is none */
+	enum rdmaxx_error outage_cause;
+	u32 outage_status;
+
 	struct work_struct unattended;
+	struct delayed_work reconnect;
 	struct work_struct teardown;
-	struct work_struct discard; /* of a mount that never connected */
+	struct work_struct discard; /* of a mount that was trying to connect */
 	struct delayed_work tick;
 };
 
@@ -69,7 +75,7 @@ static inline struct p9rdma_caller *p9rdma_caller_of(struct p9rdma_call *call)
 	} while (0)
 
 /* module.c */
-extern struct workqueue_struct *p9rdma_wq;
+extern struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
 extern unsigned int p9rdma_legacy_msize;
 extern unsigned int p9rdma_legacy_requests;
 
@@ -77,6 +83,8 @@ extern unsigned int p9rdma_legacy_requests;
 int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from);
 void p9rdma_close(struct p9_client *client);
 int p9rdma_show_options(struct seq_file *file, struct p9_client *client);
+
+u32 p9rdma_outage_ms(const struct p9rdma_mount *mount);
 
 /* request.c */
 int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,

@@ -121,6 +121,11 @@ u32 p9rdma_random_below(u32 bound)
 	return get_random_u32_below(bound);
 }
 
+void p9rdma_random_bytes(void *bytes, u32 length)
+{
+	get_random_bytes(bytes, length);
+}
+
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
 			struct sockaddr_storage *addr, u32 timeout_ms)
 {
@@ -146,4 +151,10 @@ int p9rdma_await(struct completion *cm_done, u32 timeout_ms)
 void p9rdma_complete(struct completion *cm_done)
 {
 	complete(cm_done);
+}
+
+void p9rdma_forget_events(struct p9rdma_mount *mount)
+{
+	reinit_completion(&mount->cm_done);
+	WRITE_ONCE(mount->failure, 0);
 }

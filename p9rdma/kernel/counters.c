@@ -21,7 +21,11 @@
 	X(inline_size, "%u", object->info.inline_size) \
 	X(credits, "%u", object->info.credits) \
 	X(window, "%u", object->info.window) \
-	X(extended, "%d", object->info.extended)
+	X(extended, "%d", object->info.extended) \
+	X(resumes, "%d", object->info.resumes) \
+	X(reconnecting_ms, "%u", p9rdma_outage_ms(object)) \
+	X(reconnect_cause, "%s", READ_ONCE(object->outage_start) ? \
+	  rdmaxx_error_text(READ_ONCE(object->outage_cause)) : "")
 /* clang-format on */
 
 #include <common/counters.c>

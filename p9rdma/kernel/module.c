@@ -10,7 +10,9 @@
 
 unsigned int p9rdma_legacy_msize = 65536;
 unsigned int p9rdma_legacy_requests = 32;
-struct workqueue_struct *p9rdma_wq;
+static unsigned int reconnect_timeout_s = 600;
+/* An attempt to reconnect may block for long, so those have a queue of their own. */
+struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
 
 static int set_in_range(const char *text, const struct kernel_param *kp,
 			unsigned int least, unsigned int most)
@@ -32,6 +34,21 @@ static int set_requests(const char *text, const struct kernel_param *kp)
 	return set_in_range(text, kp, 3, 65535);
 }
 
+static int set_timeout(const char *text, const struct kernel_param *kp)
+{
+	return set_in_range(text, kp, 0, 7 * 24 * 3600);
+}
+
+u32 p9rdma_reconnect_timeout_ms(void)
+{
+	return READ_ONCE(reconnect_timeout_s) * MSEC_PER_SEC;
+}
+
+module_param_call(reconnect_timeout_s, set_timeout, param_get_uint,
+		  &reconnect_timeout_s, 0644);
+MODULE_PARM_DESC(
+	reconnect_timeout_s,
+	"how long a mount tries to reconnect; 0 never does (default: 600)");
 module_param_call(legacy_msize, set_msize, param_get_uint, &p9rdma_legacy_msize,
 		  0644);
 MODULE_PARM_DESC(
@@ -104,9 +121,15 @@ static int __init p9rdma_init(void)
 	p9rdma_wq = alloc_workqueue("rdmaxx_p9rdma", WQ_UNBOUND, 0);
 	if (!p9rdma_wq)
 		return -ENOMEM;
+	p9rdma_reconnect_wq =
+		alloc_workqueue("rdmaxx_p9rdma_reconnect", WQ_UNBOUND, 0);
+	if (!p9rdma_reconnect_wq) {
+		err = -ENOMEM;
+		goto destroy_wq;
+	}
 	err = rdmaxx_counters_register();
 	if (err)
-		goto destroy_wq;
+		goto destroy_reconnect_wq;
 	err = compat_netfs_report_write_errors();
 	if (err)
 		goto remove_counters;
@@ -120,6 +143,8 @@ stop_reporting:
 	compat_netfs_stop_reporting();
 remove_counters:
 	rdmaxx_counters_unregister();
+destroy_reconnect_wq:
+	destroy_workqueue(p9rdma_reconnect_wq);
 destroy_wq:
 	destroy_workqueue(p9rdma_wq);
 	return err;
@@ -131,6 +156,8 @@ static void __exit p9rdma_exit(void)
 	if (is_drop_in)
 		v9fs_unregister_trans(&drop_in);
 	compat_netfs_stop_reporting();
+	flush_workqueue(p9rdma_wq);
+	destroy_workqueue(p9rdma_reconnect_wq);
 	destroy_workqueue(p9rdma_wq);
 	rdmaxx_counters_unregister();
 }

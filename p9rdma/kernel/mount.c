@@ -4,6 +4,7 @@
 
 #include <linux/seq_file.h>
 #include <linux/slab.h>
+#include <net/net_namespace.h>
 
 #include "adaptor.h"
 #include "trace.h"
@@ -27,6 +28,58 @@ void p9rdma_log_failure(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 		   was_up ? "connection lost" : "cannot mount",
 		   rdmaxx_error_text(cause), status ? ": " : "",
 		   status ? rdmaxx_status_text(status) : "");
+}
+
+u32 p9rdma_outage_ms(const struct p9rdma_mount *mount)
+{
+	const unsigned long start = READ_ONCE(mount->outage_start);
+
+	return start ? jiffies_to_msecs(max_t(long, jiffies - start, 1)) : 0;
+}
+
+static void log_outage(const struct p9rdma_mount *mount, const char *what)
+{
+	const u32 status = mount->outage_status;
+
+	p9rdma_log(mount, "%s: %s%s%s", what,
+		   rdmaxx_error_text(mount->outage_cause), status ? ": " : "",
+		   status ? rdmaxx_status_text(status) : "");
+}
+
+void p9rdma_note_outage(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+			u32 status, bool begins)
+{
+	WRITE_ONCE(mount->outage_cause, cause);
+	mount->outage_status = status;
+	if (!begins)
+		return;
+	WRITE_ONCE(mount->outage_start, jiffies ?: 1);
+	log_outage(mount, "reconnecting");
+}
+
+void p9rdma_log_outage(struct p9rdma_mount *mount)
+{
+	char what[48];
+
+	snprintf(what, sizeof(what), "still reconnecting after %u s",
+		 p9rdma_outage_ms(mount) / 1000);
+	log_outage(mount, what);
+}
+
+void p9rdma_note_resumed(struct p9rdma_mount *mount)
+{
+	p9rdma_log(mount, "reconnected after %u ms", p9rdma_outage_ms(mount));
+	WRITE_ONCE(mount->outage_start, 0);
+}
+
+void p9rdma_log_loss(struct p9rdma_mount *mount, enum rdmaxx_error cause,
+		     u64 which)
+{
+	p9rdma_count_error(mount, cause);
+	p9rdma_log(mount, "%s (%s: %llu)", rdmaxx_error_text(cause),
+		   cause == RDMAXX_ERROR_lock_lost ? "inode on the server" :
+						     "files",
+		   which);
 }
 
 void p9rdma_note_connected(struct p9rdma_mount *mount,
@@ -67,8 +120,21 @@ static void on_tick(struct work_struct *work)
 
 static void on_teardown(struct work_struct *work)
 {
-	p9rdma_tear_down(
-		container_of(work, struct p9rdma_mount, teardown)->trans);
+	p9rdma_nofs(p9rdma_tear_down(
+		container_of(work, struct p9rdma_mount, teardown)->trans));
+}
+
+static void on_reconnect(struct work_struct *work)
+{
+	struct p9rdma_caller caller = {
+		.mount =
+			container_of(work, struct p9rdma_mount, reconnect.work),
+		.task = current,
+	};
+
+	/* So that it cannot bring the last connection's failure to the next. */
+	flush_work(&caller.mount->unattended);
+	p9rdma_nofs(p9rdma_reconnect(caller.mount->trans, &caller.call));
 }
 
 void p9rdma_schedule_tick(struct p9rdma_mount *mount)
@@ -78,26 +144,36 @@ void p9rdma_schedule_tick(struct p9rdma_mount *mount)
 
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount)
 {
-	p9_client_disconnect(mount->client);
 	queue_work(p9rdma_wq, &mount->teardown);
+}
+
+void p9rdma_schedule_reconnect(struct p9rdma_mount *mount, u32 delay_ms)
+{
+	queue_delayed_work(p9rdma_reconnect_wq, &mount->reconnect,
+			   msecs_to_jiffies(delay_ms));
+}
+
+void p9rdma_refuse_requests(struct p9rdma_mount *mount)
+{
+	WRITE_ONCE(mount->outage_start, 0);
+	p9_client_disconnect(mount->client);
 }
 
 static void free_mount(struct p9rdma_mount *mount)
 {
 	rdmaxx_stats_destroy(&mount->stats);
 	mutex_destroy(&mount->req_lock);
+	put_net(mount->net);
 	kfree(mount->source);
 	kfree(mount);
 }
 
 static void destroy_engine(struct p9rdma_mount *mount)
 {
-	trace_rdmaxx_9p_close(mount);
-	p9rdma_unmount(mount->trans);
+	cancel_delayed_work_sync(&mount->reconnect);
 	flush_work(&mount->teardown);
 	p9rdma_tear_down(mount->trans);
 	cancel_work_sync(&mount->unattended);
-	cancel_delayed_work_sync(&mount->tick);
 	p9rdma_destroy(mount->trans);
 }
 
@@ -119,7 +195,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	if (!mount)
 		return NULL;
 	mount->client = client;
-	mount->net = from->net;
+	mount->net = get_net(from->net);
 	mount->options = (struct p9rdma_options){
 		.sq_depth = from->sq_depth,
 		.rq_depth = from->rq_depth,
@@ -139,6 +215,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	INIT_WORK(&mount->unattended, on_unattended);
 	INIT_WORK(&mount->teardown, on_teardown);
 	INIT_WORK(&mount->discard, on_discard);
+	INIT_DELAYED_WORK(&mount->reconnect, on_reconnect);
 	INIT_DELAYED_WORK(&mount->tick, on_tick);
 
 	mount->source = kstrdup(from->source ?: "", GFP_KERNEL);
@@ -165,9 +242,7 @@ int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
 	client->status = Connected;
 	msize = p9rdma_connect(mount->trans);
 	if (msize < 0) {
-		/* The engine has ended, and uses the client no more. */
-		client->trans = NULL;
-		queue_work(p9rdma_wq, &mount->discard);
+		p9rdma_close(client);
 		return msize;
 	}
 	client->msize = msize;
@@ -179,12 +254,19 @@ int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
 void p9rdma_close(struct p9_client *client)
 {
 	struct p9rdma_mount *mount = client->trans;
+	bool is_quick;
 
+	trace_rdmaxx_9p_close(mount);
 	rdmaxx_stats_unpublish(&mount->stats);
-	destroy_engine(mount);
+	is_quick = p9rdma_unmount(mount->trans);
+	/* From here on the engine uses the client no more. */
+	cancel_delayed_work_sync(&mount->tick);
 	p9rdma_release_all_fids(mount);
 	client->trans = NULL;
-	free_mount(mount);
+	if (is_quick)
+		on_discard(&mount->discard);
+	else
+		queue_work(p9rdma_wq, &mount->discard);
 }
 
 /* As 9pnet_rdma shows them. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The 9P core's requests, their data and their fids. */
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 
 #include "adaptor.h"
@@ -94,6 +95,16 @@ void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
 					     max_pages, &offset);
 	extent->offset = offset;
 	extent->length = max_t(ssize_t, found, 0);
+}
+
+/* netfs writes the page cache back through other kinds of iterator, or marks it. */
+bool p9rdma_data_is_callers(struct p9rdma_call *call)
+{
+	const struct iov_iter *data = p9rdma_caller_of(call)->data;
+
+	return user_backed_iter(data) ||
+	       (iov_iter_is_bvec(data) &&
+		!folio_test_writeback(page_folio(data->bvec->bv_page)));
 }
 
 /*

@@ -3,6 +3,7 @@
  * Sleeping and waking. A completion's interrupt wakes the caller that has
  * waited longest, whose reply it most likely is; with no caller, a worker.
  */
+#include <linux/delay.h>
 #include <linux/sched/signal.h>
 
 #include "adaptor.h"
@@ -90,6 +91,11 @@ void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms)
 					      MAX_SCHEDULE_TIMEOUT);
 	__set_current_state(TASK_RUNNING);
 	mutex_lock(&mount->req_lock);
+}
+
+void p9rdma_pause(u32 ms)
+{
+	fsleep(ms * USEC_PER_MSEC);
 }
 
 void p9rdma_wake(struct p9rdma_call *call)

@@ -12,6 +12,7 @@ set -euo pipefail
 tree=/usr/share/doc
 size=$((64 << 20))
 p9_dir=/srv/9p
+p9_export=(--export "$p9_dir" --allow "$server" --no-root-squash)
 p9_options=msize=1048600,cache=loose
 
 show()
@@ -40,8 +41,8 @@ start()
 
 	mkdir $p9_dir
 	show modprobe p9rdma
-	echo "# p9rdmad --export $p9_dir --allow $server --no-root-squash &"
-	serve_9p --export $p9_dir --allow "$server" --no-root-squash
+	echo "# p9rdmad ${p9_export[*]} &"
+	serve_9p "${p9_export[@]}"
 	echo "# mount -t 9p -o trans=rdma,$p9_options $server /9p"
 	mount_9p $p9_options /9p
 }
@@ -59,6 +60,29 @@ copy_and_verify()
 	show diff -r --no-dereference $tree "$directory/doc"
 	show cmp /tmp/large "$directory/large"
 	show umount "$directory"
+}
+
+# The copy is half way through its file when p9rdmad stops.
+copy_through_a_restart()
+{
+	local half=$((size / 8))
+
+	mount_9p msize=1048600 /9p
+	echo "# dd of=/9p/copy, while p9rdmad is stopped and started again"
+	head -c $((2 * half)) /tmp/large >/tmp/part
+	mkfifo /tmp/pipe
+	dd if=/tmp/pipe of=/9p/copy bs=1M status=none &
+	copier=$!
+	exec 5>/tmp/pipe
+	head -c $half /tmp/part >&5
+	stop_9p
+	tail -c $half /tmp/part >&5 &
+	exec 5>&-
+	serve_9p "${p9_export[@]}"
+	wait $copier
+	dmesg --notime | grep 'p9rdma: .*reconnect'
+	show cmp /tmp/part $p9_dir/copy
+	umount /9p
 }
 
 # carried COUNTER BYTES
@@ -84,6 +108,7 @@ carried rdma_write_bytes $size
 
 counters=/sys/module/p9rdma/counters
 copy_and_verify /9p mount_9p $p9_options /9p
+copy_through_a_restart
 show_counters
 carried zero_copy_bytes $((2 * size))
 

@@ -7,7 +7,8 @@
 
 packages=(make gcc-12 g++-12 binutils pahole libelf1 kmod cpio xz-utils
 	busybox-static e2fsprogs mmdebstrap debian-archive-keyring
-	qemu-system-x86 libibverbs-dev librdmacm-dev libpsm2-dev libseccomp-dev libmount-dev)
+	qemu-system-x86 libibverbs-dev librdmacm-dev libpsm2-dev libseccomp-dev libmount-dev
+	libsystemd-dev nettle-dev)
 [[ $1 == demo ]] ||
 	packages+=(gcc bc bison flex libelf-dev libssl-dev perl git
 		clang-14 clang-format-14 clang-tidy-22 libclang-rt-14-dev llvm-14

@@ -29,6 +29,14 @@ void FakeDevice::take_param(const rdmaxx_conn_param &given)
 	private_data.assign(bytes, bytes + given.private_data_len);
 }
 
+void FakeDevice::forget_link()
+{
+	REQUIRE(!running);
+	established = aborted = errored = false;
+	queue = {};
+	slots_used = unreported_slots_[0] = unreported_slots_[1] = 0;
+}
+
 void FakeDevice::acquire()
 {
 	resources++;

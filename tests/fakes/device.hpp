@@ -114,6 +114,8 @@ struct rdmaxx_endpoint {
 	bool access(const rdmaxx_remote &remote, Data &data);
 	/* Fails the queue pair, which flushes a Receive or raises an event. */
 	void flush();
+	/* Makes it fit for another queue pair. */
+	void forget_link();
 	virtual void on_sent(Sent sent) = 0;
 
 	virtual void on_last_wqe()

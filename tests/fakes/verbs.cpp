@@ -237,7 +237,10 @@ bool rdmaxx_post_chain(rdmaxx_qp *qp, rdmaxx_chain *chain,
 {
 	FakeDevice &device = qp->device;
 
-	if (send) {
+	if (send && !send->dma) {
+		append(chain, device,
+		       { .kind = Entry::send, .cookie = send->cookie });
+	} else if (send) {
 		ib_pd::Mapping &mapping =
 			device.pd->mappings.at(send->dma->address);
 

@@ -60,7 +60,7 @@ clean_up()
 	[[ $role == client ]] || stop_nfsd
 	unload svcrdma
 	unload rpcrdma
-	rm -rf "${export_dir:?}"/*
+	rm -rf "${export_dir:?}"/* /var/lib/p9rdmad
 	settle_card
 }
 

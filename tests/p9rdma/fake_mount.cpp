@@ -39,12 +39,16 @@ u32 left_in_run(Caller &caller)
 	return runs[caller.run].piece.length - caller.at;
 }
 
-int begin_step()
+int begin_step(p9rdma_cm_kind success)
 {
 	REQUIRE(!the->locked);
 	if (kernel.fails("step"))
 		return -ENOMEM;
-	if (!the->steps.empty()) {
+	if (the->on_connect && success == P9RDMA_ESTABLISHED) {
+		the->on_connect();
+	} else if (the->on_connect) {
+		the->raise(success);
+	} else if (!the->steps.empty()) {
 		const auto [kind, status] = the->steps.front();
 
 		the->steps.pop_front();
@@ -53,8 +57,28 @@ int begin_step()
 	return 0;
 }
 
+/* As a kernel thread, whoever sleeps meanwhile. */
+void reconnect_if_due()
+{
+	Caller caller{};
+
+	if (the->is_reconnecting ||
+	    the->now_ms < the->reconnect_at.value_or(hang_ms))
+		return;
+
+	const p9rdma_task_state theirs =
+		std::exchange(the->task_state, P9RDMA_TASK_UNKILLABLE);
+
+	the->reconnect_at.reset();
+	the->is_reconnecting = true;
+	p9rdma_reconnect(the->trans, &caller);
+	the->is_reconnecting = false;
+	the->task_state = theirs;
+}
+
 void run_others()
 {
+	reconnect_if_due();
 	the->device.run();
 	if (the->device.running && !the->teardown_due)
 		the->server();
@@ -63,12 +87,15 @@ void run_others()
 		p9rdma_tear_down(the->trans);
 }
 
-/* To @end_ms, or to the next tick if that is sooner. */
+/* To @end_ms, or to the next work if that is sooner. */
 void pass_time(u64 end_ms)
 {
-	the->now_ms = std::min(end_ms, the->tick_at.value_or(end_ms));
+	if (!the->is_reconnecting)
+		end_ms = std::min(end_ms, the->reconnect_at.value_or(end_ms));
+	the->now_ms = std::max(the->now_ms,
+			       std::min(end_ms, the->tick_at.value_or(end_ms)));
 	REQUIRE(the->now_ms < hang_ms);
-	if (the->tick_at == the->now_ms) {
+	if (the->tick_at && the->tick_at <= the->now_ms) {
 		the->tick_at.reset();
 		p9rdma_on_tick(the->trans, the->forced);
 	}
@@ -236,7 +263,8 @@ rdmaxx_endpoint *p9rdma_create_id(FakeMount *mount)
 {
 	if (kernel.fails("id"))
 		return nullptr;
-	mount->has_id = true;
+	REQUIRE(!std::exchange(mount->has_id, true));
+	mount->device.forget_link();
 	return &mount->device;
 }
 
@@ -266,22 +294,37 @@ u32 p9rdma_random_below(u32 bound)
 	return bound / 2;
 }
 
+void p9rdma_random_bytes(void *bytes, u32 length)
+{
+	std::fill_n(static_cast<u8 *>(bytes), length, 0x5e);
+}
+
 int p9rdma_resolve_addr(rdmaxx_endpoint *, sockaddr_storage *, u32)
 {
-	return begin_step();
+	return begin_step(P9RDMA_ADDR_RESOLVED);
 }
 
 int p9rdma_resolve_route(rdmaxx_endpoint *, u32)
 {
-	return begin_step();
+	return begin_step(P9RDMA_ROUTE_RESOLVED);
 }
 
 int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 {
 	qp->device.take_param(*param);
-	REQUIRE(qp->device.private_data ==
-		(qp->device.limits.can_invalidate ? greeting('?') : Data()));
-	return begin_step();
+
+	Data offer = qp->device.private_data;
+	const bool resumes = the->reconnect_timeout_ms;
+
+	the->attempts++;
+	if (qp->device.limits.can_invalidate) {
+		REQUIRE(offer.size() == (resumes ? 28 : 8));
+		offer.resize(8);
+	}
+	REQUIRE(offer == (qp->device.limits.can_invalidate ?
+				  greeting('?', 0, 0, 1 + resumes) :
+				  Data()));
+	return begin_step(P9RDMA_ESTABLISHED);
 }
 
 int p9rdma_await(completion *, u32 timeout_ms)
@@ -295,6 +338,20 @@ int p9rdma_await(completion *, u32 timeout_ms)
 void p9rdma_complete(completion *)
 {
 	the->completed = true;
+}
+
+void p9rdma_forget_events(FakeMount *mount)
+{
+	mount->completed = false;
+}
+
+void p9rdma_pause(u32 ms)
+{
+	REQUIRE(!the->locked);
+	the->device.run();
+	if (the->device.running)
+		the->server();
+	the->now_ms += ms;
 }
 
 void p9rdma_lock(mutex *)
@@ -411,6 +468,11 @@ void p9rdma_data_pages(p9rdma_call *call, rdmaxx_extent *extent, u32 length,
 	caller.at += extent->length;
 }
 
+bool p9rdma_data_is_callers(p9rdma_call *)
+{
+	return the->data_is_callers;
+}
+
 bool p9rdma_pages_die_with_task(page *const *, u32)
 {
 	return the->private_pages;
@@ -434,6 +496,38 @@ void p9rdma_schedule_tick(FakeMount *mount)
 void p9rdma_schedule_teardown(FakeMount *mount)
 {
 	mount->teardown_due = true;
+}
+
+void p9rdma_schedule_reconnect(FakeMount *mount, u32 delay_ms)
+{
+	mount->reconnect_at = mount->now_ms + delay_ms;
+}
+
+void p9rdma_refuse_requests(FakeMount *)
+{
+}
+
+u32 p9rdma_reconnect_timeout_ms()
+{
+	return the->reconnect_timeout_ms;
+}
+
+void p9rdma_note_outage(FakeMount *, rdmaxx_error, u32, bool)
+{
+}
+
+void p9rdma_log_outage(FakeMount *mount)
+{
+	mount->outage_lines++;
+}
+
+void p9rdma_note_resumed(FakeMount *)
+{
+}
+
+void p9rdma_log_loss(FakeMount *mount, rdmaxx_error cause, u64)
+{
+	mount->log.emplace_back(rdmaxx::describe(cause));
 }
 
 void p9rdma_log_failure(FakeMount *mount, rdmaxx_error cause, u32 status, bool)

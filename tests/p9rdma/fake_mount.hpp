@@ -88,18 +88,24 @@ struct p9rdma_mount {
 		{ P9RDMA_ROUTE_RESOLVED, 0 },
 		{ P9RDMA_ESTABLISHED, 0 },
 	};
+	/* If set, the first two steps succeed, and this answers the third. */
+	std::function<void()> on_connect;
 	std::function<void()> server = [] {};
 	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;
 	std::set<u16> rdma_ports, tcp_ports; /* that others have */
 	bool forced = false;
+	u32 reconnect_timeout_ms = 600000;
+	bool data_is_callers = true;
 	bool whole_writes = false;
 	bool private_pages = true; /* a Buffer's die with its task */
 
 	NinePPeer device;
 	p9_trans_rdma *trans = nullptr;
 	u64 now_ms = 0;
-	std::optional<u64> tick_at;
+	std::optional<u64> tick_at, reconnect_at;
+	bool is_reconnecting = false;
+	long attempts = 0, outage_lines = 0;
 	bool teardown_due = false, locked = false, completed = false;
 	bool has_id = false;
 	u16 local_port = 0;

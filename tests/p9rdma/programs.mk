@@ -8,8 +8,8 @@ build/peer/rogue-9p-client: $(call objects,peer,\
 build/peer/faulty-9p-server build/peer/rogue-9p-client:
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
 
-p9rdma-fakes := $(fakes) $(call objects,host,tests/p9rdma/fake_mount.cpp)
-p9rdma := $(wildcard p9rdma/engine/*.cpp)
+p9rdma-fakes := $(fakes) $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp))
+p9rdma := $(wildcard p9rdma/engine/*.cpp p9rdma/engine/*/*.cpp)
 
 host-tests += build/host/p9rdma-test
 build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \

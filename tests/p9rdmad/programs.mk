@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files)) \
+p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files resume)) \
 	tools/p9rdmad/backend/proxy.cpp tools/mount.p9rdma/plan.cpp \
 	tests/p9rdmad/scratch.cpp tests/fakes/kernel.cpp
 
@@ -17,6 +17,7 @@ build/host/p9rdmad-verbs-test: LDLIBS = -lgtest_main -lgtest $(fake-libc)
 
 p9rdmad-fuzzers := $(patsubst %,build/fuzz/p9rdmad-%-fuzz,files backend text)
 fuzzers += $(p9rdmad-fuzzers)
+build/host/p9rdmad-test $(p9rdmad-fuzzers): LDLIBS += -lnettle
 $(p9rdmad-fuzzers): build/fuzz/p9rdmad-%-fuzz: $(call objects,fuzz,$(p9rdmad)) \
 	build/fuzz/tests/p9rdmad/%_fuzz.o
 # Their inputs are built from fields, so tracing comparisons would only slow them.
@@ -27,6 +28,8 @@ run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 
 run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
 run-p9rdmad-text-fuzz: fuzz-options := -runs=60000 -max_len=200
 
-peers += build/peer/differential
+peers += build/peer/differential build/peer/service-manager
 build/peer/differential: $(call objects,peer,tests/p9rdmad/peers/differential.cpp)
+build/peer/service-manager: $(call objects,peer,tests/p9rdmad/peers/service_manager.cpp)
+build/peer/differential build/peer/service-manager:
 	$(CXX) -o $@ $^

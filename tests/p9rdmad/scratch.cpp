@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include <tools/p9rdmad/exports/exports_file.hpp>
 #include <tools/p9rdmad/log.hpp>
@@ -26,7 +27,7 @@ void p9rdmad::log_limited(std::string_view line)
 
 Scratch::Scratch(bool switches, u64 descriptors)
 	: top("/dev/shm/p9rdmad-XXXXXX"), server{
-		  Trees(*this), Users(*this, false),
+		  *this, Trees(*this), Users(*this, false),
 		  switches ? std::nullopt : std::optional(geteuid()),
 		  Pool(descriptors / 10, descriptors)
 	  }
@@ -62,6 +63,33 @@ int Scratch::look_up_user(u32 uid, std::string_view name, Credentials &found)
 	return 0;
 }
 
+int Scratch::open_by_handle(const OpenedExport &, std::string_view handle,
+			    Fd &found)
+{
+	for (const auto &entry :
+	     std::filesystem::recursive_directory_iterator(top)) {
+		KernelHandle its(MAX_HANDLE_SZ);
+		int mount;
+
+		if (name_to_handle_at(AT_FDCWD, entry.path().c_str(), its.get(),
+				      &mount, 0) ||
+		    its.text() != handle)
+			continue;
+		found = Fd(open(entry.path().c_str(), O_PATH | O_NOFOLLOW));
+		return 0;
+	}
+	return ESTALE;
+}
+
+int Scratch::note_locks(const Key &mount, bool may_hold)
+{
+	if (may_hold)
+		lock_holders.insert(mount);
+	else
+		lock_holders.erase(mount);
+	return 0;
+}
+
 void Scratch::set_exports(std::string text)
 {
 	for (size_t at; (at = text.find('@')) != std::string::npos;)
@@ -78,9 +106,10 @@ void Scratch::write(const std::string &name, const std::string &text,
 
 std::string Scratch::read(const std::string &name) const
 {
-	std::ifstream file(*this / name);
+	std::ostringstream contents;
 
-	return { std::istreambuf_iterator<char>(file), {} };
+	contents << std::ifstream(*this / name).rdbuf();
+	return contents.str();
 }
 
 struct stat Scratch::status(const std::string &name) const

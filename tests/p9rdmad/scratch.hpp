@@ -20,6 +20,11 @@ struct Scratch final : p9rdmad::Services {
 			p9rdmad::OpenedExport &opened) override;
 	int look_up_user(u32 uid, std::string_view name,
 			 p9rdmad::Credentials &found) override;
+	/* It searches the export, which needs no privilege. */
+	int open_by_handle(const p9rdmad::OpenedExport &opened,
+			   std::string_view handle,
+			   p9rdmad::Fd &found) override;
+	int note_locks(const p9rdmad::Key &mount, bool may_hold) override;
 
 	/* In an exports file, @ stands for the scratch directory. */
 	void set_exports(std::string text);
@@ -36,6 +41,7 @@ struct Scratch final : p9rdmad::Services {
 	std::string top; /* which holds "export" */
 	std::map<u32, p9rdmad::Credentials> accounts;
 	int lookup_error = 0;
+	std::set<p9rdmad::Key> lock_holders;
 	p9rdmad::CurrentExports exports;
 	p9rdmad::FileServer server;
 };

@@ -134,6 +134,34 @@ watch_and_tune()
 	umount /mnt
 }
 
+# The file has no name, so only what systemd keeps for p9rdmad can save it.
+upgrade_under_load()
+{
+	local before
+
+	before=$(systemctl show -P MainPID p9rdmad)
+	mount -t 9p -o trans=p9rdma "$server" /mnt
+	exec 5>>/mnt/log 6</mnt/log
+	rm /mnt/log
+	for ((n = 1; ; n++)); do
+		set +x
+		[[ ! -e /tmp/upgraded ]] || break
+		echo $n >&5
+		sleep 0.1
+	done &
+	apt-get -y install --reinstall ./rdmaxx-tools_*.deb
+	check "$(systemctl show -P MainPID p9rdmad) != $before"
+	sleep 3
+	touch /tmp/upgraded
+	wait $!
+	cat <&6 >/tmp/log
+	test -s /tmp/log
+	seq "$(wc -l </tmp/log)" | cmp - /tmp/log
+	logged 'reconnected after'
+	exec 5>&- 6<&-
+	umount /mnt
+}
+
 boot_install()
 {
 	add_soft_roce
@@ -168,6 +196,7 @@ boot_serve()
 	grep . /sys/module/svcrdma/counters/* /sys/module/p9rdma/counters/*
 	dkms status | grep "^rdmaxx/$version, $(uname -r), .*: installed"
 	watch_and_tune
+	upgrade_under_load
 	both_are ours
 
 	systemctl stop nfs-server

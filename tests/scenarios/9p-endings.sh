@@ -96,6 +96,7 @@ kill "$diod"
 
 # A stop fails a request that is stuck on a disk, and leaves nothing behind.
 serve_export
+echo 0 >/sys/module/p9rdma/parameters/reconnect_timeout_s
 mount_ours
 freeze_for 8
 touch /mnt/stuck &

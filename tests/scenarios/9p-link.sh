@@ -28,7 +28,7 @@ as_server()
 
 as_client()
 {
-	modprobe p9rdma
+	modprobe p9rdma reconnect_timeout_s=0
 	eventually 120 mount_9p msize=1048600
 	lose 1%
 	verify_io --bsrange=61-1m --bs_unaligned=1 --size=8m --numjobs=2

@@ -29,6 +29,13 @@ perl -e 'for my $first (1 .. 50) {
 	$? and die while wait > 0'
 check "$(find "$export_dir" -type f | wc -l) == 1000 && $(counter connections_lost) == 0"
 
+# All come back from a crash at once.
+kill -KILL "$(server_process)"
+eventually 300 sh -c '[ $(cat "$1") = 1000 ]' - "$counters/reconnects"
+perl -e '-s "/run/mounts/$_/1" == 6000 or die "$_: $!" for 1 .. 1000'
+check "$(counter reconnects) == 1000 && $(counter connections_lost) == 0"
+process=/proc/$(server_process)
+
 few_threads()
 {
 	local threads=("$process"/task/*)

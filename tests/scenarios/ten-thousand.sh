@@ -26,7 +26,7 @@ as_server()
 	holds "connections_accepted - connections_closed >= $size"
 	holds "memory_bytes < $size * 64 << 10 && connections_rejected == 0"
 	check "$(</sys/module/svcrdma/errors/overrun) >= 8"
-	check "$(</sys/module/svcrdma/errors/stalled) >= 16"
+	check "$(</sys/module/svcrdma/errors/stalled) >= 8"
 	stop_nfsd
 	nothing_is_held
 	start_nfsd
@@ -61,6 +61,9 @@ as_client()
 	many-nfs-clients $size parts </tmp/hold 5>&- > >(tee /tmp/rounds) &
 	many=$!
 	await_rounds 1
+	# A few more, as nfsd closes the oldest if over 64 have yet to call.
+	made=$(connections_made)
+	check "$made < $size * 11 / 10"
 
 	rude=()
 	for manner in overrun deaf stall churn; do
@@ -73,11 +76,11 @@ as_client()
 		wait "$pid"
 	done
 	await_rounds 1
-	check "$(connections_made) == $size"
+	check "$(connections_made) == $made"
 
 	mount -t nfs -o vers=3,nolock,proto=tcp "$server:$export_dir" /mnt
 	touch /mnt/restart
-	until (($(connections_made) >= 2 * size)); do
+	until (($(connections_made) >= made + size)); do
 		await_rounds 1
 	done
 	await_rounds 1

@@ -53,7 +53,8 @@ mount_fails ECONNREFUSED "$server" port=1 refused
 
 eventually 30 shows '.p9rdma | (.mounts | map(.id)) == [1, 2] and
 	.mounts[1].facts == { peer: "192.0.2.1:5640", device: "rdma0", extended: 1,
-		msize: 65536, inline_size: 8192, credits: 34, window: 4 } and
+		msize: 65536, inline_size: 8192, credits: 34, window: 4, resumes: 1,
+		reconnecting_ms: 0, reconnect_cause: "" } and
 	(.mounts | map(.counters.rdma_read_bytes)) == [307200, 0] and
 	.total.counters.requests == (.mounts | map(.counters.requests) | add) and
 	.total.gauges.connected == 2 and .total.errors == { refused: 1 }'

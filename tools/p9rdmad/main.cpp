@@ -6,16 +6,19 @@
  *   client --RDMA-- server (confined) --socket-- supervisor, and its helpers
  */
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/un.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <thread>
 
 #include "log.hpp"
 #include "process/answers.hpp"
+#include "process/descriptor_store.hpp"
 #include "process/load_exports.hpp"
 #include "process/server.hpp"
 
@@ -28,27 +31,9 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int tick_ms = 1000;
 constexpr std::chrono::seconds restart_delay(1);
-constexpr std::chrono::seconds stop_limit(4);
+constexpr std::chrono::seconds stop_limit(30);
+constexpr std::chrono::seconds sync_limit(10);
 constexpr int exit_usage = 2;
-
-void tell_systemd(std::string_view state)
-{
-	const char *name = std::getenv("NOTIFY_SOCKET");
-	sockaddr_un address = { AF_UNIX, {} };
-
-	if (!name)
-		return;
-
-	const size_t length = std::string_view(name).copy(
-		address.sun_path, sizeof(address.sun_path));
-	const Fd fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-
-	if (name[0] == '@')
-		address.sun_path[0] = '\0';
-	sendto(fd.get(), state.data(), state.size(), 0,
-	       reinterpret_cast<sockaddr *>(&address),
-	       offsetof(sockaddr_un, sun_path) + length);
-}
 
 /* So that no socket is given the number of one that was closed. */
 void fill_standard_streams()
@@ -91,9 +76,48 @@ void check_within(const Exports &fresh, const Exports &first)
 	}
 }
 
+/* Servers that can run side by side get different ones. Empty if there is none. */
+std::string default_state_directory(const Options &options)
+{
+	const std::string name =
+		"/p9rdmad/" + (options.listen.empty() ?
+				       std::to_string(options.port) :
+				       options.listen.front().text());
+	const char *state = std::getenv("XDG_STATE_HOME"),
+		   *home = std::getenv("HOME");
+
+	if (!geteuid())
+		return "/var/lib" + name;
+	if (state && *state)
+		return state + name;
+	return home ? home + ("/.local/state" + name) : "";
+}
+
+/* A machine with no disk of its own can still serve. */
+StableStorage open_storage(const Options &options)
+{
+	if (!options.backend.empty())
+		return {};
+	if (!options.state_directory.empty())
+		return { options.state_directory, this_boot() };
+	try {
+		const std::string directory = default_state_directory(options);
+
+		if (directory.empty())
+			fail("HOME is not set", ENOENT);
+		return { directory, this_boot() };
+	} catch (const std::system_error &error) {
+		log(std::string(
+			    "warning: mounts will not outlast a crash without --state-dir: ") +
+		    error.what());
+		return {};
+	}
+}
+
 class Supervisor {
 public:
-	Supervisor(const Options &options, const Exports &exports);
+	Supervisor(const Options &options, const Exports &exports,
+		   DescriptorStore &store);
 	int run();
 
 private:
@@ -102,12 +126,16 @@ private:
 	void reload();
 	void on_server_exit(int status);
 	void on_ask();
+	void sync_exports();
 
 	const Options &options_;
 	const Limits limits_;
 	Exports exports_;
 	Exports first_exports_; /* of the server that is running */
 	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGHUP, SIGCHLD });
+	StableStorage storage_ = open_storage(options_);
+	Fd replies_;
+	Fd handed_over_; /* by the last server, for the next */
 	std::optional<Backend> backend_;
 	pid_t server_ = 0;
 	Fd to_server_;
@@ -117,9 +145,17 @@ private:
 	std::optional<int> exit_status_;
 };
 
-Supervisor::Supervisor(const Options &options, const Exports &exports)
-	: options_(options), limits_(raise_limits(options)), exports_(exports)
+Supervisor::Supervisor(const Options &options, const Exports &exports,
+		       DescriptorStore &store)
+	: options_(options), limits_(raise_limits(options)), exports_(exports),
+	  replies_(store.take("replies")), handed_over_(store.take("mounts"))
 {
+	if (!replies_) {
+		replies_ = Fd(check(memfd_create("replies", MFD_CLOEXEC),
+				    "memfd_create"));
+		storage_.take_replies(replies_);
+		DescriptorStore::keep("replies", replies_);
+	}
 	if (!options.backend.empty())
 		backend_.emplace(options.backend);
 	if (exports.rules.empty())
@@ -146,7 +182,42 @@ int Supervisor::run()
 		if (fds[1].revents && to_server_)
 			on_ask();
 	}
+	if (handed_over_ && !server_)
+		sync_exports();
 	return *exit_status_;
+}
+
+/* In case the machine is going down. In a child, as a disk may be stuck. */
+void Supervisor::sync_exports()
+{
+	const Clock::time_point deadline = Clock::now() + sync_limit;
+	const pid_t child = check(fork(), "cannot start a process");
+
+	if (!child) {
+		try {
+			for (const Rule &rule : exports_.rules) {
+				const Fd top(open(rule.path.c_str(), O_RDONLY));
+
+				if (rule.options.crossmnt)
+					sync();
+				if (top)
+					check(syncfs(top.get()),
+					      "cannot sync " + rule.path);
+			}
+			storage_.note_synced(replies_);
+		} catch (const std::exception &error) {
+			log(error.what());
+		}
+		_exit(EXIT_SUCCESS);
+	}
+	while (!waitpid(child, nullptr, WNOHANG)) {
+		if (Clock::now() >= deadline) {
+			kill(child, SIGKILL);
+			return log(
+				"the exports are slow to sync, and were left");
+		}
+		std::this_thread::sleep_for(std::chrono::milliseconds(10));
+	}
 }
 
 void Supervisor::start_server()
@@ -157,9 +228,15 @@ void Supervisor::start_server()
 	      "socketpair");
 	to_server_ = Fd(ends[0]);
 	first_exports_ = exports_;
-	server_ = spawn(Fd(ends[1]), [this](Fd socket) {
-		run_server(options_, limits_, exports_, std::move(socket),
-			   has_listened_);
+
+	const Fd theirs(ends[1]);
+
+	give_descriptor(to_server_, replies_);
+	give_descriptor(to_server_, std::exchange(handed_over_, Fd()));
+	DescriptorStore::drop("mounts");
+	server_ = spawn(theirs, [this](Fd socket) {
+		run_server(options_, limits_, exports_, storage_.recovery(),
+			   std::move(socket), has_listened_);
 	});
 }
 
@@ -203,7 +280,9 @@ void Supervisor::reload()
 void Supervisor::on_server_exit(int status)
 {
 	server_ = 0;
-	to_server_ = Fd();
+	/* It may have left something. */
+	while (to_server_)
+		on_ask();
 	restart_at_ = Clock::now() + restart_delay;
 	if (WIFSIGNALED(status))
 		log("the server was killed by signal " +
@@ -221,7 +300,10 @@ void Supervisor::on_ask()
 	} else if (ask->kind == Ask::listening) {
 		has_listened_ = true;
 		log("listening on port " + std::to_string(options_.port));
-		tell_systemd("READY=1");
+		sd_notify(false, "READY=1");
+	} else if (ask->kind == Ask::hand_over) {
+		handed_over_ = std::move(ask->answer_to);
+		DescriptorStore::keep("mounts", handed_over_);
 	} else {
 		try {
 			const Fd theirs = std::move(ask->answer_to);
@@ -230,7 +312,8 @@ void Supervisor::on_ask()
 				prctl(PR_SET_NAME, "p9rdmad-helper");
 				ask->answer_to = std::move(socket);
 				answer(*ask, exports_,
-				       backend_ ? &*backend_ : nullptr);
+				       backend_ ? &*backend_ : nullptr,
+				       storage_);
 			});
 		} catch (const std::exception &error) {
 			log_limited(error.what());
@@ -256,11 +339,12 @@ int main(int argc, char **argv)
 			signal(ignored, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL);
 
+		DescriptorStore store;
 		const Exports exports = load_exports(*options);
 
 		return options->only_check ?
 			       EXIT_SUCCESS :
-			       Supervisor(*options, exports).run();
+			       Supervisor(*options, exports, store).run();
 	} catch (const std::invalid_argument &mistake) {
 		log(std::string(mistake.what()) +
 		    (options ? "" : "; see p9rdmad --help"));

@@ -13,7 +13,7 @@ namespace p9rdmad
 class Pool {
 public:
 	Pool(uint64_t guaranteed, uint64_t common)
-		: guaranteed_(guaranteed), common_(common)
+		: guaranteed_(guaranteed), common_(static_cast<int64_t>(common))
 	{
 	}
 
@@ -22,7 +22,7 @@ private:
 
 	const uint64_t guaranteed_;
 	std::mutex mutex_;
-	uint64_t common_;
+	int64_t common_; /* below 0 if the last server had lent more */
 };
 
 /* What one mount holds of a pool. For any thread. */
@@ -33,21 +33,28 @@ public:
 	}
 
 	/* A mount can borrow three quarters of what the others have left. */
-	[[nodiscard]] bool take(uint64_t units)
+	[[nodiscard]] bool take(uint64_t units, bool insists = false)
 	{
 		const std::lock_guard own(mutex_);
 		const uint64_t debt = borrowed(held_ + units);
 
 		if (const uint64_t more = debt - borrowed(held_)) {
 			const std::lock_guard common(pool_.mutex_);
+			const int64_t left =
+				pool_.common_ - static_cast<int64_t>(more);
 
-			if (more > pool_.common_ ||
-			    debt > 3 * (pool_.common_ - more))
+			if (!insists && static_cast<int64_t>(debt) > 3 * left)
 				return false;
-			pool_.common_ -= more;
+			pool_.common_ = left;
 		}
 		held_ += units;
 		return true;
+	}
+
+	/* For what the last server had granted. */
+	void take_anyway(uint64_t units)
+	{
+		(void)take(units, true);
 	}
 
 	void give_back(uint64_t units)
@@ -59,7 +66,8 @@ public:
 		if (debt) {
 			const std::lock_guard common(pool_.mutex_);
 
-			pool_.common_ += debt - borrowed(held_);
+			pool_.common_ +=
+				static_cast<int64_t>(debt - borrowed(held_));
 		}
 	}
 
@@ -82,6 +90,16 @@ public:
 	Charge(Share &share, uint64_t units)
 		: share_(share.take(units) ? &share : nullptr), units_(units)
 	{
+	}
+
+	static Charge granted(Share &share, uint64_t units)
+	{
+		Charge charge;
+
+		share.take_anyway(units);
+		charge.share_ = &share;
+		charge.units_ = units;
+		return charge;
 	}
 
 	Charge(Charge &&other) noexcept

@@ -13,6 +13,13 @@
 #include <system_error>
 #include <utility>
 
+/* Returns from the function if @call gives an errno. */
+#define PASS(call)                             \
+	do {                                   \
+		if (const int error_ = (call)) \
+			return error_;         \
+	} while (0)
+
 namespace p9rdmad
 {
 
@@ -70,6 +77,11 @@ public:
 	int get() const
 	{
 		return fd_;
+	}
+
+	int release()
+	{
+		return std::exchange(fd_, -1);
 	}
 
 	explicit operator bool() const

@@ -6,7 +6,7 @@ build/tools/p9rdmad/%.o: tool-flags += -D_FILE_OFFSET_BITS=64
 
 build/bin/p9rdmad: $(call tool-objects,p9rdmad) $(call tool-objects,p9rdmad/*)
 	@mkdir -p $(@D)
-	$(CXX) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -lseccomp
+	$(CXX) $(LDFLAGS) -pthread -o $@ $^ -lrdmacm -libverbs -lseccomp -lnettle -lsystemd
 
 installed += $(addprefix $(PREFIX)/,sbin/p9rdmad share/man/man8/p9rdmad.8 \
 	share/man/man5/p9rdmad.exports.5 lib/systemd/system/p9rdmad.service)

@@ -10,7 +10,7 @@ bool is_gauge(const String &name)
 {
 	for (const char *gauge :
 	     { "memory_bytes", "held_bytes", "pooled_bytes", "pinned_bytes",
-	       "shared_receives", "entries_held", "connected",
+	       "shared_receives", "entries_held", "connected", "reconnecting",
 	       "requests_in_flight" }) {
 		if (name == gauge)
 			return true;
@@ -64,7 +64,7 @@ bool read_values(const Files &files, const String &directory, Object &object,
 			object.counters[name] =
 				number_in(directory + name, *text);
 		else if (name == "peer" || name == "device" ||
-			 !parse_number(*text))
+			 name == "reconnect_cause" || !parse_number(*text))
 			object.names[name] = *text;
 		else
 			object.facts[name] = number_in(directory + name, *text);

@@ -3,11 +3,28 @@
 #pragma once
 
 #include <tools/p9rdmad/protocol/job.hpp>
+#include <tools/p9rdmad/resume/archive.hpp>
 
 #include "exports.hpp"
 
 namespace p9rdmad
 {
+
+/* What lets a mount outlast its server. */
+struct Resumable {
+	/* A Trestore. ENOKEY if its handle was not given for that export. */
+	virtual int restore(Job &job, const Rule &rule) = 0;
+	virtual bool has_fid(u32 number) = 0;
+	virtual bool has_no_fids() = 0;
+	/* Whether a write through that fid goes to the file's end. */
+	virtual bool appends(u32 number) = 0;
+	virtual void save(Saver &out) = 0;
+	/* Before any other call. Throws. */
+	virtual void load(Loader &in) = 0;
+
+protected:
+	~Resumable() = default;
+};
 
 /* For any number of threads at once. The calls may wait, and return an errno. */
 struct FileSystem {
@@ -27,6 +44,12 @@ struct FileSystem {
 	/* Says that the client has gone. Does not wait. */
 	virtual void abandon()
 	{
+	}
+
+	/* For a mount that resumes. Null if this kind cannot. */
+	virtual Resumable *resumable()
+	{
+		return nullptr;
 	}
 };
 

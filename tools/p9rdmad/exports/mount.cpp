@@ -103,6 +103,53 @@ int Mount::attach(Job &job)
 	return 0;
 }
 
+/* The handle says which export it is for, and that must still be this client's. */
+int Mount::restore(Job &job)
+{
+	const std::shared_ptr<const Exports> exports = exports_.get();
+	std::unique_lock lock(mutex_);
+	const std::optional<std::string> known = export_;
+
+	lock.unlock();
+	for (const Rule *rule : exports->rules_for(client_)) {
+		if ((known && rule->path != *known) ||
+		    !has_right_port(client_, rule->options))
+			continue;
+
+		const int error = files_->resumable()->restore(job, *rule);
+
+		if (error == ENOKEY)
+			continue;
+		lock.lock();
+		export_ = export_.value_or(rule->path);
+		if (!mounted_) {
+			mounted_ = rule->path;
+			log(client_.text() + ": resumed '" + rule->path + "'");
+		}
+		return error;
+	}
+	return refuse(
+		ESTALE,
+		"a handle was not given to it for any export that it has");
+}
+
+void Mount::save(Saver &out)
+{
+	const std::lock_guard lock(mutex_);
+
+	out.put(export_.value_or(""), mounted_.value_or(""));
+	files_->resumable()->save(out);
+}
+
+void Mount::load(Loader &in)
+{
+	for (std::optional<std::string> *path : { &export_, &mounted_ }) {
+		if (std::string text = in.text(); !text.empty())
+			*path = std::move(text);
+	}
+	files_->resumable()->load(in);
+}
+
 std::optional<ExportOptions> Mount::current_options()
 {
 	const u64 generation = exports_.generation();
@@ -129,6 +176,8 @@ int Mount::serve(Job &job)
 
 	if (request.type == tattach)
 		return attach(job);
+	if (request.type == trestore)
+		return restore(job);
 
 	const std::optional<ExportOptions> options = current_options();
 	const bool lets_go =

@@ -37,6 +37,10 @@ public:
 	/* For any number of threads at once. May wait. Returns an errno. */
 	int serve(Job &job);
 
+	/* These two are for a mount that resumes. */
+	void save(Saver &out);
+	void load(Loader &in);
+
 	FileSystem &files()
 	{
 		return *files_;
@@ -44,6 +48,7 @@ public:
 
 private:
 	int attach(Job &job);
+	int restore(Job &job);
 	int choose_rule(const Exports &exports, std::string &path,
 			const Rule *&rule) const;
 	int refuse(int error, const std::string &why) const;

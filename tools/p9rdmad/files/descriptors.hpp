@@ -17,6 +17,7 @@ struct Node {
 	mode_t type;
 	dev_t device;
 	u64 inode;
+	std::string identity; /* for its handles, if its mount resumes */
 };
 
 /* An open file description. */

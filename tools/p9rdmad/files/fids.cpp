@@ -54,6 +54,20 @@ Fids::Held Fids::remove(u32 number)
 	return found ? std::move(found.mapped()) : nullptr;
 }
 
+std::map<u32, Fids::Held> Fids::all()
+{
+	const std::lock_guard lock(mutex_);
+
+	return fids_;
+}
+
+bool Fids::empty()
+{
+	const std::lock_guard lock(mutex_);
+
+	return fids_.empty();
+}
+
 int Fids::set(u32 number, const Held &expected, Fid fid)
 {
 	const Held made = std::make_shared<const Fid>(std::move(fid));

@@ -63,6 +63,8 @@ public:
 	/* These give null for a number that is not in use. */
 	Held find(u32 number);
 	Held remove(u32 number);
+	std::map<u32, Held> all();
+	bool empty();
 	/* EBADF unless the number stands for @expected, which may be null. */
 	int set(u32 number, const Held &expected, Fid fid);
 

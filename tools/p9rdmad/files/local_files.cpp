@@ -14,8 +14,9 @@ bool may_access(int fd, int mode)
 	return !faccessat(fd, "", mode, AT_EACCESS | AT_EMPTY_PATH);
 }
 
-LocalFiles::LocalFiles(FileServer &server, std::string client)
-	: server_(server), client_(std::move(client)),
+LocalFiles::LocalFiles(FileServer &server, std::string client,
+		       const std::optional<Key> &handle_key)
+	: server_(server), client_(std::move(client)), handle_key_(handle_key),
 	  descriptors_(server.descriptors), locks_(server.locks),
 	  xattr_bytes_(server.xattr_bytes)
 {
@@ -40,7 +41,8 @@ int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
 	PASS(get_status(fd, "", status));
 	node = std::make_shared<const Node>(Node{
 		std::move(owned), static_cast<mode_t>(status.stx_mode & S_IFMT),
-		device_of(status), status.stx_ino });
+		device_of(status), status.stx_ino,
+		signer_ ? tree_->identify(fd, status) : "" });
 	return tree_->qid_of(status, qid);
 }
 
@@ -51,6 +53,23 @@ int LocalFiles::set_fid(const Operation &op, u32 number, Fid fid)
 		PASS(charge_descriptor(fid.charge));
 	return fids_.set(number, number == op.request.fid ? op.fid : nullptr,
 			 std::move(fid));
+}
+
+bool LocalFiles::has_fid(u32 number)
+{
+	return bool(fids_.find(number));
+}
+
+bool LocalFiles::has_no_fids()
+{
+	return fids_.empty();
+}
+
+bool LocalFiles::appends(u32 number)
+{
+	const Fids::Held fid = fids_.find(number);
+
+	return fid && fid->file && fid->file->writer()->flags & O_APPEND;
 }
 
 int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
@@ -95,6 +114,23 @@ int LocalFiles::identify(const Request &request, const ExportOptions &options,
 	return error;
 }
 
+Signer LocalFiles::signer_for(const std::string &export_path) const
+{
+	return Signer(Signer(*handle_key_).sign(export_path));
+}
+
+/* With attaching_ held. */
+int LocalFiles::open_tree(const Rule &rule)
+{
+	if (tree_)
+		return export_path_ == rule.path ? 0 : EACCES;
+	PASS(server_.trees.open(rule, tree_));
+	export_path_ = rule.path;
+	if (handle_key_)
+		signer_ = signer_for(rule.path);
+	return 0;
+}
+
 /* All of a mount's users get the directory that its first attach found. */
 int LocalFiles::find_root(Operation &op, const Rule &rule,
 			  const std::string &path, HeldNode &root)
@@ -107,8 +143,7 @@ int LocalFiles::find_root(Operation &op, const Rule &rule,
 		root = root_;
 		return 0;
 	}
-	if (!tree_)
-		PASS(server_.trees.open(rule, tree_));
+	PASS(open_tree(rule));
 	if (path == rule.path) {
 		PASS(make_node(fcntl(tree_->root(), F_DUPFD_CLOEXEC, 0), root,
 			       qid));
@@ -139,9 +174,12 @@ int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
 	PASS(as_user(op,
 		     [&] { return get_status(root->fd.get(), "", status); }));
 	PASS(tree_->qid_of(status, qid));
-	PASS(set_fid(op, job.request.fid, { {}, op.uid, root }));
+
+	Fid fid = { {}, op.uid, root };
+
 	job.reply.put(qid);
-	return 0;
+	put_handle(op, &fid);
+	return set_fid(op, job.request.fid, std::move(fid));
 }
 
 /*

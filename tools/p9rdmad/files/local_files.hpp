@@ -8,18 +8,12 @@
 #include "tree.hpp"
 #include "users.hpp"
 
-/* Returns from the function if @call gives an errno. */
-#define PASS(call)                             \
-	do {                                   \
-		if (const int error_ = (call)) \
-			return error_;         \
-	} while (0)
-
 namespace p9rdmad
 {
 
 /* What all mounts have in common. */
 struct FileServer {
+	Services &services;
 	Trees trees;
 	Users users;
 	/* Of a server that cannot change user, and so serves its own alone. */
@@ -29,13 +23,20 @@ struct FileServer {
 	Pool xattr_bytes{ 256 << 10, 256 << 20 };
 };
 
-class LocalFiles final : public FileSystem {
+class LocalFiles final : public FileSystem, Resumable {
 public:
-	LocalFiles(FileServer &server, std::string client);
+	/* With @handle_key, its replies have handles. */
+	LocalFiles(FileServer &server, std::string client,
+		   const std::optional<Key> &handle_key = {});
 
 	int attach(Job &job, const Rule &rule,
 		   const std::string &path) override;
 	int serve(Job &job, const ExportOptions &options) override;
+
+	Resumable *resumable() override
+	{
+		return this;
+	}
 
 private:
 	using HeldNode = std::shared_ptr<const Node>;
@@ -57,6 +58,8 @@ private:
 	/* local_files.cpp. Everything here returns an errno. */
 	int identify(const Request &request, const ExportOptions &options,
 		     u32 &uid);
+	Signer signer_for(const std::string &export_path) const;
+	int open_tree(const Rule &rule);
 	int find_root(Operation &op, const Rule &rule, const std::string &path,
 		      HeldNode &root);
 	bool needs_user(const Operation &op) const;
@@ -65,6 +68,9 @@ private:
 	int charge_descriptor(Charge &charge);
 	int make_node(int fd, HeldNode &node, Qid &qid);
 	int set_fid(const Operation &op, u32 number, Fid fid);
+	bool has_fid(u32 number) override;
+	bool has_no_fids() override;
+	bool appends(u32 number) override;
 
 	/* names.cpp */
 	int walk(Operation &op);
@@ -80,6 +86,8 @@ private:
 
 	/* opening.cpp */
 	int reopen(const Node &node, int flags, Locks::Opened &opened);
+	std::shared_ptr<OpenFile> make_open_file(const Node &node,
+						 Locks::Opened opened);
 	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid);
 	int open(Operation &op);
 	int open_node(Operation &op, const HeldNode &node, Qid qid);
@@ -106,18 +114,34 @@ private:
 	static int move_xattr(Operation &op);
 	static int store_xattr(Operation &op);
 
+	/* handles.cpp */
+	void put_handle(Operation &op, const Fid *fid) const;
+	int open_again(Operation &op, const Node &node, int flags,
+		       Locks::Opened &opened);
+	int restore(Job &job, const Rule &rule) override;
+
+	/* handover.cpp */
+	void save(Saver &out) override;
+	void load(Loader &in) override;
+	void load_open_file(Loader &in, Fid &fid);
+
 	FileServer &server_;
 	const std::string client_;
+	const std::optional<Key> handle_key_;
 	Share descriptors_, locks_, xattr_bytes_;
 	std::atomic<u32> lock_waiters_ = 0;
 
 	std::mutex attaching_;
 	/* Set before there is any fid, and never again. */
 	std::shared_ptr<Tree> tree_;
+	std::string export_path_;
+	std::optional<Signer> signer_;
 	std::string root_path_;
 	HeldNode root_;
 
 	Fids fids_;
+	std::map<u32, Fids::Held>
+		saved_; /* so that no late job closes their files */
 };
 
 /* As the calling thread's user. */

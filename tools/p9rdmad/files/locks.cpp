@@ -236,7 +236,8 @@ int Locks::test(const Opened &fid, Lock &lock) const
 
 Locks::Owners::iterator Locks::drop(Owners::iterator owner)
 {
-	take(owner->second, everything, {});
+	if (!is_saved_)
+		take(owner->second, everything, {});
 	share_.give_back(owner->second.ranges.size());
 	return owners_.erase(owner);
 }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <tools/p9rdmad/protocol/request.hpp>
+#include <tools/p9rdmad/resume/archive.hpp>
 
 #include "descriptors.hpp"
 
@@ -38,6 +39,10 @@ public:
 	/* Ends the locks of those who took them through no other fid. */
 	void close(const Opened &fid);
 
+	/* handover.cpp */
+	void save(Saver &out);
+	void load(Loader &in, Share &descriptors);
+
 	struct Range {
 		u64 first, last;
 		u8 type;
@@ -62,6 +67,7 @@ private:
 	Share &share_;
 	const bool with_flock_;
 	Owners owners_;
+	bool is_saved_ = false; /* so its locks are the next server's */
 };
 
 } // namespace p9rdmad

@@ -46,12 +46,16 @@ int LocalFiles::walk(Operation &op)
 		if (error)
 			break;
 	}
-	if (count == request.count)
-		PASS(set_fid(op, request.other_fid, { {}, op.uid, node }));
+
+	Fid fid = { {}, op.uid, node };
+	const bool is_whole = count == request.count;
+
 	op.job.reply.put(static_cast<u16>(count));
 	for (u64 i = 0; i < count; i++)
 		op.job.reply.put(qids.at(i));
-	return 0;
+	/* A copy's handle is that of the original, which the client has. */
+	put_handle(op, is_whole && count ? &fid : nullptr);
+	return is_whole ? set_fid(op, request.other_fid, std::move(fid)) : 0;
 }
 
 /*

@@ -49,6 +49,14 @@ int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
 	return 0;
 }
 
+std::shared_ptr<OpenFile> LocalFiles::make_open_file(const Node &node,
+						     Locks::Opened opened)
+{
+	return std::make_shared<OpenFile>(fids_.inode_of(node, locks_,
+							 tree_->is_local()),
+					  std::move(opened));
+}
+
 int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
 			    Qid qid)
 {
@@ -57,12 +65,10 @@ int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
 	/* Or the client would cache, and append whole pages for a second time. */
 	if (opened->flags & O_APPEND)
 		qid.version = 0;
-	fid.file = std::make_shared<OpenFile>(fids_.inode_of(*fid.node, locks_,
-							     tree_->is_local()),
-					      std::move(opened));
-	PASS(set_fid(op, op.request.fid, std::move(fid)));
+	fid.file = make_open_file(*fid.node, std::move(opened));
 	op.job.reply.put(qid, any_io_size);
-	return 0;
+	put_handle(op, &fid);
+	return set_fid(op, op.request.fid, std::move(fid));
 }
 
 int LocalFiles::open_node(Operation &op, const HeldNode &node, Qid qid)
@@ -161,7 +167,7 @@ int LocalFiles::lock(Operation &op)
 	};
 	int error = attempt();
 
-	if (error == EAGAIN && op.request.flags & Lock::wait_flag) {
+	if (error == EAGAIN && op.request.flags & LockRequest::wait_flag) {
 		const bool may_wait = lock_waiters_++ < most_lock_waiters;
 
 		for (auto pause = 1ms;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <tools/p9rdmad/exports/exports.hpp>
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/resume/key.hpp>
 
 namespace p9rdmad
 {
@@ -30,6 +30,11 @@ struct Services {
 	/* By name if there is one. ENOENT if there is no such user. */
 	virtual int look_up_user(uint32_t uid, std::string_view name,
 				 Credentials &found) = 0;
+	/* With O_PATH. One thread at a time for each export. */
+	virtual int open_by_handle(const OpenedExport &opened,
+				   std::string_view handle, Fd &found) = 0;
+	/* Stores whether that mount may hold locks, for a server that restarts. */
+	virtual int note_locks(const Key &mount, bool may_hold) = 0;
 
 protected:
 	~Services() = default;

@@ -54,16 +54,19 @@ u32 generation_of(const struct statx &status)
 		       0;
 }
 
-Tree::Tree(OpenedExport opened, bool crossmnt)
-	: opened_(std::move(opened)), crossmnt_(crossmnt)
+Tree::Tree(OpenedExport opened, const Rule &rule)
+	: opened_(std::move(opened)), path_(rule.path),
+	  crossmnt_(rule.options.crossmnt)
 {
+	KernelHandle handle(MAX_HANDLE_SZ);
 	struct statx status;
 	struct statfs usage;
 
 	if (!get_status(root(), "", status))
 		device_ = device_of(status);
+	name_to_handle_at(root(), "", handle.get(), &mount_id_, AT_EMPTY_PATH);
 	is_local_ =
-		!crossmnt && !fstatfs(root(), &usage) &&
+		!crossmnt_ && !fstatfs(root(), &usage) &&
 		std::ranges::count(local_types, static_cast<u32>(usage.f_type));
 }
 
@@ -126,8 +129,7 @@ int Trees::open(const Rule &rule, std::shared_ptr<Tree> &tree)
 		return error;
 
 	const std::string key = opened.identity;
-	const auto made = std::make_shared<Tree>(std::move(opened),
-						 rule.options.crossmnt);
+	const auto made = std::make_shared<Tree>(std::move(opened), rule);
 	const std::lock_guard lock(mutex_);
 
 	std::erase_if(trees_,

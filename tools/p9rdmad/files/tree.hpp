@@ -7,8 +7,9 @@
 #include <map>
 #include <mutex>
 
-#include <tools/p9rdmad/protocol/message.hpp>
+#include <tools/p9rdmad/resume/archive.hpp>
 
+#include "kernel_handle.hpp"
 #include "services.hpp"
 
 namespace p9rdmad
@@ -17,7 +18,7 @@ namespace p9rdmad
 /* For any thread. */
 class Tree {
 public:
-	Tree(OpenedExport opened, bool crossmnt);
+	Tree(OpenedExport opened, const Rule &rule);
 
 	int root() const
 	{
@@ -37,8 +38,21 @@ public:
 	int qid_path(dev_t device, u64 inode, u64 &path);
 	int qid_of(const struct statx &status, Qid &qid);
 
+	/* handles.cpp. What tells that file from any other, even after a reboot. */
+	std::string identify(int fd, const struct statx &status) const;
+	/* With O_PATH. ESTALE if it has gone, or cannot be looked for. */
+	int find(std::string_view identity, Services &services, Fd &found);
+
+	/* handover.cpp */
+	void save(Saver &out);
+
 private:
+	friend class Trees;
+
 	const OpenedExport opened_;
+	const std::string path_;
+	int mount_id_ = -1;
+	std::mutex finding_;
 	const bool crossmnt_;
 	bool is_local_ = false;
 	dev_t device_ = 0;
@@ -56,6 +70,8 @@ public:
 
 	/* Of the directory that is at the rule's path now. Returns an errno. */
 	int open(const Rule &rule, std::shared_ptr<Tree> &tree);
+	/* What Tree::save() wrote. Throws. */
+	std::shared_ptr<Tree> load(Loader &in);
 
 private:
 	Services &services_;

@@ -14,7 +14,7 @@ constexpr size_t longest_name = 255;
 } // namespace
 
 /* While one thread asks again, or the database is down, the old answer serves. */
-int Users::look_up(const Key &key, std::optional<Credentials> &account)
+int Users::look_up(const Name &key, std::optional<Credentials> &account)
 {
 	std::unique_lock lock(mutex_);
 	const auto known = entries_.find(key);

@@ -36,20 +36,20 @@ public:
 	void expire();
 
 private:
-	using Key = std::pair<uint32_t, std::string>;
+	using Name = std::pair<uint32_t, std::string>;
 
 	struct Entry {
 		std::optional<Credentials> account;
 		Clock::time_point expiry;
 	};
 
-	int look_up(const Key &key, std::optional<Credentials> &account);
+	int look_up(const Name &key, std::optional<Credentials> &account);
 
 	Services &services_;
 	const bool known_only_;
 	const Clock::duration lifetime_;
 	std::mutex mutex_;
-	std::map<Key, Entry> entries_;
+	std::map<Name, Entry> entries_;
 };
 
 } // namespace p9rdmad

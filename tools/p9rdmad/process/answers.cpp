@@ -10,6 +10,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <tools/p9rdmad/files/kernel_handle.hpp>
+
+#include "parcels.hpp"
+
 namespace p9rdmad
 {
 namespace
@@ -105,6 +109,52 @@ Answer open_export(const Ask &ask, std::vector<Fd> &pins)
 	return answer;
 }
 
+/*
+ * The server may not do this itself, as a handle can name any file on the disk.
+ * @root must be the export, and a directory must lie within it. A file has no
+ * parent to check, but its handle has a generation that would have to be guessed.
+ */
+Answer open_by_handle(const Fd &pinned, const Fd &root, const std::string &text)
+{
+	const Fd mount(openat(root.get(), ".", O_RDONLY | O_DIRECTORY));
+	struct stat ours, theirs;
+
+	if (!mount || fstat(pinned.get(), &ours) ||
+	    fstat(mount.get(), &theirs) || ours.st_dev != theirs.st_dev ||
+	    ours.st_ino != theirs.st_ino || text.size() < sizeof(Le32))
+		return { ESTALE };
+
+	Fd found(open_by_handle_at(mount.get(), KernelHandle(text).get(),
+				   O_PATH));
+
+	if (!found || fstat(found.get(), &theirs) ||
+	    (S_ISDIR(theirs.st_mode) && !Fd(openat(found.get(), "..", O_PATH))))
+		return { ESTALE };
+	return { 0, {}, std::move(found) };
+}
+
+/* For as long as the server uses the export. */
+void serve_handles(const Ask &ask, const Fd &pinned)
+{
+	for (;;) {
+		Fd root;
+		const std::string handle = receive_parcel(ask.answer_to, root);
+
+		if (handle.empty())
+			return;
+		give_answer(ask, open_by_handle(pinned, root, handle));
+	}
+}
+
+Answer note_locks(const Ask &ask, const StableStorage &storage)
+{
+	Key mount{};
+
+	ask.text.copy(reinterpret_cast<char *>(mount.data()), mount.size());
+	storage.note_locks(mount, ask.kind == Ask::note_locks);
+	return {};
+}
+
 bool is_exported(const Ask &ask, const Exports &exports)
 {
 	return std::ranges::any_of(exports.rules, [&](const Rule &rule) {
@@ -115,14 +165,17 @@ bool is_exported(const Ask &ask, const Exports &exports)
 
 } // namespace
 
-void answer(const Ask &ask, const Exports &exports, const Backend *backend)
+void answer(const Ask &ask, const Exports &exports, const Backend *backend,
+	    const StableStorage &storage)
 {
 	std::vector<Fd> pins;
-	char byte;
 
 	try {
 		if (ask.kind == Ask::user)
 			give_answer(ask, look_up_user(ask));
+		else if (ask.kind == Ask::note_locks ||
+			 ask.kind == Ask::forget_locks)
+			give_answer(ask, note_locks(ask, storage));
 		else if (ask.kind == Ask::backend && backend)
 			give_answer(ask, { 0, {}, backend->connect() });
 		else if (ask.kind == Ask::open_export && !backend &&
@@ -133,8 +186,8 @@ void answer(const Ask &ask, const Exports &exports, const Backend *backend)
 	} catch (const std::system_error &error) {
 		return give_answer(ask, { error.code().value() });
 	}
-	while (!pins.empty() && read(ask.answer_to.get(), &byte, 1) > 0)
-		continue;
+	if (!pins.empty())
+		serve_handles(ask, pins.front());
 }
 
 } // namespace p9rdmad

@@ -4,62 +4,12 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include <cstring>
-
-#include <tools/p9rdmad/protocol/message.hpp>
+#include "parcels.hpp"
 
 namespace p9rdmad
 {
 namespace
 {
-
-/* Some bytes, and perhaps a descriptor. */
-struct Parcel {
-	explicit Parcel(std::string &bytes)
-		: vector{ bytes.data(), bytes.size() }
-	{
-		message.msg_iov = &vector;
-		message.msg_iovlen = 1;
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-	}
-
-	iovec vector;
-	alignas(cmsghdr) char control[CMSG_LEN(sizeof(int))]{};
-	msghdr message{};
-};
-
-bool send_parcel(const Fd &socket, std::string bytes, int fd, int flags = 0)
-{
-	Parcel parcel(bytes);
-	cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
-
-	header->cmsg_level = SOL_SOCKET;
-	header->cmsg_type = SCM_RIGHTS;
-	header->cmsg_len = CMSG_LEN(sizeof(fd));
-	std::memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-	if (fd < 0)
-		parcel.message.msg_controllen = 0;
-	return sendmsg(socket.get(), &parcel.message, MSG_NOSIGNAL | flags) > 0;
-}
-
-/* Empty at the end. */
-std::string receive_parcel(const Fd &socket, Fd &passed)
-{
-	const ssize_t length =
-		recv(socket.get(), nullptr, 0, MSG_PEEK | MSG_TRUNC);
-	std::string bytes(max<ssize_t>(length, 0), '\0');
-	Parcel parcel(bytes);
-	int fd = -1;
-
-	if (length <= 0 ||
-	    recvmsg(socket.get(), &parcel.message, MSG_CMSG_CLOEXEC) != length)
-		return {};
-	if (const cmsghdr *header = CMSG_FIRSTHDR(&parcel.message))
-		std::memcpy(&fd, CMSG_DATA(header), sizeof(fd));
-	passed = Fd(fd);
-	return bytes;
-}
 
 /* Both ends are this program, so values pass as they lie in memory. */
 template <typename... Values> std::string packed(const Values &...values)
@@ -104,7 +54,8 @@ Answer Broker::ask(const Ask &ask, Fd &socket)
 
 	if (!unpack(rest, answer.error))
 		return { EIO };
-	if (!answer.error && !answer.fd && ask.kind != Ask::user)
+	if (!answer.error && !answer.fd &&
+	    (ask.kind == Ask::open_export || ask.kind == Ask::backend))
 		return { EMFILE };
 	answer.text = rest;
 	return answer;
@@ -140,6 +91,46 @@ int Broker::look_up_user(uint32_t uid, std::string_view name,
 	for (uint32_t gid; unpack(rest, gid);)
 		found.groups.push_back(gid);
 	return 0;
+}
+
+int Broker::open_by_handle(const OpenedExport &opened, std::string_view handle,
+			   Fd &found)
+{
+	int error = 0;
+
+	if (!send_parcel(opened.hold, std::string(handle), opened.root.get()))
+		return ESTALE;
+
+	const std::string bytes = receive_parcel(opened.hold, found);
+	std::string_view rest = bytes;
+
+	if (!unpack(rest, error))
+		return EIO;
+	return error || found ? error : EMFILE;
+}
+
+int Broker::note_locks(const Key &mount, bool may_hold)
+{
+	Fd socket;
+
+	return ask({ may_hold ? Ask::note_locks : Ask::forget_locks, false, 0,
+		     std::string(bytes_of(mount)) },
+		   socket)
+		.error;
+}
+
+Fd Broker::take_descriptor()
+{
+	Fd fd;
+
+	receive_parcel(socket_, fd);
+	return fd;
+}
+
+void Broker::hand_over(const Fd &packed)
+{
+	if (!send_parcel(socket_, pack({ Ask::hand_over }), packed.get()))
+		fail("cannot reach the supervisor");
 }
 
 Fd Broker::open_backend()
@@ -193,6 +184,12 @@ void give_answer(const Ask &ask, const Answer &answer)
 {
 	send_parcel(ask.answer_to, packed(answer.error) + answer.text,
 		    answer.fd.get(), MSG_DONTWAIT);
+}
+
+void give_descriptor(const Fd &socket, const Fd &fd)
+{
+	if (!send_parcel(socket, "-", fd.get()))
+		fail("cannot reach the server");
 }
 
 std::string text_of(const Credentials &user)

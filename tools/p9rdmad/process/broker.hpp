@@ -11,13 +11,22 @@ namespace p9rdmad
 {
 
 struct Ask {
-	enum Kind : uint8_t { listening, open_export, user, backend };
+	enum Kind : uint8_t {
+		listening,
+		open_export,
+		user,
+		backend,
+		note_locks,
+		forget_locks,
+		hand_over
+	};
 
 	Kind kind = listening;
 	bool crossmnt = false;
 	uint32_t uid = 0;
-	std::string text{}; /* an export's path, or a user's name */
-	Fd answer_to{};
+	std::string
+		text{}; /* an export's path, a user's name, or a mount's key */
+	Fd answer_to{}; /* or what is handed over */
 };
 
 struct Answer {
@@ -37,8 +46,14 @@ public:
 	int open_export(const Rule &rule, OpenedExport &opened) override;
 	int look_up_user(uint32_t uid, std::string_view name,
 			 Credentials &found) override;
-	/* Throws. */
+	int open_by_handle(const OpenedExport &opened, std::string_view handle,
+			   Fd &found) override;
+	int note_locks(const Key &mount, bool may_hold) override;
+	/* These two throw. */
 	Fd open_backend();
+	void hand_over(const Fd &packed);
+	/* Before all else: first the replies, and then what was handed over, if any. */
+	Fd take_descriptor();
 
 	/* Readable when take_exports() has something to do. */
 	int fd() const
@@ -59,7 +74,8 @@ private:
 std::optional<Ask> take_ask(const Fd &socket);
 void give_answer(const Ask &ask, const Answer &answer);
 std::string text_of(const Credentials &user);
-/* Throws. */
+/* These two throw. */
+void give_descriptor(const Fd &socket, const Fd &fd);
 void give_exports(const Fd &socket, const Exports &exports);
 
 } // namespace p9rdmad

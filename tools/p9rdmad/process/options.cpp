@@ -37,6 +37,12 @@ Serves directories to "mount -t p9rdma" and "mount -t 9p -o trans=rdma".
   --port PORT          default: 5640
   --user NAME          whom it runs as between requests; default: nobody
   --max-mounts COUNT   default: 2048
+  --lease SECONDS      how long a mount that is cut off keeps its files and
+                       locks; default: 600
+  --grace SECONDS      how long locks may be reclaimed after a crash;
+                       default: 60
+  --state-dir DIR      what lets mounts outlast a crash; default:
+                       /var/lib/p9rdmad/PORT
   --legacy-msize BYTES the largest msize for clients other than p9rdma;
                        default: 65536
   --help, --version
@@ -60,6 +66,9 @@ constexpr option table[] = {
 	{ "port", required_argument, nullptr, 'p' },
 	{ "user", required_argument, nullptr, 'u' },
 	{ "max-mounts", required_argument, nullptr, 'm' },
+	{ "lease", required_argument, nullptr, 'L' },
+	{ "grace", required_argument, nullptr, 'G' },
+	{ "state-dir", required_argument, nullptr, 'S' },
 	{ "legacy-msize", required_argument, nullptr, 's' },
 	{ "help", no_argument, nullptr, 'h' },
 	{ "version", no_argument, nullptr, 'V' },
@@ -127,6 +136,14 @@ void apply(Options &options, std::vector<std::string> &listen, int letter,
 		return;
 	case 'p':
 		options.port = number(value, 1, 65535);
+		return;
+	case 'L':
+	case 'G':
+		(letter == 'L' ? options.lease_s : options.grace_s) =
+			number(value, 1, 7 * 24 * 3600);
+		return;
+	case 'S':
+		options.state_directory = absolute_path(value);
 		return;
 	case 'm':
 		options.max_mounts = number(value, 1, 65535);

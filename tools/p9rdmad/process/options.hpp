@@ -16,9 +16,12 @@ struct Options {
 
 	std::vector<Address> listen; /* none: every address */
 	std::string backend; /* empty: the files are our own */
+	std::string state_directory; /* empty: the default */
 	std::string user = "nobody";
 	uint32_t port = 5640;
 	uint32_t max_mounts = 2048;
+	uint32_t lease_s = 600;
+	uint32_t grace_s = 60;
 	uint32_t legacy_msize = 65536;
 	bool user_database = false;
 	bool only_check = false;

@@ -3,12 +3,15 @@
 
 #include <poll.h>
 
+#include <thread>
+
 #include <tools/p9rdmad/backend/proxy.hpp>
 #include <tools/p9rdmad/files/local_files.hpp>
 #include <tools/p9rdmad/log.hpp>
 #include <tools/p9rdmad/rdma/listener.hpp>
 
 #include "confinement.hpp"
+#include "parcels.hpp"
 
 namespace p9rdmad
 {
@@ -58,37 +61,78 @@ void serve(Listener &listener, const Fd &signals, Broker &broker,
 	log("an RDMA device has gone; starting over");
 }
 
+void take_over(Leases &leases, Fd packed)
+{
+	std::optional<Loader> saved;
+
+	try {
+		if (packed)
+			saved.emplace(unpack_archive(packed));
+	} catch (const std::exception &error) {
+		log(std::string(
+			    "cannot take over what the last server left: ") +
+		    error.what());
+	}
+	leases.start(saved ? &*saved : nullptr);
+}
+
+void hand_over(Leases &leases, Broker &broker)
+{
+	Saver saved;
+
+	if (leases.save(saved))
+		broker.hand_over(pack_archive(saved));
+}
+
+void review_for_ever(Leases &leases)
+{
+	for (;; std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms)))
+		leases.review(Leases::Clock::now());
+}
+
 } // namespace
 
 void run_server(const Options &options, const Limits &limits,
-		const Exports &exports, Fd to_supervisor, bool waits)
+		const Exports &exports, const Recovery &recovery,
+		Fd to_supervisor, bool waits)
 {
 	const Fd signals = catch_signals({ SIGTERM });
 	const u64 guaranteed = limits.descriptors / 4;
 	Broker broker(std::move(to_supervisor));
-	FileServer files = { Trees(broker),
+	const Fd replies = broker.take_descriptor();
+	Fd handed_over = broker.take_descriptor();
+	FileServer files = { broker, Trees(broker),
 			     Users(broker, options.user_database),
 			     geteuid() ? std::optional(geteuid()) :
 					 std::nullopt,
 			     Pool(guaranteed / options.max_mounts,
 				  limits.descriptors - guaranteed) };
-	const auto make_files =
-		[&](const Address &client) -> std::unique_ptr<FileSystem> {
+	const auto make_files = [&](const Address &client,
+				    const std::optional<Key> &handle_key)
+		-> std::unique_ptr<FileSystem> {
 		if (options.backend.empty())
-			return std::make_unique<LocalFiles>(files,
-							    client.text());
+			return std::make_unique<LocalFiles>(
+				files, client.text(), handle_key);
 		return std::make_unique<Proxy>(
 			[&] { return broker.open_backend(); }, files.users,
 			client.text());
 	};
 	CurrentExports current;
-	Serving serving = { current, make_files, options.legacy_msize,
+	Lessor lessor = { current, broker, make_files };
+	Leases leases(lessor,
+		      { options.max_mounts,
+			std::chrono::seconds(options.lease_s),
+			std::chrono::seconds(options.grace_s) },
+		      recovery, replies);
+	Serving serving = { lessor, options.backend.empty() ? &leases : nullptr,
+			    options.legacy_msize,
 			    Pool(BounceBuffers::small_size,
 				 limits.bounce_bytes) };
 
 	current.replace(exports);
 	await_device(signals, broker, waits);
 	confine(options, exports);
+	take_over(leases, std::move(handed_over));
 
 	Listener listener(serving, options.max_mounts);
 
@@ -96,8 +140,10 @@ void run_server(const Options &options, const Limits &limits,
 	filter_system_calls();
 	broker.report_listening();
 	try {
+		std::thread(review_for_ever, std::ref(leases)).detach();
 		serve(listener, signals, broker, current, files.users);
 		listener.stop();
+		hand_over(leases, broker);
 	} catch (const std::exception &error) {
 		log(error.what());
 		_exit(EXIT_FAILURE);

@@ -4,6 +4,7 @@
 
 #include "broker.hpp"
 #include "limits.hpp"
+#include "stable_storage.hpp"
 
 namespace p9rdmad
 {
@@ -14,7 +15,7 @@ namespace p9rdmad
  * listens.
  */
 [[noreturn]] void run_server(const Options &options, const Limits &limits,
-			     const Exports &exports, Fd to_supervisor,
-			     bool waits);
+			     const Exports &exports, const Recovery &recovery,
+			     Fd to_supervisor, bool waits);
 
 } // namespace p9rdmad

@@ -23,7 +23,8 @@ constexpr char unconditional[] =
 	"access chmod close dup faccessat faccessat2 fchmodat fchownat fcntl "
 	"fcntl64 fdatasync flock fstat fstat64 fstatat64 fstatfs fstatfs64 fsync "
 	"ftruncate ftruncate64 getdents64 getxattr linkat listxattr lseek _llseek "
-	"mkdirat mknodat newfstatat openat openat2 pread64 pwrite64 read readlink "
+	"memfd_create mkdirat mknodat name_to_handle_at "
+	"newfstatat openat openat2 pread64 pwrite64 read readlink "
 	"readlinkat removexattr renameat renameat2 setxattr statx symlinkat "
 	"truncate truncate64 unlinkat utimensat utimensat_time64 write writev "
 	/* users */

@@ -10,6 +10,10 @@ namespace p9rdmad
 {
 
 struct Job {
+	/* In place of an errno, for a mount that resumes. It has not been done. */
+	static constexpr int fid_is_missing = 1 << 16; /* the one in @count */
+	static constexpr int try_later = fid_is_missing + 1;
+
 	Request request;
 	Bytes message; /* the request, as it arrived */
 	/* A write's data, or room for that of a read or a directory. */

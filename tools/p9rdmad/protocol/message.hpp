@@ -95,6 +95,22 @@ public:
 		(put_one(fields), ...);
 	}
 
+	/* With no count in front. */
+	void append(ConstBytes bytes)
+	{
+		overflowed_ |= bytes.size() > rest_.size();
+		if (!overflowed_)
+			std::ranges::copy(
+				bytes,
+				must(rest_.take_front(bytes.size())).data());
+	}
+
+	void append(std::string_view bytes)
+	{
+		append(ConstBytes(reinterpret_cast<const u8 *>(bytes.data()),
+				  bytes.size()));
+	}
+
 	/* Counts bytes that are there already. */
 	void skip(size_t length)
 	{
@@ -104,6 +120,11 @@ public:
 	Bytes rest() const
 	{
 		return rest_;
+	}
+
+	Bytes written() const
+	{
+		return { rest_.data() - length(), length() };
 	}
 
 	u32 length() const
@@ -150,11 +171,8 @@ private:
 	void put_one(std::string_view text)
 	{
 		put_one(static_cast<u16>(text.size()));
-		overflowed_ |= text.size() > min<size_t>(rest_.size(), 0xffff);
-		if (!overflowed_)
-			std::ranges::copy(
-				text,
-				must(rest_.take_front(text.size())).data());
+		overflowed_ |= text.size() > 0xffff;
+		append(text);
 	}
 
 	size_t room_ = 0;

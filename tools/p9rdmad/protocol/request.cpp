@@ -186,6 +186,18 @@ bool decode_other(Decoder &get, Reader &in, Request &r)
 	}
 }
 
+bool decode_resuming(Decoder &get, Reader &in, Request &r)
+{
+	if (r.type == treclaimed)
+		return get(r.other_fid), true;
+	if (r.type != trestore)
+		return false;
+	get(r.fid);
+	r.flags = *in.take(1).data();
+	r.name = in.string();
+	return true;
+}
+
 } // namespace
 
 bool Request::modifies() const
@@ -211,22 +223,32 @@ bool Request::modifies() const
 	}
 }
 
-void decode_request(Bytes message, Request &request)
+void decode_request(Bytes message, Request &request, bool resumes)
 {
-	Reader in(message);
-	Decoder get(in, request);
-	const Header header = peek<Header>(in.take(sizeof(Header)));
+	const Header header = peek<Header>(message);
+	const size_t size = header.size.get();
 	const u8 plain = header.type & ~placed_bit;
 
-	if (header.size.get() != message.size())
+	if (size != message.size() &&
+	    (!resumes || size + sizeof(Sequence) != message.size()))
 		throw Violation("a request's size is not what arrived");
+
+	Reader in(must(message.take_front(size)));
+	Decoder get(in, request);
+
+	in.take(sizeof(Header));
 	request = {};
+	if (!message.empty())
+		request.sequence = peek<Sequence>(message);
+	if (request.sequence && request.sequence->slot >= Sequence::slots)
+		throw Violation("a request names no slot of the reply cache");
 	request.tag = header.tag.get();
 	request.type = is_transfer(plain) ? plain : header.type;
 	if (is_transfer(plain)) {
 		get.transfer(plain != header.type);
 	} else if (!decode_other(get, in, request) &&
-		   !decode_naming(get, request)) {
+		   !decode_naming(get, request) &&
+		   !(resumes && decode_resuming(get, in, request))) {
 		request.error = EOPNOTSUPP;
 		return;
 	}

@@ -54,9 +54,8 @@ struct Attributes {
 
 /* Of Tlock and Tgetlock. A length of 0 reaches to the end of any file. */
 struct Lock {
-	enum Type : u8 { shared, exclusive, unlocked };
-	enum Status : u8 { granted, blocked };
-	static constexpr u32 wait_flag = 1;
+	using enum LockRequest::Type;
+	using enum LockRequest::Status;
 
 	u8 type;
 	u64 start, length;
@@ -73,7 +72,7 @@ struct Request {
 	u32 fid = no_fid;
 	/* The new one of a walk; a rename's new directory; a link's file. */
 	u32 other_fid = no_fid;
-	/* Of a file or an attribute; also aname, and Tversion's dialect. */
+	/* Of a file or an attribute; also aname, a dialect, or a handle. */
 	std::string_view name;
 	/* A rename's new name, a symbolic link's target, or uname. */
 	std::string_view other_name;
@@ -88,6 +87,7 @@ struct Request {
 	u16 old_tag = 0;
 	Bytes data; /* of a write that is not placed */
 	std::optional<Remote> remote;
+	std::optional<Sequence> sequence;
 	Attributes attributes{};
 	Lock lock{};
 	std::array<std::string_view, max_names> names;
@@ -101,7 +101,7 @@ struct Request {
 	}
 };
 
-/* Throws Violation unless @message is well formed. */
-void decode_request(Bytes message, Request &request);
+/* Throws Violation unless @message is well formed, for a mount that @resumes or not. */
+void decode_request(Bytes message, Request &request, bool resumes = false);
 
 } // namespace p9rdmad

@@ -16,6 +16,16 @@ Session::Session(Fabric &fabric, bool extended)
 		bounce_buffers_.reserve();
 }
 
+void Session::allow_resuming(u32 msize)
+{
+	if (msize && (msize < min_msize ||
+		      msize > BounceBuffers::large_size + io_overhead))
+		throw Violation(
+			"it resumes with an msize that cannot have been agreed");
+	resumes_ = true;
+	msize_ = msize;
+}
+
 u16 Session::number(const Call &call) const
 {
 	return &call - calls_;
@@ -45,8 +55,12 @@ void Session::on_received(u16 index, u32 length)
 	const Bytes buffer = fabric_.buffer(index);
 	const size_t room = min<size_t>(buffer.size(), max(msize_, min_msize));
 
+	if (!length && resumes_) {
+		has_said_goodbye_ = true;
+		return;
+	}
 	call.message = must(buffer.slice(0, length));
-	decode_request(call.message, call.request);
+	decode_request(call.message, call.request, resumes_);
 	if (active_call(call.request.tag))
 		throw Violation("a request has a tag that is in use");
 	if (!msize_ != (call.request.type == tversion) ||
@@ -169,6 +183,12 @@ void Session::on_done(Job &job, u32 error)
 		return;
 	if (call.answered_early)
 		return send(call, reply_to(tflush), 0);
+	if (error == Job::try_later)
+		return send(call, rlater, 0);
+	if (error == Job::fid_is_missing) {
+		call.reply.put(call.count);
+		return send(call, rmissing, call.reply.length());
+	}
 	if (error || call.reply.overflowed())
 		return fail(call, error ? error : EMSGSIZE);
 	if (is_transfer(request.type))

@@ -16,6 +16,14 @@ class Session {
 public:
 	/* Posts the first Receives. Throws if there is no memory. */
 	Session(Fabric &fabric, bool extended);
+	/* For a mount that resumes. @msize is what it has agreed, or 0. */
+	void allow_resuming(u32 msize);
+
+	/* The client has said that it will not be back. */
+	bool has_said_goodbye() const
+	{
+		return has_said_goodbye_;
+	}
 
 	/* Completions. These throw Violation for the client's faults. */
 	void on_received(u16 index, u32 length);
@@ -85,6 +93,8 @@ private:
 
 	Fabric &fabric_;
 	const bool extended_;
+	bool resumes_ = false;
+	bool has_said_goodbye_ = false;
 	bool stopped_ = false;
 	bool interrupted_ = false;
 	u32 msize_ = 0; /* 0 until it is agreed */

@@ -17,7 +17,7 @@ constexpr u32 ticks_to_probe = 6;
 void reject(rdma_cm_id *id, const Proposal &proposal,
 	    PrivateData::Refusal reason)
 {
-	const PrivateData answer = { PrivateData::answer, PrivateData::current,
+	const PrivateData answer = { PrivateData::answer, PrivateData::placing,
 				     reason, 0 };
 
 	if (proposal.extended)
@@ -27,9 +27,10 @@ void reject(rdma_cm_id *id, const Proposal &proposal,
 }
 
 Connection::Connection(CmId id, const Proposal &proposal, Serving &serving,
-		       Threads &threads, u32 key)
+		       Threads &threads, u32 key, std::shared_ptr<Lease> lease)
 	: id_(std::move(id)), device_(id_->verbs), proposal_(proposal),
-	  serving_(serving), threads_(threads), key_(key), jobs_(serving.jobs)
+	  serving_(serving), threads_(threads), key_(key), resumes_(lease),
+	  jobs_(serving.jobs), lease_(std::move(lease))
 {
 	id_->context = this;
 }
@@ -62,8 +63,11 @@ void Connection::tick()
 void Connection::accept()
 {
 	const Threads::Busy busy(threads_);
-	const PrivateData answer = { PrivateData::answer, PrivateData::current,
-				     PrivateData::none, Fabric::credits };
+	ResumeAnswer answer = { { PrivateData::answer,
+				  resumes_ ? PrivateData::resuming :
+					     PrivateData::placing,
+				  PrivateData::none, Fabric::credits },
+				{} };
 	rdma_conn_param param{};
 
 	queues_.emplace(id_.get(),
@@ -71,12 +75,20 @@ void Connection::accept()
 					     serving_.legacy_msize,
 			serving_.bounce_bytes, proposal_.peer.text());
 	session_.emplace(*queues_, proposal_.extended);
-	mount_.emplace(serving_.exports, proposal_.peer,
-		       serving_.make_files(proposal_.peer));
+	if (resumes_) {
+		session_->allow_resuming(proposal_.offer->msize.get());
+		answer.state = serving_.leases->state_of(*lease_);
+		heard_ = proposal_.offer->msize
+				 .get(); /* it may have nothing to say */
+	} else {
+		lease_ = std::make_shared<Lease>(serving_.lessor,
+						 proposal_.peer);
+	}
 	threads_.watch(queues_->fd(), key_);
 	if (proposal_.extended) {
 		param.private_data = &answer;
-		param.private_data_len = sizeof(answer);
+		param.private_data_len = resumes_ ? sizeof(answer) :
+						    sizeof(answer.terms);
 	}
 	param.initiator_depth = std::min<int>(proposal_.reads_it_answers,
 					      queues_->most_reads());
@@ -92,7 +104,8 @@ bool Connection::obey(u8 orders)
 {
 	if (const char *failure = cm_failure_)
 		throw std::runtime_error(failure);
-	if (orders & end)
+	/* One that resumes sends its requests again, to the next server. */
+	if (orders & end || (orders & stop && resumes_))
 		return false;
 	if (orders & set_up)
 		accept();
@@ -120,8 +133,9 @@ bool Connection::obey(u8 orders)
 bool Connection::settle()
 {
 	if (session_->take_interruption())
-		mount_->files().interrupt();
+		lease_->files().interrupt();
 	return queues_->watch_send_queue(*session_) &&
+	       !session_->has_said_goodbye() &&
 	       !(stopping_ && session_->is_idle());
 }
 
@@ -129,6 +143,9 @@ void Connection::close()
 {
 	const Threads::Busy busy(threads_);
 
+	if (accepted_ && resumes_)
+		mount_has_ended_ |= session_->has_said_goodbye() ||
+				    queues_->has_goodbye();
 	if (accepted_)
 		rdma_disconnect(id_.get());
 	else
@@ -136,8 +153,8 @@ void Connection::close()
 	if (queues_)
 		queues_->leave_device();
 	id_.reset();
-	if (mount_)
-		mount_->files().abandon();
+	if (lease_)
+		lease_->files().abandon();
 	closed_ = true;
 }
 
@@ -149,6 +166,8 @@ template <typename Step> void Connection::advance(Step step)
 		if (step() && (!accepted_ || settle()))
 			return;
 	} catch (const std::exception &error) {
+		mount_has_ended_ = dynamic_cast<const Violation *>(&error) !=
+				   nullptr;
 		log_limited(proposal_.peer.text() +
 			    ": closing: " + error.what());
 	}
@@ -174,7 +193,7 @@ int Connection::serve(Job &job)
 	const Threads::Busy busy(threads_);
 
 	try {
-		return mount_->serve(job);
+		return lease_->serve(job);
 	} catch (const std::bad_alloc &) {
 		return ENOMEM;
 	} catch (const std::exception &error) {
@@ -216,7 +235,9 @@ void Connection::run(bool readable)
 
 	session_.reset();
 	queues_.reset();
-	mount_.reset();
+	if (resumes_)
+		serving_.leases->release(std::move(lease_), mount_has_ended_);
+	lease_.reset();
 	finished_ = true;
 }
 

@@ -2,7 +2,7 @@
 /* One mount, from its acceptance to its end, in whichever threads are free. */
 #pragma once
 
-#include <tools/p9rdmad/exports/mount.hpp>
+#include <tools/p9rdmad/resume/leases.hpp>
 
 #include "queue_pair.hpp"
 #include "threads.hpp"
@@ -16,6 +16,7 @@ struct Proposal {
 	bool extended;
 	u8 reads_it_answers;
 	u8 reads_it_issues;
+	std::optional<ResumeOffer> offer; /* if it would resume */
 };
 
 /* Gives the reason only to a client that can understand it. */
@@ -24,8 +25,8 @@ void reject(rdma_cm_id *id, const Proposal &proposal,
 
 /* What all connections have in common. */
 struct Serving {
-	const CurrentExports &exports;
-	std::function<std::unique_ptr<FileSystem>(const Address &)> make_files;
+	Lessor &lessor;
+	Leases *leases; /* null if no mount can resume */
 	u32 legacy_msize;
 	Pool bounce_bytes;
 	Pool jobs{ 4, 1024 }; /* those that are running */
@@ -41,9 +42,9 @@ public:
 		end = 1 << 4,
 	};
 
-	/* It does nothing until it is ordered to set up. */
+	/* It does nothing until it is ordered to set up. @lease is null unless it resumes. */
 	Connection(CmId id, const Proposal &proposal, Serving &serving,
-		   Threads &threads, u32 key);
+		   Threads &threads, u32 key, std::shared_ptr<Lease> lease);
 
 	/* The handler of its key. For any number of threads at once. */
 	void run(bool readable);
@@ -63,6 +64,11 @@ public:
 	bool is_finished() const
 	{
 		return finished_;
+	}
+
+	bool resumes() const
+	{
+		return resumes_;
 	}
 
 	const ibv_context *device() const
@@ -85,6 +91,7 @@ private:
 	Serving &serving_;
 	Threads &threads_;
 	const u32 key_;
+	const bool resumes_;
 	std::atomic<u8> orders_ = 0;
 	std::atomic<const char *> cm_failure_ = nullptr;
 	std::atomic<u32> quiet_ticks_ = 0;
@@ -94,10 +101,11 @@ private:
 	Share jobs_;
 	u32 running_ = 0;
 	bool accepted_ = false, heard_ = false, stopping_ = false;
+	bool mount_has_ended_ = false; /* even if it resumes */
 	bool called_help_ = false, finishing_ = false;
 	std::optional<QueuePair> queues_;
 	std::optional<Session> session_;
-	std::optional<Mount> mount_;
+	std::shared_ptr<Lease> lease_;
 };
 
 } // namespace p9rdmad

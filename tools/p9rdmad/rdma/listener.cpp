@@ -15,14 +15,19 @@ Proposal read_proposal(const rdma_cm_event &event)
 	const rdma_conn_param &param = event.param.conn;
 	ConstBytes data(static_cast<const u8 *>(param.private_data),
 			param.private_data ? param.private_data_len : 0);
-	const PrivateData offer = decode<PrivateData>(data).value();
+	ConstBytes start = data;
+	const PrivateData terms = decode<PrivateData>(start).value();
+	const bool extended = terms.magic.get() == PrivateData::offer &&
+			      terms.version >= PrivateData::placing &&
+			      param.initiator_depth;
+	const ResumeOffer offer = decode<ResumeOffer>(data).value();
+	const bool resumes = extended &&
+			     offer.terms.version >= PrivateData::resuming;
 
 	/* The connection manager gives the depths from our side. */
-	return { Address(rdma_get_peer_addr(event.id)),
-		 offer.magic.get() == PrivateData::offer &&
-			 offer.version >= PrivateData::current &&
-			 param.initiator_depth,
-		 param.initiator_depth, param.responder_resources };
+	return { Address(rdma_get_peer_addr(event.id)), extended,
+		 param.initiator_depth, param.responder_resources,
+		 resumes ? std::optional(offer) : std::nullopt };
 }
 
 /* A clash with a wildcard listener is reported like a foreign address. */
@@ -201,16 +206,25 @@ void Listener::stop()
 {
 	using namespace std::chrono_literals;
 
-	ports_.clear();
-	for (const auto order : { Connection::stop, Connection::abort }) {
-		const Clock::time_point deadline = Clock::now() + 1s;
+	const auto resumes = [](const auto &entry) {
+		return entry.second->resumes();
+	};
+	const auto wait_while = [this](Clock::duration limit, auto is_left) {
+		const Clock::time_point deadline = Clock::now() + limit;
 
-		for (const auto &[key, connection] : connections_)
-			connection->order(order);
-		for (reap(); !connections_.empty() && Clock::now() < deadline;
+		for (reap(); std::ranges::any_of(connections_, is_left) &&
+			     Clock::now() < deadline;
 		     reap())
 			std::this_thread::sleep_for(10ms);
+	};
+
+	ports_.clear();
+	for (const auto order : { Connection::stop, Connection::abort }) {
+		for (const auto &[key, connection] : connections_)
+			connection->order(order);
+		wait_while(1s, std::not_fn(resumes));
 	}
+	wait_while(5s, resumes);
 }
 
 void Listener::on_event()
@@ -254,7 +268,7 @@ void Listener::on_request(CmId id, const Proposal &proposal)
 	};
 
 	const Exports::Admission admission =
-		serving_.exports.get()->admit(peer);
+		serving_.lessor.exports.get()->admit(peer);
 
 	if (admission == Exports::Admission::wrong_address)
 		return refuse(PrivateData::address,
@@ -269,8 +283,27 @@ void Listener::on_request(CmId id, const Proposal &proposal)
 		return refuse(PrivateData::full, "--max-mounts is reached");
 
 	const u32 key = spare_keys_.back();
+	Leases::Grant grant;
+
+	if (proposal.offer && serving_.leases) {
+		grant = serving_.leases->grant(peer, *proposal.offer, key);
+		/* Nothing from the old connection may follow anything from the new. */
+		if (grant.old_connection) {
+			if (const auto old =
+				    connections_.find(*grant.old_connection);
+			    old != connections_.end())
+				old->second->order(Connection::end);
+			return reject(id.get(), proposal, PrivateData::busy);
+		}
+		if (!grant.lease)
+			return refuse(
+				PrivateData::full,
+				"--max-mounts is reached, with those that may come back");
+	}
+
 	const auto connection = std::make_shared<Connection>(
-		std::move(id), proposal, serving_, threads_, key);
+		std::move(id), proposal, serving_, threads_, key,
+		std::move(grant.lease));
 
 	connections_[key] = connection.get();
 	slots_[key].store(connection);

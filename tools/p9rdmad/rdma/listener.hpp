@@ -28,7 +28,10 @@ public:
 	void on_event();
 	/* About once a second. False if the process must end, to free a device. */
 	bool review();
-	/* Fails the clients' requests and disconnects them, within two seconds. */
+	/*
+	 * Disconnects the clients, and first fails the requests of those that cannot
+	 * resume. Takes two seconds at most, and five more for the others' jobs.
+	 */
 	void stop();
 
 private:

@@ -305,6 +305,15 @@ bool QueuePair::poll(Session &session)
 	       drain(receives_, session);
 }
 
+bool QueuePair::has_goodbye()
+{
+	for (ibv_wc wc; ibv_poll_cq(receives_.cq.get(), 1, &wc) > 0;) {
+		if (wc.status == IBV_WC_SUCCESS && !wc.byte_len)
+			return true;
+	}
+	return false;
+}
+
 /* Most Sends need wake nobody: the next request finds that they are done. */
 bool QueuePair::watch_send_queue(Session &session)
 {

@@ -57,6 +57,8 @@ public:
 	bool poll(Session &session);
 	/* After anything else that may have changed what @session awaits. */
 	bool watch_send_queue(Session &session);
+	/* As the connection ends: whether a Send of no bytes is among those unread. */
+	bool has_goodbye();
 	/* Fails the connection, in time, if the client's machine has gone. */
 	void probe();
 	/* Leaves only the memory, which a job may still be using. */

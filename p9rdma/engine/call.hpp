@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* A request of the 9P core, through as many sendings as it takes. */
+#pragma once
+
+#include "transport.hpp"
+
+namespace p9rdma
+{
+
+/* What lasts from one sending to the next. */
+struct Progress {
+	enum Next : u8 {
+		done,
+		resend, /* on the next connection */
+		restore, /* the missing fid first */
+		pause, /* for the server's grace period */
+	};
+
+	Request request;
+	Ticket ticket;
+	Outcome outcome = Outcome::unsent;
+	Next next = done;
+	u32 missing_fid = no_fid;
+	bool sets_xattr = false; /* as a Tclunk */
+	bool is_own = false; /* the transport's, and safe to repeat */
+	bool is_reclaim = false; /* it goes ahead of all, and only once */
+};
+
+/* These run without the lock. */
+
+/* call.cpp */
+Error send_until_answered(Transport &trans, p9rdma_call &call,
+			  Progress &progress);
+
+/* resume/reclaim.cpp */
+Error restore_fid(Transport &trans, p9rdma_call &call, u32 fid,
+		  const Progress &on_behalf);
+/* On a new connection: asks for the locks again, and then lets callers go on. */
+Error reclaim(Transport &trans, p9rdma_call &call);
+
+} // namespace p9rdma

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "records.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+constexpr u64 last_offset = ~0ULL >> 1;
+constexpr u32 open_syncs = 010000 | 04000000; /* O_DSYNC and O_SYNC */
+
+struct OpenReply {
+	Header header;
+	u8 qid_type;
+	Le32 qid_version;
+	Le64 qid_path;
+};
+
+template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
+{
+	CHECK(message.take_front(offset).error());
+	return decode<T>(message);
+}
+
+} // namespace
+
+Error Records::init()
+{
+	CHECK(fids_.init());
+	CHECK(locks.init());
+	return unsynced.init();
+}
+
+Error Records::unless_short(Error error)
+{
+	is_complete_ &= error != Error::no_memory;
+	return error == Error::no_memory ? Error::none : error;
+}
+
+FidRecord *Records::keep(u32 fid, ConstBytes handle)
+{
+	FidRecord *record = fids_.find_or_add(fid);
+
+	if (!record)
+		return nullptr;
+	record->length = handle.size();
+	__builtin_memmove(record->handle, handle.data(), handle.size());
+	return record;
+}
+
+void Records::forget(u32 fid)
+{
+	const FidRecord *record = fids_.find(fid);
+
+	if (record && record->is_open)
+		locks.forget(record->file, fid);
+	if (record)
+		fids_.erase(fid);
+}
+
+/* A walk that stops short makes no fid, and one with no names makes a copy. */
+Error Records::note_walk(const Request &request, ConstBytes message,
+			 const Reply &reply)
+{
+	const u16 names =
+		TRY(field_at<Le16>(message, sizeof(WordMessage) + sizeof(Le32)))
+			.get();
+	const u16 qids = TRY(field_at<Le16>(reply.head, sizeof(Header))).get();
+	const FidRecord *from = names ? nullptr : fids_.find(request.fid);
+
+	if (from)
+		keep(request.second_fid, { from->handle, from->length });
+	else if (names && qids == names)
+		keep(request.second_fid, reply.handle);
+	return Error::none;
+}
+
+Error Records::note_open(const Request &request, ConstBytes message,
+			 const Reply &reply)
+{
+	size_t flags_at = sizeof(WordMessage);
+
+	if (request.type == tlcreate)
+		flags_at += sizeof(Le16) +
+			    TRY(field_at<Le16>(message, flags_at)).get();
+
+	const u32 flags = TRY(field_at<Le32>(message, flags_at)).get();
+	const u64 file = TRY(field_at<OpenReply>(reply.head, 0)).qid_path.get();
+	FidRecord *record = keep(request.fid, reply.handle);
+
+	if (!record)
+		return Error::no_memory;
+	record->file = file;
+	record->is_open = true;
+	record->syncs_writes = flags & open_syncs;
+	return Error::none;
+}
+
+Result<LockRange> Records::range_of(ConstBytes message) const
+{
+	const LockRequest lock = TRY(decode<LockRequest>(message));
+	const FidRecord *record = fids_.find(lock.fid.get());
+	const u64 first = lock.start.get(), length = lock.length.get();
+
+	if (!record)
+		return Error::no_memory; /* when it was opened */
+	return LockRange{ record->file,
+			  first,
+			  length ? first + length - 1 : last_offset,
+			  lock.fid.get(),
+			  lock.process.get(),
+			  lock.type };
+}
+
+Error Records::note_lock(ConstBytes message, const Reply &reply)
+{
+	if (TRY(field_at<u8>(reply.head, sizeof(Header))) !=
+	    LockRequest::granted)
+		return Error::none;
+	return locks.set(TRY(range_of(message)), session.instance());
+}
+
+Error Records::defer_unlock(ConstBytes message)
+{
+	return locks.defer(TRY(range_of(message)));
+}
+
+void Records::note_lock_lost(const LockRange &range)
+{
+	if (FidRecord *record = fids_.find(range.fid))
+		record->lost_lock = true;
+	locks.forget(range.file, range.fid);
+}
+
+Error Records::note_data(const Request &request, const Sent &sent)
+{
+	const FidRecord *record = fids_.find(request.fid);
+
+	if (!record || !record->is_open)
+		return Error::none;
+	if (request.type == tfsync)
+		return unsynced.note_sync(record->file, sent.writes);
+	if (record->syncs_writes)
+		return Error::none;
+	return unsynced.note_write(record->file,
+				   sent.losses != session.losses());
+}
+
+[[gnu::noinline]] Error Records::note(const Request &request,
+				      ConstBytes message, const Reply &reply,
+				      const Sent &sent)
+{
+	switch (request.type) {
+	case twrite:
+	case tfsync:
+		return unless_short(note_data(request, sent));
+	case twalk:
+		return note_walk(request, message, reply);
+	case tlopen:
+	case tlcreate:
+		return unless_short(note_open(request, message, reply));
+	case tlock:
+		return unless_short(note_lock(message, reply));
+	case tattach:
+		keep(request.fid, reply.handle);
+		return Error::none;
+	case txattrcreate:
+		forget(request.fid);
+		return Error::none;
+	case tversion:
+		session.note_version(
+			TRY(field_at<Le32>(reply.head, sizeof(Header))).get());
+		return Error::none;
+	default:
+		return Error::none;
+	}
+}
+
+} // namespace p9rdma

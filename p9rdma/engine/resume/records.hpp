@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What a mount keeps of its replies, for a server that may forget them. */
+#pragma once
+
+#include <p9rdma/engine/message.hpp>
+
+#include "held_locks.hpp"
+#include "session.hpp"
+#include "unsynced.hpp"
+
+namespace p9rdma
+{
+
+/* How to make a fid again. */
+struct FidRecord {
+	u64 file = 0; /* its qid's path, once it is open */
+	bool is_open = false;
+	bool syncs_writes = false;
+	bool lost_lock = false; /* so it must not be made again */
+	u8 length = 0;
+	u8 handle[max_handle_size];
+};
+
+/* How things stood when a request was sent. */
+struct Sent {
+	u64 instance = 0;
+	u64 writes = 0;
+	u32 losses = 0;
+};
+
+/* Each function needs the mount's lock. */
+class Records {
+public:
+	Error init();
+
+	Sent now() const
+	{
+		return { session.instance(), unsynced.writes(),
+			 session.losses() };
+	}
+
+	/*
+	 * Takes note of @reply, which is no error, to the request in @message.
+	 * Returns what the caller must fail with, if anything.
+	 */
+	Error note(const Request &request, ConstBytes message,
+		   const Reply &reply, const Sent &sent);
+	/* The Tlock in @message, which unlocks, is left for reclaim() to send. */
+	Error defer_unlock(ConstBytes message);
+	void forget(u32 fid);
+	void note_lock_lost(const LockRange &range);
+
+	const FidRecord *find(u32 fid) const
+	{
+		return fids_.find(fid);
+	}
+
+	/* If not, a lock or a write went unrecorded for want of memory. */
+	bool is_complete() const
+	{
+		return is_complete_;
+	}
+
+	Session session;
+	HeldLocks locks;
+	Unsynced unsynced;
+
+private:
+	FidRecord *keep(u32 fid, ConstBytes handle);
+	Error note_walk(const Request &request, ConstBytes message,
+			const Reply &reply);
+	Error note_open(const Request &request, ConstBytes message,
+			const Reply &reply);
+	Error note_lock(ConstBytes message, const Reply &reply);
+	Error note_data(const Request &request, const Sent &sent);
+	Result<LockRange> range_of(ConstBytes message) const;
+	Error unless_short(Error error);
+
+	Table<FidRecord> fids_;
+	bool is_complete_ = true;
+};
+
+} // namespace p9rdma

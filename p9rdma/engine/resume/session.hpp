@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What ties a mount's connections together, as the server knows it. */
+#pragma once
+
+#include <p9rdma/engine/conn_params.hpp>
+
+namespace p9rdma
+{
+
+/* A request's place in the server's reply cache, for as long as it may be resent. */
+struct Ticket {
+	u64 number = 0; /* 0 if it has none */
+	u64 cache = 0; /* that it was first sent to */
+	u8 slot = 0;
+};
+
+/* Each function needs the mount's lock. */
+class Session {
+public:
+	/* What to offer in a request to connect. */
+	ResumeOffer offer() const
+	{
+		return offer_;
+	}
+
+	void choose_id()
+	{
+		p9rdma_random_bytes(offer_.session, sizeof(offer_.session));
+	}
+
+	/* Whether the server will know us again. */
+	bool can_resume() const
+	{
+		return offer_.msize.get();
+	}
+
+	void note_version(u32 msize)
+	{
+		offer_.msize = msize;
+	}
+
+	/* Returns whether the server may have lost data that it had not synced. */
+	bool note_server(const ServerState &now)
+	{
+		const u64 verifier = server_.verifier.get();
+
+		server_ = now;
+		if (!can_resume()) {
+			reclaimed_ = instance();
+			return false;
+		}
+		if (verifier == now.verifier.get() ||
+		    verifier == now.synced_verifier.get())
+			return false;
+		losses_++;
+		return true;
+	}
+
+	/* It changes when the server has lost our fids and locks. */
+	u64 instance() const
+	{
+		return server_.instance.get();
+	}
+
+	/* How often note_server() was true. */
+	u32 losses() const
+	{
+		return losses_;
+	}
+
+	bool must_reclaim() const
+	{
+		return reclaimed_ != instance();
+	}
+
+	void note_reclaimed()
+	{
+		reclaimed_ = instance();
+	}
+
+	bool has_ticket() const
+	{
+		return ~taken_;
+	}
+
+	Ticket take_ticket()
+	{
+		const u8 slot = __builtin_ctzll(~taken_);
+
+		taken_ |= 1ULL << slot;
+		return { ++last_number_, 0, slot };
+	}
+
+	void put_ticket(Ticket &ticket)
+	{
+		if (take(ticket.number))
+			taken_ &= ~(1ULL << ticket.slot);
+	}
+
+	/* For a request that is being sent. */
+	Sequence sequence_for(Ticket &ticket) const
+	{
+		const u64 cache = server_.cache.get();
+
+		if (!ticket.cache)
+			ticket.cache = cache;
+		return { ticket.slot, ticket.cache != cache, ticket.number };
+	}
+
+private:
+	static_assert(Sequence::slots == 64);
+
+	ResumeOffer offer_ = { { PrivateData::offer, PrivateData::resuming,
+				 PrivateData::none, 0 },
+			       {},
+			       0 };
+	ServerState server_{};
+	u64 reclaimed_ = 0; /* the last instance that has had all our locks */
+	u64 last_number_ = 0;
+	u64 taken_ = 0; /* a bit for each slot */
+	u32 losses_ = 0;
+};
+
+} // namespace p9rdma

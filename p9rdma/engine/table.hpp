@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* Objects by number, in the kernel's XArray. */
+#pragma once
+
+#include <p9rdma/boundary.h>
+#include <rdmaxx/memory.hpp>
+
+namespace p9rdma
+{
+
+using namespace rdmaxx;
+
+/* For one caller at a time. Adding may sleep. */
+template <typename T> class Table : Immovable {
+public:
+	~Table()
+	{
+		erase_if([](const T &) { return true; });
+	}
+
+	Error init()
+	{
+		array_.reset(p9rdma_xa_create());
+		return array_ ? Error::none : Error::no_memory;
+	}
+
+	bool empty() const
+	{
+		return !size_;
+	}
+
+	T *find(u64 index) const
+	{
+		return static_cast<T *>(p9rdma_xa_load(array_.get(), index));
+	}
+
+	/* The first from @index on, to which that is then set. */
+	T *find_from(u64 &index) const
+	{
+		return static_cast<T *>(p9rdma_xa_find(array_.get(), &index));
+	}
+
+	/* Null if there was none, and no memory. */
+	T *find_or_add(u64 index)
+	{
+		if (T *found = find(index))
+			return found;
+
+		Box<T> fresh = make_box<T>().value();
+
+		if (!fresh ||
+		    !p9rdma_xa_store(array_.get(), index, fresh.get()))
+			return nullptr;
+		size_++;
+		return fresh.leak();
+	}
+
+	void erase(u64 index)
+	{
+		const Box<T> old(
+			static_cast<T *>(p9rdma_xa_erase(array_.get(), index)));
+
+		size_ -= bool(old);
+	}
+
+	/* @unwanted may also change those that stay. */
+	template <typename Unwanted> void erase_if(Unwanted unwanted)
+	{
+		u64 index = 0;
+
+		while (T *item = empty() ? nullptr : find_from(index)) {
+			if (unwanted(*item))
+				erase(index);
+			if (!++index)
+				return;
+		}
+	}
+
+private:
+	Handle<xarray, p9rdma_xa_destroy> array_;
+	u32 size_ = 0;
+};
+
+} // namespace p9rdma

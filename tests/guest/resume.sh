@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Sourced in a guest: p9rdmad as a service, and the faults that its mounts outlive.
+
+. tests/guest/p9rdmad.sh
+
+boot_id=/proc/sys/kernel/random/boot_id
+server_log=$export_dir/p9rdmad.log
+service_options=()
+
+starts()
+{
+	grep -c listening "$server_log" || true
+}
+
+# has_started COUNT: more often than that.
+has_started()
+{
+	(($(starts) > $1))
+}
+
+# listens_after COMMAND...
+listens_after()
+{
+	local before
+
+	touch "$server_log"
+	before=$(starts)
+	"$@"
+	eventually 100 has_started "$before"
+}
+
+# With a new boot ID, and an empty store of descriptors.
+run_service()
+{
+	uuid=$(</proc/sys/kernel/random/uuid)
+	echo "$uuid" >"/run/$uuid"
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount sh -c 'mount --bind "$1" "$2" && shift 2 && exec "$@"' - \
+		"/run/$uuid" $boot_id service-manager p9rdmad --export "$export_dir" \
+		--allow 192.0.2.0/24 --no-root-squash --insecure "${service_options[@]}" \
+		2>>"$server_log" &
+	manager=$!
+}
+
+start_service()
+{
+	listens_after run_service
+	[[ $(trap -p EXIT) ]] || trap end_service EXIT
+}
+
+end_service()
+{
+	cat "$server_log"
+	pkill -KILL -x service-manager || true
+}
+
+stop_service()
+{
+	kill "$manager"
+	wait "$manager"
+}
+
+kill_the_server()
+{
+	daemon=$(pgrep -P "$manager")
+	kill -KILL "$(server_process)"
+}
+
+restart()
+{
+	listens_after kill -USR1 "$manager"
+}
+
+crash()
+{
+	listens_after kill_the_server
+}
+
+reboot()
+{
+	stop_service
+	start_service
+}
+
+# What a standby sees: the address, the disk, and nothing else.
+lose_power()
+{
+	daemon=$(pgrep -P "$manager")
+	kill -KILL "$manager" "$daemon" "$(server_process)"
+	eventually 30 fails 1 pgrep -x p9rdmad
+	start_service
+}
+
+reset_device()
+{
+	remove_device
+	add_device
+}
+
+# lose_link SECONDS
+lose_link()
+{
+	if [[ $fabric == mlx5 ]]; then card link 0; else ip link set net0 down; fi
+	sleep "$1"
+	if [[ $fabric == mlx5 ]]; then card link 1; else ip link set net0 up; fi
+}

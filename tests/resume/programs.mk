@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+
+resume-server = $(p9rdmad) $(patsubst %,tools/p9rdmad/process/%.cpp,parcels stable_storage)
+
+host-tests += build/host/resume-test
+fuzzers += build/fuzz/resume-fuzz
+build/host/resume-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
+	$(filter-out tests/fakes/%,$(resume-server)) tests/resume/simulation.cpp \
+	$(wildcard tests/resume/*_test.cpp) tests/host/main.cpp)
+build/fuzz/resume-fuzz: $(call objects,fuzz,$(resume-server) tests/resume/resume_fuzz.cpp)
+run-resume-fuzz: fuzz-options := -runs=6000 -max_len=100
+build/host/resume-test build/fuzz/resume-fuzz: LDLIBS += -lnettle

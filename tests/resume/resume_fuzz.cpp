@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/*
+ * The input is a state file; a message to a mount that has lost its fids; and
+ * changes to what one server leaves to the next, as offsets and bytes.
+ */
+#include <sys/mman.h>
+
+#include <tests/p9rdmad/scratch.hpp>
+#include <tools/p9rdmad/process/stable_storage.hpp>
+
+using namespace p9rdmad;
+using namespace std::chrono_literals;
+
+namespace
+{
+
+struct Server {
+	explicit Server(Scratch &scratch, const Fd &replies)
+		: lessor{ scratch.exports, scratch,
+			  [&](const Address &, const std::optional<Key> &key) {
+				  return std::make_unique<LocalFiles>(
+					  scratch.server, "", key);
+			  } },
+		  leases(lessor, { 1, 1s, 1s }, {}, replies)
+	{
+	}
+
+	void ask(const std::vector<Message> &requests)
+	{
+		const auto lease =
+			leases.grant(*Address::parse("192.0.2.1", 700),
+				     { {}, {}, 8192 }, 0)
+				.lease;
+		Rig rig;
+
+		rig.session.allow_resuming(8192);
+		for (const Message &request : requests) {
+			rig.from_client(request);
+			rig.serve([&](Job &job) { return lease->serve(job); });
+		}
+	}
+
+	Lessor lessor;
+	Leases leases;
+};
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
+{
+	static Scratch scratch;
+	const Fd replies(memfd_create("", 0));
+	Server first(scratch, replies);
+	std::vector<Fd> fds;
+	Saver saved;
+
+	logged.clear();
+	try {
+		const std::string text =
+			StoredState::parse("format 1 key " +
+					   std::string(input, input + size))
+				.text();
+
+		REQUIRE(StoredState::parse(text).text() == text);
+	} catch (const std::runtime_error &) {
+		logged.emplace_back("it is no state file");
+	}
+
+	scratch.write("f", "");
+	first.leases.start(nullptr);
+	first.ask({ attach(1, 0, ""), Message(92, 1).add(0),
+		    walk(1, 0, 1, { "f" }),
+		    Message(Tlopen, 1).add(1).add(O_RDWR), lock(1, 7, 1, 5, 5),
+		    Message(Txattrwalk, 1).add(0).add(2).text("") });
+	first.leases.save(saved);
+	for (size_t at = 0; at + 3 <= size && at < 12; at += 3)
+		saved.bytes[(input[at] << 8 | input[at + 1]) %
+			    saved.bytes.size()] =
+			static_cast<char>(input[at + 2]);
+	fds.reserve(saved.fds.size());
+	for (const int fd : saved.fds)
+		fds.emplace_back(dup(fd));
+
+	Loader loader(saved.bytes, std::move(fds));
+	Server second(scratch, replies);
+
+	scratch.set_exports("@/export *(ro)");
+	second.leases.start(&loader);
+	try {
+		Message request(Data(4));
+
+		request.append({ input, input + size });
+		if (size % 2 && size > sizeof(Sequence))
+			request.set(0, 4, request.size() - sizeof(Sequence));
+		second.ask({ request, request });
+	} catch (const Violation &) {
+		logged.emplace_back("it is no request");
+	}
+	scratch.set_exports("@/export *(rw)");
+	return 0;
+}

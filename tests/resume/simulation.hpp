@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* The real client engine and the real server, with a link and a machine that fail. */
+#pragma once
+
+#include <tests/p9rdma/fake_mount.hpp>
+#include <tests/p9rdmad/scratch.hpp>
+#include <tools/p9rdmad/resume/leases.hpp>
+
+enum class Fault {
+	cut, /* the link */
+	restart, /* by systemd */
+	crash, /* of the server's process */
+	reboot, /* in order */
+	power_loss,
+};
+
+/* How far a request has got. Only a crash or a loss of power comes within a job. */
+enum class Step { sent, started, done, recorded, answered };
+
+class Simulation {
+public:
+	struct Plan {
+		long request; /* that the server sees, from 0 */
+		Step step;
+		Fault fault;
+	};
+
+	/* It is mounted, as far as Tversion. */
+	Simulation();
+	~Simulation();
+
+	void inflict(Fault fault);
+	/* Whether a program on the server would find that byte locked. */
+	bool is_locked(const std::string &name, off_t offset) const;
+	/* Each name in the export, with its mode, contents and attribute. */
+	std::string snapshot() const;
+	/* As if that much time had passed on the server. */
+	void review_after(std::chrono::seconds time);
+
+	Scratch scratch;
+	std::vector<Plan> plans;
+	long requests = 0;
+	bool is_reachable = true;
+	const char *client_address = "192.0.2.1";
+	Data last_offer;
+	std::optional<p9rdmad::Leases> leases;
+
+private:
+	struct Crash {};
+	class Crashing;
+
+	void start(p9rdmad::Loader *saved);
+	void accept();
+	void disconnect(bool has_ended);
+	std::optional<Fault> planned(Step step);
+	void serve(const Message &request);
+	void run();
+
+	p9rdmad::Recovery recovery_ = { { 1, 2, 3 }, 1 };
+	p9rdmad::Fd replies_;
+	std::unique_ptr<p9rdmad::Lessor> lessor_;
+	std::shared_ptr<p9rdmad::Lease> lease_;
+	std::optional<Rig> rig_;
+	Fault crash_{};
+
+public:
+	std::optional<FakeMount> mount; /* last, as it uses the rest to its end */
+};

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "stable_storage.hpp"
+
+#include <nettle/base16.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+namespace p9rdmad
+{
+namespace
+{
+
+namespace fs = std::filesystem;
+
+std::string hex(const Key &key)
+{
+	std::string text(BASE16_ENCODE_LENGTH(key.size()), '\0');
+
+	base16_encode_update(text.data(), key.size(), key.data());
+	return text;
+}
+
+std::optional<Key> key_in(const std::string &text)
+{
+	base16_decode_ctx context;
+	size_t length = 0;
+	Key key;
+
+	base16_decode_init(&context);
+	if (text.size() != BASE16_ENCODE_LENGTH(key.size()) ||
+	    !base16_decode_update(&context, &length, key.data(), text.size(),
+				  text.data()) ||
+	    length != key.size())
+		return {};
+	return key;
+}
+
+Fd open_file(const std::string &path, int flags)
+{
+	return Fd(check(open(path.c_str(), flags | O_CLOEXEC, 0600), path));
+}
+
+void sync_path(const std::string &path)
+{
+	check(fsync(open_file(path, O_RDONLY).get()), path);
+}
+
+/* A crash leaves the old file, or the whole of the new one. */
+void replace(const std::string &path,
+	     const std::function<void(const Fd &)> &fill)
+{
+	const std::string fresh = path + ".new";
+
+	fill(open_file(fresh, O_WRONLY | O_CREAT | O_TRUNC));
+	sync_path(fresh);
+	fs::rename(fresh, path);
+	sync_path(fs::path(path).parent_path());
+}
+
+/* Holes stay holes. */
+void copy_file(const Fd &from, const Fd &to)
+{
+	const std::string what = "cannot copy the replies";
+
+	for (off_t at = 0; (at = lseek(from.get(), at, SEEK_DATA)) >= 0;) {
+		const off_t end = check(lseek(from.get(), at, SEEK_HOLE), what);
+
+		check(lseek(to.get(), at, SEEK_SET), what);
+		while (at < end)
+			check(sendfile(to.get(), from.get(), &at, end - at),
+			      what);
+	}
+	check(ftruncate(to.get(), check(lseek(from.get(), 0, SEEK_END), what)),
+	      what);
+}
+
+/* The last p9rdmad may be taking a moment to go. */
+void lock_out_others(const Fd &directory, const std::string &path)
+{
+	using namespace std::chrono_literals;
+
+	for (int tries = 20;
+	     flock(directory.get(), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+	     std::this_thread::sleep_for(100ms)) {
+		if (!tries--)
+			throw std::runtime_error("another p9rdmad is using " +
+						 path +
+						 ", so the port is in use");
+	}
+}
+
+} // namespace
+
+StoredState StoredState::parse(const std::string &text)
+{
+	std::istringstream in(text);
+	std::string key;
+	unsigned found = 0;
+	StoredState state;
+	const auto field = [&](const std::string &name, auto &value) {
+		std::string word;
+
+		if (!(in >> word >> value) || word != name)
+			throw std::runtime_error("'" + name +
+						 "' is missing or wrong");
+	};
+
+	field("format", found);
+	if (found != format)
+		throw std::runtime_error("its format is " +
+					 std::to_string(found) +
+					 ", which needs a later p9rdmad");
+	field("key", key);
+	field("boot_id", state.boot_id);
+	field("verifier", state.verifier);
+	field("synced_verifier", state.synced_verifier);
+	field("synced", state.is_synced);
+	if (!key_in(key))
+		throw std::runtime_error("'key' is not 32 hexadecimal digits");
+	state.key = *key_in(key);
+	return state;
+}
+
+std::string StoredState::text() const
+{
+	std::ostringstream out;
+
+	out << "format " << format << "\nkey " << hex(key) << "\nboot_id "
+	    << boot_id << "\nverifier " << verifier << "\nsynced_verifier "
+	    << synced_verifier << "\nsynced " << is_synced << '\n';
+	return out.str();
+}
+
+std::string this_boot()
+{
+	std::string id = "unknown";
+
+	std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+	return id;
+}
+
+StableStorage::StableStorage() : state_{ random_value<Key>(), {}, random_id() }
+{
+}
+
+StableStorage::StableStorage(std::string directory, const std::string &boot_id)
+	: directory_(std::move(directory)), state_{ random_value<Key>(), {} }
+{
+	const std::string path = directory_ + "/state";
+
+	fs::create_directories(directory_ + "/locks");
+	lock_ = open_file(directory_, O_RDONLY);
+	lock_out_others(lock_, directory_);
+	try {
+		if (fs::exists(path))
+			state_ = StoredState::parse(
+				(std::ostringstream()
+				 << std::ifstream(path).rdbuf())
+					.str());
+	} catch (const std::runtime_error &error) {
+		throw std::runtime_error(path + ": " + error.what());
+	}
+	/* What the last machine had not written to disk is gone. */
+	if (state_.boot_id != boot_id) {
+		state_.synced_verifier = state_.is_synced ? state_.verifier : 0;
+		state_.verifier = random_id();
+		state_.boot_id = boot_id;
+	}
+	if (!std::exchange(state_.is_synced, false))
+		fs::remove(directory_ + "/replies");
+	store_state();
+}
+
+void StableStorage::store_state() const
+{
+	const std::string path = directory_ + "/state", text = state_.text();
+
+	replace(path, [&](const Fd &file) {
+		if (write(file.get(), text.data(), text.size()) !=
+		    std::ssize(text))
+			fail(path, errno ? errno : ENOSPC);
+	});
+}
+
+Recovery StableStorage::recovery() const
+{
+	Recovery recovery = { state_.key, state_.verifier,
+			      state_.synced_verifier };
+
+	if (directory_.empty())
+		return recovery;
+	for (const fs::path &path :
+	     fs::directory_iterator(directory_ + "/locks")) {
+		if (const std::optional<Key> mount = key_in(path.filename()))
+			recovery.lock_holders.insert(*mount);
+	}
+	return recovery;
+}
+
+void StableStorage::note_locks(const Key &mount, bool may_hold) const
+{
+	const std::string locks = directory_ + "/locks",
+			  path = locks + '/' + hex(mount);
+
+	if (directory_.empty())
+		return;
+	if (may_hold)
+		open_file(path, O_WRONLY | O_CREAT);
+	else
+		fs::remove(path);
+	sync_path(locks);
+}
+
+void StableStorage::take_replies(const Fd &replies) const
+{
+	const std::string path = directory_ + "/replies";
+
+	if (!directory_.empty() && fs::exists(path))
+		copy_file(open_file(path, O_RDONLY), replies);
+}
+
+void StableStorage::note_synced(const Fd &replies)
+{
+	if (directory_.empty())
+		return;
+	replace(directory_ + "/replies",
+		[&](const Fd &file) { copy_file(replies, file); });
+	state_.is_synced = true;
+	store_state();
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* What p9rdmad keeps on disk, for the supervisor and its helpers. */
+#pragma once
+
+#include <tools/p9rdmad/resume/leases.hpp>
+
+namespace p9rdmad
+{
+
+/* The file "state". */
+struct StoredState {
+	static constexpr unsigned format = 1;
+
+	Key key{};
+	std::string boot_id; /* of the machine that last served */
+	u64 verifier = 0;
+	u64 synced_verifier = 0;
+	bool is_synced =
+		false; /* it stopped in order, with its exports on disk */
+
+	/* Throws std::runtime_error. */
+	static StoredState parse(const std::string &text);
+	std::string text() const;
+};
+
+/* The calls may wait for a disk, and throw. */
+class StableStorage {
+public:
+	/* Keeps nothing, so no mount outlasts this process's crash. */
+	StableStorage();
+	/* Makes @directory if need be, and keeps any other p9rdmad out of it. */
+	StableStorage(std::string directory, const std::string &boot_id);
+
+	/* For a server that is about to start. */
+	Recovery recovery() const;
+	void note_locks(const Key &mount, bool may_hold) const;
+	/* Fills @replies with any that the last server left as it stopped. */
+	void take_replies(const Fd &replies) const;
+	/* Once nothing is served, and the exports have been synced. */
+	void note_synced(const Fd &replies);
+
+private:
+	void store_state() const;
+
+	const std::string directory_;
+	Fd lock_;
+	StoredState state_;
+};
+
+std::string this_boot();
+
+} // namespace p9rdmad

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "lease.hpp"
+
+#include <tools/p9rdmad/log.hpp>
+
+namespace p9rdmad
+{
+namespace
+{
+
+bool takes_lock(const Request &request)
+{
+	return request.type == tlock && request.lock.type != Lock::unlocked;
+}
+
+bool uses_other_fid(const Request &request)
+{
+	return request.type == tlink || request.type == trename ||
+	       request.type == trenameat;
+}
+
+} // namespace
+
+Lease::Lease(Lessor &lessor, const Address &client)
+	: lessor_(lessor), client_(client),
+	  mount_(lessor.exports, client, lessor.make_files(client, {}))
+{
+}
+
+Lease::Lease(Lessor &lessor, const Address &client, const Key &handle_key,
+	     ReplyCache::Record &record, bool is_recovering)
+	: lessor_(lessor), client_(client),
+	  mount_(lessor.exports, client, lessor.make_files(client, handle_key)),
+	  cache_(std::in_place, record), instance_(random_id()),
+	  is_recovering_(is_recovering), awaits_reclaim_(is_recovering)
+{
+}
+
+/* What a request needs first: a fid that we have lost, or the end of the grace. */
+int Lease::hold_back(Job &job)
+{
+	const Request &request = job.request;
+	const bool is_reclaim = awaits_reclaim_ &&
+				request.flags & LockRequest::reclaim_flag;
+
+	if (is_recovering_ && request.fid != no_fid &&
+	    request.type != tattach && request.type != trestore) {
+		job.count = request.fid;
+		if (!resumable().has_fid(job.count))
+			return Job::fid_is_missing;
+		job.count = request.other_fid;
+		if (uses_other_fid(request) && !resumable().has_fid(job.count))
+			return Job::fid_is_missing;
+		job.count = 0;
+	}
+	if (lessor_.grace.is_on() &&
+	    (request.type == tgetlock || (takes_lock(request) && !is_reclaim)))
+		return Job::try_later;
+	return 0;
+}
+
+int Lease::serve(Job &job)
+{
+	if (!cache_) {
+		if (!lessor_.grace.is_on() || !takes_lock(job.request))
+			return mount_.serve(job);
+		job.reply.put(u8{ LockRequest::blocked });
+		return 0;
+	}
+
+	const std::optional<Sequence> sequence = job.request.sequence;
+
+	if (const std::optional<int> error = sequence ? cache_->replay(job) :
+							std::nullopt)
+		return *error;
+	PASS(hold_back(job));
+	if (!sequence)
+		return perform(job, false);
+
+	const bool was_started = cache_->note_start(job.request);
+	const int error = perform(job, was_started || sequence->is_uncertain);
+
+	cache_->note_answer(*sequence, job, error);
+	return error;
+}
+
+int Lease::perform(Job &job, bool may_be_done)
+{
+	const Request &request = job.request;
+
+	if (request.type == treclaimed)
+		return finish_reclaim();
+	if (takes_lock(request) && awaits_reclaim_)
+		return reclaim_lock(job);
+	if (takes_lock(request) && !is_lock_holder_)
+		note_locks();
+	return may_be_done ? repeat(job) : mount_.serve(job);
+}
+
+/*
+ * For a request that an earlier server may have done. A name that is made again
+ * shows that it was not there. One that is removed again might be another file's.
+ */
+int Lease::repeat(Job &job)
+{
+	Request &request = job.request;
+	const bool truncates = request.flags & open_truncate;
+	bool is_safe = true;
+
+	switch (request.type) {
+	case tlcreate:
+		request.flags |= truncates ? u32{ open_exclusive } : 0;
+		break;
+	case tlopen:
+		is_safe = !truncates;
+		break;
+	case tsetattr:
+		is_safe = !(request.attributes.valid & Attributes::has_size);
+		break;
+	case twrite:
+		is_safe = !resumable().appends(request.fid);
+		break;
+	case tremove:
+		request.type = tclunk; /* it ends its fid even if it fails */
+		mount_.serve(job);
+		[[fallthrough]];
+	case trename:
+	case trenameat:
+	case tunlinkat:
+		is_safe = false;
+		break;
+	default:
+		break;
+	}
+	if (const int error = is_safe ? mount_.serve(job) : EEXIST;
+	    error != EEXIST)
+		return error;
+	log_limited(
+		client_.text() +
+		": a change was cut short by a crash, and may or may not have been made");
+	return EIO;
+}
+
+/* If this were lost, a server that had restarted would not wait for the client. */
+void Lease::note_locks()
+{
+	const std::lock_guard lock(mutex_);
+
+	if (is_lock_holder_)
+		return;
+	if (const int error = lessor_.services.note_locks(key(), true))
+		log_limited(client_.text() +
+			    ": its locks will not outlast a crash: " +
+			    std::generic_category().message(error));
+	is_lock_holder_ = true;
+}
+
+/* A fid whose lock is lost must not go on as if it had it. */
+int Lease::reclaim_lock(Job &job)
+{
+	Request &request = job.request;
+	const std::lock_guard lock(mutex_);
+
+	if (lessor_.grace.awaits(key()) && !lost_.contains(request.fid) &&
+	    !mount_.serve(job) &&
+	    *job.reply.written().data() == LockRequest::granted)
+		return 0;
+	log_limited(client_.text() + ": a lock cannot be reclaimed");
+	lost_.insert(request.fid);
+	request.type = tclunk;
+	mount_.serve(job);
+	return ENOLCK;
+}
+
+int Lease::finish_reclaim()
+{
+	const std::lock_guard lock(mutex_);
+
+	if (lessor_.grace.awaits(key()))
+		is_lock_holder_ = true;
+	lessor_.grace.note_reclaimed(key());
+	awaits_reclaim_ = false;
+	lost_.clear();
+	return 0;
+}
+
+void Lease::give_up_locks()
+{
+	if (!cache_)
+		return;
+	if (is_lock_holder_ || lessor_.grace.awaits(key()))
+		lessor_.services.note_locks(key(), false);
+	lessor_.grace.note_reclaimed(key());
+}
+
+void Lease::save(Saver &out)
+{
+	cache_->freeze();
+	out.put(instance_, is_recovering_, awaits_reclaim_, is_lock_holder_);
+	mount_.save(out);
+}
+
+void Lease::load(Loader &in)
+{
+	instance_ = in.number();
+	is_recovering_ = in.number();
+	awaits_reclaim_ = in.number();
+	is_lock_holder_ = in.number();
+	mount_.load(in);
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* One mount's files, locks and replies. They outlast its connections, if it resumes. */
+#pragma once
+
+#include <functional>
+
+#include <tools/p9rdmad/exports/mount.hpp>
+
+#include "grace.hpp"
+#include "reply_cache.hpp"
+
+namespace p9rdmad
+{
+
+/* What all leases have in common. */
+struct Lessor {
+	const CurrentExports &exports;
+	Services &services;
+	/* With a key for its handles, if it resumes. */
+	std::function<std::unique_ptr<FileSystem>(const Address &,
+						  const std::optional<Key> &)>
+		make_files;
+	Grace grace{ services };
+};
+
+class Lease {
+public:
+	/* For a mount that ends with its connection. */
+	Lease(Lessor &lessor, const Address &client);
+	/* @is_recovering: the client has fids and locks that we know nothing of. */
+	Lease(Lessor &lessor, const Address &client, const Key &handle_key,
+	      ReplyCache::Record &record, bool is_recovering);
+
+	/* For any number of threads at once. May wait. Returns what on_done() takes. */
+	int serve(Job &job);
+	/* May wait. For a mount that has gone for good. */
+	void give_up_locks();
+
+	void save(Saver &out);
+	void load(Loader &in);
+
+	FileSystem &files()
+	{
+		return mount_.files();
+	}
+
+	/* Null unless it resumes. */
+	ReplyCache *cache()
+	{
+		return cache_ ? &*cache_ : nullptr;
+	}
+
+	const Address &client() const
+	{
+		return client_;
+	}
+
+	u64 instance() const
+	{
+		return instance_;
+	}
+
+	/* Whether a client that came back would miss nothing. */
+	bool is_empty()
+	{
+		return !is_recovering_ && resumable().has_no_fids();
+	}
+
+	bool awaits_reclaim() const
+	{
+		return awaits_reclaim_;
+	}
+
+private:
+	Resumable &resumable()
+	{
+		return *files().resumable();
+	}
+
+	const Key &key() const
+	{
+		return cache_->record().mount;
+	}
+
+	int hold_back(Job &job);
+	int perform(Job &job, bool may_be_done);
+	int repeat(Job &job);
+	void note_locks();
+	int reclaim_lock(Job &job);
+	int finish_reclaim();
+
+	Lessor &lessor_;
+	const Address client_;
+	Mount mount_;
+	std::optional<ReplyCache> cache_;
+	u64 instance_ = 0;
+	bool is_recovering_ = false;
+	std::atomic<bool> awaits_reclaim_ = false;
+	std::atomic<bool> is_lock_holder_ = false; /* on stable storage */
+	std::mutex mutex_;
+	std::set<u32> lost_; /* the fids whose reclaim has failed */
+};
+
+} // namespace p9rdmad

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "leases.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+/* For an entry whose lease is ending, so that its client is told to come back. */
+constexpr u32 no_connection = ~0U;
+
+} // namespace
+
+Leases::Leases(Lessor &lessor, const Terms &terms, Recovery recovery,
+	       const Fd &replies)
+	: lessor_(lessor), terms_(terms), recovery_(std::move(recovery)),
+	  signer_(recovery_.key), caches_(replies, terms.most)
+{
+}
+
+std::shared_ptr<Lease> Leases::make(const Address &client,
+				    ReplyCache::Record &record,
+				    bool is_recovering)
+{
+	const Key handle_key =
+		signer_.sign("handles " + std::string(bytes_of(record.mount)));
+
+	return std::make_shared<Lease>(lessor_, client, handle_key, record,
+				       is_recovering);
+}
+
+void Leases::load(Loader &in)
+{
+	if (in.number() != archive_format)
+		throw std::runtime_error("it is in a later format");
+	for (u64 left = in.number(); left; left--) {
+		const auto found = entries_.find(in.plain<Key>());
+		const auto address = in.plain<sockaddr_in6>();
+
+		Loader::require(found != entries_.end());
+
+		const auto lease = make(
+			Address(reinterpret_cast<const sockaddr *>(&address)),
+			*found->second.record, false);
+
+		lease->load(in);
+		found->second.lease = lease;
+	}
+}
+
+void Leases::start(Loader *saved)
+{
+	const Clock::time_point now = Clock::now();
+	std::set<Key> awaited = recovery_.lock_holders;
+	size_t kept = 0;
+
+	for (ReplyCache::Record *record : caches_.in_use())
+		entries_[record->mount] = { .record = record,
+					    .expiry = now + terms_.lease };
+	try {
+		if (saved)
+			load(*saved);
+	} catch (const std::exception &error) {
+		log(std::string(
+			    "cannot take over what the last server left: ") +
+		    error.what());
+	}
+	for (const auto &[key, entry] : entries_) {
+		kept += bool(entry.lease);
+		if (entry.lease && !entry.lease->awaits_reclaim())
+			awaited.erase(key);
+	}
+	if (kept)
+		log("took over the open files and locks of " +
+		    std::to_string(kept) + " mounts");
+	lessor_.grace.start(std::move(awaited), now + terms_.grace);
+}
+
+/* Another host, or an ordinary user of the same one, gets another key. */
+Leases::Grant Leases::grant(const Address &client, const ResumeOffer &offer,
+			    u32 connection)
+{
+	const Key key = signer_.sign(
+		(client.port() < IPPORT_RESERVED ? "root " : "user ") +
+		std::string(bytes_of(client.bytes())) +
+		std::string(bytes_of(offer.session)));
+	const std::lock_guard lock(mutex_);
+	auto found = entries_.find(key);
+
+	if (found == entries_.end()) {
+		ReplyCache::Record *record = caches_.make(key);
+
+		if (!record)
+			return {};
+		found = entries_.emplace(key, Entry{ .record = record }).first;
+	}
+
+	Entry &entry = found->second;
+
+	if (entry.connection)
+		return { .old_connection = entry.connection };
+	if (!entry.lease) {
+		entry.lease = make(client, *entry.record, offer.msize.get());
+		entry.lease->cache()->forget_locks();
+	}
+	entry.connection = connection;
+	return { .lease = entry.lease };
+}
+
+ServerState Leases::state_of(Lease &lease) const
+{
+	return { lease.cache()->id(), lease.instance(), recovery_.verifier,
+		 recovery_.synced_verifier };
+}
+
+/* Closing files can wait for a disk, so the lock is dropped meanwhile. */
+void Leases::end(const Key &key, std::unique_lock<std::mutex> &lock)
+{
+	Entry &entry = entries_.at(key);
+	std::shared_ptr<Lease> lease = std::move(entry.lease);
+
+	entry.connection = no_connection;
+	lock.unlock();
+	if (lease)
+		lease->give_up_locks();
+	lease.reset();
+	lock.lock();
+	caches_.free(*entry.record);
+	entries_.erase(key);
+}
+
+void Leases::release(std::shared_ptr<Lease> lease, bool has_ended)
+{
+	const Key key = lease->cache()->record().mount;
+	const bool ends = has_ended || lease->is_empty();
+	std::unique_lock lock(mutex_);
+	Entry &entry = entries_.at(key);
+
+	lease.reset();
+	if (ends && !is_saved_)
+		return end(key, lock);
+	entry.connection.reset();
+	entry.expiry = Clock::now() + terms_.lease;
+}
+
+void Leases::review(Clock::time_point now)
+{
+	lessor_.grace.review(now);
+
+	std::unique_lock lock(mutex_);
+
+	for (auto at = entries_.begin(); at != entries_.end() && !is_saved_;) {
+		const Key key = at->first;
+		const Entry &entry = at->second;
+
+		if (!entry.connection && entry.expiry <= now) {
+			if (entry.lease)
+				log_limited(
+					entry.lease->client().text() +
+					": it has not come back within --lease");
+			end(key, lock);
+		}
+		at = entries_.upper_bound(key);
+	}
+}
+
+size_t Leases::save(Saver &out)
+{
+	const std::lock_guard lock(mutex_);
+	const size_t count =
+		std::ranges::count_if(entries_, [](const auto &each) {
+			return bool(each.second.lease);
+		});
+
+	is_saved_ = true;
+	out.put(archive_format, count);
+	for (const auto &[key, entry] : entries_) {
+		if (!entry.lease)
+			continue;
+		out.put(key);
+		out.bytes += bytes_of(entry.lease->client());
+		entry.lease->save(out);
+	}
+	return count;
+}
+
+} // namespace p9rdmad
