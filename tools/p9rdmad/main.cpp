@@ -154,7 +154,8 @@ Supervisor::Supervisor(const Options &options, const Exports &exports,
 		replies_ = Fd(check(memfd_create("replies", MFD_CLOEXEC),
 				    "memfd_create"));
 		storage_.take_replies(replies_);
-		DescriptorStore::keep("replies", replies_);
+		if (options.backend.empty())
+			DescriptorStore::keep("replies", replies_);
 	}
 	if (!options.backend.empty())
 		backend_.emplace(options.backend);

@@ -15,8 +15,8 @@ struct StoredState {
 	std::string boot_id; /* of the machine that last served */
 	u64 verifier = 0;
 	u64 synced_verifier = 0;
-	bool is_synced =
-		false; /* it stopped in order, with its exports on disk */
+	/* It stopped in order, with its exports on disk. */
+	bool is_synced = false;
 
 	/* Throws std::runtime_error. */
 	static StoredState parse(const std::string &text);
