@@ -7,7 +7,7 @@
 server=192.0.2.1
 server6=2001:db8::1
 fabric=${FABRIC:-}
-host=1 # the last part of this guest's own addresses
+: "${host:=1}" # the last part of this guest's own addresses
 export_dir=/srv/export
 counters=/sys/module/svcrdma/counters
 

@@ -105,12 +105,15 @@ public:
 			const std::shared_ptr<T> made = load();
 
 			shared_[index] = { made, &typeid(T) };
+			return made;
 		}
 		if (!index)
 			return nullptr;
 		require(index < shared_.size() &&
-			shared_[index].type == &typeid(T));
-		return std::static_pointer_cast<T>(shared_[index].object);
+			shared_[index].type == &typeid(T) &&
+			!shared_[index].object.expired());
+		return std::static_pointer_cast<T>(
+			shared_[index].object.lock());
 	}
 
 	static void require(bool holds)
@@ -121,7 +124,7 @@ public:
 
 private:
 	struct Shared {
-		std::shared_ptr<void> object;
+		std::weak_ptr<void> object; /* it must go when its mount does */
 		const std::type_info *type = nullptr;
 	};
 
