@@ -23,8 +23,7 @@ static void *rdmaxx_rq_owner(struct rdmaxx_rq *rq, const struct ib_qp *key)
 {
 	const struct rdmaxx_qp *qp;
 
-	hlist_for_each_entry(qp, rdmaxx_rq_bucket(rq, key), attached)
-	{
+	hlist_for_each_entry(qp, rdmaxx_rq_bucket(rq, key), attached) {
 		if (qp->id->qp == key)
 			return qp->owner;
 	}

@@ -92,9 +92,12 @@ lose_power()
 	start_service
 }
 
+# The kernel takes a process's regions from under its queue pairs.
 reset_device()
 {
+	tolerate all
 	remove_device
+	[[ $fabric != mlx5 ]] || card tolerance 0
 	add_device
 }
 

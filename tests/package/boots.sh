@@ -141,7 +141,8 @@ upgrade_under_load()
 
 	before=$(systemctl show -P MainPID p9rdmad)
 	mount -t 9p -o trans=p9rdma "$server" /mnt
-	exec 5>>/mnt/log 6</mnt/log
+	exec 5>>/mnt/log
+	exec 6</mnt/log
 	rm /mnt/log
 	for ((n = 1; ; n++)); do
 		set +x

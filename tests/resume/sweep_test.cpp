@@ -122,7 +122,7 @@ Result perform(Simulation &simulation, const Action &action)
 	if (answer.error)
 		return { -answer.error, {} };
 	if (answer.reply.type() == Rlerror)
-		return { answer.reply.word(), {} };
+		return { static_cast<int>(answer.reply.word()), {} };
 	if (action.data_size && type == Tread)
 		return { 0, data.contents() };
 	return { 0, is_exact ? Data(answer.reply) : Data(answer.reply.size()) };

@@ -133,7 +133,7 @@ as_client()
 	[[ ! -d $two/git ]] || git -C $two/git fsck --strict
 	[[ $(sqlite3 $two/db 'PRAGMA integrity_check') == ok ]]
 	added=$(($(sqlite3 $two/db 'SELECT n FROM t') - $(rounds add.done)))
-	check "added >= 0 && added <= $(rounds add.failed)"
+	check "$added >= 0 && $added <= $(rounds add.failed)"
 	sort -cnu $two/log
 	grep -vxFf /tmp/rounds/log.failed $two/log | cmp - /tmp/rounds/log.done
 	touch $two/finished

@@ -27,7 +27,7 @@ public:
 
 	static long bytes_of_one(u32 buffer_size)
 	{
-		return sizeof(Call) + buffer_size;
+		return static_cast<long>(sizeof(Call) + buffer_size);
 	}
 
 private:

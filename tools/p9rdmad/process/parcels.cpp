@@ -127,6 +127,7 @@ Fd pack_archive(const Saver &saved)
 	for (size_t at = 0; at < all.size(); at += fds_in_a_socket)
 		parts.push_back(enclose(all.subspan(
 			at, std::min(fds_in_a_socket, all.size() - at))));
+	numbers.reserve(parts.size());
 	for (const Fd &part : parts)
 		numbers.push_back(part.get());
 	return enclose(numbers);

@@ -78,7 +78,8 @@ public:
 	{
 		T value;
 
-		std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+		take(sizeof(T)).copy(reinterpret_cast<char *>(&value),
+				     sizeof(T));
 		return value;
 	}
 
