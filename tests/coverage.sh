@@ -9,7 +9,7 @@ cd "$top"
 
 floor=90
 out=build/coverage
-programs=(build/host/{unit,svcrdma,p9rdma}-test)
+programs=(build/host/{unit,svcrdma,p9rdma,resume}-test)
 modules=(svcrdma p9rdma hfi1_exp_rcv)
 
 mkdir -p $out
