@@ -202,7 +202,8 @@ void Client::act(u8 event, u8 argument)
 		break;
 	case 14:
 		may_close_ = true;
-		if (argument & 1)
+		/* The fake flushes only Receives, so there must be one. */
+		if (argument & 1 && !nfsd.device.receives().empty())
 			nfsd.device.flush();
 		else if (!nfsd.requests.empty())
 			drop();
@@ -217,6 +218,8 @@ void Client::act(u8 event, u8 argument)
 
 bool Client::catch_up()
 {
+	nfsd.interrupt();
+
 	const bool busy =
 		nfsd.device.event || !nfsd.requests.empty() ||
 		(!nfsd.device.posted.empty() && !nfsd.device.errored) ||
