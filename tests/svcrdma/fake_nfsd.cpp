@@ -295,9 +295,11 @@ size_t svcrdma_xprt::free_credits()
 	const size_t free = std::ranges::count(engine->credits.span(), nullptr,
 					       &svcrdma::Credit::call);
 	const bool shares = device.rq && device.rq->attr.shared;
+	const bool is_closing = closed || (kernel.failed &&
+					   !strcmp(kernel.failed, "post_recv"));
 
 	/* Each has a Receive, unless those are shared. */
-	REQUIRE(shares || closed || device.errored || device.rq->poll_due ||
+	REQUIRE(shares || is_closing || device.errored || device.rq->poll_due ||
 		free == device.receives().size());
 	return free;
 }
