@@ -170,6 +170,7 @@ static void free_mount(struct p9rdma_mount *mount)
 
 static void destroy_engine(struct p9rdma_mount *mount)
 {
+	trace_rdmaxx_9p_close(mount);
 	cancel_delayed_work_sync(&mount->reconnect);
 	flush_work(&mount->teardown);
 	p9rdma_tear_down(mount->trans);
@@ -256,7 +257,6 @@ void p9rdma_close(struct p9_client *client)
 	struct p9rdma_mount *mount = client->trans;
 	bool is_quick;
 
-	trace_rdmaxx_9p_close(mount);
 	rdmaxx_stats_unpublish(&mount->stats);
 	is_quick = p9rdma_unmount(mount->trans);
 	/* From here on the engine uses the client no more. */

@@ -382,3 +382,128 @@ TEST_F(Resume, each_allocation_in_a_recovery_may_fail)
 	}
 	kernel.fail_call(0);
 }
+
+/* It is refused, or remembered, or the mount ends: a lock is never lost unseen. */
+TEST(ResumeWithoutMemory, each_allocation_for_a_record_may_fail)
+{
+	for (long n = 1; n == 1 || kernel.failed; n++) {
+		Simulation simulation;
+		const auto works = [&](const Message &request) {
+			const Answer answer = simulation.mount->call(request);
+
+			return !answer.error && answer.reply.type() != Rlerror;
+		};
+
+		simulation.scratch.write("f", "");
+		kernel.fail_call(n);
+		if (!works(attach(1, 0, "")) ||
+		    !works(walk(1, 0, 1, { "f" })) ||
+		    !works(Message(Tlopen, 1).add(1).add(O_RDWR)) ||
+		    !works(lock(1, 7, 1, 0, 9)) ||
+		    !works(lock(1, 7, 2, 3, 3)) ||
+		    !works(transfer(Twrite, 1, 1, 0, 1).append({ 'x' })))
+			continue;
+
+		const char *failed = kernel.failed;
+
+		kernel.fail_call(0);
+		simulation.inflict(Fault::power_loss);
+		if (works(getattr(1))) {
+			EXPECT_TRUE(simulation.is_locked("f", 8)) << n;
+			EXPECT_FALSE(works(Message(Tfsync, 1).add(1).add(0)))
+				<< n;
+		}
+		kernel.failed = failed;
+	}
+}
+
+TEST(ResumeBadReplies, a_server_that_breaks_the_protocol_is_not_tried_again)
+{
+	const Data overlong(200, 200);
+	const std::pair<Message, const char *> cases[] = {
+		{ Message(Tclunk + 1, 0), "type does not match" },
+		{ error(0, 0), "no valid error" },
+		{ Message(Rlerror, 0).add(5).add(5), "size is not" },
+		{ Message(95, 0), "ends too soon" },
+		{ Message(95, 0).add(77), "type does not match" },
+		{ Message(Tattach + 1, 0), "ends too soon" },
+		{ Message(Tattach + 1, 0).append(overlong), "" },
+		{ Message(Tattach + 1, 9), "unknown or repeated tag" },
+	};
+
+	for (const auto &each : cases) {
+		Simulation simulation;
+		FakeMount &mount = *simulation.mount;
+		const long attempts = mount.attempts;
+
+		mount.server = [&] {
+			Message reply = each.first;
+
+			if (mount.device.inbox.empty() ||
+			    mount.device.inbox.front().empty())
+				return;
+			reply.set(5, 2, reply.tag() + mount.take().tag());
+			mount.device.deliver(reply);
+		};
+		EXPECT_EQ(mount.call(attach(1, 0, "")).error, -EIO);
+		mount.idle(2000);
+		EXPECT_TRUE(mount.logged(each.second))
+			<< each.second << ": "
+			<< testing::PrintToString(mount.log);
+		EXPECT_EQ(mount.attempts, attempts);
+	}
+}
+
+TEST_F(Resume, a_server_that_has_lost_the_extension_ends_the_mount)
+{
+	mount->on_connect = [this] {
+		mount->private_data = greeting('!', 34);
+		mount->raise(P9RDMA_ESTABLISHED);
+	};
+	inflict(Fault::crash);
+	EXPECT_EQ(write(1), EIO);
+	EXPECT_TRUE(mount->logged("impossible terms"));
+}
+
+TEST_F(Resume, a_timeout_of_0_ends_the_mount_with_its_connection)
+{
+	mount->reconnect_timeout_ms = 0;
+	inflict(Fault::cut);
+	EXPECT_EQ(write(1), EIO);
+	EXPECT_EQ(counter(p9rdma_stat_reconnects), 0);
+}
+
+TEST_F(Resume, what_the_server_refused_is_not_restored)
+{
+	std::filesystem::create_directory(scratch / "d");
+	ASSERT_EQ(fails(walk(1, 0, 3, { "d", "none" })), 0);
+	ASSERT_EQ(fails(lock(1, 7, 1, 0, 5)), 0);
+	ASSERT_EQ(mount->call(lock(1, 8, 1, 0, 9)).reply,
+		  Message(Tlock + 1, 1).add(1, 1));
+	ASSERT_NE(fails(lock(0, 7, 1)), 0);
+	inflict(Fault::crash);
+	EXPECT_EQ(fails(getattr(3)), ESTALE);
+	EXPECT_TRUE(is_locked("f", 4) && !is_locked("f", 5));
+}
+
+TEST_F(Resume, a_close_forgets_only_its_own_locks)
+{
+	open_as(3, "f");
+	ASSERT_EQ(fails(lock(1, 7, 1, 0, 5)) + fails(lock(3, 8, 1, 5, 5)) +
+			  fails(lock(3, 8, 1, 20, 5)) + fails(lock(2, 7, 1)) +
+			  fails(clunk(1)),
+		  0);
+	inflict(Fault::crash);
+	EXPECT_EQ(fails(getattr(0)), 0);
+	EXPECT_TRUE(!is_locked("f", 4) && is_locked("f", 5) &&
+		    is_locked("f", 24) && is_locked("g", 0));
+}
+
+TEST_F(Resume, a_loss_of_data_is_reported_however_late)
+{
+	ASSERT_EQ(write(1), 0);
+	inflict(Fault::power_loss);
+	ASSERT_EQ(write(2), 0);
+	mount->idle(400000);
+	EXPECT_EQ(sync(1), EIO);
+}

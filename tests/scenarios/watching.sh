@@ -69,7 +69,10 @@ check "$(grep -cE ' (CALLS|REQUESTS)/s ' /tmp/table) == 2"
 # A lost mount stays, with its cause, until it is unmounted.
 mounts=/sys/module/p9rdma/mounts
 stop_9p
-eventually 30 grep -qsrx 1 $mounts/1/errors
+eventually 30 shows '.p9rdma | .total.gauges.reconnecting == 2 and
+	(.mounts[0].facts | .reconnecting_ms > 0 and (.reconnect_cause | test("refused")))'
+echo 1 >/sys/module/p9rdma/parameters/reconnect_timeout_s
+eventually 30 grep -qsx 1 $mounts/1/errors/gave_up
 grep -x 0 $mounts/1/connected
 eventually 30 grep -q '"msize":65536' /tmp/reports
 umount /mnt /9p /9p-idle
