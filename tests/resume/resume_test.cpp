@@ -426,8 +426,8 @@ TEST(ResumeBadReplies, a_server_that_breaks_the_protocol_is_not_tried_again)
 		{ Message(Rlerror, 0).add(5).add(5), "size is not" },
 		{ Message(95, 0), "ends too soon" },
 		{ Message(95, 0).add(77), "type does not match" },
-		{ Message(Tattach + 1, 0), "ends too soon" },
-		{ Message(Tattach + 1, 0).append(overlong), "" },
+		{ Message(Tattach + 1, 0), "size is not" },
+		{ Message(Tattach + 1, 0).append(overlong), "size is not" },
 		{ Message(Tattach + 1, 9), "unknown or repeated tag" },
 	};
 
