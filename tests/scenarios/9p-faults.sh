@@ -128,6 +128,7 @@ as_client()
 
 	check "$(cat /tmp/rounds/*.failed | wc -l) <= $(grep -c 'cut short' $two/p9rdmad.log)"
 	check "$(counter connections_lost) == 0 && $(counter reconnects) >= 2 * 35"
+	check "$(counter reconnects) <= 2 * 65"
 	fails 1 test -e /tmp/rounds/corrupt
 	check "$(rounds commit.done) > 2 && $(rounds verify.done) > 2 && $(rounds add.done) > 9"
 	[[ ! -d $two/git ]] || git -C $two/git fsck --strict

@@ -28,7 +28,7 @@ void reject(rdma_cm_id *id, const Proposal &proposal,
 
 Connection::Connection(CmId id, const Proposal &proposal, Serving &serving,
 		       Threads &threads, u32 key, std::shared_ptr<Lease> lease)
-	: id_(std::move(id)), device_(id_->verbs), proposal_(proposal),
+	: id_(std::move(id)), device_path_(id_->verbs->device->dev_path), proposal_(proposal),
 	  serving_(serving), threads_(threads), key_(key), resumes_(lease),
 	  jobs_(serving.jobs), lease_(std::move(lease))
 {

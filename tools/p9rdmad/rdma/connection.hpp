@@ -71,9 +71,9 @@ public:
 		return resumes_;
 	}
 
-	const ibv_context *device() const
+	const std::string &device_path() const
 	{
-		return device_;
+		return device_path_;
 	}
 
 private:
@@ -86,7 +86,7 @@ private:
 	int serve(Job &job);
 
 	CmId id_;
-	const ibv_context *const device_;
+	const std::string device_path_;
 	const Proposal proposal_;
 	Serving &serving_;
 	Threads &threads_;

@@ -154,7 +154,7 @@ void Listener::listen_again()
 
 void Listener::note_device(ibv_context *device)
 {
-	if (devices_.try_emplace(device, device->device->dev_path).second)
+	if (devices_.emplace(device->device->dev_path, device).second)
 		span_bad_offset(device);
 }
 
@@ -169,28 +169,35 @@ void Listener::reap()
 	});
 }
 
-bool Listener::all_closed() const
+bool Listener::can_hand_over() const
 {
 	return std::ranges::all_of(connections_, [](const auto &entry) {
-		return entry.second->is_closed();
+		return entry.second->is_closed() || entry.second->resumes();
+	});
+}
+
+/* A device that comes back can have the address of its old context. */
+void Listener::review_devices()
+{
+	std::erase_if(devices_, [this](const auto &device) {
+		if (!access(device.first.c_str(), F_OK))
+			return false;
+		lost_device_ = true;
+		for (const auto &[key, connection] : connections_) {
+			if (connection->device_path() == device.first)
+				connection->order(Connection::end);
+		}
+		return true;
 	});
 }
 
 /*
  * librdmacm never closes a device, and the removal of a soft one waits until
- * we do. So this process ends, once no mount on another device needs it.
+ * we do. So this process ends, once that would end no mount on another device.
  */
 bool Listener::review()
 {
-	for (const auto &[device, path] : devices_) {
-		if (!access(path.c_str(), F_OK))
-			continue;
-		lost_device_ = true;
-		for (const auto &[key, connection] : connections_) {
-			if (connection->device() == device)
-				connection->order(Connection::end);
-		}
-	}
+	review_devices();
 	listen_again();
 	if (Clock::now() >= tick_at_) {
 		tick_at_ = Clock::now() + Connection::tick_interval;
@@ -199,7 +206,7 @@ bool Listener::review()
 			connection->tick();
 		threads_.trim();
 	}
-	return !lost_device_ || !all_closed();
+	return !lost_device_ || !can_hand_over();
 }
 
 void Listener::stop()

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "connection.hpp"
 
@@ -49,7 +50,8 @@ private:
 	void on_request(CmId id, const Proposal &proposal);
 	void note_device(ibv_context *device);
 	void reap();
-	bool all_closed() const;
+	void review_devices();
+	bool can_hand_over() const;
 
 	Serving &serving_;
 	CmChannel channel_;
@@ -59,7 +61,8 @@ private:
 	std::map<u32, Connection *> connections_;
 	std::vector<u32> spare_keys_;
 	Threads threads_;
-	std::map<const ibv_context *, std::string> devices_;
+	/* Each by its path in sysfs. */
+	std::set<std::pair<std::string, const ibv_context *>> devices_;
 	bool lost_device_ = false;
 	Clock::time_point tick_at_ = Clock::now() + Connection::tick_interval;
 };
