@@ -12,6 +12,11 @@
 #define RDMAXX_RQ_BUDGET (4 * RDMAXX_POLL_BATCH)
 #define RDMAXX_RQ_HASH_BITS 8
 
+static size_t rdmaxx_rq_buckets(bool shared)
+{
+	return shared ? BIT(RDMAXX_RQ_HASH_BITS) : 1;
+}
+
 static struct hlist_head *rdmaxx_rq_bucket(struct rdmaxx_rq *rq,
 					   const struct ib_qp *qp)
 {
@@ -102,11 +107,10 @@ static void rdmaxx_rq_work(struct work_struct *work)
 static void rdmaxx_rq_report(struct work_struct *work)
 {
 	struct rdmaxx_rq *rq = container_of(work, struct rdmaxx_rq, report);
-	const size_t buckets = rq->srq ? BIT(RDMAXX_RQ_HASH_BITS) : 1;
 	struct rdmaxx_qp *qp;
 
 	spin_lock_bh(&rq->lock);
-	for (size_t i = 0; i < buckets; i++) {
+	for (size_t i = 0; i < rdmaxx_rq_buckets(rq->srq); i++) {
 		hlist_for_each_entry(qp, &rq->owners[i], attached)
 			qp->endpoint->failed(qp->endpoint, rq->failure);
 	}
@@ -158,8 +162,8 @@ struct rdmaxx_rq *rdmaxx_rq_create(struct ib_pd *pd,
 				   const struct rdmaxx_rq_attr *attr)
 {
 	struct rdmaxx_rq *rq;
-	const size_t size = struct_size(
-		rq, owners, attr->shared ? BIT(RDMAXX_RQ_HASH_BITS) : 1);
+	const size_t size =
+		struct_size(rq, owners, rdmaxx_rq_buckets(attr->shared));
 
 	rq = rdmaxx_dma_alloc(pd, size);
 	if (!rq)

@@ -63,17 +63,24 @@ public:
 		size_ -= bool(old);
 	}
 
-	/* @unwanted may also change those that stay. */
-	template <typename Unwanted> void erase_if(Unwanted unwanted)
+	/* @visit is given each with its index, and may erase that one. */
+	template <typename Visit> void for_each(Visit visit)
 	{
 		u64 index = 0;
 
 		while (T *item = empty() ? nullptr : find_from(index)) {
-			if (unwanted(*item))
-				erase(index);
+			visit(*item, index);
 			if (!++index)
 				return;
 		}
+	}
+
+	template <typename Unwanted> void erase_if(Unwanted unwanted)
+	{
+		for_each([&](const T &item, u64 index) {
+			if (unwanted(item))
+				erase(index);
+		});
 	}
 
 private:

@@ -401,8 +401,10 @@ TEST(ResumeWithoutMemory, each_allocation_for_a_record_may_fail)
 		    !works(Message(Tlopen, 1).add(1).add(O_RDWR)) ||
 		    !works(lock(1, 7, 1, 0, 9)) ||
 		    !works(lock(1, 7, 2, 3, 3)) ||
-		    !works(transfer(Twrite, 1, 1, 0, 1).append({ 'x' })))
+		    !works(transfer(Twrite, 1, 1, 0, 1).append({ 'x' }))) {
+			EXPECT_TRUE(kernel.failed) << n;
 			continue;
+		}
 
 		const char *failed = kernel.failed;
 
@@ -412,6 +414,8 @@ TEST(ResumeWithoutMemory, each_allocation_for_a_record_may_fail)
 			EXPECT_TRUE(simulation.is_locked("f", 8)) << n;
 			EXPECT_FALSE(works(Message(Tfsync, 1).add(1).add(0)))
 				<< n;
+		} else {
+			EXPECT_TRUE(failed) << n;
 		}
 		kernel.failed = failed;
 	}

@@ -93,6 +93,14 @@ private:
 	int fd_ = -1;
 };
 
+inline void write_all(const Fd &file, std::string_view bytes,
+		      const std::string &what)
+{
+	while (!bytes.empty())
+		bytes.remove_prefix(check(
+			write(file.get(), bytes.data(), bytes.size()), what));
+}
+
 inline void set_nonblocking(int fd)
 {
 	check(fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK), "fcntl");

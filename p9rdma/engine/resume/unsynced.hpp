@@ -70,10 +70,9 @@ public:
 	{
 		u32 count = 0;
 
-		files_.erase_if([&](File &entry) {
+		files_.for_each([&](File &entry, u64) {
 			count += !entry.fails_sync;
 			entry.fails_write = entry.fails_sync = true;
-			return false;
 		});
 		return count;
 	}

@@ -121,9 +121,7 @@ Fd pack_archive(const Saver &saved)
 	std::vector<int> numbers;
 
 	parts.emplace_back(check(memfd_create("mounts", MFD_CLOEXEC), what));
-	if (write(parts[0].get(), bytes.data(), bytes.size()) !=
-	    std::ssize(bytes))
-		fail(what);
+	write_all(parts[0], bytes, what);
 	for (size_t at = 0; at < all.size(); at += fds_in_a_socket)
 		parts.push_back(enclose(all.subspan(
 			at, std::min(fds_in_a_socket, all.size() - at))));

@@ -120,9 +120,12 @@ StoredState StoredState::parse(const std::string &text)
 	field("verifier", state.verifier);
 	field("synced_verifier", state.synced_verifier);
 	field("synced", state.is_synced);
-	if (!key_in(key))
+
+	const std::optional<Key> decoded = key_in(key);
+
+	if (!decoded)
 		throw std::runtime_error("'key' is not 32 hexadecimal digits");
-	state.key = *key_in(key);
+	state.key = *decoded;
 	return state;
 }
 
@@ -180,11 +183,7 @@ void StableStorage::store_state() const
 {
 	const std::string path = directory_ + "/state", text = state_.text();
 
-	replace(path, [&](const Fd &file) {
-		if (write(file.get(), text.data(), text.size()) !=
-		    std::ssize(text))
-			fail(path, errno ? errno : ENOSPC);
-	});
+	replace(path, [&](const Fd &file) { write_all(file, text, path); });
 }
 
 Recovery StableStorage::recovery() const

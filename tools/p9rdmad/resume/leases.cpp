@@ -54,7 +54,7 @@ void Leases::start(Loader *saved)
 	std::set<Key> awaited = recovery_.lock_holders;
 	size_t kept = 0;
 
-	for (ReplyCache::Record *record : caches_.in_use())
+	for (ReplyCache::Record *record : caches_.take_left())
 		entries_[record->mount] = { .record = record,
 					    .expiry = now + terms_.lease };
 	try {

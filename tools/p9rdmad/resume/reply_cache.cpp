@@ -6,6 +6,8 @@
 
 #include <atomic>
 
+#include <tools/p9rdmad/log.hpp>
+
 namespace p9rdmad
 {
 namespace
@@ -104,8 +106,10 @@ ReplyCaches::ReplyCaches(const Fd &file, u32 least_mounts)
 	struct stat status;
 
 	if (check(pread(file.get(), &found, sizeof(found), 0), what) &&
-	    found != format)
+	    found != format) {
+		log("dropping the last replies, which have another format");
 		check(ftruncate(file.get(), 0), what);
+	}
 	check(fstat(file.get(), &status), what);
 
 	const size_t count =
@@ -127,28 +131,13 @@ ReplyCaches::ReplyCaches(const Fd &file, u32 least_mounts)
 						   index * sizeof(Record));
 
 		check(pread(file.get(), &found, sizeof(found), at), what);
-		if (!found)
-			free_.push_back(records_.data() + index);
+		(found ? left_ : free_).push_back(records_.data() + index);
 	}
 }
 
 ReplyCaches::~ReplyCaches()
 {
 	munmap(mapping_, size_);
-}
-
-std::vector<Record *> ReplyCaches::in_use() const
-{
-	std::vector<bool> is_free(records_.size());
-	std::vector<Record *> used;
-
-	for (const Record *record : free_)
-		is_free[record - records_.data()] = true;
-	for (Record &record : records_) {
-		if (!is_free[&record - records_.data()])
-			used.push_back(&record);
-	}
-	return used;
 }
 
 Record *ReplyCaches::make(const Key &mount)

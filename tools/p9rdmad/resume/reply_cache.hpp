@@ -74,7 +74,11 @@ public:
 	~ReplyCaches();
 
 	/* Those that an earlier server left. */
-	std::vector<ReplyCache::Record *> in_use() const;
+	std::vector<ReplyCache::Record *> take_left()
+	{
+		return std::exchange(left_, {});
+	}
+
 	/* Null if there is no room. */
 	ReplyCache::Record *make(const Key &mount);
 	void free(ReplyCache::Record &record);
@@ -85,7 +89,7 @@ private:
 	size_t size_;
 	u8 *mapping_;
 	Span<ReplyCache::Record> records_;
-	std::vector<ReplyCache::Record *> free_;
+	std::vector<ReplyCache::Record *> free_, left_;
 };
 
 } // namespace p9rdmad
