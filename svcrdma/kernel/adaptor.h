@@ -75,6 +75,7 @@ int svcrdma_registry_init(void);
 void svcrdma_registry_exit(void);
 void svcrdma_register(struct svcrdma_xprt *xprt);
 void svcrdma_unregister(struct svcrdma_xprt *xprt);
+void svcrdma_close_siblings(const struct svc_xprt *listener);
 
 /* flat.c */
 void svcrdma_flat_reserve(void);

@@ -203,6 +203,9 @@ static void svcrdma_listener_detach(struct svc_xprt *svc)
 	mutex_unlock(&listener->id_lock);
 	cancel_delayed_work_sync(&listener->rebind);
 	flush_workqueue(svcrdma_accept_wq);
+	if (test_bit(XPT_DEAD, &svc->xpt_flags) &&
+	    !svc->xpt_server->sv_nrthreads)
+		svcrdma_close_siblings(svc);
 	while ((xprt = svcrdma_pop(listener)))
 		svcrdma_xprt_discard(xprt);
 }

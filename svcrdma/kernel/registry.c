@@ -27,6 +27,23 @@ void svcrdma_unregister(struct svcrdma_xprt *xprt)
 	mutex_unlock(&registry_lock);
 }
 
+/*
+ * A server that stops detaches its connections one by one, and each teardown waits
+ * for the card several times. This starts them all at once.
+ */
+void svcrdma_close_siblings(const struct svc_xprt *listener)
+{
+	struct svcrdma_xprt *xprt;
+
+	mutex_lock(&registry_lock);
+	list_for_each_entry(xprt, &connections, registered) {
+		if (xprt->svc.xpt_server == listener->xpt_server &&
+		    xprt->svc.xpt_net == listener->xpt_net)
+			svcrdma_close(xprt, RDMAXX_ERROR_none, 0);
+	}
+	mutex_unlock(&registry_lock);
+}
+
 static void svcrdma_hasten_ticks(struct work_struct *work)
 {
 	struct svcrdma_xprt *xprt;

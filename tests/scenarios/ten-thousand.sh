@@ -27,7 +27,9 @@ as_server()
 	holds "memory_bytes < $size * 64 << 10 && connections_rejected == 0"
 	check "$(</sys/module/svcrdma/errors/overrun) >= 8"
 	check "$(</sys/module/svcrdma/errors/stalled) >= 8"
-	stop_nfsd
+	# The card gives up on those that answer no Read, before stall_timeout_ms.
+	check "$(</sys/module/svcrdma/errors/link_failed) >= 8"
+	time stop_nfsd
 	nothing_is_held
 	start_nfsd
 
