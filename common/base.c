@@ -3,6 +3,7 @@
 #include <linux/errno.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/timekeeping.h>
 #include <linux/spinlock.h>
 
 #include <rdmaxx.h>
@@ -18,6 +19,11 @@ static_assert(!(RDMAXX_ERRNOS(RDMAXX_DIFFERS) false));
 struct rdmaxx_lock {
 	spinlock_t lock; /* guards the state in one Locked<T> */
 };
+
+u64 rdmaxx_now_us(void)
+{
+	return div_u64(ktime_get_ns(), NSEC_PER_USEC);
+}
 
 void *rdmaxx_alloc(size_t size)
 {

@@ -16,6 +16,7 @@
  */
 #include <linux/module.h>
 #include <linux/percpu.h>
+#include <linux/seq_buf.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 #include <linux/workqueue.h>
@@ -58,7 +59,7 @@ static DEFINE_PER_CPU(u64[NR_VALUES], total_values);
 static atomic64_t total_errors[NR_CAUSES];
 static atomic64_t last_id;
 static DEFINE_SPINLOCK(publish_lock);
-static struct kobject *counters_kobj, *errors_kobj, *objects_kobj;
+static struct kobject *counters_kobj, *errors_kobj, *objects_kobj, *total_kobj;
 
 /*
  * Any context. Only a gauge takes a negative @amount. Without @stats, it counts
@@ -70,6 +71,19 @@ static inline void rdmaxx_stats_add(struct rdmaxx_stats *stats,
 	this_cpu_add(total_values[stat], amount);
 	if (stat < NR_OWN && stats)
 		this_cpu_add(stats->values[stat], amount);
+}
+
+static u64 sum_values(u64 __percpu *values, unsigned int stat)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(*per_cpu_ptr(values + stat, cpu));
+	/* The sum may have met a fall on one CPU, but not its rise on another. */
+	if (stat >= FIRST_GAUGE && (s64)sum < 0)
+		return 0;
+	return sum;
 }
 
 static struct rdmaxx_stats_directory *directory_of(struct kobject *kobj)
@@ -99,33 +113,31 @@ static struct kobj_attribute value_files[] = { ALL_VALUES(VALUE_FILE) };
 #define CAUSE_FILE(name, ...) __ATTR(name, 0444, cause_show, NULL),
 static struct kobj_attribute cause_files[] = { CAUSES(CAUSE_FILE) };
 
+#ifdef RDMAXX_DEPTH
+#include "latency.c"
+#define STAT_FILE (&stat_file.attr)
+#else
+#define STAT_FILE NULL
+#endif
+
 #define ATTR(name, ...) (&(struct kobj_attribute)__ATTR_RO(name).attr),
 #define VALUE(name) (&value_files[value_##name].attr),
 #define CAUSE(name, ...) (&cause_files[cause_##name].attr),
 static struct attribute *value_attrs[] = { ALL_VALUES(VALUE) NULL };
 static struct attribute *cause_attrs[] = { CAUSES(CAUSE) NULL };
-static struct attribute *own_attrs[] = { RDMAXX_ATTRS(ATTR) OWN_VALUES(VALUE) NULL };
+static struct attribute *own_attrs[] = {
+	RDMAXX_ATTRS(ATTR) OWN_VALUES(VALUE) STAT_FILE, NULL
+};
+static struct attribute *total_attrs[] = { STAT_FILE, NULL };
 static struct attribute *no_attrs[] = { NULL };
 /* clang-format on */
 
 static const struct attribute_group value_group = { .attrs = value_attrs };
 static const struct attribute_group cause_group = { .attrs = cause_attrs };
+static const struct attribute_group total_group = { .attrs = total_attrs };
 static const struct attribute_group own_group = { .attrs = own_attrs };
 static const struct attribute_group own_causes = { .name = "errors",
 						   .attrs = no_attrs };
-
-static u64 sum_values(u64 __percpu *values, unsigned int stat)
-{
-	u64 sum = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(*per_cpu_ptr(values + stat, cpu));
-	/* The sum may have met a fall on one CPU, but not its rise on another. */
-	if (stat >= FIRST_GAUGE && (s64)sum < 0)
-		return 0;
-	return sum;
-}
 
 static ssize_t value_show(struct kobject *kobj, struct kobj_attribute *attr,
 			  char *buffer)
@@ -207,7 +219,7 @@ int rdmaxx_stats_init(struct rdmaxx_stats *stats)
 {
 	struct rdmaxx_stats_directory *directory;
 
-	*stats = (struct rdmaxx_stats){};
+	memset(stats, 0, sizeof(*stats));
 	directory = kzalloc(sizeof(*directory), GFP_KERNEL);
 	if (!directory)
 		return -ENOMEM;
@@ -263,6 +275,7 @@ void rdmaxx_stats_destroy(struct rdmaxx_stats *stats)
 void rdmaxx_counters_unregister(void)
 {
 	/* A directory takes its files with it. */
+	kobject_put(total_kobj);
 	kobject_put(objects_kobj);
 	kobject_put(errors_kobj);
 	kobject_put(counters_kobj);
@@ -279,6 +292,12 @@ int rdmaxx_counters_register(void)
 	if (counters_kobj && errors_kobj && objects_kobj)
 		err = sysfs_create_group(counters_kobj, &value_group) ?:
 			      sysfs_create_group(errors_kobj, &cause_group);
+	if (!err && total_attrs[0]) {
+		total_kobj = kobject_create_and_add("total", module);
+		err = total_kobj ?
+			      sysfs_create_group(total_kobj, &total_group) :
+			      -ENOMEM;
+	}
 	if (err)
 		rdmaxx_counters_unregister();
 	return err;

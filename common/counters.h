@@ -3,13 +3,16 @@
 #ifndef RDMAXX_COMMON_COUNTERS_H
 #define RDMAXX_COMMON_COUNTERS_H
 
-#include <rdmaxx.h>
+#include <linux/atomic.h>
+
+#include <rdmaxx/latency.h>
 
 /* Part of each connection, mount or context. */
 struct rdmaxx_stats {
 	u64 __percpu *values;
 	struct rdmaxx_stats_directory *directory;
 	u64 id; /* from 1; not used again while the module stays loaded */
+	atomic64_t times[RDMAXX_NR_STAGES][RDMAXX_NR_BUCKETS + 1];
 };
 
 int rdmaxx_counters_register(void);

@@ -70,6 +70,9 @@ struct rdmaxx_lock;
 /* Any context. Reports a broken invariant of ours, once, and returns. */
 void rdmaxx_broken(const char *file, int line);
 
+/* Any context. Never goes back, even between CPUs. */
+u64 rdmaxx_now_us(void);
+
 /* May sleep. The memory is not cleared, and is fit for DMA. */
 RDMAXX_MUST_CHECK void *rdmaxx_alloc(size_t size);
 /* Any context. */

@@ -8,6 +8,7 @@
 #ifndef P9RDMA_BOUNDARY_H
 #define P9RDMA_BOUNDARY_H
 
+#include <rdmaxx/latency.h>
 #include <rdmaxx/verbs.h>
 
 #ifdef __cplusplus
@@ -173,6 +174,8 @@ bool p9rdma_unmount(struct p9_trans_rdma *trans);
  */
 void p9rdma_tear_down(struct p9_trans_rdma *trans);
 void p9rdma_destroy(struct p9_trans_rdma *trans);
+/* Adds to @depth. */
+void p9rdma_depth(struct p9_trans_rdma *trans, struct rdmaxx_depth *depth);
 
 /* The adaptor's services. Those for connecting may sleep, and give an errno. */
 
@@ -288,6 +291,7 @@ void p9rdma_note_connected(struct p9rdma_mount *mount,
 /* Only a gauge takes a negative @amount. */
 void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
 		  s64 amount);
+void p9rdma_time(struct p9rdma_mount *mount, enum rdmaxx_stage stage, u64 us);
 void p9rdma_count_error(struct p9rdma_mount *mount, enum rdmaxx_error cause);
 
 #ifdef __cplusplus

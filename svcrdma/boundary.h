@@ -9,6 +9,7 @@
 #ifndef SVCRDMA_BOUNDARY_H
 #define SVCRDMA_BOUNDARY_H
 
+#include <rdmaxx/latency.h>
 #include <rdmaxx/verbs.h>
 
 #ifdef __cplusplus
@@ -145,6 +146,16 @@ static_assert(sizeof(struct svcrdma_result) == 16);
 /* The most that one shared receive queue has posted. A power of two, less one. */
 #define SVCRDMA_MAX_SHARED_RECEIVES 1023
 
+/* A call's tracepoints. Those that are done give the time since its Receive. */
+enum svcrdma_step {
+	SVCRDMA_RECEIVE,
+	SVCRDMA_READ,
+	SVCRDMA_READ_DONE,
+	SVCRDMA_WRITE,
+	SVCRDMA_SEND,
+	SVCRDMA_SEND_DONE,
+};
+
 /* From the engine */
 
 /* May sleep, and gives NULL if memory ran out. */
@@ -175,6 +186,10 @@ u64 svcrdma_shrink(struct svcxprt_rdma *rdma);
 
 /* Any context. The queue pair has failed, and has no Receive that would tell. */
 void svcrdma_flushed(struct svcxprt_rdma *rdma);
+/* Any context. The Send Queue has a completion. */
+void svcrdma_signalled(struct svcxprt_rdma *rdma);
+/* Any context, after svcrdma_accept(). Adds to @depth. */
+void svcrdma_depth(const struct svcxprt_rdma *rdma, struct rdmaxx_depth *depth);
 
 /*
  * Locked, with the transport busy. Returns the next call that needs a thread, or
@@ -262,6 +277,11 @@ void svcrdma_tick_all(void);
 /* Only a gauge takes a negative @amount. Without @xprt, only in the total. */
 void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
 		   long amount);
+void svcrdma_time(struct svcrdma_xprt *xprt, enum rdmaxx_stage stage, u64 us);
+/* Whether the tracepoint of any step is on. */
+bool svcrdma_is_tracing(void);
+void svcrdma_trace(struct svcrdma_xprt *xprt, enum svcrdma_step step, u32 xid,
+		   u64 value);
 
 #define SVCRDMA_MEMORY_WAIT_MS 10
 /* Sleeps for that long. False if the connection is closing. */

@@ -15,6 +15,7 @@
 #include "engine/sender.cpp"
 #include "engine/server.cpp"
 #include "engine/shared_receives.cpp"
+#include "engine/timing.cpp"
 #include "engine/memory/call_set.cpp"
 #include "engine/memory/held_limit.cpp"
 #include "engine/memory/pools.cpp"

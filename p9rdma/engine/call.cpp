@@ -157,6 +157,7 @@ bool Call::may_leave_outage()
 [[gnu::noinline]] void Call::wait_for_slot(Caller &caller, Waiter &waiter)
 {
 	p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
+	waiter.since_us = rdmaxx_now_us();
 	/* Those behind may be waiting for the ticket that this one has, or serves. */
 	if (progress_.ticket.number || progress_.is_own)
 		trans_.waiters.push_front(&waiter);
@@ -204,6 +205,10 @@ Error Call::take_slot()
 	connection_ = waiter.connection;
 	if (slot_) {
 		slot_->exchange.caller = &call_;
+		p9rdma_time(trans_.mount, RDMAXX_QUEUE,
+			    waiter.since_us ?
+				    rdmaxx_now_us() - waiter.since_us :
+				    0);
 		return Error::none;
 	}
 	trans_.kill_timeout.note_expiry(type);

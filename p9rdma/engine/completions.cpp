@@ -23,8 +23,6 @@ void Connection::free_slot(Slot &slot)
 Error Connection::advance(Slot &slot)
 {
 	Exchange &exchange = slot.exchange;
-	const bool in_flight = exchange.phase == Phase::queued ||
-			       exchange.phase == Phase::sent;
 
 	if (!is_up())
 		return Error::none;
@@ -38,7 +36,7 @@ Error Connection::advance(Slot &slot)
 	slot.placement.unmap();
 	if (exchange.caller)
 		p9rdma_wake(exchange.caller);
-	else if (!in_flight && !exchange.flushing())
+	else if (!exchange.is_in_flight() && !exchange.flushing())
 		free_slot(slot);
 	return Error::none;
 }
@@ -67,6 +65,17 @@ bool Connection::abandoned_clunk_of(u32 fid) const
 	return false;
 }
 
+void Connection::find_depth(rdmaxx_depth &depth, u64 now_us) const
+{
+	for (const Box<Slot> &slot : slots_.all()) {
+		const Exchange &exchange = slot->exchange;
+
+		if (is_up() && exchange.is_in_flight())
+			rdmaxx_depth_add(&depth, RDMAXX_SERVICE,
+					 exchange.sent_us, now_us);
+	}
+}
+
 [[gnu::noinline]] Error Connection::on_flushed(Exchange &exchange,
 					       const Header &header)
 {
@@ -87,6 +96,7 @@ Error Connection::on_reply(Slot &slot, ConstBytes message,
 	Exchange &exchange = slot.exchange;
 
 	exchange.reply = TRY(check_reply(message, exchange.request));
+	p9rdma_time(mount_, RDMAXX_SERVICE, rdmaxx_now_us() - exchange.sent_us);
 	exchange.receive = static_cast<Receive *>(completion.cookie);
 	exchange.phase = Phase::answered;
 	if (exchange.flush == Phase::wanted) {
@@ -134,6 +144,9 @@ Error Connection::on_done(const Work &work)
 {
 	if (work.kind == Work::probe)
 		watchdog_.note_probe_answered();
+	if (work.timed_from_us)
+		p9rdma_time(mount_, RDMAXX_WIRE,
+			    rdmaxx_now_us() - work.timed_from_us);
 	if (!work.awaited)
 		return Error::none;
 	if (work.revokes)

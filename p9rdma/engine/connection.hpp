@@ -116,6 +116,7 @@ public:
 	/* Whether a request that has lost its caller may still use @fid. */
 	bool abandoned_request_names(u32 fid) const;
 	bool abandoned_clunk_of(u32 fid) const;
+	void find_depth(rdmaxx_depth &depth, u64 now_us) const;
 
 	/* Those that have a slot. It lasts until they and the mount are done with it. */
 	u32 callers = 0;

@@ -85,6 +85,7 @@ Error Connection::send_request(Slot &slot)
 	if (!is_up())
 		return Error::none;
 	exchange.phase = Phase::queued;
+	exchange.sent_us = rdmaxx_now_us();
 	exchange.access = placed ? Access::open : Access::closed;
 	exchange.tag = type == tversion ? tags_.take_no_tag(&slot) :
 					  tags_.take(&slot);

@@ -40,7 +40,7 @@ void Sender::recycle(Box<Work> work)
 /*
  * A reply proves that its request's Send is done, unless the server guessed
  * the tag. That would matter only if a registration were still to come, so
- * only a request that has one asks for a completion.
+ * only a request that has one asks for a completion, or one that is timed.
  */
 [[gnu::flatten, gnu::noinline]] Error Sender::submit(Work::Kind kind,
 						     Slot &slot)
@@ -50,7 +50,9 @@ void Sender::recycle(Box<Work> work)
 	work.kind = kind;
 	work.slot = &slot;
 	work.awaited = kind != Work::flush && slot.exchange.request.placed;
-	work.signalled = work.awaited;
+	if (kind == Work::request && !(++requests_ % RDMAXX_SENDS_PER_SAMPLE))
+		work.timed_from_us = slot.exchange.sent_us;
+	work.signalled = work.awaited || work.timed_from_us;
 	if (work.awaited && kind == Work::request)
 		work.slots += 1 + fences_;
 	slot.exchange.awaited += work.awaited;

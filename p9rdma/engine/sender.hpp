@@ -15,6 +15,7 @@ struct Work : SendQueueEntry {
 
 	Work *next = nullptr;
 	Slot *slot = nullptr;
+	u64 timed_from_us = 0; /* 0 unless it is timed */
 	Kind kind = probe;
 	/* Counted in the slot's exchange. Otherwise @slot is stale once posted. */
 	bool awaited = false;
@@ -48,6 +49,7 @@ private:
 	rdmaxx_qp *qp_ = nullptr;
 	bool fences_ = false; /* each registration */
 	bool invalidates_ = false; /* the device takes a Local Invalidate */
+	u32 requests_ = 0;
 	SendQueue<Work> queue_;
 	BoxList<Work> spares_;
 };

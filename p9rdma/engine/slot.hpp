@@ -39,6 +39,11 @@ struct Exchange {
 		return phase == Phase::answered && quiet();
 	}
 
+	bool is_in_flight() const
+	{
+		return phase == Phase::queued || phase == Phase::sent;
+	}
+
 	bool flushing() const
 	{
 		return flush == Phase::queued || flush == Phase::sent;
@@ -48,6 +53,7 @@ struct Exchange {
 	Request request;
 	Receive *receive = nullptr; /* null until a reply comes, if one does */
 	Reply reply;
+	u64 sent_us = 0;
 	u32 length = 0; /* of the request's Send */
 	u8 sequence_length = 0; /* of that, what follows the message */
 	u16 tag = 0;

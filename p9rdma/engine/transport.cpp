@@ -292,6 +292,16 @@ void p9rdma_tear_down(p9_trans_rdma *trans)
 					  trans->outage.next_delay_ms());
 }
 
+void p9rdma_depth(p9_trans_rdma *trans, rdmaxx_depth *depth)
+{
+	const Lock lock(*trans);
+	const u64 now_us = rdmaxx_now_us();
+
+	for (const Waiter *at = trans->waiters.front(); at; at = at->next)
+		rdmaxx_depth_add(depth, RDMAXX_QUEUE, at->since_us, now_us);
+	trans->connection->find_depth(*depth, now_us);
+}
+
 void p9rdma_destroy(p9_trans_rdma *trans)
 {
 	destroy(trans);

@@ -15,6 +15,7 @@ struct Waiter {
 	Waiter *next = nullptr;
 	p9rdma_call *call = nullptr;
 	Ticket *ticket = nullptr; /* if it needs one */
+	u64 since_us = 0; /* if it has had to wait */
 	/* Its own, once admitted. */
 	Slot *slot = nullptr;
 	Connection *connection = nullptr;

@@ -12,6 +12,7 @@
 #define RDMAXX_TOTALS P9RDMA_TOTALS
 #define RDMAXX_CAUSES P9RDMA_ERRORS
 #define RDMAXX_STAT(name) p9rdma_stat_##name
+#define RDMAXX_DEPTH(mount, depth) p9rdma_depth((mount)->trans, depth)
 
 /* clang-format off */
 #define RDMAXX_ATTRS(X) \
@@ -34,6 +35,11 @@ void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
 		  s64 amount)
 {
 	rdmaxx_stats_add(&mount->stats, counter, amount);
+}
+
+void p9rdma_time(struct p9rdma_mount *mount, enum rdmaxx_stage stage, u64 us)
+{
+	rdmaxx_stats_time(&mount->stats, stage, us);
 }
 
 void p9rdma_count_error(struct p9rdma_mount *mount, enum rdmaxx_error cause)

@@ -14,6 +14,7 @@ static unsigned int reconnect_timeout_s = 600;
 /* An attempt to reconnect may block for long, so those have a queue of their own. */
 struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
 
+/* "rdmaxx-stat --check" reads each range from its parameter's description. */
 static int set_in_range(const char *text, const struct kernel_param *kp,
 			unsigned int least, unsigned int most)
 {
@@ -48,16 +49,17 @@ module_param_call(reconnect_timeout_s, set_timeout, param_get_uint,
 		  &reconnect_timeout_s, 0644);
 MODULE_PARM_DESC(
 	reconnect_timeout_s,
-	"how long a mount tries to reconnect; 0 never does (default: 600)");
+	"how long a mount tries to reconnect; 0 never does (0 to 604800; default: 600)");
 module_param_call(legacy_msize, set_msize, param_get_uint, &p9rdma_legacy_msize,
 		  0644);
 MODULE_PARM_DESC(
 	legacy_msize,
-	"the largest msize, in bytes, for a server without the extension (default: 65536)");
+	"the largest msize, in bytes, for a server without the extension (4096 to 1048600; default: 65536)");
 module_param_call(legacy_requests, set_requests, param_get_uint,
 		  &p9rdma_legacy_requests, 0644);
-MODULE_PARM_DESC(legacy_requests,
-		 "how many messages such a server has room for (default: 32)");
+MODULE_PARM_DESC(
+	legacy_requests,
+	"how many messages such a server has room for (3 to 65535; default: 32)");
 
 static bool is_drop_in = true;
 module_param_named(drop_in, is_drop_in, bool, 0444);

@@ -269,7 +269,7 @@ void p9rdma_close(struct p9_client *client)
 		queue_work(p9rdma_wq, &mount->discard);
 }
 
-/* As 9pnet_rdma shows them. */
+/* As 9pnet_rdma shows them, and then what ties a mount point to its statistics. */
 int p9rdma_show_options(struct seq_file *file, struct p9_client *client)
 {
 	const struct p9rdma_mount *mount = client->trans;
@@ -289,6 +289,7 @@ int p9rdma_show_options(struct seq_file *file, struct p9_client *client)
 			seq_printf(file, ",%s=%u", numbers[i].name,
 				   numbers[i].value);
 	}
-	seq_puts(file, options->privport ? ",privport" : "");
+	seq_printf(file, "%s,p9rdma_id=%llu",
+		   options->privport ? ",privport" : "", mount->stats.id);
 	return 0;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rdmaxx/dma_buffer.hpp>
+#include <rdmaxx/stage_timer.hpp>
 
 #include "memory/reply_pages.hpp"
 #include "memory/sink.hpp"
@@ -22,6 +23,7 @@ struct Credit {
 	svcrdma_call *call = nullptr; /* atomic */
 	/* While the call may be RPCSEC_GSS and is not ready for nfsd, its place. */
 	u64 gss_order = 0;
+	rdmaxx::StageTimer timer;
 	bool dropped = false; /* by nfsd, and yet to be taken back; atomic */
 };
 
@@ -43,6 +45,9 @@ struct svcrdma_call {
 	rdmaxx::Bytes message; /* all that the device may have written */
 	Stage stage = ours;
 	rdmaxx::Error fault = rdmaxx::Error::none; /* of the message */
+	bool is_traced = false;
+	u64 arrived_us = 0;
+	u64 reading_us = 0; /* how long its RDMA Reads took */
 	u32 held = 0; /* what it counts against max_held_kb */
 	svcrdma::Header header{};
 	/* These two are set while there is a Read list. */

@@ -7,12 +7,15 @@ using namespace svcrdma;
 namespace
 {
 
-Error poll_sends(Queues &queues)
+Error poll_sends(Connection &connection, u64 signal_us)
 {
+	Queues &queues = *connection.queues;
 	Works done;
 
 	CHECK(queues.sender.collect(done));
-	for (const Work *work = done.front(); work; work = work->next) {
+	for (Work *work = done.front(); work; work = work->next) {
+		if (work->call || work->timed.is_on)
+			connection.timing.note_complete(*work, signal_us);
 		if (!work->call)
 			continue;
 		note_ready(queues, *work->call);
@@ -64,8 +67,11 @@ Result<Call *> next(Connection &connection, bool &more)
 			call = TRY(pick(connection));
 		if (has_looked || !queues.ready.empty())
 			break;
+
+		const u64 signal_us = connection.timing.take_signal();
+
 		if (queues.sender.is_armed())
-			CHECK(poll_sends(queues));
+			CHECK(poll_sends(connection, signal_us));
 		if (read_once(connection.has_dropped) ||
 		    read_once(connection.is_flushed)) [[unlikely]]
 			CHECK(attend(connection));
@@ -120,6 +126,7 @@ bool svcrdma::take_in(const rdmaxx_received &received)
 		return false;
 	}
 	call.message = call.buffer.claim(received.bytes).value();
+	connection->timing.note_arrived(call);
 
 	/* Now, as a thread may have the call as soon as it is added. */
 	const bool has_reads = announces_read_list(call.message);

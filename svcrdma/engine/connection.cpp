@@ -158,6 +158,7 @@ svcxprt_rdma *svcrdma_create(svcrdma_xprt *xprt, svcrdma_server *server)
 	if (connection) {
 		connection->xprt = xprt;
 		connection->server = server;
+		connection->timing.init(xprt);
 	}
 	return connection.leak();
 }

@@ -8,6 +8,7 @@
 #include "receiver.hpp"
 #include "sender.hpp"
 #include "server.hpp"
+#include "timing.hpp"
 
 namespace svcrdma
 {
@@ -49,6 +50,7 @@ struct svcxprt_rdma {
 	bool is_accepted = false;
 	bool is_flushed = false;
 	bool has_dropped = false; /* a credit's flag of that name may be set */
+	svcrdma::Timing timing;
 	/* After the shutdown it owns their calls, which nfsd had at the time. */
 	rdmaxx::Array<svcrdma::Credit> credits;
 	rdmaxx::Box<svcrdma::Queues> queues;

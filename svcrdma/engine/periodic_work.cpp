@@ -15,13 +15,15 @@ Result<bool> tick(Connection &connection, u32 now_ms)
 	Queues &queues = *connection.queues;
 	const bool is_exhausted = connection.server->held_limit.is_exhausted();
 	Works done;
+	Sender::Stall stall{};
 	const bool sending = TRY(queues.sender.tick(
 		{ .now_ms = now_ms,
 		  .timeout_ms = svcrdma_stall_timeout_ms() /
 				(is_exhausted ? exhausted_divisor : 1),
 		  .always_armed = queues.held_charge.is_contended() },
-		done));
+		done, stall));
 
+	connection.timing.note_stall(stall.works, stall.ms);
 	queues.finish(done);
 
 	const bool charged = queues.held_charge.trim();

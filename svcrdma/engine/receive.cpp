@@ -119,6 +119,7 @@ Error post_reads(Connection &connection, Call &call, Reads &reads)
 {
 	reads.last->call = &call;
 	reads.last->signalled = true;
+	connection.timing.note_reading(call, reads.bytes);
 	svcrdma_count(connection.xprt, svcrdma_stat_rdma_read_bytes,
 		      reads.bytes);
 	CHECK(connection.queues->submit(reads.works));
@@ -310,6 +311,7 @@ svcrdma::try_start_reads(Connection &connection, Call &call)
 	save_pages(rdma->queues->pools, *call, *thread);
 	call->results.clear();
 	call->stage = Call::with_nfsd;
+	rdma->timing.note_with_nfsd(*call);
 	svcrdma_count(rdma->xprt, svcrdma_stat_calls, 1);
 	return true;
 }

@@ -85,7 +85,8 @@ bool Receiver::add(Call &call)
 			return false;
 	}
 	last_used_ = credit;
-	write_once(credit->call, &call);
+	credit->timer.enter(RDMAXX_QUEUE, call.arrived_us);
+	__atomic_store_n(&credit->call, &call, __ATOMIC_RELEASE);
 	call.credit = credit;
 	call.stage = Call::arrived;
 	arrivals_.push(&call);

@@ -48,8 +48,10 @@ Error finish_send(Connection &connection, SendBuffer &send, Call *call,
 	work.send.length -= send.room.size();
 	/* Pages should go back soon; a lone Send's small buffer can wait. */
 	work.signalled = !works.empty() || !Pools::is_small(work);
-	if (call)
+	if (call) {
+		connection.timing.note_sending(*call, work);
 		hand_over(queues, *call, work);
+	}
 	svcrdma_count(connection.xprt, svcrdma_stat_sent_bytes,
 		      work.send.length);
 	works.push_back(move(send.work));
@@ -152,9 +154,11 @@ Error build_reply(Connection &connection, const Call &call, const xdr_buf *xdr,
 			0;
 
 	send = TRY(encode_reply(connection, call.header, plan, xdr));
-	if (written)
+	if (written) {
 		svcrdma_count(connection.xprt, svcrdma_stat_rdma_write_bytes,
 			      written);
+		connection.timing.trace(call, SVCRDMA_WRITE, written);
+	}
 	svcrdma_count(connection.xprt, svcrdma_stat_replies, 1);
 	return Error::none;
 }
@@ -254,6 +258,7 @@ int svcrdma_mark_result(svcxprt_rdma *rdma, svcrdma_call *call,
 				   const xdr_buf *xdr, svcrdma_pages *thread)
 {
 	call->flat.reset();
+	rdma->timing.note_answered(*call);
 	if (!rdma->queues)
 		return to_errno(Error::closed);
 

@@ -122,7 +122,7 @@ void Sender::diagnose()
 	}
 }
 
-Result<bool> Sender::tick(const Tick &tick, Works &done)
+Result<bool> Sender::tick(const Tick &tick, Works &done, Stall &stall)
 {
 	BoxList<Region> surplus; /* first, so that it is freed after the unlock */
 	Works none;
@@ -132,9 +132,9 @@ Result<bool> Sender::tick(const Tick &tick, Works &done)
 	CHECK(advance(*state, none, done, !armed_));
 	if (take(state->progress) || !state->signalled)
 		state->progress_ms = tick.now_ms;
+	stall = { state->signalled, tick.now_ms - state->progress_ms };
 	/* nfsd may be what is slow, so the verdict waits for collect(). */
-	if (state->signalled &&
-	    tick.now_ms - state->progress_ms >= tick.timeout_ms) {
+	if (stall.works && stall.ms >= tick.timeout_ms) {
 		state->overdue = true;
 		write_once(armed_, true);
 		svcrdma_wake(xprt_);
@@ -163,8 +163,10 @@ Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 
 	if (error == Error::none && reap)
 		error = this->reap(state, done);
-	for (const Work *work = works.front(); work; work = work->next)
+	for (const Work *work = works.front(); work; work = work->next) {
 		state.reads += work->is_read;
+		state.timed += work->timed.is_on;
+	}
 	state.queue.submit(works);
 	if (error == Error::none)
 		error = post_admitted(state);
@@ -196,6 +198,7 @@ Error Sender::advance(State &state, Works &works, Works &done, bool reap)
 
 	for (Work *work = done.front(); work; work = work->next) {
 		state.reads -= work->is_read;
+		state.timed -= work->timed.is_on;
 		if (work->region)
 			state.spare_regions.put(move(work->region));
 	}
@@ -261,7 +264,8 @@ void Sender::arm_if_needed(State &state)
 {
 	if (armed_ || state.failed)
 		return;
-	write_once(armed_, state.reads || state.queue.waiting() ||
+	write_once(armed_, state.reads || state.timed ||
+				   state.queue.waiting() ||
 				   (state.always_armed && state.signalled));
 	if (armed_ && !rdmaxx_qp_arm(qp_))
 		svcrdma_wake(xprt_);

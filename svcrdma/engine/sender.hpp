@@ -54,8 +54,14 @@ public:
 		bool always_armed;
 	};
 
+	/* Posted work that ticks have seen make no progress. */
+	struct Stall {
+		u32 works;
+		u32 ms;
+	};
+
 	/* May sleep. Returns whether another tick is needed. */
-	Result<bool> tick(const Tick &tick, Works &done);
+	Result<bool> tick(const Tick &tick, Works &done, Stall &stall);
 
 private:
 	struct State {
@@ -64,6 +70,7 @@ private:
 		u32 regions = 0; /* spare, in use, or being made */
 		u32 most_regions = 0;
 		u32 reads = 0; /* submitted and not finished */
+		u32 timed = 0; /* likewise */
 		u32 signalled = 0; /* posted and not finished */
 		u32 unreaped = 0; /* bytes that polling may free */
 		u32 progress_ms = 0; /* the last tick that saw any */

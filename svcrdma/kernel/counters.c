@@ -12,6 +12,7 @@
 #define RDMAXX_TOTALS SVCRDMA_TOTALS
 #define RDMAXX_CAUSES SVCRDMA_ERRORS
 #define RDMAXX_STAT(name) svcrdma_stat_##name
+#define RDMAXX_DEPTH(xprt, depth) svcrdma_depth((xprt)->engine, depth)
 
 /* clang-format off */
 #define RDMAXX_ATTRS(X) \
@@ -30,6 +31,46 @@ void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
 		   long amount)
 {
 	rdmaxx_stats_add(xprt ? &xprt->stats : NULL, counter, amount);
+}
+
+void svcrdma_time(struct svcrdma_xprt *xprt, enum rdmaxx_stage stage, u64 us)
+{
+	rdmaxx_stats_time(&xprt->stats, stage, us);
+}
+
+bool svcrdma_is_tracing(void)
+{
+	return trace_rdmaxx_svc_receive_enabled() ||
+	       trace_rdmaxx_svc_read_enabled() ||
+	       trace_rdmaxx_svc_read_done_enabled() ||
+	       trace_rdmaxx_svc_write_enabled() ||
+	       trace_rdmaxx_svc_send_enabled() ||
+	       trace_rdmaxx_svc_send_done_enabled();
+}
+
+void svcrdma_trace(struct svcrdma_xprt *xprt, enum svcrdma_step step, u32 xid,
+		   u64 value)
+{
+	switch (step) {
+	case SVCRDMA_RECEIVE:
+		trace_rdmaxx_svc_receive(xprt, xid, value);
+		break;
+	case SVCRDMA_READ:
+		trace_rdmaxx_svc_read(xprt, xid, value);
+		break;
+	case SVCRDMA_READ_DONE:
+		trace_rdmaxx_svc_read_done(xprt, xid, value);
+		break;
+	case SVCRDMA_WRITE:
+		trace_rdmaxx_svc_write(xprt, xid, value);
+		break;
+	case SVCRDMA_SEND:
+		trace_rdmaxx_svc_send(xprt, xid, value);
+		break;
+	case SVCRDMA_SEND_DONE:
+		trace_rdmaxx_svc_send_done(xprt, xid, value);
+		break;
+	}
 }
 
 u64 svcrdma_total(enum svcrdma_counter counter)

@@ -38,7 +38,9 @@ static const struct kernel_param_ops transport_ops = {
 };
 
 module_param_cb(transport, &transport_ops, NULL, 0444);
-MODULE_PARM_DESC(transport, "the name that nfsd knows us by (default: rdma)");
+MODULE_PARM_DESC(
+	transport,
+	"the name that nfsd knows us by (up to 15 letters and digits; default: rdma)");
 
 /* Enough to keep a card's firmware busy, and few enough to keep the order. */
 #define SVCRDMA_ACCEPTS_AT_ONCE 8

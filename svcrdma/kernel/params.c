@@ -42,40 +42,28 @@ static const struct kernel_param_ops checked_ops = {
 	.get = param_get_checked,
 };
 
-static struct svcrdma_param max_requests = { 64, 1, 4096, 1 };
-module_param_cb(max_requests, &checked_ops, &max_requests, 0644);
-MODULE_PARM_DESC(max_requests, "credits for each new connection (default: 64)");
+/* "rdmaxx-stat --check" reads the range from the description. */
+#define SVCRDMA_PARAM(name, value, min, max, unit, text, usual)       \
+	static struct svcrdma_param name = { value, min, max, unit }; \
+	module_param_cb(name, &checked_ops, &name, 0644);             \
+	MODULE_PARM_DESC(name, text " (" #min " to " __stringify(     \
+				       max) "; default: " usual ")")
 
-static struct svcrdma_param max_req_size = { 4096, 1024, 65536, 1024 };
-module_param_cb(max_req_size, &checked_ops, &max_req_size, 0644);
-MODULE_PARM_DESC(max_req_size, "bytes in an inline message (default: 4096)");
-
-static struct svcrdma_param max_bc_requests = { 4, 1, 32, 1 };
-module_param_cb(max_bc_requests, &checked_ops, &max_bc_requests, 0644);
-MODULE_PARM_DESC(max_bc_requests,
-		 "callbacks in flight on a connection (default: 4)");
-
-static struct svcrdma_param max_connections = { 16384, 1, 1 << 20, 1 };
-module_param_cb(max_connections, &checked_ops, &max_connections, 0644);
-MODULE_PARM_DESC(max_connections, "connections at once (default: 16384)");
-
-static struct svcrdma_param max_shared_receives = {
-	SVCRDMA_MAX_SHARED_RECEIVES, 0, SVCRDMA_MAX_SHARED_RECEIVES, 1
-};
-
-module_param_cb(max_shared_receives, &checked_ops, &max_shared_receives, 0644);
-MODULE_PARM_DESC(max_shared_receives,
-		 "Receives in a shared queue; 0 shares none (default: 1023)");
-
-static struct svcrdma_param max_held_kb = { 0, 64, UINT_MAX, 1 };
-module_param_cb(max_held_kb, &checked_ops, &max_held_kb, 0644);
-MODULE_PARM_DESC(max_held_kb,
-		 "KiB held for pending transfers (default: an eighth of RAM)");
-
-static struct svcrdma_param stall_timeout_ms = { 60000, 1000, 3600000, 1 };
-module_param_cb(stall_timeout_ms, &checked_ops, &stall_timeout_ms, 0644);
-MODULE_PARM_DESC(stall_timeout_ms,
-		 "how long a client may stall a transfer (default: 60000)");
+SVCRDMA_PARAM(max_requests, 64, 1, 4096, 1, "credits for each new connection",
+	      "64");
+SVCRDMA_PARAM(max_req_size, 4096, 1024, 65536, 1024,
+	      "bytes in an inline message, a multiple of 1024", "4096");
+SVCRDMA_PARAM(max_bc_requests, 4, 1, 32, 1,
+	      "callbacks in flight on a connection", "4");
+SVCRDMA_PARAM(max_connections, 16384, 1, 1048576, 1, "connections at once",
+	      "16384");
+SVCRDMA_PARAM(max_shared_receives, SVCRDMA_MAX_SHARED_RECEIVES, 0,
+	      SVCRDMA_MAX_SHARED_RECEIVES, 1,
+	      "Receives in a shared queue; 0 shares none", "1023");
+SVCRDMA_PARAM(max_held_kb, 0, 64, 4294967295, 1,
+	      "KiB held for pending transfers", "an eighth of RAM");
+SVCRDMA_PARAM(stall_timeout_ms, 60000, 1000, 3600000, 1,
+	      "how long a client may stall a transfer", "60000");
 
 void __init svcrdma_params_init(void)
 {

@@ -73,6 +73,70 @@ DEFINE_EVENT(rdmaxx_svc_message, rdmaxx_svc_callback,
 	TP_ARGS(xprt, xdr)
 );
 
+DECLARE_EVENT_CLASS(rdmaxx_svc_transfer,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 length),
+	TP_ARGS(xprt, xid, length),
+	TP_STRUCT__entry(
+		__field(u64, id)
+		__field(u64, length)
+		__field(u32, xid)
+	),
+	TP_fast_assign(
+		__entry->id = xprt->stats.id;
+		__entry->length = length;
+		__entry->xid = xid;
+	),
+	TP_printk("id=%llu xid=0x%08x length=%llu", __entry->id, __entry->xid,
+		  __entry->length)
+);
+
+DEFINE_EVENT(rdmaxx_svc_transfer, rdmaxx_svc_receive,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 length),
+	TP_ARGS(xprt, xid, length)
+);
+
+DEFINE_EVENT(rdmaxx_svc_transfer, rdmaxx_svc_read,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 length),
+	TP_ARGS(xprt, xid, length)
+);
+
+DEFINE_EVENT(rdmaxx_svc_transfer, rdmaxx_svc_write,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 length),
+	TP_ARGS(xprt, xid, length)
+);
+
+DEFINE_EVENT(rdmaxx_svc_transfer, rdmaxx_svc_send,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 length),
+	TP_ARGS(xprt, xid, length)
+);
+
+DECLARE_EVENT_CLASS(rdmaxx_svc_completion,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 age_us),
+	TP_ARGS(xprt, xid, age_us),
+	TP_STRUCT__entry(
+		__field(u64, id)
+		__field(u64, age_us)
+		__field(u32, xid)
+	),
+	TP_fast_assign(
+		__entry->id = xprt->stats.id;
+		__entry->age_us = age_us;
+		__entry->xid = xid;
+	),
+	TP_printk("id=%llu xid=0x%08x age_us=%llu", __entry->id, __entry->xid,
+		  __entry->age_us)
+);
+
+DEFINE_EVENT(rdmaxx_svc_completion, rdmaxx_svc_read_done,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 age_us),
+	TP_ARGS(xprt, xid, age_us)
+);
+
+DEFINE_EVENT(rdmaxx_svc_completion, rdmaxx_svc_send_done,
+	TP_PROTO(const struct svcrdma_xprt *xprt, u32 xid, u64 age_us),
+	TP_ARGS(xprt, xid, age_us)
+);
+
 RDMAXX_ERROR_EVENT(rdmaxx_svc_error);
 
 #endif /* SVCRDMA_TRACE_H */

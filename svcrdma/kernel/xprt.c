@@ -117,7 +117,8 @@ void svcrdma_end_busy(struct svcrdma_xprt *xprt, bool more)
 
 static void svcrdma_completed(struct rdmaxx_endpoint *endpoint)
 {
-	svcrdma_wake(container_of(endpoint, struct svcrdma_xprt, endpoint));
+	svcrdma_signalled(
+		container_of(endpoint, struct svcrdma_xprt, endpoint)->engine);
 }
 
 static void svcrdma_failed(struct rdmaxx_endpoint *endpoint, u32 status)

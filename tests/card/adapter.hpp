@@ -48,6 +48,8 @@ struct Adapter {
 		0; /* the number of the one that is QP1 on the wire */
 	u32 last_number = 0x100;
 	u32 rnr_naks = 0; /* sent */
+	/* All queue pairs share one set of counters. */
+	u32 out_of_sequence = 0, packet_seq_err = 0, local_ack_timeout_err = 0;
 };
 
 /* commands.cpp. Carries out the command in the 64 bytes at @address. */

@@ -56,6 +56,8 @@ void describe_features(Bytes caps)
 	CAP(xrc, 1);
 	CAP(atomic, 1);
 	CAP(imaicl, 1);
+	CAP(out_of_seq_cnt, 1);
+	CAP(retransmission_q_counters, 1);
 	CAP(umr_extended_translation_offset, 1);
 	CAP(eth_net_offloads, 1);
 	CAP(nic_flow_table, 1);
@@ -175,6 +177,14 @@ bool answer_query(const Adapter &adapter, ConstBytes in, Bytes out)
 	case MLX5_CMD_OP_QUERY_VPORT_STATE:
 		SET(query_vport_state_out, out, admin_state, 1);
 		SET(query_vport_state_out, out, state, adapter.port.up);
+		break;
+	case MLX5_CMD_OP_QUERY_Q_COUNTER:
+		SET(query_q_counter_out, out, out_of_sequence,
+		    adapter.out_of_sequence);
+		SET(query_q_counter_out, out, packet_seq_err,
+		    adapter.packet_seq_err);
+		SET(query_q_counter_out, out, local_ack_timeout_err,
+		    adapter.local_ack_timeout_err);
 		break;
 	case MLX5_CMD_OP_QUERY_HCA_VPORT_PKEY:
 		put(PART(query_hca_vport_pkey_out, out, pkey), 0, 4, 0xffff);

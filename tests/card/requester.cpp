@@ -237,8 +237,10 @@ void Requester::on_read_response(const Packet &packet)
 
 void Requester::on_nak(u8 syndrome)
 {
-	if (syndrome == nak_sequence)
+	if (syndrome == nak_sequence) {
+		qp_.adapter_.packet_seq_err++;
 		return retry();
+	}
 	if (syndrome == nak_invalid_request)
 		return fail(MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR);
 	if (syndrome == nak_remote_access)
@@ -310,8 +312,10 @@ void Requester::on_timer()
 	if (const Nanoseconds left = deadline_ - card_now_ns(); left > 0)
 		return set_timer(left);
 	deadline_ = 0;
-	if (!std::exchange(waits_for_receiver_, false))
+	if (!std::exchange(waits_for_receiver_, false)) {
+		qp_.adapter_.local_ack_timeout_err++;
 		retry();
+	}
 	transmit();
 }
 

@@ -169,8 +169,10 @@ void Responder::on_request(const Packet &packet)
 	if (ahead < 0)
 		return on_duplicate(packet);
 	if (ahead > 0) {
-		if (!std::exchange(nak_sent_, true))
+		if (!std::exchange(nak_sent_, true)) {
+			qp_.adapter_.out_of_sequence++;
 			answer(nak_sequence, expected_psn_);
+		}
 		return;
 	}
 	nak_sent_ = false;

@@ -79,6 +79,11 @@ void rdmaxx_broken(const char *file, int line)
 	kernel.broken_expected = false;
 }
 
+u64 rdmaxx_now_us()
+{
+	return kernel.now_us;
+}
+
 void *rdmaxx_alloc(size_t size)
 {
 	if (allocation_fails("alloc"))

@@ -32,6 +32,7 @@ struct FakeKernel {
 	static void count_mappings(page *page, long change);
 	static bool in_one_run(const page *before, const page *after);
 
+	u64 now_us = 1000000;
 	long countdown = 0;
 	const char *filter = nullptr;
 	const char *failed = nullptr; /* the call that did fail */

@@ -261,3 +261,28 @@ TEST(BadReplies, end_the_mount_and_reach_no_caller)
 		EXPECT_EQ(mount.errors, std::vector<std::string>{ c.cause });
 	}
 }
+
+TEST_F(Calls, are_timed_and_seen_while_the_server_has_them)
+{
+	using Times = std::vector<u64>;
+
+	rdmaxx_depth depth{};
+
+	mount.connect();
+	mount.server = [&] {
+		if (mount.device.inbox.empty())
+			return;
+		kernel.now_us += 40;
+		depth = {};
+		p9rdma_depth(mount.trans, &depth);
+		server.answer_all();
+	};
+	for (int round = 0; round < RDMAXX_SENDS_PER_SAMPLE; round++)
+		ASSERT_EQ(mount.call(getattr()).error, 0);
+	EXPECT_EQ(depth.calls[RDMAXX_SERVICE], 1);
+	EXPECT_EQ(depth.oldest_us[RDMAXX_SERVICE], 40);
+	EXPECT_EQ(mount.times_us[RDMAXX_QUEUE], Times(RDMAXX_SENDS_PER_SAMPLE));
+	EXPECT_EQ(mount.times_us[RDMAXX_SERVICE],
+		  Times(RDMAXX_SENDS_PER_SAMPLE, 40));
+	EXPECT_EQ(mount.times_us[RDMAXX_WIRE].size(), 1);
+}

@@ -547,6 +547,12 @@ void p9rdma_count(FakeMount *mount, p9rdma_counter counter, s64 amount)
 	REQUIRE(mount->counters[counter] >= 0);
 }
 
+void p9rdma_time(FakeMount *mount, rdmaxx_stage stage, u64 us)
+{
+	REQUIRE(us <= kernel.now_us);
+	mount->times_us[stage].push_back(us);
+}
+
 void p9rdma_count_error(FakeMount *mount, rdmaxx_error cause)
 {
 	mount->errors.emplace_back(

@@ -114,6 +114,7 @@ struct p9rdma_mount {
 	std::set<u32> held_fids;
 	std::vector<std::string> log;
 	s64 counters[P9RDMA_NR_COUNTERS] = {};
+	std::vector<u64> times_us[RDMAXX_NR_STAGES];
 	std::vector<std::string> errors;
 	p9rdma_conn_info info{};
 };

@@ -31,7 +31,7 @@ struct Rig final : p9rdmad::Fabric {
 	};
 
 	explicit Rig(bool extended = true, u32 buffer_size = 8192)
-		: buffer_size(buffer_size), session(*this, extended)
+		: buffer_size(buffer_size), session(*this, meter, extended)
 	{
 	}
 
@@ -169,6 +169,7 @@ struct Rig final : p9rdmad::Fabric {
 	u32 largest_bounce = ~0U; /* that there is memory for */
 	size_t bounce_bytes = 0;
 	unsigned moves = 0, invalidations = 0;
+	p9rdmad::Meter meter{ [] { return kernel.now_us; } };
 	p9rdmad::Session session;
 };
 

@@ -270,3 +270,36 @@ TEST_F(Session, drops_a_peer_that_breaks_the_protocol)
 	EXPECT_THROW(Rig().from_client(walk(5, 0, 1)), Violation);
 	EXPECT_THROW(Rig().from_client(version(4095)), Violation);
 }
+
+TEST_F(Session, times_each_stage_of_a_write)
+{
+	const auto sum_us = [&](rdmaxx_stage stage) {
+		return rig.meter.counts.times[stage][RDMAXX_NR_BUCKETS].get();
+	};
+
+	rig.from_client(placed(Twrite, 1, 0, 9000));
+	kernel.now_us += 3;
+	EXPECT_EQ(rig.meter.depth_text(),
+		  "depth queue 0 0\ndepth service 0 0\ndepth wire 1 3\n");
+	rig.run();
+	kernel.now_us += 20;
+	rig.serve([](Job &) { return kernel.now_us += 100, 0; });
+	EXPECT_EQ(sum_us(RDMAXX_WIRE), 3);
+	EXPECT_EQ(sum_us(RDMAXX_QUEUE), 20);
+	EXPECT_EQ(sum_us(RDMAXX_SERVICE), 100);
+	EXPECT_EQ(rig.meter.counts.rdma_read_bytes.get(), 9000);
+	EXPECT_FALSE(rig.session.awaits_send_queue());
+}
+
+TEST_F(Session, shows_the_replies_that_a_client_does_not_take)
+{
+	for (int tag = 0; tag < 10; tag++) {
+		rig.from_client(Message(Tclunk, tag).add(1));
+		rig.session.on_done(rig.session.take_job(), 0);
+	}
+	kernel.now_us += 50;
+	EXPECT_TRUE(rig.meter.depth_text().ends_with("wire 2 50\n"));
+	rig.run();
+	EXPECT_TRUE(rig.meter.depth_text().ends_with("wire 0 0\n"));
+	EXPECT_FALSE(rig.session.awaits_send_queue());
+}

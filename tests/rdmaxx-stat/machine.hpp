@@ -12,6 +12,17 @@
 namespace rdmaxx_stat
 {
 
+template <typename Action> String failure_of(Action action)
+try {
+	action();
+	return "no failure";
+} catch (const Failure &failure) {
+	return failure.message;
+}
+
+#define EXPECT_HAS(text, part) \
+	EXPECT_PRED_FORMAT2(testing::IsSubstring, String(part), text)
+
 struct Machine {
 	Machine()
 	{
@@ -39,7 +50,25 @@ struct Machine {
 		}
 	}
 
-	/* It complains that the modules are empty, and lists them all the same. */
+	/* An object file with those strings in its .modinfo. */
+	void add_module(const String &name, const Strings &info) const
+	{
+		const String path = "/lib/modules/6.12/" + name;
+		String source = ".section .modinfo";
+
+		for (const String &each : info)
+			source += "\n.asciz \"" + each + '"';
+		write(path + ".s", source);
+
+		const String word = shell_word(files.root + path);
+
+		// NOLINTNEXTLINE(bugprone-command-processor)
+		EXPECT_EQ(std::system(("as -o " + word + ".ko " + word + ".s")
+					      .c_str()),
+			  0);
+	}
+
+	/* It complains that the modules have no symbols, and lists them all the same. */
 	void run_depmod(const String &kernel) const
 	{
 		const String command = "/sbin/depmod -b " +

@@ -4,12 +4,22 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include <tools/rdmaxx-stat/check.cpp>
+#include <tools/rdmaxx-stat/check_9p.cpp>
+#include <tools/rdmaxx-stat/check_nfs.cpp>
+#include <tools/rdmaxx-stat/check_transport.cpp>
 #include <tools/rdmaxx-stat/json.cpp>
+#include <tools/rdmaxx-stat/layout.cpp>
+#include <tools/rdmaxx-stat/load.cpp>
+#include <tools/rdmaxx-stat/machine.cpp>
 #include <tools/rdmaxx-stat/options.cpp>
+#include <tools/rdmaxx-stat/peer_counters.cpp>
+#include <tools/rdmaxx-stat/prometheus.cpp>
 #include <tools/rdmaxx-stat/sample.cpp>
+#include <tools/rdmaxx-stat/stat_file.cpp>
 #include <tools/rdmaxx-stat/table.cpp>
 #include <tools/rdmaxx-stat/text.cpp>
-#include <tools/rdmaxx-stat/transports.cpp>
+#include <tools/rdmaxx-stat/top.cpp>
+#include <tools/rdmaxx-stat/troubles.cpp>
 // NOLINTEND(bugprone-suspicious-include)
 
 namespace rdmaxx_stat

@@ -22,6 +22,10 @@ const char *const phrases[] = {
 	"--total", "-m", "svcrdma", "peer", "calls", "sent_bytes", "rdma_write_bytes",
 	"memory_bytes", "call_inline", "errors", "a.conf",
 	"sunrpc.svc_rdma.max_requests=", "a /b\\040", " nfs proto=rdma ", "th 8",
+	"\nvalue calls ", "\ndepth wire 3 9000000", "\nobject 1", "\nfact peer [", "\nend",
+	"\ntime queue 1 2 3 4 5 6 7 8 9 10 11 12 13 ", "\nerror a ", " 9p p9rdma_id=1 ",
+	"secure,sec=sys", "transport=", "drop_in=", "size=", "(1 to 9;", "multiple of 2",
+	"{\"version\":1,\"modules\":{\"svcrdma\":{\"inode\":1,\"objects\":[[1,[", "]]]}}}",
 	"rdma 20049", "Max locked memory ", "Ethernet", "INIT",
 };
 // clang-format on
@@ -75,6 +79,13 @@ void run(const Options &options)
 
 	compare(second, first, input->ConsumeIntegral<u64>());
 	require_printable(as_table(first) + as_table(second));
+	require_printable(
+		Top({}, {}).draw(second, input->ConsumeIntegral<u8>()));
+
+	PeerCounters counters(made_up(4));
+
+	require_printable(as_prometheus(first, counters, 1));
+	require(PeerCounters(counters.saved()).saved() == counters.saved());
 	require_json(as_json(first));
 	require_json(as_json(second));
 }
@@ -87,7 +98,7 @@ std::optional<String> Files::read(const String &path) const
 	if (rarely())
 		return {};
 	if (path.starts_with("/sys/module") && !path.ends_with("peer") &&
-	    !rarely())
+	    !path.ends_with("stat") && !rarely())
 		return std::to_string(input->ConsumeIntegral<u64>() >>
 				      input->ConsumeIntegralInRange(0, 63));
 	return made_up(6);
@@ -105,7 +116,26 @@ std::optional<Strings> Files::list(const String &) const
 Installation Files::installation(const String &, const String &,
 				 const String &) const
 {
-	return static_cast<Installation>(input->ConsumeIntegralInRange(0, 2));
+	return { rarely() ? "" : made_up(1),
+		 rarely(),
+		 !rarely(),
+		 made_up(4),
+		 { { "size", made_up(2) }, { "drop_in", "(bool)" } } };
+}
+
+bool Files::is_foreign(const String &) const
+{
+	return rarely();
+}
+
+std::optional<String> Files::ask(const String &path) const
+{
+	return read(path);
+}
+
+String Files::host_name(const String &) const
+{
+	return made_up(1);
 }
 
 u64 Files::inode(const String &) const

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* rdmaxx-stat's command line, reports and checks, on made-up machines. */
-#include "machine.hpp"
+#include "load_cases.hpp"
 
 using namespace rdmaxx_stat;
 
@@ -8,17 +8,6 @@ namespace
 {
 
 const String svcrdma = "/sys/module/svcrdma/";
-
-template <typename Action> String failure_of(Action action)
-try {
-	action();
-	return "no failure";
-} catch (const Failure &failure) {
-	return failure.message;
-}
-
-#define EXPECT_HAS(text, part) \
-	EXPECT_PRED_FORMAT2(testing::IsSubstring, String(part), text)
 
 void add_connection(const Machine &machine, const String &id,
 		    const String &calls)
@@ -44,6 +33,14 @@ void add_server(const Machine &machine)
 	machine.change({ "connections/9/errors/version=2" }, svcrdma);
 }
 
+const Strings ours = {
+	"description=A transport (rdmaxx)",
+	"parm=max_req_size:bytes, a multiple of 1024 (1024 to 65536; default: 4096)",
+	"parm=transport:a name (up to 15 letters and digits; default: rdma)",
+	"parm=drop_in:whether (default: Y)",
+	"parmtype=drop_in:bool",
+};
+
 void make_ready(const Machine &machine)
 {
 	machine.change({
@@ -51,19 +48,25 @@ void make_ready(const Machine &machine)
 		"sys/module/svcrdma/parameters/transport=rdma",
 		"sys/module/svcrdma/parameters/max_requests=64",
 		"sys/module/rpcrdma/",
-		"sys/module/p9rdma/",
+		"sys/module/svcrdma/counters/",
+		"sys/module/p9rdma/counters/",
 		"sys/module/9pnet_rdma/",
 		"proc/sys/kernel/osrelease=6.12",
 		"proc/sys/sunrpc/svc_rdma/max_requests=128",
 		"proc/net/rpc/nfsd=rc 0 0 0\nth 16 0 0.000",
 		"proc/fs/nfsd/portlist=rdma 20049\nrdma 20049\ntcp 2049",
 		"proc/self/limits=Max locked memory  unlimited  unlimited  bytes",
-		"proc/77/comm=p9rdmad",
-		"lib/modules/6.12/updates/svcrdma.ko=",
-		"lib/modules/6.12/updates/p9rdma.ko=",
+		"proc/1/comm=init",
+		"proc/77/comm=rpc.mountd",
+		"run/p9rdmad/5640=value requests 0\nobject 1\nend",
+		"var/lib/nfs/etab=/srv\t*(rw,insecure,sec=sys)\n/k\t*(secure,sec=krb5)",
+		"etc/fstab=s:/ /9p p9rdma defaults",
+		"etc/debian_version=12",
 		"usr/lib/modprobe.d/svcrdma.conf=softdep rpcrdma pre: svcrdma",
 		"etc/modprobe.d/p9rdma.conf=softdep 9pnet-rdma \\\npre: 9p p9rdma",
 	});
+	machine.add_module("updates/svcrdma", ours);
+	machine.add_module("updates/p9rdma", ours);
 	machine.run_depmod("6.12");
 }
 
@@ -90,7 +93,7 @@ const CheckCase check_cases[] = {
 	{ { "-sys/module/svcrdma", "run/systemd/system/",
 	    "proc/mounts=s:/ /a\\040'b nfs rw,proto=rdma6 0 0\ns:/ /c nfs proto=tcp 0 0" },
 	  false, "fix: umount '/a '\\''b' && systemctl stop nfs-server && rmmod rpcrdma && "
-		 "modprobe -a svcrdma rpcrdma && systemctl start nfs-server\n" },
+		 "modprobe -a svcrdma rpcrdma && systemctl start nfs-server && { grep" },
 	{ { "-sys/module/svcrdma" }, false, "&& rpc.nfsd --rdma=20049 16\n" },
 	{ { "-sys/module/svcrdma" }, true, "p9rdma provides", { "-m", "p9rdma" } },
 	{ { "-sys/module/p9rdma", "proc/mounts=s /a 9p trans=rdma\ns /a/b 9p trans=rdma" },
@@ -108,9 +111,9 @@ const CheckCase check_cases[] = {
 	  false, "fix: echo 'rdma 20049' >/proc/fs/nfsd/portlist\n" },
 	{ { "sys/module/svcrdma/parameters/transport=rdmaxx" },
 	  false, "fix: echo 'rdmaxx 20050' >" },
-	{ { "proc/net/rpc/nfsd=th 0" }, true, "note     listener: nfsd is not running" },
+	{ { "proc/net/rpc/nfsd=th 0", "-run/p9rdmad", "-etc/fstab" }, true, "note     listener: nfsd is not running" },
 	{ { "-proc/net" }, false, "fix: rpc.nfsd --rdma=20049 8\n", { "-msvcrdma" } },
-	{ { "-proc/77", "etc/systemd/system/multi-user.target.wants/p9rdmad.service=" },
+	{ { "-run/p9rdmad", "run/systemd/system/", "etc/systemd/system/multi-user.target.wants/p9rdmad.service=" },
 	  false, "fix: systemctl restart p9rdmad\n" },
 	{ { "proc/self/limits=Max locked memory 65536 unlimited bytes" },
 	  true, "warning  memlock: the limit is 64 KiB" },
@@ -122,6 +125,34 @@ const CheckCase check_cases[] = {
 	  true, "max_requests = 128 in /usr/lib/sysctl.d/9.conf has no effect" },
 	{ { "etc/sysctl.conf=sunrpc.svc_rdma.max_outbound_read_requests=\x1b[2J" },
 	  true, "= \\x1b[2J in /etc/sysctl.conf has no effect on svcrdma, which has no such" },
+	{ { "-lib/modules", "-sys/module", "-proc/net", "-etc/fstab" }, true, "p9rdmad listens on 5640" },
+	{ { "-lib/modules", "-sys/module", "proc/fs/nfsd/portlist=tcp 2049", "-etc/fstab" },
+	  true, "sessions: 1\nok       memlock" },
+	{ { "-sys/module/svcrdma", "-proc/net", "-run/p9rdmad" }, true, "p9rdma provides" },
+	{ { "-lib/modules", "-sys/module", "-proc/net", "-etc/fstab", "-run/p9rdmad" },
+	  false, "problem  install: svcrdma is not installed" },
+	{ { "-lib/modules", "-sys/module/svcrdma" }, false, "mend the above, and check again\nok" },
+	{ { "run/p9rdmad/5640=value req" }, false, "the p9rdmad on 5640 does not answer" },
+	{ { "-run/p9rdmad" }, false, "p9rdmad is not listening", { "-m", "p9rdmad" } },
+	{ { "-proc/77" }, false, "fix: rpc.mountd\n" },
+	{ { "-proc/77", "-proc/1" }, true, "only root can see whether rpc.mountd" },
+	{ { "-var/lib/nfs", "etc/exports=# none\r\n" }, false, "/etc/exports lists nothing" },
+	{ { "-var/lib/nfs", "etc/exports.d/a.exports=/srv *" }, false, "fix: exportfs -r\n" },
+	{ { "var/lib/nfs/etab=/a\t*(secure,sec=krb5:sys)" }, true, "/a relies on \"secure\"" },
+	{ { "proc/mounts=s /9p 9p trans=rdma,p9rdma_id=3", "sys/module/p9rdma/mounts/3/connected=0" },
+	  false, "fix: umount -l /9p && mount /9p\n" },
+	{ { "proc/mounts=s /9p 9p p9rdma_id=3", "sys/module/p9rdma/mounts/3/reconnecting=1" },
+	  false, "mount: /9p is waiting for" },
+	{ { "etc/modprobe.d/a.conf=options svcrdma max-req-size=2000" },
+	  false, "cannot load with max-req-size=2000, which must be a multiple of 1024\n         fix: sed" },
+	{ { "etc/modprobe.d/a.conf=options svcrdma max_req_size=0x400" }, false, "from 1024 to 65536" },
+	{ { "etc/modprobe.d/a.conf=options p9rdma max_req_size=0x400 drop_in" }, true, "ok       install: p9" },
+	{ { "etc/modprobe.d/a.conf=options p9rdma drop_in=maybe" }, false, "must be Y or N" },
+	{ { "etc/modprobe.d/a.conf=options svcrdma transport=a-b" }, false, "a letter first" },
+	{ { "etc/modprobe.d/a.conf=options svcrdma size=1" }, true, "svcrdma ignores size=1" },
+	{ { "etc/modprobe.d/a.conf=options svcrdma transport=b", "-sys/module/svcrdma" },
+	  true, "svcrdma is set to leave" },
+	{ { "-sys/module/svcrdma/counters" }, false, "&& rmmod svcrdma rpcrdma && " },
 	{ { "sys/module/hfi1/" }, true, "warning  hfi1: the hfi1 driver is the stock one" },
 	{ { "sys/module/hfi1_exp_rcv/holders/hfi1=" }, true, "ok       hfi1:" },
 	{ {}, false, "fix: modprobe hfi1\n", { "--module=hfi1_exp_rcv" } },
@@ -166,6 +197,12 @@ TEST(StatOptions, name_the_mistake)
 		{ "--module=", "the module ''" },
 		{ "--root=", "--root is empty" },
 		{ "--check 1", "--check takes no" },
+		{ "--top --json", "--top goes with none of" },
+		{ "-pt", "--prometheus goes with none of" },
+		{ "-p 5", "--prometheus takes no interval" },
+		{ "--names", "are for --top" },
+		{ "-o a", "are for --prometheus" },
+		{ "-p --max-peers 1k", "--max-peers '1k'" },
 	};
 
 	for (const auto &c : cases)
@@ -203,7 +240,7 @@ TEST(StatReport, is_json_with_exact_numbers)
 		R"({"total":{"counters":{"calls":18446744073709551615,)"
 		R"("rdma_read_bytes":18446744073709551615,)"
 		R"("received_bytes":18446744073709551615},)"
-		R"("gauges":{"memory_bytes":600000},"errors":{"version":3}}}}})"
+		R"("gauges":{"memory_bytes":600000},"errors":{"version":3}}}},"troubles":[]})"
 		"\n");
 	EXPECT_HAS(
 		as_json(machine.sample()),
@@ -292,12 +329,13 @@ TEST(StatCheck, passes_a_machine_that_is_ready)
 	EXPECT_EQ(
 		check_machine(machine.files, {}).as_text(),
 		"ok       device: mlx5_0 port 1 is ACTIVE\n"
+		"ok       listener: p9rdmad listens on 5640; sessions: 1\n"
 		"ok       install: svcrdma is installed, and loads ahead of rpcrdma\n"
 		"ok       transport: svcrdma provides nfsd's transport \"rdma\"\n"
 		"ok       listener: nfsd listens on rdma port 20049\n"
+		"ok       exports: there are exports\n"
 		"ok       install: p9rdma is installed, and loads ahead of 9pnet_rdma\n"
 		"ok       transport: p9rdma provides 9P's trans=rdma\n"
-		"ok       listener: p9rdmad is running, as process 77\n"
 		"ok       memlock: the limit is unlimited\n"
 		"ready\n");
 }
@@ -316,4 +354,19 @@ TEST(StatCheck, says_what_is_wrong_and_what_fixes_it)
 		EXPECT_HAS(findings.as_text(), c.says);
 		EXPECT_EQ(findings.ready(), c.ready) << findings.as_text();
 	}
+}
+
+TEST(StatCheck, knows_a_stub_that_has_our_name)
+{
+	const Machine machine;
+
+	make_ready(machine);
+	machine.add_module("updates/svcrdma", { "description=A dummy" });
+	machine.add_module("extra/svcrdma", ours);
+	machine.run_depmod("6.12");
+
+	const String text = check_machine(machine.files, {}).as_text();
+
+	EXPECT_HAS(text, "updates/svcrdma.ko, which is not rdmaxx's svcrdma");
+	EXPECT_HAS(text, "echo 'override svcrdma * extra' >>");
 }

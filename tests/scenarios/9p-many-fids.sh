@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. After a crash, a mount with 100,000 fids restores only those it uses.
-# soak-on: stock/mlx5
-# limit: 1200
+# p9rdmad allows that many only on a machine with 3 GiB.
+# soak-on: stock/card-large
+# limit: 2400
 
 . tests/guest/resume.sh
 

@@ -34,7 +34,7 @@ cp p9rdma.conf /etc/modprobe.d
 mount_9p $options
 rm /etc/modprobe.d/p9rdma.conf
 check "$(counter mounts) == 1"
-grep ' /mnt ' /proc/mounts | diff /tmp/in-tree -
+grep ' /mnt ' /proc/mounts | sed 's/,p9rdma_id=[0-9]* / /' | diff /tmp/in-tree -
 fails 'in use' rmmod p9rdma
 umount /mnt
 mount -t 9p -o trans=p9rdma,port=5641 "[$server6]" /mnt

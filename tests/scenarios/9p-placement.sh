@@ -10,7 +10,7 @@ modprobe p9rdma
 head -c 1048576 /dev/urandom >/tmp/data
 serve_export
 mount_ours msize=2000000 /mnt "$server6"
-grep ' /mnt 9p .*,msize=1048600,trans=rdma ' /proc/mounts
+grep ' /mnt 9p .*,msize=1048600,trans=rdma,p9rdma_id=[0-9]* ' /proc/mounts
 
 # 1 MiB in one message each way, from and to the caller's own pages.
 dd if=/tmp/data of=/mnt/data bs=1M status=none

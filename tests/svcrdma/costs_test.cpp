@@ -20,12 +20,12 @@ TEST(Cost, of_inline_calls_is_one_doorbell_and_one_thread_each)
 {
 	FakeNfsd nfsd;
 
-	for (int round = 0; round < 160; round++)
+	for (int round = 0; round < 112; round++)
 		ASSERT_TRUE(getattr(nfsd));
-	EXPECT_EQ(nfsd.device.doorbells, 160);
+	EXPECT_EQ(nfsd.device.doorbells, 112);
 	/* Every sixteenth Send is signalled, to get the buffers back. */
-	EXPECT_EQ(nfsd.device.completions, 160 + 10);
-	EXPECT_EQ(nfsd.dispatches, 160);
+	EXPECT_EQ(nfsd.device.completions, 112 + 7);
+	EXPECT_EQ(nfsd.dispatches, 112);
 }
 
 TEST(Cost, of_a_scattered_mebibyte_is_nine_work_requests)

@@ -368,6 +368,22 @@ void svcrdma_count(svcrdma_xprt *xprt, svcrdma_counter counter, long amount)
 	REQUIRE(static_cast<long>(counters.at(counter) += amount) >= 0);
 }
 
+void svcrdma_time(svcrdma_xprt *xprt, rdmaxx_stage stage, u64 us)
+{
+	REQUIRE(us <= kernel.now_us);
+	xprt->times_us.at(stage).push_back(us);
+}
+
+bool svcrdma_is_tracing()
+{
+	return current->is_tracing;
+}
+
+void svcrdma_trace(svcrdma_xprt *xprt, svcrdma_step step, u32, u64 value)
+{
+	xprt->trace.emplace_back(step, value);
+}
+
 u32 svcrdma_max_connections()
 {
 	return current->max_connections;

@@ -74,6 +74,7 @@ struct FakeServer {
 	u64 max_held_bytes = 1 << 30;
 	u32 stall_timeout_ms = 60000;
 	u32 now_ms = -3000; /* about to wrap */
+	bool is_tracing = false;
 	bool ticks_hastened = false;
 	std::array<u64, SVCRDMA_NR_COUNTERS> counters{}; /* of no connection */
 };
@@ -138,6 +139,9 @@ struct svcrdma_xprt {
 	bool tick_due = false;
 	std::function<void()> meanwhile = [] {}; /* during a wait for memory */
 	std::array<u64, SVCRDMA_NR_COUNTERS> counters{};
+
+	std::array<std::vector<u64>, RDMAXX_NR_STAGES> times_us;
+	std::vector<std::pair<svcrdma_step, u64>> trace;
 
 	std::set<u32> callbacks; /* the XIDs that wait for a reply */
 	Data callback_reply;

@@ -76,13 +76,10 @@ void check_within(const Exports &fresh, const Exports &first)
 	}
 }
 
-/* Servers that can run side by side get different ones. Empty if there is none. */
+/* Empty if there is none. */
 std::string default_state_directory(const Options &options)
 {
-	const std::string name =
-		"/p9rdmad/" + (options.listen.empty() ?
-				       std::to_string(options.port) :
-				       options.listen.front().text());
+	const std::string name = "/p9rdmad/" + options.name();
 	const char *state = std::getenv("XDG_STATE_HOME"),
 		   *home = std::getenv("HOME");
 

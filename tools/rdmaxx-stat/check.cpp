@@ -97,34 +97,6 @@ void check_devices(const Files &files, Findings &findings)
 			     port.text, port.fix);
 }
 
-/* It exits if it cannot listen. */
-void check_p9rdmad(const Files &files, Findings &findings)
-{
-	for (const String &pid : files.names("/proc")) {
-		try {
-			if (parse_number(pid) &&
-			    files.text("/proc/" + pid + "/comm") == "p9rdmad")
-				return findings.add(
-					ok, "listener",
-					"p9rdmad is running, as process " +
-						pid);
-		} catch (const Forbidden &) {
-			return findings.add(
-				note, "listener",
-				"only root can see whether p9rdmad is running");
-		}
-	}
-	if (files.exists(
-		    "/etc/systemd/system/multi-user.target.wants/p9rdmad.service"))
-		findings.add(
-			problem, "listener",
-			"p9rdmad is enabled but not running; journalctl -u p9rdmad says why",
-			{ "systemctl restart p9rdmad" });
-	else
-		findings.add(note, "listener",
-			     "p9rdmad is not running, so 9P is not served");
-}
-
 void check_hfi1(const Files &files, bool demanded, Findings &findings)
 {
 	if (files.exists("/sys/module/hfi1_exp_rcv/holders/hfi1"))
@@ -209,19 +181,45 @@ String Findings::as_text() const
 	return text + (ready() ? "ready\n" : "not ready\n");
 }
 
+bool has_systemd(const Files &files)
+{
+	return files.exists("/run/systemd/system");
+}
+
+bool is_enabled(const Files &files, const String &service)
+{
+	return files.exists("/etc/systemd/system/multi-user.target.wants/" +
+			    service + ".service");
+}
+
+/* A machine that plays no role yet must be fit for either transport's. */
 Findings check_machine(const Files &files, const Options &options)
 {
+	const auto is_named = [&](const char *module) {
+		return contains(options.modules, module);
+	};
+	const bool is_nfs_server =
+		is_named("svcrdma") ||
+		(options.wants("svcrdma") && serves_nfs(files));
+	const bool is_9p_client = options.wants("p9rdma") && mounts_9p(files);
 	Findings findings;
 
 	check_devices(files, findings);
-	if (options.wants("svcrdma"))
-		check_svcrdma(files, !options.modules.empty(), findings);
-	if (options.wants("p9rdma")) {
-		check_p9rdma(files, findings);
-		check_p9rdmad(files, findings);
-	}
+
+	const bool is_9p_server =
+		(options.wants("p9rdma") || options.wants("p9rdmad")) &&
+		check_9p_server(files, is_named("p9rdmad"), findings);
+	const bool has_no_role = options.modules.empty() && !is_nfs_server &&
+				 !is_9p_client && !is_9p_server &&
+				 !files.exists("/sys/module/hfi1_exp_rcv");
+
+	if (is_nfs_server || has_no_role)
+		check_nfs_server(files, is_nfs_server, findings);
+	if (is_9p_client || has_no_role ||
+	    (is_named("p9rdma") && !is_9p_server))
+		check_9p_client(files, findings);
 	if (options.wants("hfi1_exp_rcv"))
-		check_hfi1(files, !options.modules.empty(), findings);
+		check_hfi1(files, is_named("hfi1_exp_rcv"), findings);
 	check_memlock(files, findings);
 	return findings;
 }

@@ -34,8 +34,55 @@ struct Findings {
 
 Findings check_machine(const Files &files, const Options &options);
 
-/* transports.cpp. With @demanded, the machine is meant to serve NFS now. */
-void check_svcrdma(const Files &files, bool demanded, Findings &findings);
-void check_p9rdma(const Files &files, Findings &findings);
+bool has_systemd(const Files &files);
+bool is_enabled(const Files &files, const String &service);
+
+/* check_nfs.cpp and check_9p.cpp. A machine is judged in the roles that it plays. */
+bool serves_nfs(const Files &files);
+void check_nfs_server(const Files &files, bool must_run, Findings &findings);
+bool mounts_9p(const Files &files);
+void check_9p_client(const Files &files, Findings &findings);
+/* Returns whether it is one. */
+bool check_9p_server(const Files &files, bool must_run, Findings &findings);
+
+/* check_transport.cpp */
+
+/* Not a name that a package uses: a file in /etc would hide the package's. */
+constexpr char local_conf[] = "/etc/modprobe.d/rdmaxx-local.conf";
+
+Strings conf_files(const Files &files, const String &directory);
+String read_or_note(const Files &files, const String &path, Findings &findings);
+
+struct Rivals {
+	const char *ours;
+	const char *in_tree;
+	const char *name; /* that they compete for, in words */
+	const char *option; /* of a mount that keeps @in_tree loaded */
+	int number_base; /* of our parameters, as strtoull() takes it */
+};
+
+class Transport {
+public:
+	Transport(const Files &files, const Rivals &rivals);
+
+	bool is_loaded() const;
+	bool is_installed() const;
+	/* A fix that swaps the modules runs @stop before that, and @start after. */
+	void check(const Strings &stop, const Strings &start,
+		   Findings &findings);
+
+private:
+	bool check_options(Findings &findings);
+	Strings prefer_ours() const;
+	void check_installed(Findings &findings);
+	Strings swap_modules(const Strings &stop, const Strings &start) const;
+
+	const Files &files_;
+	const Rivals &rivals_;
+	const String ours_, kernel_;
+	const Installation installation_;
+	bool can_load_ = false;
+	bool stands_aside_ = false; /* it is set to take another name */
+};
 
 } // namespace rdmaxx_stat

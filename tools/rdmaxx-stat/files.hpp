@@ -2,6 +2,8 @@
 /* All that the program learns of a machine, it reads here. */
 #pragma once
 
+#include <map>
+
 #include "text.hpp"
 
 namespace rdmaxx_stat
@@ -14,7 +16,14 @@ struct Forbidden : Failure {};
 constexpr const char *conf_roots[] = { "/etc/", "/run/", "/usr/local/lib/",
 				       "/usr/lib/", "/lib/" };
 
-enum class Installation { missing, present, loads_first };
+/* What modprobe would make of a module. */
+struct Installation {
+	String path; /* empty if it would find none */
+	bool is_foreign = false; /* that file is another's, of the same name */
+	bool loads_first = false;
+	String options;
+	std::map<String, String> parameters; /* "DESCRIPTION (TYPE)", by name */
+};
 
 /* Paths are absolute. A file that is absent, or is being removed, gives none. */
 struct Files {
@@ -25,7 +34,14 @@ struct Files {
 	/* Or 0. In sysfs, a directory that is made again has a new one. */
 	u64 inode(const String &path) const;
 
-	/* What modprobe would make of @module, and of its order with @rival. */
+	/* What a Unix socket sends within two seconds. None if nothing listens. */
+	std::optional<String> ask(const String &path) const;
+	/* The address itself, if it has none. */
+	String host_name(const String &address) const;
+
+	/* Whether the module in that file says that it is not one of ours. */
+	bool is_foreign(const String &path) const;
+	/* Of @module, and of its order with @rival. */
 	Installation installation(const String &kernel, const String &module,
 				  const String &rival) const;
 

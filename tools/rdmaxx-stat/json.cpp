@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "check.hpp"
-#include "sample.hpp"
+#include "troubles.hpp"
 
 namespace rdmaxx_stat
 {
@@ -42,6 +42,20 @@ void add_values(Json &json, const Object &object, u64 interval_ms)
 	json["error_rates"] = rates(object.change.errors, interval_ms);
 }
 
+void add_stages(Json &json, const Object &object, bool has_depth)
+{
+	for (size_t stage = 0; stage < RDMAXX_NR_STAGES; stage++) {
+		Json &own = json["stages"][stage_names[stage]];
+
+		own["buckets"] = object.times[stage].buckets;
+		own["sum_us"] = object.times[stage].sum_us;
+		if (!has_depth)
+			continue;
+		own["calls"] = object.depth[stage].calls;
+		own["oldest_us"] = object.depth[stage].oldest_us;
+	}
+}
+
 Json object_json(u64 id, const Object &object, u64 interval_ms)
 {
 	Json json = { { "id", id }, { "facts", object.facts } };
@@ -56,10 +70,15 @@ Json module_json(const Module &module, const Sample &sample)
 	Json json, objects = Json::array();
 
 	add_values(json["total"], module.total, sample.interval_ms);
+	if (module.is_timed)
+		add_stages(json["total"], module.total, !sample.total_only);
 	if (sample.total_only)
 		return json;
-	for (const auto &[id, object] : module.objects)
+	for (const auto &[id, object] : module.objects) {
 		objects.push_back(object_json(id, object, sample.interval_ms));
+		if (module.is_timed)
+			add_stages(objects.back(), object, true);
+	}
 	json[module.kind] = std::move(objects);
 	json["gone"] = module.gone;
 	return json;
@@ -75,10 +94,14 @@ String as_json(const Sample &sample)
 		{ "interval_ms",
 		  sample.interval_ms ? Json(sample.interval_ms) : Json() },
 		{ "modules", Json::object() },
+		{ "troubles", Json::array() },
 	};
 
 	for (const Module &module : sample.modules)
-		json["modules"][module.name] = module_json(module, sample);
+		json["modules"][module.title()] = module_json(module, sample);
+	for (const Trouble &trouble : find_troubles(sample))
+		json["troubles"].push_back(
+			{ { "name", trouble.name }, { "text", trouble.text } });
 	return one_line(json);
 }
 

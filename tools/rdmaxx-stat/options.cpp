@@ -10,14 +10,24 @@ namespace
 
 constexpr char help[] =
 	R"(Usage: rdmaxx-stat [OPTION]... [INTERVAL [COUNT]]
+       rdmaxx-stat --top [OPTION]... [INTERVAL [COUNT]]
+       rdmaxx-stat --prometheus [OPTION]...
        rdmaxx-stat --check [OPTION]...
-Shows svcrdma's connections, p9rdma's mounts and hfi1_exp_rcv's contexts.
+Shows svcrdma's connections, p9rdma's mounts, p9rdmad's sessions and
+hfi1_exp_rcv's contexts, and names what is slowing them.
 The first report counts from their start. With INTERVAL, in seconds, more
 follow with rates, until there have been COUNT.
 
+  -T, --top          a live view, with a row for each client host
+  -s, --sort COLUMN  with --top (default: CALLS)
+  -n, --names        with --top: look up the hosts' names
+  -p, --prometheus   metrics, in Prometheus's text format
+  -o, --output FILE  with --prometheus: replace FILE with them
+      --state FILE   with --prometheus: what keeps the hosts' counts
+      --max-peers N  with --prometheus: hosts that get labels (default: 200)
   -c, --check        say whether this machine is ready, and what would fix it
   -j, --json         one line of JSON for each report
-  -m, --module NAME  only svcrdma, p9rdma or hfi1_exp_rcv; may be repeated
+  -m, --module NAME  only svcrdma, p9rdma, p9rdmad or hfi1_exp_rcv; repeatable
   -t, --total        only each module's totals
       --root DIR     read a copy of /sys, /proc and the rest under DIR
   -h, --help
@@ -27,6 +37,13 @@ See rdmaxx-stat(8).
 )";
 
 constexpr option long_options[] = {
+	{ "top", no_argument, nullptr, 'T' },
+	{ "sort", required_argument, nullptr, 's' },
+	{ "names", no_argument, nullptr, 'n' },
+	{ "prometheus", no_argument, nullptr, 'p' },
+	{ "output", required_argument, nullptr, 'o' },
+	{ "state", required_argument, nullptr, 'S' },
+	{ "max-peers", required_argument, nullptr, 'M' },
 	{ "check", no_argument, nullptr, 'c' },
 	{ "json", no_argument, nullptr, 'j' },
 	{ "module", required_argument, nullptr, 'm' },
@@ -63,21 +80,57 @@ u64 parse_interval_ms(const String &word)
 
 void add_modules(Options &options, const String &list)
 {
-	const Strings known = { "svcrdma", "p9rdma", "hfi1_exp_rcv" };
+	const Strings known = { "svcrdma", "p9rdma", "p9rdmad",
+				"hfi1_exp_rcv" };
 	const Strings names = split(list, ", ");
 
 	for (const String &name : names.empty() ? Strings{ list } : names) {
 		if (!contains(known, name))
 			refuse("the module '" + name +
-			       "' is not svcrdma, p9rdma or hfi1_exp_rcv");
+			       "' is not svcrdma, p9rdma, p9rdmad or hfi1_exp_rcv");
 		options.modules.push_back(name);
 	}
+}
+
+String path_for(const String &option)
+{
+	if (!*optarg)
+		refuse(option + " is empty");
+	return optarg;
+}
+
+u64 parse_max_peers(const String &word)
+{
+	if (const auto number = parse_number(word))
+		return *number;
+	refuse("--max-peers '" + word + "' is not a whole number");
+}
+
+/* @given has the letter of each option. */
+void check_together(const String &given)
+{
+	const auto any = [&](const char *letters) {
+		return given.find_first_of(letters) != given.npos;
+	};
+
+	if (any("T") && any("cjpt"))
+		refuse("--top goes with none of --check, --json, --prometheus and --total");
+	if (any("p") && any("cjt"))
+		refuse("--prometheus goes with none of --check, --json and --total");
+	if (any("sn") && !any("T"))
+		refuse("--sort and --names are for --top");
+	if (any("oSM") && !any("p"))
+		refuse("--output, --state and --max-peers are for --prometheus");
 }
 
 void take_operands(Options &options, const Strings &words)
 {
 	if (options.check && (options.total_only || !words.empty()))
 		refuse("--check takes no --total, interval or count");
+	if (options.prometheus && !words.empty())
+		refuse("--prometheus takes no interval or count");
+	if (options.top)
+		options.interval_ms = 2000, options.count = 0;
 	if (words.empty())
 		return;
 	options.interval_ms = parse_interval_ms(words[0]);
@@ -106,12 +159,35 @@ String rejected_option(char **argv)
 Options parse_options(int argc, char **argv)
 {
 	Options options;
+	String given;
 	int letter;
 
 	optind = 0;
-	while ((letter = getopt_long(argc, argv, ":cjm:thV", long_options,
-				     nullptr)) >= 0) {
+	while ((letter = getopt_long(argc, argv, ":Ts:npo:cjm:thV",
+				     long_options, nullptr)) >= 0) {
+		given += static_cast<char>(letter);
 		switch (letter) {
+		case 'T':
+			options.top = true;
+			break;
+		case 's':
+			options.sort = optarg;
+			break;
+		case 'n':
+			options.names = true;
+			break;
+		case 'p':
+			options.prometheus = true;
+			break;
+		case 'o':
+			options.output = path_for("--output");
+			break;
+		case 'S':
+			options.state = path_for("--state");
+			break;
+		case 'M':
+			options.max_peers = parse_max_peers(optarg);
+			break;
 		case 'c':
 			options.check = true;
 			break;
@@ -125,9 +201,7 @@ Options parse_options(int argc, char **argv)
 			options.total_only = true;
 			break;
 		case 'r':
-			options.root = optarg;
-			if (options.root.empty())
-				refuse("--root is empty");
+			options.root = path_for("--root");
 			break;
 		case 'h':
 		case 'V':
@@ -141,6 +215,7 @@ Options parse_options(int argc, char **argv)
 			       "'");
 		}
 	}
+	check_together(given);
 	take_operands(options, Strings(argv + optind, argv + argc));
 	return options;
 }

@@ -17,6 +17,12 @@ struct Options {
 	bool check = false;
 	bool json = false;
 	bool total_only = false;
+	bool top = false;
+	bool names = false;
+	String sort = "calls";
+	bool prometheus = false;
+	String output, state;
+	u64 max_peers = 200;
 	Strings modules; /* those named, if any */
 	String root;
 	u64 interval_ms = 0;

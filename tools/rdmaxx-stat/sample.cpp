@@ -1,30 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "sample.hpp"
 
+#include <numeric>
+
+#include "machine.hpp"
+
 namespace rdmaxx_stat
 {
 namespace
 {
-
-bool is_gauge(const String &name)
-{
-	for (const char *gauge :
-	     { "memory_bytes", "held_bytes", "pooled_bytes", "pinned_bytes",
-	       "shared_receives", "entries_held", "connected", "reconnecting",
-	       "requests_in_flight" }) {
-		if (name == gauge)
-			return true;
-	}
-	return false;
-}
-
-u64 number_in(const String &path, const String &text)
-{
-	if (const auto number = parse_number(text))
-		return *number;
-	throw Failure{ path + " holds '" + text.substr(0, 40) +
-		       "', which is not a 64-bit number" };
-}
 
 /* Each of these is false if something went while it was being read. */
 
@@ -57,87 +41,181 @@ bool read_values(const Files &files, const String &directory, Object &object,
 
 		if (!text)
 			return false;
-		if (is_gauge(name))
-			object.gauges[name] =
-				number_in(directory + name, *text);
-		else if (!total || total->counters.contains(name))
-			object.counters[name] =
-				number_in(directory + name, *text);
-		else if (name == "peer" || name == "device" ||
-			 name == "reconnect_cause" || !parse_number(*text))
-			object.names[name] = *text;
+		if (!total || total->counters.contains(name) ||
+		    total->gauges.contains(name))
+			add_value(object, name,
+				  number_in(directory + name, *text));
 		else
-			object.facts[name] = number_in(directory + name, *text);
+			add_fact(object, name, *text);
 	}
 	return true;
 }
 
-/* An object's errors directory is the last to come, and all of it goes at once. */
-void read_objects(const Files &files, const String &directory, Module &module)
+bool read_stat(const Files &files, const String &directory, Object &object,
+	       Module &module)
 {
-	for (const String &name : files.names(directory)) {
-		const String own = directory + name + '/';
+	const auto text = files.read(directory + "stat");
+
+	if (text)
+		parse_stat(directory + "stat", *text, object, module);
+	return text.has_value();
+}
+
+/* An object's errors directory is the last to come, and all of it goes at once. */
+bool read_object(const Files &files, const String &directory, Object &object,
+		 Module &module)
+{
+	if (module.is_timed)
+		return read_stat(files, directory, object, module);
+	return files.exists(directory + "errors") &&
+	       read_values(files, directory, object, &module.total) &&
+	       read_errors(files, directory + "errors/", object);
+}
+
+/* One that times nothing has no stat files, and is read value by value. */
+bool read_module(const Files &files, Module &module, bool total_only)
+{
+	const String directory = "/sys/module/" + module.name + '/';
+	const String objects = directory + module.kind + '/';
+
+	module.inode = files.inode(directory + "counters");
+	if (!module.inode)
+		return false;
+	if (!read_stat(files, directory + "total/", module.total, module)) {
+		if (!read_values(files, directory + "counters/", module.total,
+				 nullptr))
+			return false;
+		read_errors(files, directory + "errors/", module.total);
+		module.causes = files.names(directory + "errors");
+	}
+	for (const String &name :
+	     total_only ? Strings() : files.names(objects)) {
 		const auto id = parse_number(name);
 		Object object;
 
-		if (id && files.exists(own + "errors") &&
-		    read_values(files, own, object, &module.total) &&
-		    read_errors(files, own + "errors/", object))
+		if (id &&
+		    read_object(files, objects + name + '/', object, module))
 			module.objects[*id] = std::move(object);
 	}
-}
-
-bool read_module(const Files &files, Module &module, bool total_only)
-{
-	const String directory = String("/sys/module/") + module.name + '/';
-
-	module.inode = files.inode(directory + "counters");
-	if (!module.inode ||
-	    !read_values(files, directory + "counters/", module.total, nullptr))
-		return false;
-	read_errors(files, directory + "errors/", module.total);
-	if (!total_only)
-		read_objects(files, directory + module.kind + '/', module);
 	return !module.total.counters.empty() &&
 	       files.inode(directory + "counters") == module.inode;
 }
 
+void read_servers(const Files &files, Sample &sample)
+{
+	for (const Server &server : ask_p9rdmads(files)) {
+		Module module = { "p9rdmad", "sessions", server.listener,
+				  files.inode(server.path) };
+
+		if (!server.answer) {
+			sample.silent_listeners.push_back(server.listener);
+			continue;
+		}
+		parse_stat(server.path, *server.answer, module.total, module);
+		if (sample.total_only)
+			module.objects.clear();
+		sample.modules.push_back(std::move(module));
+	}
+}
+
+/* Each driver has its own names. These are mlx5's, rxe's, bnxt_re's and irdma's. */
+void read_ports(const Files &files, Sample &sample)
+{
+	constexpr const char *losses[] = {
+		"packet_seq_err",      "out_of_sequence",
+		"implied_nak_seq_err", "local_ack_timeout_err",
+		"rcvd_seq_err",	       "out_of_seq_request",
+		"completer_retry_err", "seq_err_naks_rcvd",
+		"to_retransmits",      "RetransSegs",
+	};
+	const String devices = "/sys/class/infiniband/";
+
+	for (const String &device : files.names(devices)) {
+		const String ports = devices + device + "/ports/";
+
+		for (const String &number : files.names(ports)) {
+			Port port = { device, number };
+			bool is_counted = false;
+
+			for (const char *name : losses) {
+				const auto count = parse_number(
+					files.text(ports + number +
+						   "/hw_counters/" + name));
+
+				is_counted |= count.has_value();
+				port.lost_packets += count.value_or(0);
+			}
+			if (is_counted)
+				sample.ports.push_back(port);
+		}
+	}
+}
+
+void name_mounts(const Files &files, Module &module)
+{
+	for (const Mount &mount : read_mounts(files, "/proc/mounts")) {
+		const auto found = module.objects.find(mount.p9rdma_id());
+
+		if (found != module.objects.end())
+			found->second.names.emplace("mount_point", mount.point);
+	}
+}
+
 /* Modulo 2^64, as the counters are. */
-Numbers subtract(Numbers now, const Numbers &before)
+void subtract(Numbers &now, const Numbers &before)
 {
 	for (auto &[name, value] : now) {
 		if (const auto found = before.find(name); found != before.end())
 			value -= found->second;
 	}
-	return now;
 }
 
-void note_change(Object &object, const Counts &before)
+void subtract(Counts &now, const Counts &before)
 {
-	object.change = { subtract(object.counters, before.counters),
-			  subtract(object.errors, before.errors) };
+	subtract(now.counters, before.counters);
+	subtract(now.errors, before.errors);
+	for (size_t stage = 0; stage < RDMAXX_NR_STAGES; stage++) {
+		now.times[stage].sum_us -= before.times[stage].sum_us;
+		for (size_t i = 0; i < RDMAXX_NR_BUCKETS; i++)
+			now.times[stage].buckets[i] -=
+				before.times[stage].buckets[i];
+	}
 }
 
 /* A module that was loaded again has begun its counts and its IDs again. */
-void compare_module(Module &module, const Module *last)
+void compare_module(Module &module, const Module &last)
 {
-	const bool same = last && last->inode == module.inode;
-	const Object none;
+	const bool same = last.inode == module.inode;
 
-	note_change(module.total, same ? last->total : none);
-	for (auto &[id, object] : module.objects)
-		note_change(object, same && last->objects.contains(id) ?
-					    last->objects.at(id) :
-					    none);
-	if (!last)
-		return;
-	for (const auto &[id, object] : last->objects) {
-		if (!same || !module.objects.contains(id))
+	if (same)
+		subtract(module.total.change, last.total);
+	for (const auto &[id, before] : last.objects) {
+		const auto found = module.objects.find(id);
+
+		if (same && found != module.objects.end())
+			subtract(found->second.change, before);
+		else
 			module.gone.push_back(id);
 	}
 }
 
 } // namespace
+
+u64 Histogram::count() const
+{
+	return std::accumulate(buckets.begin(), buckets.end(), u64{});
+}
+
+void Depth::operator+=(const Depth &other)
+{
+	calls += other.calls;
+	oldest_us = std::max(oldest_us, other.oldest_us);
+}
+
+String Module::title() const
+{
+	return listener.empty() ? name : name + '/' + listener;
+}
 
 Sample take_sample(const Files &files, const Options &options)
 {
@@ -152,6 +230,22 @@ Sample take_sample(const Files &files, const Options &options)
 		    read_module(files, module, options.total_only))
 			sample.modules.push_back(std::move(module));
 	}
+	if (options.wants("p9rdmad"))
+		read_servers(files, sample);
+	for (Module &module : sample.modules) {
+		if (module.is_client())
+			name_mounts(files, module);
+		module.total.change = module.total;
+		for (auto &[id, object] : module.objects) {
+			object.change = object;
+			for (size_t stage = 0; stage < RDMAXX_NR_STAGES;
+			     stage++)
+				module.total.depth[stage] +=
+					object.depth[stage];
+		}
+	}
+	read_ports(files, sample);
+	sample.nfsd_threads = nfsd_threads(files);
 	return sample;
 }
 
@@ -159,13 +253,19 @@ void compare(Sample &sample, const Sample &last, u64 interval_ms)
 {
 	sample.interval_ms = interval_ms ? interval_ms : 1;
 	for (Module &module : sample.modules) {
-		const Module *before = nullptr;
-
-		for (const Module &each : last.modules) {
-			if (String(each.name) == module.name)
-				before = &each;
+		for (const Module &before : last.modules) {
+			if (before.title() == module.title())
+				compare_module(module, before);
 		}
-		compare_module(module, before);
+	}
+	for (Port &port : sample.ports) {
+		for (const Port &before : last.ports) {
+			if (before.device == port.device &&
+			    before.number == port.number &&
+			    before.lost_packets < port.lost_packets)
+				port.change =
+					port.lost_packets - before.lost_packets;
+		}
 	}
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* A sample for people to read. */
-#include <fmt/core.h>
+#include <algorithm>
 
-#include "sample.hpp"
+#include "layout.hpp"
+#include "troubles.hpp"
 
 namespace rdmaxx_stat
 {
@@ -50,6 +51,12 @@ Columns columns_of(const String &module)
 			 { "STALLS", count, "stalls" },
 			 { "ACTIVE", level, "requests_in_flight" },
 			 { "MEMORY", level_bytes, "memory_bytes" } };
+	if (module == "p9rdmad")
+		return { { "PEER", name, "peer" },
+			 { "DEVICE", name, "device" },
+			 { "REQUESTS", count, "requests" },
+			 { "IN", bytes, "received_bytes", "rdma_read_bytes" },
+			 { "OUT", bytes, "sent_bytes", "rdma_write_bytes" } };
 	return { { "DEVICE", name, "device" },
 		 { "PID", fact, "pid" },
 		 { "ENTRIES", fact, "entries" },
@@ -60,28 +67,6 @@ Columns columns_of(const String &module)
 		 { "INVALIDATED", count, "entries_invalidated" },
 		 { "PINNED", level_bytes, "pinned_bytes" },
 		 { "MEMORY", level_bytes, "memory_bytes" } };
-}
-
-/* Exact while it is short; then three digits and a prefix. */
-String scaled(double value, bool bytes)
-{
-	const char *const prefixes[2][7] = {
-		{ "", "k", "M", "G", "T", "P", "E" },
-		{ "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" },
-	};
-	size_t step = 0;
-
-	if (bytes || value >= 99999.5) {
-		for (; value >= 999.5 && step < 6; step++)
-			value /= bytes ? 1024 : 1000;
-	}
-
-	const bool whole = !step && value == static_cast<unsigned>(value);
-	const int decimals = whole || value >= 99.95 ? 0 :
-			     value >= 9.995	     ? 1 :
-						       2;
-
-	return fmt::format("{:.{}f}{}", value, decimals, prefixes[bytes][step]);
 }
 
 bool is_counter(const Column &column)
@@ -136,33 +121,9 @@ Strings row(const String &label, const Columns &columns, const Object &object,
 	return cells;
 }
 
-/* The first cell is the ID, and the last, which is not padded, the errors. */
-String align(const std::vector<Strings> &rows, const Columns &columns)
-{
-	std::vector<size_t> widths(columns.size() + 1);
-	String text;
-
-	for (const Strings &cells : rows) {
-		for (size_t i = 0; i < widths.size(); i++)
-			widths[i] = std::max(widths[i], cells[i].size());
-	}
-	for (const Strings &cells : rows) {
-		for (size_t i = 0; i < widths.size(); i++) {
-			if (!i || columns[i - 1].shows == Shows::name)
-				text += fmt::format("{:<{}}  ", cells[i],
-						    widths[i]);
-			else
-				text += fmt::format("{:>{}}  ", cells[i],
-						    widths[i]);
-		}
-		text += cells.back() + '\n';
-	}
-	return text;
-}
-
 String title(const Module &module, const Sample &sample)
 {
-	String text = module.name;
+	String text = printable(module.title());
 
 	if (!sample.total_only) {
 		text += ": " + std::to_string(module.objects.size()) + ' ' +
@@ -173,6 +134,20 @@ String title(const Module &module, const Sample &sample)
 	if (!module.gone.empty())
 		text += ", " + std::to_string(module.gone.size()) + " gone";
 	return text + '\n';
+}
+
+/* After all else, as it may have spaces. */
+void add_mount_points(std::vector<Strings> &rows, const Module &module)
+{
+	auto cells = rows.begin();
+
+	cells++->push_back("MOUNT");
+	for (const auto &[id, mount] : module.objects) {
+		const String point = value_in(mount.names, "mount_point");
+
+		cells++->push_back(point.empty() ? "-" : printable(point));
+	}
+	cells->push_back("-");
 }
 
 String module_table(const Module &module, const Sample &sample)
@@ -194,7 +169,11 @@ String module_table(const Module &module, const Sample &sample)
 		rows.push_back(
 			row(std::to_string(id), columns, object, interval_ms));
 	rows.push_back(row("total", columns, module.total, interval_ms));
-	return title(module, sample) + align(rows, columns);
+	if (module.is_client() && !sample.total_only)
+		add_mount_points(rows, module);
+	return title(module, sample) +
+	       align(rows, 1 + std::ranges::count(columns, Shows::name,
+						  &Column::shows));
 }
 
 } // namespace
@@ -207,6 +186,7 @@ String as_table(const Sample &sample)
 		text += '\n' + module_table(module, sample);
 	if (text.empty())
 		text = "\nno module is loaded\n";
+	text += as_text(find_troubles(sample));
 	return sample.interval_ms ? text : text.substr(1);
 }
 

@@ -40,7 +40,7 @@ bool contains(const Strings &list, const String &item)
 	return std::ranges::find(list, item) != list.end();
 }
 
-std::optional<u64> parse_number(const String &text)
+std::optional<u64> parse_number(std::string_view text)
 {
 	const char *end = text.data() + text.size();
 	u64 value = 0;
@@ -48,6 +48,14 @@ std::optional<u64> parse_number(const String &text)
 
 	return rest == end && error == std::errc() ? std::optional(value) :
 						     std::nullopt;
+}
+
+u64 number_in(const String &path, std::string_view text)
+{
+	if (const auto number = parse_number(text))
+		return *number;
+	throw Failure{ path + " holds '" + String(text.substr(0, 40)) +
+		       "', which is not a 64-bit number" };
 }
 
 String printable(const String &text)

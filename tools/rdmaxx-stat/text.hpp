@@ -2,6 +2,8 @@
 /* Taking text apart, and making any bytes safe for where they are going. */
 #pragma once
 
+#include <rdmaxx/types.hpp>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,7 +11,6 @@
 namespace rdmaxx_stat
 {
 
-using u64 = unsigned long long;
 using String = std::string;
 using Strings = std::vector<String>;
 
@@ -23,7 +24,17 @@ struct Failure {
 Strings split(const String &text, const char *separators = " \t\r\n");
 bool contains(const Strings &list, const String &item);
 /* Decimal digits and nothing else. */
-std::optional<u64> parse_number(const String &text);
+std::optional<u64> parse_number(std::string_view text);
+/* The same, but it throws a Failure that names @path. */
+u64 number_in(const String &path, std::string_view text);
+
+/* Zero or empty, if the map lacks it. */
+template <typename Map> auto value_in(const Map &map, const String &key)
+{
+	const auto found = map.find(key);
+
+	return found == map.end() ? typename Map::mapped_type() : found->second;
+}
 
 /* For a terminal: all but printable ASCII becomes \xNN. */
 String printable(const String &text);

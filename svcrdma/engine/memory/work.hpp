@@ -29,6 +29,15 @@ struct Work : SendQueueEntry {
 	/* What counts against max_held_kb until this has completed. */
 	u32 held = 0;
 
+	/* Of a Send whose completion is waited for, only to time it. */
+	struct Timed {
+		u64 since_us;
+		u64 arrived_us; /* its call's */
+		u32 xid;
+		bool is_on;
+		bool is_traced;
+	} timed{};
+
 	Handle<rdmaxx_rw, rdmaxx_rw_destroy> rw; /* null in a Send */
 	Box<Region> region; /* after rw, so that it ends before the pages do */
 

@@ -8,6 +8,13 @@ namespace p9rdmad
 {
 
 struct Options {
+	/* Servers that can run side by side have different ones. */
+	std::string name() const
+	{
+		return listen.empty() ? std::to_string(port) :
+					listen.front().text();
+	}
+
 	std::string exports_file; /* may be empty */
 	/* Each of these is exported to each network, with those options. */
 	std::vector<std::string> exports;

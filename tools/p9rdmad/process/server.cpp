@@ -12,6 +12,7 @@
 
 #include "confinement.hpp"
 #include "parcels.hpp"
+#include "stat_socket.hpp"
 
 namespace p9rdmad
 {
@@ -131,6 +132,9 @@ void run_server(const Options &options, const Limits &limits,
 
 	current.replace(exports);
 	await_device(signals, broker, waits);
+
+	const Fd stat_socket = open_stat_socket(options);
+
 	confine(options, exports);
 	take_over(leases, std::move(handed_over));
 
@@ -141,6 +145,10 @@ void run_server(const Options &options, const Limits &limits,
 	broker.report_listening();
 	try {
 		std::thread(review_for_ever, std::ref(leases)).detach();
+		if (stat_socket)
+			std::thread(answer_for_ever, std::cref(stat_socket),
+				    [&] { return listener.describe(); })
+				.detach();
 		serve(listener, signals, broker, current, files.users);
 		listener.stop();
 		hand_over(leases, broker);

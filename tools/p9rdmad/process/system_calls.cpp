@@ -31,7 +31,7 @@ constexpr char unconditional[] =
 	"capget capset geteuid geteuid32 getuid getuid32 setfsgid setfsgid32 "
 	"setfsuid setfsuid32 setgroups setgroups32 "
 	/* sockets that it has been given, and waiting */
-	"bind epoll_ctl epoll_pwait epoll_wait eventfd2 getsockname poll ppoll "
+	"accept4 bind epoll_ctl epoll_pwait epoll_wait eventfd2 getsockname poll ppoll "
 	"recv recvfrom recvmsg sendmsg sendto setsockopt shutdown "
 	/* the C library, and those of RDMA's drivers */
 	"brk clock_gettime clock_gettime64 clock_nanosleep clock_nanosleep_time64 "

@@ -7,9 +7,9 @@
 namespace p9rdmad
 {
 
-Session::Session(Fabric &fabric, bool extended)
-	: fabric_(fabric), extended_(extended), bounce_buffers_(fabric),
-	  channel_(fabric)
+Session::Session(Fabric &fabric, Meter &meter, bool extended)
+	: fabric_(fabric), meter_(meter), extended_(extended),
+	  bounce_buffers_(fabric), channel_(fabric)
 {
 	active_.reserve(Fabric::calls);
 	if (extended)
@@ -40,8 +40,8 @@ Session::Call *Session::active_call(u16 tag)
 
 bool Session::awaits_send_queue() const
 {
-	return fetches_ || !lacking_.empty() || channel_.is_backed_up() ||
-	       stopped_;
+	return fetches_ || timed_replies_ || !lacking_.empty() ||
+	       channel_.is_backed_up() || stopped_;
 }
 
 bool Session::is_idle() const
@@ -73,6 +73,9 @@ void Session::on_received(u16 index, u32 length)
 	call.flushed.store(false, std::memory_order_relaxed);
 	call.answered_early = false;
 	active_.push_back(&call);
+	meter_.counts.requests += 1;
+	meter_.counts.received_bytes += length;
+	meter_.enter(index, RDMAXX_QUEUE);
 	start(call);
 }
 
@@ -123,6 +126,7 @@ Job &Session::take_job()
 
 	ready_.pop_front();
 	call.state = Call::running;
+	meter_.enter(number(call), RDMAXX_SERVICE);
 	return call;
 }
 
@@ -170,6 +174,7 @@ void Session::withdraw(Call &call)
 	std::erase(active_, &call);
 	call.state = Call::unused;
 	release_bounce_buffer(call);
+	meter_.leave(number(call));
 	channel_.drop(number(call));
 	end_flushes_of(call);
 }
@@ -213,6 +218,14 @@ void Session::send(Call &call, u8 type, u32 length)
 	call.state = Call::unused;
 	std::erase(active_, &call);
 	channel_.reply(number(call), message, key);
+	meter_.counts.sent_bytes += size;
+	meter_.leave(number(call));
+	/* Other completions are not waited for, and so come at any later time. */
+	if (!(++replies_ % RDMAXX_SENDS_PER_SAMPLE) ||
+	    channel_.is_backed_up()) {
+		meter_.enter(number(call), RDMAXX_WIRE);
+		timed_replies_++;
+	}
 	end_flushes_of(call);
 }
 
@@ -237,8 +250,13 @@ void Session::end_flushes_of(const Call &call)
 
 void Session::on_sent(u16 index)
 {
-	if (index != Fabric::last_replies)
+	if (index != Fabric::last_replies) {
+		if (meter_.is_on_wire(index)) {
+			meter_.leave(index);
+			timed_replies_--;
+		}
 		release_bounce_buffer(calls_[index]);
+	}
 	channel_.on_sent(index);
 }
 

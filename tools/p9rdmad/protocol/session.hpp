@@ -8,6 +8,7 @@
 #include "bounce_buffers.hpp"
 #include "channel.hpp"
 #include "job.hpp"
+#include "meter.hpp"
 
 namespace p9rdmad
 {
@@ -15,7 +16,7 @@ namespace p9rdmad
 class Session {
 public:
 	/* Posts the first Receives. Throws if there is no memory. */
-	Session(Fabric &fabric, bool extended);
+	Session(Fabric &fabric, Meter &meter, bool extended);
 	/* For a mount that resumes. @msize is what it has agreed, or 0. */
 	void allow_resuming(u32 msize);
 
@@ -92,6 +93,7 @@ private:
 	void finish_transfer(Call &call);
 
 	Fabric &fabric_;
+	Meter &meter_;
 	const bool extended_;
 	bool resumes_ = false;
 	bool has_said_goodbye_ = false;
@@ -99,6 +101,8 @@ private:
 	bool interrupted_ = false;
 	u32 msize_ = 0; /* 0 until it is agreed */
 	u32 fetches_ = 0;
+	u32 replies_ = 0;
+	u32 timed_replies_ = 0; /* that are on their way */
 	BounceBuffers bounce_buffers_;
 	Channel channel_;
 	std::vector<Call *> active_;

@@ -61,6 +61,8 @@ void Session::assign_bounce_buffers()
 		}
 		call.state = Call::fetching;
 		fetches_++;
+		meter_.enter(number(call), RDMAXX_WIRE);
+		meter_.counts.rdma_read_bytes += call.data.size();
 		fabric_.move(number(call), false,
 			     { call.data, call.bounce.key }, *request.remote);
 	}
@@ -81,6 +83,7 @@ void Session::on_moved(u16 index)
 	if (call.state != Call::fetching)
 		return;
 	fetches_--;
+	meter_.enter(index, RDMAXX_QUEUE);
 	if (call.flushed)
 		withdraw(call);
 	else if (stopped_)
@@ -100,6 +103,7 @@ void Session::finish_transfer(Call &call)
 		call.reply.skip(call.count);
 	} else if (request.type != twrite) {
 		type |= placed_bit;
+		meter_.counts.rdma_write_bytes += call.count;
 		if (call.count)
 			fabric_.move(number(call), true,
 				     { must(call.data.slice(0, call.count)),

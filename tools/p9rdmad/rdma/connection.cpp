@@ -12,6 +12,8 @@ constexpr u32 ticks_to_trim = 2;
 /* So that clients whose machines have gone do not keep their files and locks. */
 constexpr u32 ticks_to_probe = 6;
 
+u64 connections_made; /* by the listener's thread */
+
 } // namespace
 
 void reject(rdma_cm_id *id, const Proposal &proposal,
@@ -28,11 +30,23 @@ void reject(rdma_cm_id *id, const Proposal &proposal,
 
 Connection::Connection(CmId id, const Proposal &proposal, Serving &serving,
 		       Threads &threads, u32 key, std::shared_ptr<Lease> lease)
-	: id_(std::move(id)), device_path_(id_->verbs->device->dev_path), proposal_(proposal),
+	: id_(std::move(id)), number_(++connections_made),
+	  device_name_(id_->verbs->device->name),
+	  device_path_(id_->verbs->device->dev_path), proposal_(proposal),
 	  serving_(serving), threads_(threads), key_(key), resumes_(lease),
 	  jobs_(serving.jobs), lease_(std::move(lease))
 {
 	id_->context = this;
+}
+
+std::string Connection::describe() const
+{
+	if (finished_)
+		return {};
+	return "object " + std::to_string(number_) + "\nfact peer " +
+	       proposal_.peer.text() + "\nfact device " + device_name_ +
+	       "\nfact resumes " + (resumes_ ? "1\n" : "0\n") +
+	       meter_.depth_text() + counts().text();
 }
 
 void Connection::order(Order order)
@@ -74,7 +88,7 @@ void Connection::accept()
 			proposal_.extended ? inline_size :
 					     serving_.legacy_msize,
 			serving_.bounce_bytes, proposal_.peer.text());
-	session_.emplace(*queues_, proposal_.extended);
+	session_.emplace(*queues_, meter_, proposal_.extended);
 	if (resumes_) {
 		session_->allow_resuming(proposal_.offer->msize.get());
 		answer.state = serving_.leases->state_of(*lease_);

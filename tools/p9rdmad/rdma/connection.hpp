@@ -76,6 +76,14 @@ public:
 		return device_path_;
 	}
 
+	const Counts &counts() const
+	{
+		return meter_.counts;
+	}
+
+	/* For rdmaxx-stat. Empty once it has finished. */
+	std::string describe() const;
+
 private:
 	template <typename Step> void advance(Step step);
 	void accept();
@@ -86,7 +94,8 @@ private:
 	int serve(Job &job);
 
 	CmId id_;
-	const std::string device_path_;
+	const u64 number_;
+	const std::string device_name_, device_path_;
 	const Proposal proposal_;
 	Serving &serving_;
 	Threads &threads_;
@@ -103,6 +112,7 @@ private:
 	bool accepted_ = false, heard_ = false, stopping_ = false;
 	bool mount_has_ended_ = false; /* even if it resumes */
 	bool called_help_ = false, finishing_ = false;
+	Meter meter_;
 	std::optional<QueuePair> queues_;
 	std::optional<Session> session_;
 	std::shared_ptr<Lease> lease_;

@@ -163,10 +163,30 @@ void Listener::reap()
 	std::erase_if(connections_, [this](const auto &entry) {
 		if (!entry.second->is_finished())
 			return false;
+
+		const std::lock_guard lock(counts_mutex_);
+
+		counts_of_the_gone_ += entry.second->counts();
 		slots_[entry.first].store(nullptr);
 		spare_keys_.push_back(entry.first);
 		return true;
 	});
+}
+
+std::string Listener::describe()
+{
+	const std::lock_guard lock(counts_mutex_);
+	std::string sessions;
+	Counts total;
+
+	total += counts_of_the_gone_;
+	for (const auto &slot : slots_) {
+		if (const std::shared_ptr connection = slot.load()) {
+			total += connection->counts();
+			sessions += connection->describe();
+		}
+	}
+	return total.text() + sessions + "end\n";
 }
 
 bool Listener::can_hand_over() const

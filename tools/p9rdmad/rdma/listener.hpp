@@ -27,6 +27,8 @@ public:
 	}
 
 	void on_event();
+	/* For any thread. The totals, and then each session. */
+	std::string describe();
 	/* About once a second. False if the process must end, to free a device. */
 	bool review();
 	/*
@@ -63,6 +65,9 @@ private:
 	Threads threads_;
 	/* Each by its path in sysfs. */
 	std::set<std::pair<std::string, const ibv_context *>> devices_;
+	/* So that a session is counted once, as it goes. */
+	std::mutex counts_mutex_;
+	Counts counts_of_the_gone_;
 	bool lost_device_ = false;
 	Clock::time_point tick_at_ = Clock::now() + Connection::tick_interval;
 };
