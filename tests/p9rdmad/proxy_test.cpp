@@ -150,6 +150,7 @@ TEST(Backend, that_goes_or_breaks_the_protocol_fails_every_request)
 		Message(Tread + 1, 0).add(2).append({ 1 }),
 		Message(Tread + 1, 0),
 		error(0, 0),
+		error(0, p9rdmad::Job::try_later),
 	};
 
 	for (const auto &reply : replies) {

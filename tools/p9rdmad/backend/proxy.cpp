@@ -15,6 +15,8 @@ namespace
 /* In a tag: this is the Tflush for the request that has the rest. */
 constexpr u16 flush_bit = 0x100;
 constexpr u32 page_size = 4096;
+/* As in the kernel. Larger numbers have other meanings to a Job. */
+constexpr u32 max_errno = 4095;
 constexpr u32 wanted_msize = (1 << 20) + io_overhead;
 
 bool is_passing(int error)
@@ -158,7 +160,7 @@ void Proxy::read_reply()
 		throw Violation("a reply has the wrong size");
 	if (has_word)
 		read_exactly(bytes_of(word));
-	if (failed && (!word.get() || word.get() > INT32_MAX))
+	if (failed && (!word.get() || word.get() > max_errno))
 		throw Violation("a reply is malformed");
 	read_exactly(must(owner.room.slice(0, length)));
 	lock.lock();
