@@ -64,8 +64,10 @@ static void show_state(struct seq_buf *out, struct rdmaxx_stats *stats)
 	const RDMAXX_OBJECT *object = container_of(stats, RDMAXX_OBJECT, stats);
 	struct rdmaxx_depth depth = {};
 
-#define SHOW_FACT(name, format, argument) \
-	seq_buf_printf(out, "fact " #name " " format "\n", argument);
+#define SHOW_FACT(name, format, argument)                                     \
+	{                                                                     \
+		seq_buf_printf(out, "fact " #name " " format "\n", argument); \
+	}
 	RDMAXX_ATTRS(SHOW_FACT)
 
 	RDMAXX_DEPTH(object, &depth);

@@ -104,8 +104,7 @@ TEST(StatTop, covers_p9rdmad_and_names_a_mount_by_its_place)
 	const Machine machine;
 
 	machine.change({
-		"run/p9rdmad/5640=value requests 9\nobject 4\nfact peer ::2 port 700\n"
-		"value requests 7\nlater kind of line\nend",
+		"run/p9rdmad/5640=value requests 9\nobject 4\nfact peer ::2 port 700\nvalue requests 7\nlater kind of line\nend",
 		"run/p9rdmad/5641=value requests 9\nobject 4",
 		"sys/module/p9rdma/counters/",
 		"sys/module/p9rdma/total/stat=value requests 1",

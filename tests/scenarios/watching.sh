@@ -35,9 +35,10 @@ fails 1 rdmaxx-stat --check
 run_fixes install
 printf 'options svcrdma max_bc_requests=4 \\\n\tmax_req_size=2000\n' >>$local_conf
 fails 1 rdmaxx-stat --check
-fails 1 run_fixes transport
+run_fixes transport
+fails 1 grep nfsd /tmp/fixes
 run_fixes parameter
-grep -x 'options svcrdma max_bc_requests=4 \\' $local_conf
+grep -x 'options svcrdma max_bc_requests=4 [\]' $local_conf
 run_fixes transport
 echo "$export_dir *(rw,async,no_root_squash,no_subtree_check,fsid=1)" >/etc/exports
 exportfs -ua
@@ -85,6 +86,8 @@ shows 'all(.svcrdma, .p9rdma; .total.stages.service.sum_us > 0)'
 echo "$server server.test" >>/etc/hosts
 rdmaxx-stat --top --names 1 1 | tee /tmp/top
 check "$(grep -cE '^(server.test +[12]|/9p +1|/9p-idle +1) ' /tmp/top) == 4"
+mkdir -p /dev/pts
+mount -t devpts devpts /dev/pts
 (sleep 2; printf '>'; sleep 1; printf q) | script -qec 'rdmaxx-stat --top' /dev/null | grep 'by IN'
 rdmaxx-stat --prometheus --output /tmp/rdmaxx.prom
 grep -F 'rdmaxx_peer_connections{module="p9rdma",peer="192.0.2.1",mountpoint="/9p"} 1' /tmp/rdmaxx.prom
@@ -109,7 +112,8 @@ umount /mnt /9p
 stop_9p
 eventually 30 shows '.svcrdma.connections + .p9rdma.mounts == [] and
 	all(.[].total.gauges | del(.pooled_bytes)[]; . == 0)'
-eventually 30 grep -qE '"mounts":[^]]*\],"gone":\[(1,)?2\]' /tmp/reports
+eventually 30 sh -c "head -n -1 /tmp/reports |
+	jq -se 'any(.[].modules.p9rdma.gone[]?; . == 2)'"
 kill $reader
 wait $reader || check "$? == 143"
 head -n -1 /tmp/reports | jq -se 'all(.version == 1)'

@@ -135,6 +135,7 @@ TEST_F(Timing, traces_a_call_to_the_completion_of_its_send)
 	EXPECT_TRUE(nfsd.trace.empty());
 	nfsd.server.is_tracing = true;
 	ASSERT_TRUE(write(nfsd, 8192) && read(nfsd, 4096));
+	steps.reserve(nfsd.trace.size());
 	for (const auto &[step, value] : nfsd.trace)
 		steps.push_back(step);
 	EXPECT_EQ(steps,

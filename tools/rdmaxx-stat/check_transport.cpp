@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Whether our transport, and not the kernel's own, gets the name "rdma". */
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <regex>
 
@@ -62,10 +64,9 @@ Strings remove_option(const Files &files, const String &module,
 			read_or_note(files, path, unreported), "= \t\r\n\\");
 
 		if (contains(words, module) && contains(words, name))
-			commands.push_back(
-				R"(sed -Ei ':a; /\\$/{N;ba}; /^\s*options\s+)" +
-				module + R"(\s/s/\s)" + name +
-				R"((=\S*|\b)//g' )" + shell_word(path));
+			commands.push_back(fmt::format(
+				R"(sed -Ei ':a; /\\$/{{N;ba}}; /^\s*options\s+{}\s/s/\s{}(=\S*|\b)//g' {})",
+				module, name, shell_word(path)));
 	}
 	return commands;
 }
@@ -156,8 +157,8 @@ bool Transport::check_options(Findings &findings)
 			continue;
 		can_load = false;
 		findings.add(Status::problem, "parameter",
-			     ours_ + " cannot load with " + word + ", which " +
-				     fault,
+			     fmt::format("{} cannot load with {}, which {}",
+					 ours_, word, fault),
 			     remove_option(files_, ours_, typed));
 	}
 	return can_load;
@@ -167,7 +168,7 @@ bool Transport::check_options(Findings &findings)
 Strings Transport::prefer_ours() const
 {
 	for (const String place :
-	     { "updates/dkms", "updates", "extra", "extra/rdmaxx" }) {
+	     { "updates/rdmaxx", "updates/dkms", "updates", "extra" }) {
 		const String directory =
 			"/lib/modules/" + kernel_ + '/' + place + '/';
 
@@ -178,7 +179,7 @@ Strings Transport::prefer_ours() const
 					"mkdir -p /etc/depmod.d",
 					"echo 'override " + ours_ + " * " +
 						place +
-						"' >>/etc/depmod.d/00-rdmaxx.conf",
+						"' >>/etc/depmod.d/zzz-rdmaxx-local.conf",
 					"depmod"
 				};
 		}

@@ -186,8 +186,8 @@ std::optional<String> Files::ask(const String &path) const
 	for (const int option : { SO_SNDTIMEO, SO_RCVTIMEO })
 		setsockopt(file, SOL_SOCKET, option, &patience,
 			   sizeof(patience));
-	if (!connect(file, reinterpret_cast<sockaddr *>(&address),
-		     sizeof(address))) {
+	if (file >= 0 && !connect(file, reinterpret_cast<sockaddr *>(&address),
+				  sizeof(address))) {
 		read_to_end(file, text);
 		return text;
 	}

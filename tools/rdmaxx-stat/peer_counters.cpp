@@ -91,7 +91,7 @@ std::map<Peer, Load> PeerCounters::update(const Module &module, u64 time_ms,
 	const auto last = std::exchange(kept.objects, {});
 	const Peer other = peer_named(other_peers);
 	std::map<Peer, Load> loads;
-	std::vector<std::pair<double, Peer>> ranks;
+	std::multimap<double, Peer, std::greater<>> ranks;
 
 	for (const auto &[id, object] : module.objects) {
 		const Peer peer(object);
@@ -113,17 +113,16 @@ std::map<Peer, Load> PeerCounters::update(const Module &module, u64 time_ms,
 		loads.try_emplace(peer);
 	for (const auto &[peer, load] : loads) {
 		if (peer.host != other.host)
-			ranks.emplace_back((activity(load) +
-					    (load.connections ? 1 : 0.1)) *
-						   (kept.peers.contains(peer) ?
-							    advantage :
-							    1),
-					   peer);
+			ranks.emplace((activity(load) +
+				       (load.connections ? 1 : 0.1)) *
+					      (kept.peers.contains(peer) ?
+						       advantage :
+						       1),
+				      peer);
 	}
-	std::ranges::stable_sort(ranks, std::greater(),
-				 &std::pair<double, Peer>::first);
-	for (size_t i = most_peers; i < ranks.size(); i++) {
-		const auto beyond = loads.extract(ranks[i].second);
+	while (ranks.size() > most_peers) {
+		const auto beyond = loads.extract(
+			ranks.extract(std::prev(ranks.end())).mapped());
 
 		loads[other] += beyond.mapped();
 		kept.peers.erase(beyond.key());

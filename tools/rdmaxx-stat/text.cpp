@@ -42,9 +42,9 @@ bool contains(const Strings &list, const String &item)
 
 std::optional<u64> parse_number(std::string_view text)
 {
-	const char *end = text.data() + text.size();
+	const char *end = text.end();
 	u64 value = 0;
-	const auto [rest, error] = std::from_chars(text.data(), end, value);
+	const auto [rest, error] = std::from_chars(text.begin(), end, value);
 
 	return rest == end && error == std::errc() ? std::optional(value) :
 						     std::nullopt;

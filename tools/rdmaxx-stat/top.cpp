@@ -129,7 +129,9 @@ String Top::name_of(const String &host)
 String Top::table(const Sample &sample, const Module &module, size_t most_rows)
 {
 	const std::map<Peer, Load> loads = load_by_peer(module);
-	std::vector<const std::pair<const Peer, Load> *> order;
+	std::multimap<double, const std::pair<const Peer, Load> *,
+		      std::greater<>>
+		order;
 	std::vector<Strings> rows(1);
 
 	for (const Measure &measure : measures)
@@ -144,14 +146,11 @@ String Top::table(const Sample &sample, const Module &module, size_t most_rows)
 				  { module, module.total.change },
 				  module.total.depth },
 				sample.interval_ms));
-	order.reserve(loads.size());
 	for (const auto &each : loads)
-		order.push_back(&each);
-	std::ranges::stable_sort(order, std::greater(), [&](const auto *each) {
-		return measures[sorted_by_].of(each->second);
-	});
-	order.resize(std::min(order.size(), most_rows));
-	for (const auto *each : order) {
+		order.emplace(measures[sorted_by_].of(each.second), &each);
+	while (order.size() > most_rows)
+		order.erase(std::prev(order.end()));
+	for (const auto &[rank, each] : order) {
 		const auto &[peer, load] = *each;
 
 		rows.push_back(cells_of(printable(peer.mount_point.empty() ?
@@ -178,7 +177,7 @@ String Top::draw(const Sample &sample, size_t most_lines)
 	if (!tables)
 		text += "\nno module that times its calls is loaded\n";
 	for (const Module &module : sample.modules) {
-		if (!module.is_timed)
+		if (!module.is_timed || !tables)
 			continue;
 
 		const size_t used = std::ranges::count(text, '\n') +

@@ -8,11 +8,24 @@ about title 'NFSv3 server, GETATTR'
 on server serve_nfs 3
 on server grant_equal_credits
 
+watch_the_crowd()
+{
+	local name='rdmaxx-stat --top'
+
+	start_counting
+	on server rdmaxx-stat --top 1 1 >"$run/top"
+	stop_counting 1
+	grep -qE "^total +$connections " "$run/top" || die "rdmaxx-stat missed connections"
+	# A second, at 3 billion instructions.
+	fields target "$name" "$cost" ours 3000000000 '' >>"$run/samples"
+}
+
 # paused CREDITS: with the crowd idle.
 paused()
 {
 	local after
 
+	((connections != 10000)) || watch_the_crowd
 	[[ $before ]] || return 0
 	on server sleep 8
 	after=$(whole_number "$(on server settled_memory)")
