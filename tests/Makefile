@@ -71,4 +71,5 @@ run-%: build/fuzz/%
 list-%:
 	@printf '%s\n' $(notdir $($*))
 
--include $(shell find build/card build/host build/fuzz build/peer -name '*.d' 2>/dev/null)
+-include $(shell find build/card build/host build/fuzz build/peer build/threads \
+	-name '*.d' 2>/dev/null)

@@ -30,15 +30,15 @@ template <typename T> constexpr T take(T &value)
 	return old;
 }
 
-/* For a word that is read without the lock that it is written under. */
+/* For a word that is read without the lock that it is written under. No order. */
 template <typename T> T read_once(const T &value)
 {
-	return *static_cast<const volatile T *>(&value);
+	return __atomic_load_n(&value, __ATOMIC_RELAXED);
 }
 
 template <typename T> void write_once(T &place, T value)
 {
-	*static_cast<volatile T *>(&place) = value;
+	__atomic_store_n(&place, value, __ATOMIC_RELAXED);
 }
 
 template <typename T> constexpr void swap(T &a, T &b)

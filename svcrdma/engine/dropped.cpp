@@ -41,6 +41,8 @@ Error svcrdma::take_back_dropped(Connection &connection)
 		CHECK(queues.receiver.release(*credit.call));
 	}
 	write_once(queues.owes_reply, true);
+	/* A tick that is found to be pending must see that. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	svcrdma_tick_later(connection.xprt);
 	return Error::none;
 }

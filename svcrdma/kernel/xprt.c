@@ -4,6 +4,7 @@
  * and one work item lets go of the device. That needs no nfsd thread, so a
  * device can be removed while nfsd is stuck.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/delay.h>
@@ -97,6 +98,8 @@ static void svcrdma_tick_now(struct work_struct *work)
 
 void svcrdma_wake(struct svcrdma_xprt *xprt)
 {
+	/* A thread that clears the flag must then see why it was set. */
+	smp_mb__before_atomic();
 	set_bit(XPT_DATA, &xprt->svc.xpt_flags);
 	/* Pairs with the clearing of XPT_BUSY in svc_xprt_received(). */
 	smp_mb__after_atomic();

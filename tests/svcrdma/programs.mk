@@ -27,3 +27,15 @@ peers += build/peer/nfs-fault-sweep
 build/peer/nfs-fault-sweep: $(call objects,peer,tests/svcrdma/peers/fault_sweep.cpp \
 	tests/svcrdma/wire/nfs.cpp tests/svcrdma/wire/peer.cpp)
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
+
+# It links only what it uses of the engine.
+host-tests += build/host/svcrdma-threads-test
+build/host/svcrdma-threads-test: sanitize := -fsanitize=thread -ffunction-sections
+build/host/svcrdma-threads-test: counting :=
+build/host/svcrdma-threads-test: LDLIBS := -lgtest_main -Wl,--gc-sections
+build/host/svcrdma-threads-test: $(call objects,threads,svcrdma/engine/receiver.cpp \
+	svcrdma/engine/timing.cpp tests/svcrdma/threads/handoff_test.cpp)
+
+build/threads/%.o: %.cpp tests/Makefile
+	@mkdir -p $(@D)
+	$(CLANG) $(flags) $(sanitize) -c -o $@ $<
