@@ -17,7 +17,8 @@ listens_again()
 	eventually 60 grep "listening on $1 port 5640 again" /tmp/p9rdmad.log
 }
 
-modprobe -a rdma_rxe p9rdma
+modprobe rdma_rxe
+modprobe p9rdma reconnect_timeout_s=0
 add_bond $bonded
 trap 'umount -a -f -t 9p; stop_9p; remove_bond' EXIT
 
@@ -25,7 +26,7 @@ echo hello >"$export_dir/file"
 serve_export --allow $bonded --listen "$server" --listen $bonded
 eventually 30 mount_9p '' /mnt $bonded
 
-# That mount keeps the server from starting over.
+# That mount cannot resume, which keeps the server from starting over.
 remove_device
 add_device
 listens_again "$server"

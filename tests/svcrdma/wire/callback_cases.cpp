@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* RFC 8167: an NFSv4.1 server recalls delegations over the client's connection. */
 #include <cstdio>
+#include <deque>
 
 #include <unistd.h>
 
@@ -52,10 +53,15 @@ public:
 		}
 	}
 
-	/* The server grants none until it has set the backchannel up. */
-	void get_delegation(Peer &peer, const File &file)
+	/*
+	 * Adds a delegated file to @files. The server grants none until it has set the
+	 * backchannel up, nor for a file that hashes like one that it recalled lately.
+	 */
+	void get_delegation(Peer &peer, std::deque<File> &files)
 	{
-		for (int tries = 1; !open(peer, file); tries++) {
+		for (int tries = 1; !open(peer, files.emplace_back());
+		     tries++) {
+			files.pop_back();
 			expect(tries < 100, "a delegation");
 			usleep(100000);
 		}
@@ -164,10 +170,10 @@ struct Recall {
 
 /* A connection that holds delegations. The session ends before the files do. */
 struct Holder {
-	explicit Holder(size_t count) : files(count)
+	explicit Holder(size_t count)
 	{
-		for (const File &file : files)
-			session.get_delegation(peer, file);
+		while (files.size() < count)
+			session.get_delegation(peer, files);
 	}
 
 	Recall recall(size_t index)
@@ -180,7 +186,7 @@ struct Holder {
 		return received;
 	}
 
-	std::vector<File> files;
+	std::deque<File> files;
 	Peer peer{ { .private_data = private_data(false, 1), .receives = 8 } };
 	Session session{ peer };
 };
@@ -252,12 +258,12 @@ CASE("8166/4.5", bad_answer_to_a_callback_gets_no_error)
 
 CASE("8167/6", no_callback_on_an_unprepared_connection)
 {
-	const File file;
+	std::deque<File> files;
 	Peer prepared, unprepared;
 	Session session(prepared);
 
-	session.get_delegation(unprepared, file);
-	provoke_recall(file);
+	session.get_delegation(unprepared, files);
+	provoke_recall(files[0]);
 	prepared.send(encode(Recall(prepared.next()).answer()));
 	expect_served(unprepared);
 }
