@@ -228,7 +228,8 @@ int rdmaxx_stats_init(struct rdmaxx_stats *stats)
 		kfree(directory);
 		return -ENOMEM;
 	}
-	kobject_init(&directory->kobj, &directory_type);
+	/* Before 5.17, it takes no const. */
+	kobject_init(&directory->kobj, (void *)&directory_type);
 	INIT_WORK(&directory->add_causes, add_causes);
 	directory->stats = stats;
 	stats->directory = directory;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* What a device says of itself, and what is made on it without a queue. */
+#include <compat/verbs.h>
 #include <linux/dma-mapping.h>
 #include <linux/topology.h>
 
@@ -13,14 +14,14 @@ struct ib_device *rdmaxx_device_of(const struct rdmaxx_endpoint *endpoint)
 
 static enum rdmaxx_driver rdmaxx_driver_of(const struct ib_device *device)
 {
-	switch (device->ops.driver_id) {
+	switch ((u32)device->ops.driver_id) {
 	case RDMA_DRIVER_RXE:
 		return RDMAXX_DRIVER_RXE;
 	case RDMA_DRIVER_HNS:
 		return RDMAXX_DRIVER_HNS;
 	case RDMA_DRIVER_CXGB4:
 		return RDMAXX_DRIVER_CXGB4;
-	case RDMA_DRIVER_ERDMA:
+	case COMPAT_RDMA_DRIVER_ERDMA:
 		return RDMAXX_DRIVER_ERDMA;
 	default:
 		return RDMAXX_DRIVER_OTHER;

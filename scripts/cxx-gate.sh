@@ -25,7 +25,7 @@ $(NF - 1) !~ /^[Uwv]$/ { next }
 $NF ~ /^__[a-z]+[sdxt][fc]([sdt][if])?[0-9]?$/ || $NF ~ /^__float[a-z]+$/ {
 	refuse("floating point"); next
 }
-$NF ~ /^(__cxa_|_Z(n[wa]|d[la]|N?K?St))|^__[a-z]+[sdt]i[23]$/ {
+$NF ~ /^(__cxa_|__aarch64_|_Z(n[wa]|d[la]|N?K?St))|^__[a-z]+[sdt]i[23]$/ {
 	refuse("a C++ runtime symbol")
 }
 END { exit failed }' >&2

@@ -29,21 +29,20 @@ enabled()
 [ -e "$config" ] || refuse "needs a configured kernel's headers, and $kdir has none"
 release=$(defined UTS_RELEASE utsrelease.h)
 
-[ "$(defined LINUX_VERSION_CODE uapi/linux/version.h)" -ge $((0x060100)) ] ||
-	refuse "needs Linux 6.1 or later, and $release is older"
-
 for option in MODULES INFINIBAND INFINIBAND_ADDR_TRANS SUNRPC; do
 	enabled CONFIG_$option ||
 		refuse "needs CONFIG_$option, which Linux $release was built without"
 done
 
-enabled CONFIG_CC_IS_GCC ||
-	refuse "needs a kernel built with gcc, which Linux $release was not"
-
+enabled CONFIG_CC_IS_GCC || : "${cc:=clang}"
 : "${cc:=$(sed -n 's/^CONFIG_CC_VERSION_TEXT="\{0,1\}\([^ ]*\).*/\1/p' "$config")}"
-major=$(($(sed -n 's/^CONFIG_GCC_VERSION=//p' "$config") / 10000))
+if enabled CONFIG_CC_IS_GCC; then
+	compiler=g++-$(($(sed -n 's/^CONFIG_GCC_VERSION=//p' "$config") / 10000))
+else
+	compiler=clang
+fi
 $cc -x c++ -std=gnu++20 -fsyntax-only /dev/null 2>/dev/null ||
-	refuse "needs g++-$major for Linux $release, as ${cc##* } cannot compile C++20 here"
+	refuse "needs $compiler for Linux $release, as ${cc##* } cannot compile C++20 here"
 
 [ "${includes:+set}" = "${symvers:+set}" ] ||
 	refuse "needs both RDMA_INCLUDE and RDMA_SYMVERS for a vendor's RDMA stack"

@@ -27,7 +27,7 @@ programs()
 names()
 {
 	printf '%s\n' lint "${linters[@]}" gate host coverage fuzz harness install package \
-		bench-report
+		bench-report prometheus
 	programs host-tests
 	programs fuzzers
 	basename -s .sh tests/scenarios/*.sh
@@ -117,8 +117,12 @@ prepare()
 {
 	[[ "${prepared:-} " != *" $1 "* ]] || return 0
 	prepared+=" $1"
-	scripts/guest/rootfs.sh >/dev/null
 	scripts/guest/modules.sh "$1"
+	if [[ $1 == arm64* ]]; then
+		scripts/guest/arm64.sh programs
+		return
+	fi
+	scripts/guest/rootfs.sh >/dev/null
 	build_tools all
 	program peers
 }
@@ -147,7 +151,8 @@ run_pairs()
 
 	for target; do
 		mapfile -t files < <(scenarios "$pair" "$target")
-		prepare "${target%/*}"
+		prepare "${target%%/*}"
+		[[ $target != *+*/* ]] || prepare "$(dirname "${target#*+}")"
 		say "Booting two guests for $target"
 		# Not under build/: a socket's path is limited to 107 bytes.
 		LINK=$(mktemp -d)/link
@@ -189,6 +194,7 @@ lint_and_build()
 	((${#suites[@]} + ${#fuzzers[@]} == 0)) ||
 		program "${suites[@]/#/build/host/}" "${fuzzers[@]/#/build/fuzz/}"
 	! wanted harness install || prepare stock
+	! wanted prometheus || build_tools all
 }
 
 check_with_ruff()
@@ -212,6 +218,7 @@ start_host_checks()
 	! wanted install || in_pool tests/package/install.sh
 	! wanted bench-report || in_pool step bench-report env PYTHONPATH=tests/bench/report \
 		/usr/bin/python3 -B tests/bench/report_test.py
+	! wanted prometheus || in_pool step prometheus tests/rdmaxx-stat/prometheus.sh
 	! wanted lint ruff || in_pool check_with_ruff
 	for name in checkpatch shellcheck clang-format mypy; do
 		! wanted lint "$name" || in_pool step "$name" tests/lint.sh "$name"

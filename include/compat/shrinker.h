@@ -12,6 +12,13 @@
 typedef unsigned long compat_shrink_fn(struct shrinker *shrinker,
 				       struct shrink_control *control);
 
+#if HAVE_SHRINKER_NAME
+#define compat_register_shrinker(shrinker) \
+	register_shrinker(shrinker, KBUILD_MODNAME)
+#else
+#define compat_register_shrinker register_shrinker
+#endif
+
 /* A registered shrinker with the module's name, or NULL. */
 static inline struct shrinker *compat_shrinker_create(compat_shrink_fn *count,
 						      compat_shrink_fn *scan)
@@ -30,7 +37,7 @@ static inline struct shrinker *compat_shrinker_create(compat_shrink_fn *count,
 #if HAVE_SHRINKER_ALLOC
 	shrinker_register(shrinker);
 #else
-	if (register_shrinker(shrinker, KBUILD_MODNAME)) {
+	if (compat_register_shrinker(shrinker)) {
 		kfree(shrinker);
 		return NULL;
 	}

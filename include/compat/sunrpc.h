@@ -8,6 +8,10 @@
 
 #include "probes.h"
 
+#if !HAVE_SVC_RELEASE_CTXT
+#error "rdmaxx needs xpo_release_ctxt in the RPC server, as in Linux 5.15.113 or 6.1.30"
+#endif
+
 /* Calls svc_xprt_enqueue() from any context, even a hard interrupt. */
 struct compat_svc_waker {
 	struct svc_xprt *svc;

@@ -77,10 +77,8 @@ private:
 	{
 		if (!items.data())
 			return;
-		if constexpr (!__has_trivial_destructor(T)) {
-			for (T &item : items)
-				item.~T();
-		}
+		for (T &item : items)
+			item.~T();
 		rdmaxx_free(items.data());
 	}
 

@@ -28,7 +28,7 @@ source_line()
 }
 
 # use_archive TYPE SUITE...: point apt, in this shell, at these suites alone.
-# Its state is in ./apt.
+# Its state is in ./apt. $apt_architecture may name another than amd64.
 use_archive()
 {
 	local type=$1 suite
@@ -44,6 +44,8 @@ use_archive()
 		Dir::State::Lists "$PWD/apt/lists";
 		Dir::State::Status "/dev/null";
 		Dir::Cache "$PWD/apt";
+		APT::Architecture "${apt_architecture:-amd64}";
+		APT::Architectures "${apt_architecture:-amd64}";
 		Acquire::Languages "none";
 		Acquire::Retries "3";
 		APT::Sandbox::User "$(id -un)";

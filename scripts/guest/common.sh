@@ -85,12 +85,13 @@ build_tools()
 		-j"$(nproc)" CXX=g++-12 "$@"
 }
 
-# kernel_directory stock|stock-SERIES|debug: that guest kernel's cache entry.
+# kernel_directory stock|stock-SERIES|debug|clang|arm64-SIZE: that guest kernel's cache entry.
 kernel_directory()
 {
 	case $1 in
 	stock | debug) "$top/scripts/guest/$1-kernel.sh" ;;
 	stock-*) "$top/scripts/guest/stock-kernel.sh" "${1#stock-}" ;;
+	clang | arm64-*) "$top/scripts/guest/built-kernel.sh" "$1" ;;
 	*) die "no such kernel: $1" ;;
 	esac
 }

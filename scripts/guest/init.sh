@@ -28,7 +28,7 @@ for cpu in /sys/devices/system/cpu/cpu*/online; do
 done
 
 cd /rdmaxx || exit
-exec 0<>/dev/ttyS1
+exec 0<>"/dev/${JOB_TTY:-ttyS1}"
 read -ra command <job
 # The end of a session discards what its port has yet to send. Changing a
 # setting waits for that.

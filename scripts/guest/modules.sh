@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage: modules.sh stock|stock-6.1|stock-7.3|debug [MAKE-ARGUMENT...]
+# Usage: modules.sh KERNEL [MAKE-ARGUMENT...]
 # Builds the modules for a guest kernel, in build/KERNEL, and fails on any
 # warning. kbuild writes beside the sources, so that is a tree of links.
 
@@ -14,6 +14,11 @@ for_tests=(RDMAXX_MODEL=m RDMAXX_RETRIES=m)
 [[ $name != debug ]] || for_tests=(RDMAXX_MODEL=m RDMAXX_KUNIT=m) # it has no kprobes
 make=(make CC=gcc-12)
 [[ $name != stock-7.3 ]] || make=("$top/scripts/guest/in-trixie.sh" make)
+if [[ -e $kernel/toolchain ]]; then
+	read -ra toolchain <"$kernel/toolchain"
+	make=(make "${toolchain[@]}")
+	for_tests=()
+fi
 
 mkdir -p "$tree"
 exec 9>"$tree.lock"

@@ -15,8 +15,10 @@ packages=(make gcc-12 g++-12 binutils pahole libelf1 kmod cpio xz-utils
 		shellcheck libgtest-dev librpma-dev libkrb5-dev dkms mypy python3-matplotlib
 		libfmt-dev libkmod-dev nlohmann-json3-dev
 		dpkg-dev meson ninja-build pkg-config libglib2.0-dev libpixman-1-dev
-		libfdt-dev zlib1g-dev)
-[[ $1 != soak ]] || packages+=(build-essential debhelper dh-dkms lintian qemu-utils)
+		libfdt-dev zlib1g-dev iproute2 jq)
+[[ $1 != soak ]] || packages+=(build-essential debhelper dh-dkms lintian qemu-utils
+	qemu-system-arm g++-12-aarch64-linux-gnu clang-19 lld-19 llvm-19 rpm rpmlint
+	ovmf sbsigntool openssl)
 
 command -v apt-get >/dev/null ||
 	die "this needs Debian; elsewhere, plain 'make' builds the modules"

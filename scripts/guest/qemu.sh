@@ -10,8 +10,9 @@
 # we built.
 pack_payload()
 {
-	local name=$1 kernel=$2 payload=$3 stage built
+	local name=$1 kernel=$2 payload=$3 stage built programs=$top/build
 
+	[[ $name != arm64* ]] || programs+=/arm64/build
 	stage=$(mktemp -d "$payload.XXXXXX")
 	mkdir -p "$stage/rdmaxx/bin"
 	(cd "$top" && cp -r --parents scripts/guest tests/{bench,guest,scenarios} \
@@ -19,11 +20,11 @@ pack_payload()
 	echo "$4" >"$stage/rdmaxx/job"
 	cp "$top"/*/*.conf "${@:5}" "$stage/rdmaxx"
 	find "$top/build/$name" -name '*.ko' -exec cp -t "$stage/rdmaxx" {} +
-	for built in "$top"/build/{bin,peer}; do
+	for built in "$programs"/{bin,peer}; do
 		[[ ! -d $built ]] || find "$built" -maxdepth 1 -type f -executable \
 			-exec cp -t "$stage/rdmaxx/bin" {} +
 	done
-	[[ ! -d $top/build/lib ]] || cp -a "$top/build/lib" "$stage/rdmaxx"
+	[[ ! -d $programs/lib ]] || cp -a "$programs/lib" "$stage/rdmaxx"
 	cp "$kernel/modules.tar" "$payload"
 	tar -rf "$payload" -C "$stage" rdmaxx
 	rm -r "$stage"
@@ -51,12 +52,18 @@ add_network_card()
 	fi
 }
 
-# target_of KERNEL/MACHINE[+MACHINE] ROLE: a pair's second machine is its client.
+# target_of KERNEL/MACHINE[+[KERNEL/]MACHINE] ROLE: a pair's second is its client.
 target_of()
 {
 	local machines=${1#*/}
 
-	[[ $2 == client ]] && echo "${1%/*}/${machines#*+}" || echo "${1%+*}"
+	if [[ $2 != client ]]; then
+		echo "${1%+*}"
+	elif [[ $machines == */* ]]; then
+		echo "${machines#*+}"
+	else
+		echo "${1%/*}/${machines#*+}"
+	fi
 }
 
 # prepare_guest KERNEL[/MACHINE] DIRECTORY JOB: sets the array qemu to a command
@@ -73,6 +80,7 @@ prepare_guest()
 {
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
 	local kernel rootfs accel cpu=${tcg_cpu:-qemu64} devices=() modules=() launcher=()
+	local system=(qemu-system-x86_64 -machine q35)
 	local cpus=${RDMAXX_CPUS:-2} memory=2G nic=virtio-net-pci fabric=${1#*/}
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
 	# and under emulation another CPU can then run a stale breakpoint.
@@ -81,19 +89,29 @@ prepare_guest()
 		"${kernel_options:-}")
 
 	kernel=$(kernel_directory "$name")
-	rootfs=$("$top/scripts/guest/rootfs.sh")
+	if [[ $name == arm64* ]]; then
+		rootfs=$("$top/scripts/guest/arm64.sh" rootfs)
+	else
+		rootfs=$("$top/scripts/guest/rootfs.sh")
+	fi
 	# shellcheck source=/dev/null
 	[[ ! -e $machine ]] || . "$machine"
 	add_network_card
 	options+=("FABRIC=$fabric")
 	pack_payload "$name" "$kernel" "$2/payload.tar" "$3" "${modules[@]}"
 	accel=(-accel "tcg,thread=${tcg_threads:-multi}" -cpu "$cpu")
-	if kvm_works; then
+	if [[ $name == arm64* ]]; then
+		# This machine has one serial port of its own.
+		system=(qemu-system-aarch64 -machine "virt,gic-version=3")
+		accel=(-accel tcg -cpu cortex-a76)
+		devices+=(-device "pci-serial,chardev=serial1")
+		options=("${options[@]/ttyS0/ttyAMA0}" JOB_TTY=ttyS0)
+	elif kvm_works; then
 		accel=(-accel kvm -cpu host)
 	fi
 
 	qemu=("${launcher[@]}"
-		qemu-system-x86_64 -machine q35 -nodefaults -display none -no-reboot
+		"${system[@]}" -nodefaults -display none -no-reboot
 		"${accel[@]}" -smp "$cpus" -m "$memory" "${devices[@]}"
 		-kernel "$kernel/kernel" -append "${options[*]}"
 		-drive "file=$rootfs/disk,format=raw,if=virtio,snapshot=on"

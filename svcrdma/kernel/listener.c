@@ -3,6 +3,7 @@
  * A listener. As with TCP, a client is accepted as soon as it asks, and its
  * connection then waits here, in turn, for an nfsd thread to adopt it.
  */
+#undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/slab.h>

@@ -5,6 +5,7 @@
 # which without ignoreqv turns the caches off.
 # runs-on: stock/mlx5
 # soak-on: debug/siw
+# soak-on: arm64-4k/card arm64-64k/card clang/card
 
 . tests/guest/9p.sh
 

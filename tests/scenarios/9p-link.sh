@@ -6,6 +6,7 @@
 #
 # pair-on: stock/mlx5+rxe
 # soak-pair-on: debug/siw
+# soak-pair-on: arm64-64k/card+stock/card stock/card+arm64-64k/card
 
 . tests/guest/9p.sh
 . tests/guest/netem.sh

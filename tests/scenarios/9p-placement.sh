@@ -3,6 +3,7 @@
 # One guest, as server and client. What the extension moves, and when the server
 # can reach it.
 # runs-on: stock/mlx5 debug/siw stock/rxe debug/mlx5
+# soak-on: arm64-4k/card arm64-64k/card clang/card
 
 . tests/guest/9p.sh
 

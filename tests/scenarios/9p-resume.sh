@@ -3,6 +3,7 @@
 # One guest. A mount outlives each kind of fault, and says what it has lost.
 # runs-on: stock/mlx5
 # soak-on: debug/siw stock/rxe stock-6.1/rxe stock-7.3/mlx5
+# soak-on: arm64-4k/card arm64-64k/card clang/card
 
 . tests/guest/resume.sh
 

@@ -6,6 +6,7 @@
 #
 # pair-on: stock/mlx5+rxe
 # soak-pair-on: debug/siw stock/rxe+mlx5 debug/mlx5+mlx5-bounce
+# soak-pair-on: arm64-64k/card+stock/card stock/card+arm64-64k/card
 
 . tests/guest/checks.sh
 
