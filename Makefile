@@ -3,6 +3,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 MODPROBEDIR ?= $(PREFIX)/lib/modprobe.d
+DEPMODDIR ?= $(dir $(MODPROBEDIR:/=))depmod.d
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 
@@ -10,14 +11,17 @@ release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h)
 module-dir = $(DESTDIR)/lib/modules/$(release)/updates
 transports := svcrdma p9rdma
-kernel-hooks := $(patsubst %,/etc/kernel/%.d/dkms-rdmaxx,postinst header_postinst)
+version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(dir $(MAKEFILE_LIST))dkms.conf)
+DKMS_NAME := rdmaxx
+kernel-hooks := $(patsubst %,/etc/kernel/%.d/dkms-$(DKMS_NAME),postinst header_postinst)
 module-pages := $(wildcard Documentation/man/*.4)
 
 # on-this-machine COMMAND: not for a staged tree, nor for a user's own prefix.
 on-this-machine = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),$1))
 
 .PHONY: modules hfi1 tools clean demo shell test coverage soak bench check-hosts help kernel-headers \
-	deb reference install install-modules install-config install-tools install-hooks \
+	deb rpm prebuilt-deb prebuilt-rpm reference install-dkms install-hfi1-dkms \
+	install install-modules install-config install-tools install-hooks \
 	uninstall uninstall-modules uninstall-config uninstall-tools uninstall-hooks
 
 modules: kernel-headers
@@ -36,6 +40,12 @@ tools:
 deb:
 	+scripts/deb.sh
 
+rpm:
+	+scripts/rpm.sh
+
+prebuilt-deb prebuilt-rpm: prebuilt-%: modules
+	scripts/prebuilt.sh $* $(KDIR) '$(SIGN_KEY)' '$(SIGN_CERT)'
+
 reference:
 	scripts/reference.sh >Documentation/interfaces.md
 
@@ -50,8 +60,25 @@ install-modules: modules
 install-config:
 	install -Dm644 -t "$(DESTDIR)$(MODPROBEDIR)" \
 		$(foreach name,$(transports),$(name)/$(name).conf)
+	install -Dm644 scripts/depmod.conf "$(DESTDIR)$(DEPMODDIR)/zzz-rdmaxx.conf"
 	$(if $(module-pages),install -Dm644 \
 		-t "$(DESTDIR)$(PREFIX)/share/man/man4" $(module-pages))
+
+# dkms-source NAME DKMS.CONF FILE...: for the packages.
+define dkms-source
+	install -Dm644 -t "$(DESTDIR)/usr/src/$1-$(version)" $2
+	tar -c --exclude-from=.gitignore --exclude='*.conf' common include \
+		scripts/Kbuild.* scripts/cxx* $3 | \
+		tar -x --no-same-owner -C "$(DESTDIR)/usr/src/$1-$(version)"
+endef
+
+install-dkms:
+	$(call dkms-source,rdmaxx,dkms.conf,Kbuild $(transports) scripts/probe* \
+		scripts/require*.sh scripts/dkms-link.sh)
+
+install-hfi1-dkms:
+	$(call dkms-source,rdmaxx-hfi1,hfi1_exp_rcv/dkms.conf,hfi1_exp_rcv scripts/hfi1.sh)
+	install -Dm644 hfi1_exp_rcv/hfi1.conf "$(DESTDIR)$(MODPROBEDIR)/rdmaxx-hfi1.conf"
 
 # For DKMS alone, so "make install" leaves them out.
 install-hooks:
@@ -70,6 +97,7 @@ uninstall-modules: kernel-headers
 
 uninstall-config:
 	rm -f $(transports:%="$(DESTDIR)$(MODPROBEDIR)/%.conf") \
+		"$(DESTDIR)$(DEPMODDIR)/zzz-rdmaxx.conf" \
 		$(module-pages:Documentation/man/%="$(DESTDIR)$(PREFIX)/share/man/man4/%")
 
 uninstall-hooks:
@@ -118,6 +146,8 @@ help:
 	@echo 'make hfi1            rebuild the hfi1 driver to use hfi1_exp_rcv.ko'
 	@echo 'make tools           build the programs and libraries, under build/'
 	@echo 'make deb             build the Debian packages, in build/deb/'
+	@echo 'make rpm             build the RPM packages, in build/rpm/'
+	@echo 'make prebuilt-deb    or prebuilt-rpm: modules for one kernel; SIGN_KEY, SIGN_CERT'
 	@echo 'make install         or uninstall; takes PREFIX, DESTDIR and KDIR'
 	@echo 'make demo            show NFS, 9P and expected receive in QEMU guests'
 	@echo 'make shell           a prompt in a guest, with NFS and 9P mounted'

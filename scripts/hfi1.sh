@@ -3,7 +3,8 @@
 # Usage: hfi1.sh KDIR SOURCE SYMVERS DIRECTORY [MAKE-ARGUMENT...]
 # Builds DIRECTORY/hfi1.ko: the kernel's driver, with our adaptor in place of its
 # user_exp_rcv.o. SOURCE is that kernel's source, as a tarball or a tree; if it
-# is empty, where Debian's package puts it. SYMVERS has hfi1_exp_rcv.ko's exports.
+# is empty, /usr/src/linux-RELEASE or Debian's package. SYMVERS has
+# hfi1_exp_rcv.ko's exports.
 
 set -euo pipefail
 
@@ -18,9 +19,18 @@ die()
 	exit 1
 }
 
-series=$(sed -n 's/^#define LINUX_VERSION_\(MAJOR\|PATCHLEVEL\) //p' \
+version=$(sed -n 's/^#define LINUX_VERSION_\(MAJOR\|PATCHLEVEL\|SUBLEVEL\) //p' \
 	"$kdir/include/generated/uapi/linux/version.h" | paste -sd.)
-source=${source:-/usr/src/linux-source-$series.tar.xz}
+series=${version%.*}
+if [[ $source ]]; then
+	fields=1,2
+else
+	# Nobody chose this source, so it must not lack the kernel's fixes.
+	fields=1-3
+	source=/usr/src/linux-$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
+		"$kdir/include/generated/utsrelease.h")
+	[[ -e $source ]] || source=/usr/src/linux-source-$series.tar.xz
+fi
 [[ -e $source ]] ||
 	die "there is no $source. Install linux-source-$series, or set KSOURCE."
 grep -qw hfi1_exp_rcv_open "$symvers" ||
@@ -34,10 +44,11 @@ else
 	tar -xf "$source" -C "$out/source" --strip-components=1 --wildcards \
 		--no-wildcards-match-slash '*/Makefile' "*/$driver"
 fi
-found=$(sed -n 's/^\(VERSION\|PATCHLEVEL\) = //p' "$out/source/Makefile" | paste -sd.)
-if [[ $found != "$series" ]]; then
+found=$(sed -n 's/^\(VERSION\|PATCHLEVEL\|SUBLEVEL\) = //p' "$out/source/Makefile" |
+	paste -sd.)
+if [[ $(cut -d. -f$fields <<<"$found") != "$(cut -d. -f$fields <<<"$version")" ]]; then
 	rm -r "$out/source"
-	die "$source is Linux $found, but $kdir is for $series"
+	die "$source is Linux $found, but $kdir is for $version"
 fi
 
 tree=$out/source/$driver

@@ -134,7 +134,8 @@ watch_and_tune()
 	umount /mnt
 }
 
-# The file has no name, so only what systemd keeps for p9rdmad can save it.
+# upgrade_under_load COMMAND...: the file has no name, so only what systemd keeps for
+# p9rdmad can save it.
 upgrade_under_load()
 {
 	local before
@@ -150,7 +151,7 @@ upgrade_under_load()
 		echo $n >&5
 		sleep 0.1
 	done &
-	apt-get -y install --reinstall ./rdmaxx-tools_*.deb
+	"$@"
 	check "$(systemctl show -P MainPID p9rdmad) != $before"
 	sleep 3
 	touch /tmp/upgraded
@@ -163,7 +164,7 @@ upgrade_under_load()
 	umount /mnt
 }
 
-boot_install()
+set_up_nfs()
 {
 	add_soft_roce
 	mkdir -p /srv/export /srv/data
@@ -172,7 +173,11 @@ boot_install()
 	nfsconf --set nfsd rdma y
 	nfsconf --set nfsd rdma-port 20049
 	systemctl restart nfs-server
+}
 
+boot_install()
+{
+	set_up_nfs
 	undisturbed in-tree install ./*.deb
 	[[ $(modinfo -F signer svcrdma p9rdma | uniq) == 'DKMS module signing key' ]]
 	[[ $(dpkg -S librpma.so.0) == librpma0-rdmaxx:* ]]
@@ -197,7 +202,7 @@ boot_serve()
 	grep . /sys/module/svcrdma/counters/* /sys/module/p9rdma/counters/*
 	dkms status | grep "^rdmaxx/$version, $(uname -r), .*: installed"
 	watch_and_tune
-	upgrade_under_load
+	upgrade_under_load apt-get -y install --reinstall ./rdmaxx-tools_*.deb
 	both_are ours
 
 	systemctl stop nfs-server
@@ -267,6 +272,87 @@ boot_clone()
 	make uninstall-config uninstall-hooks
 	restart_with_nothing_loaded
 	nfs_is in-tree
+}
+
+# now_served_by ours|in-tree
+now_served_by()
+{
+	restart_with_nothing_loaded
+	nfs_is "$1"
+}
+
+nothing_is_left()
+{
+	[[ -z $(dkms status; find /lib/modules -path '*/updates/*') ]]
+	[[ -z $(find /usr/lib/{modprobe,depmod}.d -name 'svcrdma*' -o -name '*rdmaxx*') ]]
+	now_served_by in-tree
+}
+
+# The model of the driver stands in for the rebuilt one: it is unsigned, and needs our
+# module. The real one would also have loaded the stock one's dependencies.
+hfi1_falls_back()
+{
+	local updates
+
+	updates=/lib/modules/$(uname -r)/updates
+	modprobe -a rdmavt i2c-algo-bit
+	install -D -t "$updates" hfi1/*.ko
+	depmod
+	fails 1 modprobe hfi1
+	dpkg-deb -x hfi1/*.deb /tmp/hfi1
+	cp /tmp/hfi1/usr/lib/modprobe.d/* /run/modprobe.d
+	echo 'options hfi1 cache_size=123' >/run/modprobe.d/site.conf
+	modprobe hfi1
+	check "$(</sys/module/hfi1/parameters/cache_size) == 123"
+	rm -r "$updates"
+	depmod
+}
+
+# A fresh server under Secure Boot, whose firmware trusts the site's key.
+boot_secure()
+{
+	grep -F '[integrity]' /sys/kernel/security/lockdown
+	set_up_nfs
+	mkdir /run/modprobe.d
+	hfi1_falls_back
+	dpkg -i unsigned/*.deb
+	now_served_by in-tree
+	logged 'unsigned module (is rejected|loading is restricted)'
+	dpkg -i signed/*.deb
+	now_served_by ours
+	dpkg --purge "rdmaxx-modules-$(uname -r)"
+	nothing_is_left
+
+	# Here, rpm knows of none of the packages that ours need.
+	rpm -i --nodeps signed/*.rpm rpm/{rdmaxx-tools,librpma-rdmaxx}-[0-9]*.rpm
+	echo '/srv/data 192.0.2.0/24(rw)' >>/etc/p9rdmad.exports
+	systemctl enable --now p9rdmad
+	restart_with_nothing_loaded
+	eventually 20 mount -t p9rdma "$server:/srv/data" /mnt
+	umount /mnt
+	both_are ours
+	rdmaxx-stat --check
+	mkdir -p /var/lib/prometheus/node-exporter
+	systemctl enable --now rdmaxx-stat.timer
+	eventually 60 grep -q '^rdmaxx_calls_total{module="p9rdmad"' \
+		/var/lib/prometheus/node-exporter/rdmaxx.prom
+	upgrade_under_load rpm -U --nodeps --replacepkgs rpm/rdmaxx-tools-[0-9]*.rpm
+	rpm -e "rdmaxx-modules-$(uname -r)"
+	nothing_is_left
+
+	# The boot "install" compiles these sources. Here, DKMS only signs and installs.
+	dpkg-deb -x unsigned/*.deb /tmp/built
+	cat >/etc/dkms/rdmaxx.conf <<-'EOT'
+		MAKE[0]="for m in svcrdma p9rdma; do cp /tmp/built/lib/modules/*/*/*/\$m.ko \$m; done"
+	EOT
+	printf 'mok_signing_key=/root/site.key\nmok_certificate=/root/site.der\n' \
+		>/etc/dkms/framework.conf.d/site.conf
+	rpm -i --nodeps rpm/rdmaxx-dkms-*.rpm
+	restart_with_nothing_loaded
+	both_are ours
+	rpm -e rdmaxx-dkms rdmaxx-tools librpma-rdmaxx
+	fails 1 pgrep p9rdmad
+	nothing_is_left
 }
 
 trap '(($? == 0)) || journalctl -b --no-pager -n 20; stty -F /dev/ttyS0 sane' EXIT

@@ -59,6 +59,8 @@ versions_agree()
 
 	version=$(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
 	grep -x "PACKAGE_VERSION=\"$version\"" dkms.conf
+	grep -x "PACKAGE_VERSION=\"$version\"" hfi1_exp_rcv/dkms.conf
+	grep -x "Version: *$version" rpm/rdmaxx.spec
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
 		[[ $(modinfo -F version build/stock/$module/$module.ko) == "$version" ]]
 	done
@@ -100,14 +102,19 @@ refuses()
 
 says_why_not()
 {
-	refuses 'needs Linux 6.1 or later' 's/VERSION_CODE .*/VERSION_CODE 393471/'
 	refuses 'needs CONFIG_INFINIBAND,' '/^CONFIG_INFINIBAND=/d'
 	refuses 'needs CONFIG_SUNRPC,' '/^CONFIG_SUNRPC=/d'
-	refuses 'built with gcc' '/^CONFIG_CC_IS_GCC=/d'
+	refuses 'needs clang' '/^CONFIG_CC_IS_GCC=/d' clang-99
 	refuses 'needs g++-99' 's/gcc-12/gcc-99/; s/GCC_VERSION=12/GCC_VERSION=99/'
 	refuses 'needs both' '' gcc-12 /usr/include
 	refuses 'absolute paths' '' gcc-12 include /dev/null
 	refuses 'no rdma/ib_verbs.h' '' gcc-12 "$dir" /dev/null
+
+	scripts/require-9p.sh "$dir/kernel"
+	grep -vw folio_wait_writeback "$kdir/Module.symvers" >"$dir/kernel/Module.symvers"
+	[[ $(scripts/require-9p.sh "$dir/kernel" || echo failed) == *'no folios.'?failed ]]
+	sed -i /^CONFIG_NET_9P=/d "$dir/kernel/include/config/auto.conf"
+	[[ $(scripts/require-9p.sh "$dir/kernel" || echo failed) == *CONFIG_NET_9P.?failed ]]
 
 	make modules KDIR="$kdir" CC=gcc-99 >"$dir/said" 2>&1 && return 1
 	grep 'rdmaxx needs g++-12 .* gcc-99 cannot' "$dir/said"

@@ -10,20 +10,8 @@ cd "$top"
 
 stock=$(kernel_directory stock)/build
 work=$top/build/install/upgrade
-mkdir -p "$work/etc" "$work/source"
-cp -a /etc/dkms "$work/etc"
-cp /etc/kernel/postinst.d/dkms "$work/hook"
-mount --bind "$work/etc/dkms" /etc/dkms
-for dir in /etc/kernel /usr/src /var/lib/dkms; do
-	mount -t tmpfs none $dir
-done
-# A container has no such directory to mount on.
-if [[ ! -d /lib/modules ]]; then
-	mkdir -p "$work/lib/modules"
-	mount -t overlay -o "lowerdir=$work/lib:/lib/" none /lib/
-fi
-mount -t tmpfs none /lib/modules
-install -D "$work/hook" /etc/kernel/postinst.d/dkms
+. tests/package/sandbox.sh
+mkdir -p "$work/source" "$work/etc/depmod.d"
 make install-hooks
 
 # kernel RELEASE SED-SCRIPT RECIPE: its configuration is the stock one, so edited.
@@ -40,20 +28,13 @@ kernel()
 	printf 'modules:\n\t%s\n' "$3" >"$build/Makefile"
 }
 
-# install_kernel RELEASE
-install_kernel()
-{
-	DPKG_MAINTSCRIPT_PACKAGE=linux-image-$1 run-parts --exit-on-error --arg="$1" \
-		/etc/kernel/postinst.d 2>&1 | tee "$work/said"
-}
-
 # shellcheck disable=SC2016 # for make
 copy='cd '$top'/build/stock && cp --parents svcrdma/*.ko p9rdma/*.ko $(M)'
 kernel 6.12.1 '/^CONFIG_INFINIBAND=/d' "$copy"
 kernel 6.12.2 '' false
 kernel 6.12.3 '' "$copy"
 kernel 6.12.4 '' "$copy"
-cp -r --parents dkms.conf scripts/require.sh "$work/source"
+cp -r --parents dkms.conf scripts/{require,require-9p,dkms-link}.sh "$work/source"
 mkdir "$work"/source/{svcrdma,p9rdma}
 dkms add "$work/source"
 
@@ -64,5 +45,24 @@ install_kernel 6.12.2
 grep 'rdmaxx was not built for Linux 6.12.2' "$work/said"
 install_kernel 6.12.3
 dkms autoinstall -k 6.12.4
-[[ $(find /lib/modules -name '*rdma.ko*' | cut -d/ -f4 | sort | xargs) == \
+[[ $(find /lib/modules -type f -name '*rdma.ko*' | cut -d/ -f4 | sort | xargs) == \
 	'6.12.3 6.12.3 6.12.4 6.12.4' ]]
+
+# chosen: the file that depmod prefers, with NVIDIA's settings and ours.
+chosen()
+{
+	depmod -C "$work/etc/depmod.d" 6.12.4
+	modinfo -k 6.12.4 -n svcrdma
+}
+
+# Their stub is where DKMS or their RPM puts it. It stays, and ours comes first.
+dkms uninstall rdmaxx/0.1.0 -k 6.12.4
+cp scripts/depmod.conf "$work/etc/depmod.d/zzz-rdmaxx.conf"
+echo 'override svcrdma * updates/dkms' >"$work/etc/depmod.d/zz02-mlnx-nfsrdma-svcrdma.conf"
+stub=/lib/modules/6.12.4/updates/dkms/svcrdma.ko
+install -D build/stock/tests/p9rdma/retries/grant_retries.ko $stub
+dkms install rdmaxx/0.1.0 -k 6.12.4
+[[ $(modinfo -F description "$(chosen)") == *'NFS server (rdmaxx)' ]]
+dkms remove rdmaxx/0.1.0 --all
+[[ $(chosen) == "$stub" && ! -e /lib/modules/6.12.4/updates/rdmaxx ]]
+cmp build/stock/tests/p9rdma/retries/grant_retries.ko $stub

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Builds a plain Debian 12 server, once, and prints its directory: disk, and
-# copies of its kernel and initrd. As a guest has no network, it has what our
-# packages depend on. It has nothing of ours but the unit that runs a job.
+# copies of its kernel, initrd and headers, in build/. As a guest has no network, it
+# has what our packages depend on. It has nothing of ours but the unit that runs a job.
 
 here=$(realpath "$(dirname "$0")")
 . "$here/../../scripts/guest/common.sh"
@@ -10,7 +10,7 @@ here=$(realpath "$(dirname "$0")")
 
 packages=(systemd-sysv udev linux-image-amd64 linux-headers-amd64 netbase
 	iproute2 procps nfs-kernel-server rdma-core ibverbs-providers librdmacm1
-	libfmt9 librpma0 dkms openssl g++ git)
+	libfmt9 librpma0 dkms openssl g++ git rpm)
 
 fill()
 {
@@ -48,6 +48,11 @@ fill()
 	as_root cp root/vmlinuz kernel
 	as_root cp root/initrd.img initrd
 	as_root chown "$(id -u):$(id -g)" disk kernel initrd
+	mkdir -p headers/usr/lib
+	cp -r root/usr/src headers/usr
+	cp -r root/usr/lib/linux-kbuild-* headers/usr/lib
+	ln -s headers/usr/src/linux-headers-*-amd64 build
+	sed -i "s|/usr/src/|$PWD/headers&|" build/Makefile
 	as_root rm -r --one-file-system root
 }
 
