@@ -14,7 +14,8 @@ packages=('?essential' acl attr diod fio iproute2 jq kmod mawk mount netbase
 libraries=(libc6-dev libfmt-dev libgtest-dev libibverbs-dev libkmod-dev libkrb5-dev
 	libmount-dev librdmacm-dev librpma-dev libseccomp-dev libsystemd-dev nettle-dev
 	nlohmann-json3-dev)
-peers=(wire-test conformance-page rpma-test service-manager differential rogue-9p-client)
+peers=(wire-test conformance-page service-manager differential faulty-9p-server
+	rpma-{pair,test,example-client,example-server})
 
 # What the packages' scripts would have done, as far as a guest needs it.
 configure()
@@ -22,6 +23,7 @@ configure()
 	cp root/usr/share/base-passwd/passwd.master root/etc/passwd
 	cp root/usr/share/base-passwd/group.master root/etc/group
 	printf '%s:x:%d:65534::/:/bin/false\n' _rpc 100 statd 101 >>root/etc/passwd
+	cp root/usr/share/nfs-common/conffiles/{idmapd,nfs}.conf root/etc
 	ln -sf mawk root/usr/bin/awk
 	mkdir -p root/{mnt,srv,root,var/lib/nfs/{sm,sm.bak}}
 	touch root/etc/exports root/var/lib/nfs/{etab,rmtab}

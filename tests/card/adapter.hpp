@@ -9,8 +9,6 @@
 namespace card
 {
 
-constexpr u32 uar_size = 4096;
-
 /* A command's queue pair failed before it came. That is a race, and no fault. */
 struct WrongState : std::exception {};
 
@@ -35,6 +33,7 @@ struct Adapter {
 	Port &port;
 	Keys keys;
 	Table<bool> uars{ "UAR" };
+	u32 uar_size = 4096; /* the driver sets it to its page size */
 	Table<EventQueue> event_queues{ "event queue" };
 	Table<CompletionQueue> completion_queues{ "completion queue" };
 	Table<QueuePair> queue_pairs{ "queue pair" };

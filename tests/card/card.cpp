@@ -107,6 +107,8 @@ void card_model::ring_doorbell(u32 offset, u64 value)
 
 void card_model::write(u64 offset, u64 value)
 {
+	const u32 uar_size = adapter_->uar_size;
+
 	if (offset < uar_size)
 		write_register(offset, value);
 	else if (!failed_ && adapter_->uars.find(offset / uar_size))

@@ -17,7 +17,6 @@ constexpr u16 ignored[] = {
 	OP(INIT_HCA),
 	OP(TEARDOWN_HCA),
 	OP(SET_ISSI),
-	OP(SET_HCA_CAP),
 	OP(QUERY_PAGES),
 	OP(MANAGE_PAGES),
 	OP(QUERY_ADAPTER),
@@ -66,7 +65,7 @@ std::optional<u32> create(Adapter &card, u16 opcode, ConstBytes in)
 	switch (opcode) {
 	case OP(ALLOC_UAR):
 		return card.uars.add(card.uars.first_free(
-			first_uar, CARD_BAR_SIZE / uar_size));
+			first_uar, CARD_BAR_SIZE / card.uar_size));
 	case OP(CREATE_EQ):
 		return card.event_queues.add(
 			card.event_queues.first_free(1, 256), card.host, in);
@@ -122,6 +121,14 @@ bool change(Adapter &card, u16 opcode, ConstBytes in, Bytes out)
 	case OP(2ERR_QP):
 	case OP(2RST_QP):
 		card.queue_pairs[number].modify(opcode, in);
+		break;
+	case OP(SET_HCA_CAP):
+		/* Only the general capabilities have it. */
+		if (!GET(set_hca_cap_in, in, op_mod))
+			card.uar_size =
+				4096
+				<< GET(set_hca_cap_in, in,
+				       capability.cmd_hca_cap.log_uar_page_sz);
 		break;
 	case OP(MODIFY_RQ):
 		card.ethernet_receives[number].set_state(

@@ -70,6 +70,9 @@ static void on_timer(void *model)
 
 static uint64_t on_read(void *model, hwaddr offset, unsigned int size)
 {
+	/* The driver reads its health by the byte. */
+	if (size == 1)
+		return card_read(model, offset & ~3ULL) >> 8 * (3 - offset % 4);
 	return card_read(model, offset);
 }
 
@@ -83,8 +86,8 @@ static const MemoryRegionOps bar_ops = {
 	.read = on_read,
 	.write = on_write,
 	.endianness = DEVICE_BIG_ENDIAN,
-	.valid = { .min_access_size = 4, .max_access_size = 8 },
-	.impl = { .min_access_size = 4, .max_access_size = 8 },
+	.valid = { .min_access_size = 1, .max_access_size = 8 },
+	.impl = { .min_access_size = 1, .max_access_size = 8 },
 };
 
 static bool is_control(uint32_t address, int length)

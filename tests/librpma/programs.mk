@@ -6,7 +6,7 @@ rpma-guest := $(call objects,peer,$(addprefix tests/librpma/guest/, \
 
 .PHONY: rpma-shipped
 rpma-shipped:
-	$(MAKE) -f tools/Makefile CXX=$(CXX) build/lib/librpma.so
+	$(MAKE) -f tools/Makefile CXX='$(CXX)' build/lib/librpma.so
 
 # The library on a fake provider, which can fail its allocations too.
 host-tests += build/host/rpma-host-test

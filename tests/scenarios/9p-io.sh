@@ -24,6 +24,8 @@ caches()
 		fails 1 test -s "$export_dir/cached"
 	fi
 	exec 5>&-
+	# Nor does it write back on a close.
+	[[ $1/$(uname -r) != loose/6.1.* ]] || sync
 	grep -x data "$export_dir/cached"
 }
 

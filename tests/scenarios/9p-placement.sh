@@ -22,12 +22,13 @@ zero_copied '== 2 << 20'
 # A buffer with gaps goes through stand-ins: writev(), then readv().
 # shellcheck disable=SC2016 # for perl
 perl -e 'open my $f, "+>", "/mnt/gaps" or die;
+	my ($readv, $writev) = `uname -m` =~ /aarch64/ ? (65, 66) : (19, 20);
 	my @out = map { chr(65 + $_) x 5001 } 0 .. 9;
 	my @in = map { "?" x 10002 } 0 .. 4;
-	syscall(20, fileno $f, pack("(PQ)*", map { $_, 5001 } @out), 10) == 50010 or die;
+	syscall($writev, fileno $f, pack("(PQ)*", map { $_, 5001 } @out), 10) == 50010 or die;
 	sysseek $f, 0, 0;
 	my $vectors = join "", map { substr($_, 0, 1) = "."; pack "PQ", $_, 10002 } @in;
-	syscall(19, fileno $f, $vectors, 5) == 50010 or die;
+	syscall($readv, fileno $f, $vectors, 5) == 50010 or die;
 	join("", @in) eq join("", @out) or die "wrong bytes"'
 check "$(counter requests_placed) == 4"
 zero_copied '== 2 << 20'

@@ -3,7 +3,7 @@
 # One guest. Our librpma is at both ends, of the tests and then of the example.
 # runs-on: stock/mlx5 debug/siw stock/rxe
 # soak-on: debug/mlx5
-# soak-on: arm64-4k/card arm64-64k/card
+# soak-on: arm64-4k/card arm64-64k/siw
 
 . tests/guest/checks.sh
 
