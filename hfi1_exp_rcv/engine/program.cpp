@@ -27,8 +27,8 @@ int map_set(exp_rcv_chip *chip, page *first, const PageSet &set,
 }
 
 /* Takes back the entries that @words was to program, which hold @set onward. */
-[[gnu::cold]] void undo(exp_rcv_chip *chip, tid_group &group,
-			const Words &words, PageSet *set)
+[[RDMAXX_COLD]] void undo(exp_rcv_chip *chip, tid_group &group,
+			  const Words &words, PageSet *set)
 {
 	for (Entry &entry : group.entries) {
 		if (words[entry.index % group_size] == filler_word)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rdmaxx.h>
+#include <rdmaxx/language.hpp>
 
 namespace rdmaxx
 {
@@ -31,8 +32,8 @@ constexpr const char *describe(Error error)
 }
 
 /* For a broken invariant of ours, never for a peer's mistake. */
-[[gnu::cold]] inline Error broken(const char *file = __builtin_FILE(),
-				  int line = __builtin_LINE())
+[[RDMAXX_COLD]] inline Error broken(const char *file = __builtin_FILE(),
+				    int line = __builtin_LINE())
 {
 	rdmaxx_broken(file, line);
 	return Error::bug;

@@ -13,6 +13,13 @@ inline void *operator new(size_t, void *place) noexcept
 }
 #endif
 
+/* gcc does not align a cold function, and arm64's ftrace needs each one aligned. */
+#ifdef __aarch64__
+#define RDMAXX_COLD
+#else
+#define RDMAXX_COLD gnu::cold
+#endif
+
 namespace rdmaxx
 {
 

@@ -359,7 +359,7 @@ Error Call::take_reply()
 }
 
 /* The server has not done it. */
-[[gnu::cold, gnu::noinline]] Error Call::take_detour(const Reply &reply)
+[[RDMAXX_COLD, gnu::noinline]] Error Call::take_detour(const Reply &reply)
 {
 	progress_.outcome = Outcome::unsent;
 	if (reply.type == rlater) {
@@ -387,7 +387,7 @@ Error Call::take_reply()
  * Flushes the request, and waits until it can do no harm. Pages are never taken
  * from behind a key: a late RDMA Write would then end the connection.
  */
-[[gnu::cold, gnu::noinline]] void Call::give_up(Caller &caller)
+[[RDMAXX_COLD, gnu::noinline]] void Call::give_up(Caller &caller)
 {
 	Placement &placement = slot_->placement;
 
@@ -448,8 +448,8 @@ Error Call::read_reply()
 }
 
 /* Does what must come before the next sending. */
-[[gnu::cold, gnu::noinline]] Error prepare(Transport &trans, p9rdma_call &call,
-					   Progress &progress, u32 &sendings)
+[[RDMAXX_COLD, gnu::noinline]] Error
+prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 {
 	Error error = Error::none;
 

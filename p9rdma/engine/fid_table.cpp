@@ -31,8 +31,8 @@ bool FidTable::defers(const Request &request) const
 }
 
 /* With no memory to track it, the fid is held until the unmount. */
-[[gnu::cold, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
-						 bool dotl)
+[[RDMAXX_COLD, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
+						   bool dotl)
 {
 	Box<Entry> entry = make_box<Entry>().value();
 

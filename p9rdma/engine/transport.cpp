@@ -94,8 +94,8 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 
 } // namespace
 
-[[gnu::cold, gnu::noinline]] void end_mount(Transport &trans, Error cause,
-					    u32 status)
+[[RDMAXX_COLD, gnu::noinline]] void end_mount(Transport &trans, Error cause,
+					      u32 status)
 {
 	Connection &connection = *trans.connection;
 	const bool was_mounted = trans.phase != MountPhase::mounting;
@@ -123,8 +123,8 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 		p9rdma_schedule_teardown(trans.mount);
 }
 
-[[gnu::cold, gnu::noinline]] void end_connection(Transport &trans, Error cause,
-						 u32 status)
+[[RDMAXX_COLD, gnu::noinline]] void end_connection(Transport &trans,
+						   Error cause, u32 status)
 {
 	Connection &connection = *trans.connection;
 

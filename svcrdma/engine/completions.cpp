@@ -45,7 +45,7 @@ Result<Call *> pick(Connection &connection)
 }
 
 /* What happens seldom, and is for the one caller of svcrdma_next() to deal with. */
-[[gnu::cold, gnu::noinline]] Error attend(Connection &connection)
+[[RDMAXX_COLD, gnu::noinline]] Error attend(Connection &connection)
 {
 	if (!read_once(connection.is_flushed))
 		return take_back_dropped(connection);
@@ -101,7 +101,7 @@ start_reads_without_thread(Connection &connection)
 	return call.value();
 }
 
-[[gnu::cold, gnu::noinline]] void turn_away(const rdmaxx_received &received)
+[[RDMAXX_COLD, gnu::noinline]] void turn_away(const rdmaxx_received &received)
 {
 	auto *connection = static_cast<Connection *>(received.owner);
 	auto *call = static_cast<Call *>(received.cookie);

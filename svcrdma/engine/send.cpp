@@ -220,8 +220,8 @@ Error send_callback(Connection &connection, u32 xid, const xdr_buf *xdr)
 
 } // namespace
 
-[[gnu::cold, gnu::noinline]] Error svcrdma::refuse(Connection &connection,
-						   Call &call, Error cause)
+[[RDMAXX_COLD, gnu::noinline]] Error svcrdma::refuse(Connection &connection,
+						     Call &call, Error cause)
 {
 	SendBuffer send;
 	Works works;

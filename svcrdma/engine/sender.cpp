@@ -11,8 +11,8 @@ constexpr u32 worth_polling = 16 << 10;
 
 } // namespace
 
-[[gnu::cold, gnu::noinline]] Error close_for(svcrdma_xprt *xprt,
-					     rdmaxx_outcome outcome, u32 status)
+[[RDMAXX_COLD, gnu::noinline]] Error
+close_for(svcrdma_xprt *xprt, rdmaxx_outcome outcome, u32 status)
 {
 	if (outcome == RDMAXX_FLUSHED)
 		svcrdma_close(xprt, Error::none, 0);

@@ -150,7 +150,7 @@ void SharedReceives::recycle(Call &call)
 		rdmaxx_rq_poll_soon(rq_);
 }
 
-[[gnu::cold, gnu::noinline]] void SharedReceives::note_busy()
+[[RDMAXX_COLD, gnu::noinline]] void SharedReceives::note_busy()
 {
 	auto state = state_.lock();
 
