@@ -11,7 +11,7 @@ headers=$(kernel_directory stock)/build
 source=$(scripts/guest/hfi1-source.sh stock).tar.xz
 release=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$headers/include/generated/utsrelease.h")
 modules=/lib/modules/$release
-work=$top/build/package/hfi1
+work=$top/build/package/hfi1-dkms
 rm -rf "$work"
 . tests/package/sandbox.sh
 
