@@ -57,6 +57,17 @@ mount_9p_releases()
 	mount_9p_over_tcp "$1"
 }
 
+# On 9p-ours and 9p-baseline. A mount that is made with no timeout does not resume.
+mount_9p_resuming_and_not()
+{
+	load p9rdma reconnect_timeout_s=0
+	mount_for_now "$work/9p-baseline" -t 9p "$server" \
+		-o trans=p9rdma,port=15641,msize=1048600
+	echo 600 >/sys/module/p9rdma/parameters/reconnect_timeout_s
+	mount_for_now "$work/9p-ours" -t 9p "$server" \
+		-o trans=p9rdma,port=15640,msize=1048600
+}
+
 # requests_to PORT: of the one mount that has it.
 requests_to()
 {
