@@ -342,9 +342,8 @@ boot_secure()
 
 	# The boot "install" compiles these sources. Here, DKMS only signs and installs.
 	dpkg-deb -x unsigned/*.deb /tmp/built
-	cat >/etc/dkms/rdmaxx.conf <<-'EOT'
-		MAKE[0]="for m in svcrdma p9rdma; do cp /tmp/built/lib/modules/*/*/*/\$m.ko \$m; done"
-	EOT
+	mv /tmp/built/lib/modules/*/*/*/*.ko /tmp
+	echo 'MAKE[0]="cp /tmp/svcrdma.ko svcrdma; cp /tmp/p9rdma.ko p9rdma"' >/etc/dkms/rdmaxx.conf
 	printf 'mok_signing_key=/root/site.key\nmok_certificate=/root/site.der\n' \
 		>/etc/dkms/framework.conf.d/site.conf
 	rpm -i --nodeps rpm/rdmaxx-dkms-*.rpm
@@ -355,7 +354,9 @@ boot_secure()
 	nothing_is_left
 }
 
-trap '(($? == 0)) || journalctl -b --no-pager -n 20; stty -F /dev/ttyS0 sane' EXIT
+# A mount of the guest's own export would hold up its shutdown.
+trap '(($? == 0)) || { journalctl -b --no-pager -n 20; umount -f /mnt || true; }
+	stty -F /dev/ttyS0 sane' EXIT
 set -euxo pipefail
 version=$(dpkg-deb -f rdmaxx-dkms_*.deb Version)
 "boot_$1"
