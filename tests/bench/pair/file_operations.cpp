@@ -6,6 +6,7 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,15 +22,36 @@
 namespace
 {
 
+/*
+ * Adjacent pages are cheaper to register, and a new process gets them by chance.
+ * Touching the even pages first leaves none.
+ */
+void *scattered_buffer(long size)
+{
+	const long page = sysconf(_SC_PAGESIZE);
+	void *buffer = mmap(nullptr, size + 1, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (buffer == MAP_FAILED)
+		err(1, "mmap");
+	/* It fails only where there are no huge pages. */
+	madvise(buffer, size + 1, MADV_NOHUGEPAGE);
+	for (const long first : { 0L, page }) {
+		for (long at = first; at < size; at += 2 * page)
+			static_cast<volatile char *>(buffer)[at] = 1;
+	}
+	return std::memset(buffer, 1, size);
+}
+
 class File {
 public:
 	File(const char *path, std::string_view kind, long size)
 		: path_(path), kind_(kind), size_(size),
-		  fd_(open(path, O_RDWR | O_DIRECT))
+		  fd_(open(path, O_RDWR | O_DIRECT)),
+		  buffer_(scattered_buffer(size))
 	{
-		if (fd_ < 0 || posix_memalign(&buffer_, 4096, size + 1))
+		if (fd_ < 0)
 			err(1, "%s", path);
-		std::memset(buffer_, 1, size);
 	}
 
 	void operate() const
@@ -57,7 +79,7 @@ private:
 	std::string_view kind_;
 	long size_;
 	int fd_;
-	void *buffer_ = nullptr;
+	void *buffer_;
 };
 
 } // namespace
