@@ -24,7 +24,8 @@ namespace
 
 /*
  * Adjacent pages are cheaper to register, and a new process gets them by chance.
- * Touching the even pages first leaves none.
+ * Touching the even pages first makes them rare. hfi1::Buffer makes sure, but only
+ * with 4 KiB pages, and this also runs on real hosts.
  */
 void *scattered_buffer(long size)
 {
