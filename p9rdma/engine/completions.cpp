@@ -143,7 +143,7 @@ Error Connection::on_receive(const rdmaxx_completion &completion)
 Error Connection::on_done(const Work &work)
 {
 	if (work.kind == Work::probe)
-		watchdog_.note_probe_answered();
+		watchdog_.note_probe_completed(work.is_read);
 	if (work.timed_from_us)
 		p9rdma_time(mount_, RDMAXX_WIRE,
 			    rdmaxx_now_us() - work.timed_from_us);

@@ -135,13 +135,12 @@ Error Connection::send_flushes()
 
 Error Connection::check_link()
 {
-	const bool probe = TRY(watchdog_.tick());
+	const Watchdog::Probe probe = TRY(watchdog_.tick());
 
-	if (!probe)
+	if (probe == Watchdog::none)
 		return Error::none;
 	p9rdma_count(mount_, p9rdma_stat_probes, 1);
-	/* iWARP completes a Write as soon as TCP has it, so there we read. */
-	return sender_.submit_probe(params_.may_read);
+	return sender_.submit_probe(probe == Watchdog::read);
 }
 
 } // namespace p9rdma

@@ -12,9 +12,11 @@ namespace p9rdma
 
 class Watchdog {
 public:
+	enum Probe : u8 { none, write, read };
+
 	void start(const ConnParams &params);
-	/* Each second while requests are out. Whether to send a probe now. */
-	Result<bool> tick();
+	/* Each second while requests are out. The probe to send now. */
+	Result<Probe> tick();
 
 	void note_alive()
 	{
@@ -27,9 +29,11 @@ public:
 		probe_early_ = false;
 	}
 
-	void note_probe_answered()
+	/* iWARP completes a Write as soon as TCP has it. */
+	void note_probe_completed(bool was_read)
 	{
-		note_alive();
+		if (was_read || !may_read_)
+			note_alive();
 		probing_ = false;
 	}
 
@@ -37,6 +41,7 @@ private:
 	u32 silent_ticks_ = 0;
 	bool probing_ = false;
 	bool probe_early_ = false;
+	bool may_read_ = false;
 	bool timed_ = false; /* the device will not give up by itself */
 };
 

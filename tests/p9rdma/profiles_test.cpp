@@ -37,10 +37,12 @@ struct Family : testing::TestWithParam<Profile> {
 		return server.seen.size() - before;
 	}
 
-	void await_probe()
+	void call_slow_server(uint64_t ms)
 	{
-		mount.server = [&] {
-			server.paused = !mount.device.probes;
+		const uint64_t until_ms = mount.now_ms + ms;
+
+		mount.server = [this, until_ms] {
+			server.paused = mount.now_ms < until_ms;
 			server.answer_all();
 		};
 		EXPECT_EQ(mount.call(getattr()).error, 0);
@@ -123,11 +125,14 @@ TEST_P(Family, gives_up_on_a_silent_link_within_a_minute)
 	EXPECT_EQ(mount.errors.at(0), "link_silent");
 }
 
-TEST_P(Family, probes_with_a_read_on_iwarp_alone)
+TEST_P(Family, probes_with_a_read_on_iwarp_alone_and_only_each_30_s)
 {
 	mount.connect();
-	await_probe();
-	EXPECT_EQ(mount.device.read_probes, GetParam().read_needs_region);
+	call_slow_server(29000);
+	EXPECT_GE(mount.device.probes, 5);
+	EXPECT_EQ(mount.device.read_probes, 0);
+	call_slow_server(100000);
+	EXPECT_EQ(mount.device.read_probes, 3 * GetParam().read_needs_region);
 }
 
 TEST_P(Family, issues_no_read_that_the_server_does_not_grant)
@@ -135,7 +140,7 @@ TEST_P(Family, issues_no_read_that_the_server_does_not_grant)
 	/* Where the driver cannot say, we take the server for one that does. */
 	mount.device.may_read = GetParam().read_depth_in == Profile::neither;
 	mount.connect();
-	await_probe();
+	call_slow_server(100000);
 	EXPECT_EQ(mount.info.reads_denied,
 		  GetParam().read_needs_region && !mount.device.may_read);
 }
