@@ -56,8 +56,9 @@ gtest()
 	local word name
 
 	LLVM_PROFILE_FILE=build/host/$1.profraw step "$1" "build/host/$1" --gtest_color=no --gtest_print_time=0
-	sed -n 's/^\[ *OK \] /ok /p; s/^\[ *FAILED *\] \(\w*\.\w*\)$/FAILED \1/p
-		s/^\[ *SKIPPED \] \(\w*\.\w*\)$/skipped \1/p' "build/logs/$1.log" |
+	sed -n 's/^\[ *OK \] /ok /p; s/, where .*//
+		s/^\[ *FAILED *\] \(\S*\.\S*\)$/FAILED \1/p
+		s/^\[ *SKIPPED \] \(\S*\.\S*\)$/skipped \1/p' "build/logs/$1.log" |
 		awk '!seen[$0]++' |
 		while read -r word name; do report "$word" "$1: $name"; done
 }
