@@ -76,7 +76,10 @@ static size_t take_whole_pages(struct iov_iter *cursor, struct page **pages,
 			break;
 		pages[count++] = segment->bv_page;
 	}
-	iov_iter_advance(cursor, count * PAGE_SIZE);
+	/* Advancing would walk the segments again. */
+	iov_iter_bvec(cursor, iov_iter_rw(cursor), segment,
+		      cursor->nr_segs - count,
+		      iov_iter_count(cursor) - count * PAGE_SIZE);
 	return count * PAGE_SIZE;
 }
 
