@@ -4,6 +4,8 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
+#include <compat/unmap.h>
+
 #include "qp.h"
 #include "runs.h"
 
@@ -62,11 +64,16 @@ u32 rdmaxx_region_key(const struct rdmaxx_region *region)
 /* Returns how many entries it filled. */
 static u32 rdmaxx_fill_table(struct scatterlist *sg, struct rdmaxx_extent rest)
 {
+	/* The table is a chain of arrays, whose last entries are the links. */
+	const u32 room = SG_MAX_SINGLE_ALLOC - 1;
 	u32 count = 0;
 
-	/* One at a time, as the table may be chained. */
-	for (; rest.length; sg = sg_next(sg))
-		count += rdmaxx_take_fragments(sg, 1, &rest, true);
+	while (rest.length) {
+		const u32 filled = rdmaxx_take_fragments(sg, room, &rest, true);
+
+		sg = sg_next(sg + filled - 1);
+		count += filled;
+	}
 	return count;
 }
 
@@ -110,8 +117,9 @@ bool rdmaxx_region_revoke(struct rdmaxx_region *region)
 
 void rdmaxx_region_unmap(struct rdmaxx_region *region)
 {
-	ib_dma_unmap_sg(region->device, region->table.sgl, region->fragments,
-			region->direction);
+	if (compat_need_unmap(region->device))
+		ib_dma_unmap_sg(region->device, region->table.sgl,
+				region->fragments, region->direction);
 }
 
 void rdmaxx_chain_fence(struct rdmaxx_chain *chain,

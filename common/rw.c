@@ -7,6 +7,8 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
+#include <compat/unmap.h>
+
 #include "faults.h"
 #include "qp.h"
 #include "runs.h"
@@ -116,7 +118,7 @@ bool rdmaxx_rw_register(struct rdmaxx_rw *rw, struct ib_mr *mr)
 
 void rdmaxx_rw_reset(struct rdmaxx_rw *rw)
 {
-	if (rw->mapped != DMA_NONE)
+	if (rw->mapped != DMA_NONE && compat_need_unmap(rw->qp->id->device))
 		ib_dma_unmap_sg_attrs(rw->qp->id->device, rw->sg, rw->fragments,
 				      rw->mapped, COMPAT_DMA_ATTR_SHARED_LINES);
 	rw->mapped = DMA_NONE;
