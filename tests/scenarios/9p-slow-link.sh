@@ -19,12 +19,12 @@ tc qdisc add dev lo root netem rate 200kbit
 start=$(now_ms)
 status=0
 timeout 40 dd bs=256K count=1 of=/tmp/got <&5 || status=$?
-elapsed=$(($(now_ms) - start))
+end=$(now_ms)
 tc qdisc delete dev lo root
 echo "$buffers" >/proc/sys/net/ipv4/tcp_wmem
 
 check "$(counter connections_lost) + $(counter reconnects) == 0"
-check "status == 0 && elapsed > 8000"
+check "status == 0 && $end - $start > 8000"
 cmp "$export_dir/data" /tmp/got
 exec 5<&-
 umount /mnt
