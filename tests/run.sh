@@ -176,19 +176,15 @@ chosen()
 	done
 }
 
-# What keeps every CPU busy by itself: building, and two of the linters.
+# What keeps every CPU busy by itself: building, with sparse.
 lint_and_build()
 {
-	local linter
-
 	if wanted checkpatch sparse lint; then
 		# Here, where their progress can be seen.
 		scripts/guest/debug-kernel.sh >/dev/null
 		scripts/guest/stock-kernel.sh >/dev/null
 	fi
-	for linter in clang-tidy sparse; do
-		! wanted lint "$linter" || step "$linter" tests/lint.sh "$linter"
-	done
+	! wanted lint sparse || step sparse tests/lint.sh sparse
 	mapfile -t suites < <(chosen host host-tests)
 	! wanted coverage || mapfile -t suites < <(programs host-tests)
 	mapfile -t fuzzers < <(chosen fuzz fuzzers)
@@ -229,6 +225,23 @@ start_host_checks()
 	done
 }
 
+# In a subshell, so that it counts and waits for its own jobs alone.
+run_the_rest()
+(
+	[[ $alone == soak-on ]] || lint_and_build
+	mapfile -t list < <(targets "$alone")
+	start_alone "${list[@]}"
+	if [[ $alone == runs-on ]]; then
+		start_host_checks
+	elif wanted package; then
+		in_pool tests/package/run.sh
+	fi
+	wait
+	[[ $alone == soak-on ]] || ! wanted coverage || step coverage tests/coverage.sh
+	mapfile -t list < <(targets "$pair")
+	run_pairs "${list[@]}"
+)
+
 if [[ ${1:-} == list ]]; then
 	names
 	exit
@@ -240,16 +253,10 @@ done
 mkdir -p build/logs
 : >"$results"
 
-[[ $alone == soak-on ]] || lint_and_build
-mapfile -t list < <(targets "$alone")
-start_alone "${list[@]}"
-if [[ $alone == runs-on ]]; then
-	start_host_checks
-elif wanted package; then
-	in_pool tests/package/run.sh
+# It is slow, and so takes the CPU that the rest leaves idle.
+if [[ $alone == runs-on ]] && wanted lint clang-tidy; then
+	step clang-tidy nice -n 19 tests/lint.sh clang-tidy &
 fi
+run_the_rest
 wait
-[[ $alone == soak-on ]] || ! wanted coverage || step coverage tests/coverage.sh
-mapfile -t list < <(targets "$pair")
-run_pairs "${list[@]}"
 summary

@@ -39,7 +39,7 @@ for mode in "${modes[@]}"; do
 	git -C $one/project init -q
 	git -C $one/project add .
 	git -C $one/project commit -qm first
-	git -C $one/project gc -q
+	[[ ! ${soak:-} ]] || git -C $one/project gc -q
 	git clone -q $two/project $two/clone
 	make -sC $two/clone
 	fails 42 $two/clone/src/main

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Every NFS version passes fio with verify.
-# runs-on: stock/mlx5 stock/rxe stock/mlx5-bounce
-# soak-on: debug/mlx5 debug/siw stock/mlx5-few-receives
+# runs-on: stock/mlx5 stock/mlx5-bounce
+# soak-on: debug/mlx5 debug/siw stock/rxe stock/mlx5-few-receives
 # soak-on: arm64-4k/card arm64-64k/card clang/card
 
 . tests/guest/checks.sh
