@@ -9,7 +9,6 @@
 
 #if !HAVE_DMA_NEED_UNMAP && HAVE_DMA_SKIP_SYNC
 #include <linux/dma-map-ops.h>
-#include <linux/iommu-dma.h>
 #endif
 
 /*
@@ -25,7 +24,7 @@ static inline bool compat_need_unmap(struct ib_device *device)
 #if HAVE_DMA_NEED_UNMAP
 	return dma_need_unmap(dev);
 #elif HAVE_DMA_SKIP_SYNC
-	return get_dma_ops(dev) || use_dma_iommu(dev) || dma_dev_need_sync(dev);
+	return get_dma_ops(dev) || dev->dma_iommu || dma_dev_need_sync(dev);
 #else
 	return true;
 #endif

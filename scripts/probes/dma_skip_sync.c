@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Since Linux 6.12, a device records whether it has an IOMMU, or has bounced. */
 #include <linux/dma-map-ops.h>
-#include <linux/iommu-dma.h>
 
 bool probe(struct device *dev);
 bool probe(struct device *dev)
 {
-	return get_dma_ops(dev) || use_dma_iommu(dev) || dma_dev_need_sync(dev);
+	return get_dma_ops(dev) || dev->dma_iommu || dma_dev_need_sync(dev);
 }
