@@ -36,15 +36,17 @@ perl -e '-s "/run/mounts/$_/1" == 6000 or die "$_: $!" for 1 .. 1000'
 check "$(counter reconnects) == 1000 && $(counter connections_lost) == 0"
 process=/proc/$(server_process)
 
+# The listener, the leases and rdmaxx-stat have one each. Three are kept free, and
+# each of those may have a second for a user's credentials.
 few_threads()
 {
 	local threads=("$process"/task/*)
 
-	((${#threads[@]} <= 8))
+	((${#threads[@]} <= 9))
 }
 eventually 120 few_threads
 check "$(pgrep -c p9rdmad) == 3"
-grep -E '^Vm(RSS|Pin)' "$process/status"
+grep -E '^(Vm(RSS|Pin)|Threads)' "$process/status"
 check "$(awk '$1 == "VmRSS:" { print $2 }' "$process/status") < 1000 * 640"
 
 perl -e 'syscall 166, my $at = "/run/mounts/$_", 0 and die for 1 .. 1000'
