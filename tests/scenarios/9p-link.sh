@@ -16,7 +16,8 @@ as_server()
 	lose 1%
 	serve_export --port 5641
 	second=$daemon
-	serve_export
+	# Not the usual port, where the client could find the last scenario's server.
+	serve_export --port 5642
 	eventually 200 test -e "$export_dir/stall"
 	lost_some
 	kill -STOP "$(server_process)"
@@ -30,7 +31,7 @@ as_server()
 as_client()
 {
 	modprobe p9rdma reconnect_timeout_s=0
-	eventually 120 mount_9p msize=1048600
+	eventually 120 mount_9p port=5642,msize=1048600
 	lose 1%
 	verify_io --bsrange=61-1m --bs_unaligned=1 --size=8m --numjobs=2
 	lost_some
