@@ -77,10 +77,14 @@ struct rpc_rqst *svcrdma_callback_fill(struct svcrdma_xprt *xprt, u32 xid,
 		return NULL;
 	spin_lock(&rpc->queue_lock);
 	rqst = xprt_lookup_rqst(rpc, cpu_to_be32(xid));
-	/* A pin means that another thread has a reply with this XID. */
-	if (rqst && !atomic_read(&rqst->rq_pin) &&
+	/*
+	 * A length means that another thread has a reply with this XID. A pin
+	 * does not: the sender has one until it returns.
+	 */
+	if (rqst && !rqst->rq_private_buf.len &&
 	    length <= rqst->rq_private_buf.head[0].iov_len) {
 		memcpy(rqst->rq_private_buf.head[0].iov_base, reply, length);
+		rqst->rq_private_buf.len = length;
 		xprt_pin_rqst(rqst);
 	} else {
 		rqst = NULL;
