@@ -19,7 +19,7 @@ static inline bool compat_need_unmap(struct ib_device *device)
 {
 	struct device *dev = device->dma_device;
 
-	if (!dev)
+	if (ib_uses_virt_dma(device))
 		return false;
 #if HAVE_DMA_NEED_UNMAP
 	return dma_need_unmap(dev);
