@@ -36,6 +36,7 @@ struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
 	X(requests_abandoned) \
 	X(flushes) \
 	X(probes) \
+	X(interrupts_lost) \
 	X(stalls) \
 	X(sent_bytes) \
 	X(received_bytes) \
