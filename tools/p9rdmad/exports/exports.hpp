@@ -17,6 +17,7 @@ struct ExportOptions {
 	bool all_squash = false;
 	bool secure = true;
 	bool crossmnt = false;
+	bool sync = true;
 	uint32_t anonuid = 65534;
 	uint32_t anongid = 65534;
 

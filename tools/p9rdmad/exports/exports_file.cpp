@@ -28,8 +28,9 @@ constexpr Switch switches[] = {
 	{ "insecure", &ExportOptions::secure, false },
 	{ "crossmnt", &ExportOptions::crossmnt, true },
 	{ "nocrossmnt", &ExportOptions::crossmnt, false },
-	/* NFS's words for what p9rdmad always does. */
-	{ "async", nullptr, true },
+	{ "sync", &ExportOptions::sync, true },
+	{ "async", &ExportOptions::sync, false },
+	/* NFS's word for what p9rdmad always does. */
 	{ "no_subtree_check", nullptr, true },
 };
 
