@@ -13,7 +13,7 @@ boot_modules=(virtio_pci virtio_blk crc32c_generic ext4)
 guest_modules=(virtio_net dummy veth sch_netem crc32_generic rdma_rxe rdma_ucm
 	rpcrdma nfsd nfsv3 nfsv4 9p 9pnet_fd 9pnet_rdma rdmavt i2c_algo_bit
 	bonding rpcsec_gss_krb5 cts cbc ecb hmac cmac sha1_generic sha256_generic
-	sha512_generic aes_generic authenc krb5enc loop btrfs quota_v2 mlx5_ib)
+	sha512_generic aes_generic authenc krb5enc loop btrfs xfs quota_v2 mlx5_ib)
 
 # module_files MODULE...: their files and those they need, in load order. Not
 # every series has every module.
