@@ -76,11 +76,16 @@ Simulation::~Simulation()
 	mount.reset();
 }
 
+int Simulation::note_locks(const Key &key, bool may_hold)
+{
+	return storage_error ?: scratch.note_locks(key, may_hold);
+}
+
 void Simulation::start(Loader *saved)
 {
 	leases.reset();
 	lessor_.reset(new Lessor{
-		scratch.exports, scratch,
+		scratch.exports, *this,
 		[this](const Address &, const std::optional<Key> &key) {
 			return std::make_unique<Crashing>(*this, key);
 		} });

@@ -17,7 +17,7 @@ enum class Fault {
 /* How far a request has got. Only a crash or a loss of power comes within a job. */
 enum class Step { sent, started, done, recorded, answered };
 
-class Simulation {
+class Simulation : p9rdmad::LockHolders {
 public:
 	struct Plan {
 		long request; /* that the server sees, from 0 */
@@ -27,7 +27,7 @@ public:
 
 	/* It is mounted, as far as Tversion. */
 	Simulation();
-	~Simulation();
+	virtual ~Simulation();
 
 	void inflict(Fault fault);
 	/* Whether a program on the server would find that byte locked. */
@@ -41,6 +41,8 @@ public:
 	std::vector<Plan> plans;
 	long requests = 0;
 	bool is_reachable = true;
+	int storage_error =
+		0; /* with which the state directory refuses a change */
 	const char *client_address = "192.0.2.1";
 	Data last_offer;
 	std::optional<p9rdmad::Leases> leases;
@@ -49,6 +51,7 @@ private:
 	struct Crash {};
 	class Crashing;
 
+	int note_locks(const p9rdmad::Key &key, bool may_hold) override;
 	void start(p9rdmad::Loader *saved);
 	void accept();
 	void disconnect(bool has_ended);

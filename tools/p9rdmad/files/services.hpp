@@ -24,8 +24,16 @@ struct OpenedExport {
 	std::string identity; /* the same if the directory and its mounts are */
 };
 
-/* For any thread. The calls may wait, and return an errno. */
-struct Services {
+/* In both of these, the calls are for any thread, may wait, and return an errno. */
+struct LockHolders {
+	/* Stores whether that mount may hold locks, for a server that restarts. */
+	virtual int note_locks(const Key &mount, bool may_hold) = 0;
+
+protected:
+	~LockHolders() = default;
+};
+
+struct Services : LockHolders {
 	virtual int open_export(const Rule &rule, OpenedExport &opened) = 0;
 	/* By name if there is one. ENOENT if there is no such user. */
 	virtual int look_up_user(uint32_t uid, std::string_view name,
@@ -33,8 +41,6 @@ struct Services {
 	/* With O_PATH. One thread at a time for each export. */
 	virtual int open_by_handle(const OpenedExport &opened,
 				   std::string_view handle, Fd &found) = 0;
-	/* Stores whether that mount may hold locks, for a server that restarts. */
-	virtual int note_locks(const Key &mount, bool may_hold) = 0;
 
 protected:
 	~Services() = default;

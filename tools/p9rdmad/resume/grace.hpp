@@ -9,6 +9,7 @@
 #include <chrono>
 #include <mutex>
 #include <set>
+#include <system_error>
 
 #include <tools/p9rdmad/files/services.hpp>
 #include <tools/p9rdmad/log.hpp>
@@ -21,7 +22,10 @@ class Grace {
 public:
 	using Clock = std::chrono::steady_clock;
 
-	explicit Grace(Services &services) : services_(services)
+	/* After strike_off() has failed. */
+	static constexpr std::chrono::seconds retry_time{ 5 };
+
+	explicit Grace(LockHolders &holders) : holders_(holders)
 	{
 	}
 
@@ -43,57 +47,67 @@ public:
 		return is_on_;
 	}
 
+	/* May wait for review(). */
 	bool awaits(const Key &mount)
 	{
 		const std::lock_guard lock(mutex_);
 
-		return !is_over_ && awaited_.contains(mount);
+		return awaited_.contains(mount);
 	}
 
 	void note_reclaimed(const Key &mount)
 	{
 		const std::lock_guard lock(mutex_);
 
-		if (awaited_.erase(mount) && awaited_.empty() && !is_over_)
+		if (awaited_.erase(mount) && awaited_.empty())
 			end("all locks are reclaimed");
 	}
 
 	/*
-	 * May wait for a disk; one thread at a time. Those who are late are struck off
-	 * before their locks are given away, or they could reclaim after the next start.
+	 * May wait for a disk. Until this succeeds, no other may have the locks of
+	 * @mount: it could reclaim them after the next start, and go on unawares.
 	 */
+	bool strike_off(const Key &mount)
+	{
+		const int error = holders_.note_locks(mount, false);
+
+		if (error)
+			log_limited(
+				"an absent client's locks are kept, as --state-dir cannot record their end: " +
+				std::generic_category().message(error) +
+				". Make it writable");
+		return !error;
+	}
+
+	/* May wait for a disk. */
 	void review(Clock::time_point now)
 	{
-		std::unique_lock lock(mutex_);
+		const std::lock_guard lock(mutex_);
 
 		if (!is_on_ || now < end_)
 			return;
-		is_over_ = true;
-
-		const std::set<Key> late = awaited_;
-
-		lock.unlock();
-		for (const Key &mount : late)
-			services_.note_locks(mount, false);
-		lock.lock();
-		end("--grace is over, and " + std::to_string(late.size()) +
-		    " mounts have lost their locks");
+		late_ += std::erase_if(awaited_, [&](const Key &mount) {
+			return strike_off(mount);
+		});
+		end_ = now + retry_time;
+		if (awaited_.empty())
+			end("--grace is over, and " + std::to_string(late_) +
+			    " mounts have lost their locks");
 	}
 
 private:
 	void end(const std::string &why)
 	{
-		awaited_.clear();
 		is_on_ = false;
 		log(why);
 	}
 
-	Services &services_;
+	LockHolders &holders_;
 	std::atomic<bool> is_on_ = false;
 	std::mutex mutex_;
 	std::set<Key> awaited_;
 	Clock::time_point end_;
-	bool is_over_ = false;
+	size_t late_ = 0; /* those that have been struck off */
 };
 
 } // namespace p9rdmad

@@ -148,7 +148,7 @@ void Lease::note_locks()
 
 	if (is_lock_holder_)
 		return;
-	if (const int error = lessor_.services.note_locks(key(), true))
+	if (const int error = lessor_.holders.note_locks(key(), true))
 		log_limited(client_.text() +
 			    ": its locks will not outlast a crash: " +
 			    std::generic_category().message(error));
@@ -184,13 +184,16 @@ int Lease::finish_reclaim()
 	return 0;
 }
 
-void Lease::give_up_locks()
+bool Lease::give_up_locks(bool may_reclaim)
 {
-	if (!cache_)
-		return;
-	if (is_lock_holder_ || lessor_.grace.awaits(key()))
-		lessor_.services.note_locks(key(), false);
+	if (!is_lock_holder_ && !lessor_.grace.awaits(key()))
+		return true;
+	if (!may_reclaim)
+		lessor_.holders.note_locks(key(), false);
+	else if (!lessor_.grace.strike_off(key()))
+		return false;
 	lessor_.grace.note_reclaimed(key());
+	return true;
 }
 
 void Lease::save(Saver &out)

@@ -15,12 +15,12 @@ namespace p9rdmad
 /* What all leases have in common. */
 struct Lessor {
 	const CurrentExports &exports;
-	Services &services;
+	LockHolders &holders;
 	/* With a key for its handles, if it resumes. */
 	std::function<std::unique_ptr<FileSystem>(const Address &,
 						  const std::optional<Key> &)>
 		make_files;
-	Grace grace{ services };
+	Grace grace{ holders };
 };
 
 class Lease {
@@ -33,8 +33,8 @@ public:
 
 	/* For any number of threads at once. May wait. Returns what on_done() takes. */
 	int serve(Job &job);
-	/* May wait. For a mount that has gone for good. */
-	void give_up_locks();
+	/* May wait. False if the lease must be kept, for a client that @may_reclaim. */
+	bool give_up_locks(bool may_reclaim);
 
 	void save(Saver &out);
 	void load(Loader &in);

@@ -114,19 +114,25 @@ ServerState Leases::state_of(Lease &lease) const
 }
 
 /* Closing files can wait for a disk, so the lock is dropped meanwhile. */
-void Leases::end(const Key &key, std::unique_lock<std::mutex> &lock)
+bool Leases::end(const Key &key, bool may_reclaim,
+		 std::unique_lock<std::mutex> &lock)
 {
 	Entry &entry = entries_.at(key);
 	std::shared_ptr<Lease> lease = std::move(entry.lease);
 
 	entry.connection = no_connection;
 	lock.unlock();
-	if (lease)
-		lease->give_up_locks();
+	if (lease && !lease->give_up_locks(may_reclaim)) {
+		lock.lock();
+		entry.lease = std::move(lease);
+		entry.connection.reset();
+		return false;
+	}
 	lease.reset();
 	lock.lock();
 	caches_.free(*entry.record);
 	entries_.erase(key);
+	return true;
 }
 
 void Leases::release(std::shared_ptr<Lease> lease, bool has_ended)
@@ -137,8 +143,8 @@ void Leases::release(std::shared_ptr<Lease> lease, bool has_ended)
 	Entry &entry = entries_.at(key);
 
 	lease.reset();
-	if (ends && !is_saved_)
-		return end(key, lock);
+	if (ends && !is_saved_ && end(key, false, lock))
+		return;
 	entry.connection.reset();
 	entry.expiry = Clock::now() + terms_.lease;
 }
@@ -151,14 +157,15 @@ void Leases::review(Clock::time_point now)
 
 	for (auto at = entries_.begin(); at != entries_.end() && !is_saved_;) {
 		const Key key = at->first;
-		const Entry &entry = at->second;
+		Entry &entry = at->second;
 
 		if (!entry.connection && entry.expiry <= now) {
 			if (entry.lease)
 				log_limited(
 					entry.lease->client().text() +
 					": it has not come back within --lease");
-			end(key, lock);
+			if (!end(key, true, lock))
+				entry.expiry = now + Grace::retry_time;
 		}
 		at = entries_.upper_bound(key);
 	}

@@ -62,7 +62,9 @@ private:
 				    ReplyCache::Record &record,
 				    bool is_recovering);
 	void load(Loader &in);
-	void end(const Key &key, std::unique_lock<std::mutex> &lock);
+	/* See Lease::give_up_locks(). */
+	bool end(const Key &key, bool may_reclaim,
+		 std::unique_lock<std::mutex> &lock);
 
 	Lessor &lessor_;
 	const Terms terms_;

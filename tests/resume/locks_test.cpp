@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Who has a lock, through faults, and what a mount may do once it has lost one. */
+#include "fixture.hpp"
+
+using namespace std::chrono_literals;
+
+namespace
+{
+
+enum { shared, exclusive, unlocked };
+enum { granted, blocked, later };
+
+class ResumeLocks : public Resume {
+protected:
+	/* How another mount fares if it locks "f", and then goes. */
+	int other_locks()
+	{
+		auto other = other_mount(1);
+
+		ask(*other, attach(1, 0, ""));
+		ask(*other, walk(1, 0, 1, { "f" }));
+		ask(*other, Message(Tlopen, 1).add(1).add(O_RDWR));
+
+		const Message reply = ask(*other, lock(1, 9, exclusive));
+
+		leases->release(std::move(other), true);
+		return reply.type() == Tlock + 1 ? reply.at(7) : int{ later };
+	}
+
+	static bool server_logged(const std::string &text)
+	{
+		return std::ranges::any_of(logged, [&](const auto &line) {
+			return line.find(text) != std::string::npos;
+		});
+	}
+};
+
+} // namespace
+
+TEST_F(ResumeLocks, outlast_a_lease_until_their_holder_is_struck_off)
+{
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	cut_off(Fault::cut);
+	storage_error = EROFS;
+	review_after(601s);
+	EXPECT_EQ(other_locks(), blocked);
+	EXPECT_TRUE(server_logged("Read-only file system"));
+	storage_error = 0;
+	review_after(620s);
+	EXPECT_EQ(other_locks(), granted);
+	inflict(Fault::crash);
+	is_reachable = true;
+	EXPECT_EQ(write(1), EIO);
+}
+
+TEST_F(ResumeLocks, outlast_the_grace_until_their_holder_is_struck_off)
+{
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	cut_off(Fault::crash);
+	storage_error = EROFS;
+	for (const auto time : { 61s, 601s }) {
+		review_after(time);
+		EXPECT_EQ(other_locks(), later);
+	}
+	EXPECT_TRUE(server_logged("Read-only file system"));
+	storage_error = 0;
+	review_after(620s);
+	EXPECT_EQ(other_locks(), granted);
+	inflict(Fault::crash);
+	is_reachable = true;
+	EXPECT_EQ(write(1), EIO);
+}
+
+TEST_F(ResumeLocks, that_were_kept_are_good_if_their_holder_comes_back)
+{
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	storage_error = EROFS;
+	for (const Fault fault : { Fault::cut, Fault::crash }) {
+		cut_off(fault);
+		review_after(601s);
+		is_reachable = true;
+		EXPECT_EQ(write(1), 0);
+		EXPECT_EQ(other_locks(), blocked);
+	}
+}
+
+TEST_F(ResumeLocks, end_with_their_mount_whatever_the_state_directory_says)
+{
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	storage_error = EROFS;
+	p9rdma_unmount(mount->trans);
+	mount->idle();
+	EXPECT_EQ(other_locks(), granted);
+}
