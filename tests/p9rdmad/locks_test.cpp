@@ -112,8 +112,21 @@ TEST_F(Locks, end_with_their_last_fid_or_with_the_mount)
 	EXPECT_TRUE(takes(two, lock(b, 1, exclusive)));
 }
 
-TEST_F(Locks, of_flock_need_no_open_mode_and_bind_the_server_s_programs)
+class Flocks : public testing::TestWithParam<const char *> {};
+
+INSTANTIATE_TEST_SUITE_P(Exported, Flocks,
+			 testing::Values("@/export *(rw)",
+					 "@/export *(rw,crossmnt)"));
+
+TEST_P(Flocks, need_no_open_mode_and_bind_the_server_s_programs)
 {
+	Scratch scratch;
+
+	scratch.set_exports(GetParam());
+	scratch.write("f", "");
+
+	Client one(scratch), two(scratch);
+	const u32 b = two.open({ "f" });
 	const p9rdmad::Fd local(open((scratch / "f").c_str(), O_RDWR));
 	const u32 reader = one.open({ "f" }, O_RDONLY);
 
@@ -132,7 +145,7 @@ TEST(LockLimits, refuse_a_range_too_many_or_too_far)
 {
 	p9rdmad::Pool pool(3, 0);
 	p9rdmad::Share share(pool);
-	p9rdmad::Locks locks(share, true);
+	p9rdmad::Locks locks(share);
 	const auto file =
 		std::make_shared<p9rdmad::Description>(p9rdmad::Description{
 			{},

@@ -89,8 +89,7 @@ bool Fids::is_open(const Node &node)
 	return found != inodes_.end() && !found->second.expired();
 }
 
-std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share,
-				      bool with_flock)
+std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share)
 {
 	const std::lock_guard lock(mutex_);
 
@@ -105,7 +104,7 @@ std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share,
 	std::shared_ptr<Inode> inode = known.lock();
 
 	if (!inode)
-		known = inode = std::make_shared<Inode>(lock_share, with_flock);
+		known = inode = std::make_shared<Inode>(lock_share);
 	return inode;
 }
 

@@ -9,8 +9,7 @@ namespace p9rdmad
 
 /* What a mount's open fids for one file have in common. */
 struct Inode {
-	Inode(Share &lock_share, bool with_flock)
-		: locks(lock_share, with_flock)
+	explicit Inode(Share &lock_share) : locks(lock_share)
 	{
 	}
 
@@ -68,8 +67,7 @@ public:
 	/* EBADF unless the number stands for @expected, which may be null. */
 	int set(u32 number, const Held &expected, Fid fid);
 
-	std::shared_ptr<Inode> inode_of(const Node &node, Share &lock_share,
-					bool with_flock);
+	std::shared_ptr<Inode> inode_of(const Node &node, Share &lock_share);
 	bool is_open(const Node &node);
 
 private:

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "locks.hpp"
 
+#include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/statfs.h>
 
 namespace p9rdmad
 {
@@ -85,6 +87,29 @@ int set_flock(const Description &description, int operation)
 	return flock(description.fd.get(), operation | LOCK_NB) ? errno : 0;
 }
 
+/* A network file system may send both kinds to its own server as one. */
+bool keeps_flock_apart(const Description &description)
+{
+	constexpr u32 zfs = 0x2fc12fc1, bcachefs = 0xca451a4e;
+	constexpr u32 types[] = { EXT4_SUPER_MAGIC,
+				  XFS_SUPER_MAGIC,
+				  BTRFS_SUPER_MAGIC,
+				  F2FS_SUPER_MAGIC,
+				  TMPFS_MAGIC,
+				  RAMFS_MAGIC,
+				  OVERLAYFS_SUPER_MAGIC,
+				  SQUASHFS_MAGIC,
+				  EROFS_SUPER_MAGIC_V1,
+				  ISOFS_SUPER_MAGIC,
+				  MSDOS_SUPER_MAGIC,
+				  zfs,
+				  bcachefs };
+	struct statfs usage;
+
+	return !fstatfs(description.fd.get(), &usage) &&
+	       std::ranges::count(types, static_cast<u32>(usage.f_type));
+}
+
 bool allows(const Description &description, u8 type)
 {
 	return type == Lock::unlocked ||
@@ -93,6 +118,14 @@ bool allows(const Description &description, u8 type)
 }
 
 } // namespace
+
+/* Not at each open, as asking may take a round trip to another server. */
+bool Locks::with_flock(const Description &description) const
+{
+	if (!with_flock_)
+		with_flock_ = keeps_flock_apart(description);
+	return *with_flock_;
+}
 
 /* Opening can fail where the fid's open did not, so that is lent if it can be. */
 Locks::Opened Locks::describe(const Opened &fid, const Reopen &reopen) const
@@ -133,7 +166,7 @@ int Locks::prepare(Owner &owner, const Opened &fid, u8 type,
 	}
 	if (old)
 		set_record(*old, everything);
-	if (old && with_flock_) {
+	if (old && with_flock(*old)) {
 		set_flock(*old, LOCK_UN);
 		set_flock(*fresh, flock_for(owner.ranges));
 	}
@@ -143,14 +176,14 @@ int Locks::prepare(Owner &owner, const Opened &fid, u8 type,
 
 /*
  * A client sends flock() as a lock of the whole file, so that is taken as both
- * kinds. But a network file system beneath us would mistake one for the other.
+ * kinds. @after is what the owner is to have in and around @range.
  */
 int Locks::take(const Owner &owner, Range range, const Ranges &after) const
 {
 	const Description &description = *owner.description;
 	const int from = flock_for(owner.ranges), to = flock_for(after);
 
-	if (!with_flock_ || from == to)
+	if (from == to || !with_flock(description))
 		return set_record(description, range);
 
 	int error = set_flock(description, to);
@@ -190,7 +223,7 @@ int Locks::set(const Opened &fid, const Lock &lock, const Reopen &reopen)
 		return 0;
 	/* flock() heeds no open mode. Take the record lock that the mode allows. */
 	if (!allows(*fid, type)) {
-		if (!with_flock_ || !is_whole(*range))
+		if (!is_whole(*range) || !with_flock(*fid))
 			return EBADF;
 		type = fid->reads() ? Lock::shared : Lock::unlocked;
 	}

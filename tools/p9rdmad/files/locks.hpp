@@ -26,9 +26,8 @@ public:
 	/* Opens the file again, with that access. Null if it cannot. */
 	using Reopen = std::function<Opened(int access)>;
 
-	/* Each range is a unit of @share. See take() for @with_flock. */
-	Locks(Share &share, bool with_flock)
-		: share_(share), with_flock_(with_flock)
+	/* Each range is a unit of @share. */
+	explicit Locks(Share &share) : share_(share)
 	{
 	}
 
@@ -57,6 +56,7 @@ private:
 	};
 	using Owners = std::map<u32, Owner>;
 
+	bool with_flock(const Description &description) const;
 	Opened describe(const Opened &fid, const Reopen &reopen) const;
 	int prepare(Owner &owner, const Opened &fid, u8 type,
 		    const Reopen &reopen) const;
@@ -65,7 +65,7 @@ private:
 	Owners::iterator drop(Owners::iterator owner);
 
 	Share &share_;
-	const bool with_flock_;
+	mutable std::optional<bool> with_flock_; /* see take() */
 	Owners owners_;
 	bool is_saved_ = false; /* so its locks are the next server's */
 };

@@ -52,8 +52,7 @@ int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
 std::shared_ptr<OpenFile> LocalFiles::make_open_file(const Node &node,
 						     Locks::Opened opened)
 {
-	return std::make_shared<OpenFile>(fids_.inode_of(node, locks_,
-							 tree_->is_local()),
+	return std::make_shared<OpenFile>(fids_.inode_of(node, locks_),
 					  std::move(opened));
 }
 
