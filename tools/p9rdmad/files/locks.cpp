@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <sys/statfs.h>
 
+#include <span>
+
 namespace p9rdmad
 {
 namespace
@@ -31,7 +33,20 @@ bool is_whole(Range range)
 	return !range.first && range.last == last_offset;
 }
 
-Ranges overlaid(const Ranges &ranges, Range top)
+/* Those that @range would replace, split or join. */
+std::span<const Range> near(const Ranges &ranges, Range range)
+{
+	const auto begin = std::ranges::partition_point(ranges, [&](Range it) {
+		return it.last + 1 < range.first;
+	});
+	const auto end = std::ranges::partition_point(ranges, [&](Range it) {
+		return it.first <= range.last + 1;
+	});
+
+	return { begin, end };
+}
+
+Ranges overlaid(std::span<const Range> ranges, Range top)
 {
 	Ranges result;
 	const auto add = [&](Range range) {
@@ -197,18 +212,25 @@ int Locks::take(const Owner &owner, Range range, const Ranges &after) const
 
 int Locks::change(Owner &owner, Range range, u8 record_type)
 {
-	Ranges after = overlaid(owner.ranges, range);
-	const size_t most = max(after.size(), owner.ranges.size());
+	Ranges &ranges = owner.ranges;
+	const std::span<const Range> before = near(ranges, range);
+	const Ranges after = overlaid(before, range);
+	const size_t most = max(after.size(), before.size());
 
-	if (!share_.take(most - owner.ranges.size()))
+	if (!share_.take(most - before.size()))
 		return ENOLCK;
 	range.type = record_type;
 
 	const int error = take(owner, range, after);
 
-	if (!error)
-		owner.ranges = std::move(after);
-	share_.give_back(most - owner.ranges.size());
+	if (!error) {
+		const auto at =
+			ranges.begin() + (before.data() - ranges.data());
+
+		ranges.insert(ranges.erase(at, at + std::ssize(before)),
+			      after.begin(), after.end());
+	}
+	share_.give_back(most - (error ? before.size() : after.size()));
 	return error;
 }
 
