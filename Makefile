@@ -11,7 +11,7 @@ release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(KDIR)/include/generated/utsrelease.h)
 module-dir = $(DESTDIR)/lib/modules/$(release)/updates
 transports := svcrdma p9rdma
-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(dir $(MAKEFILE_LIST))dkms.conf)
+version := $(shell $(dir $(MAKEFILE_LIST))scripts/version.sh)
 DKMS_NAME := rdmaxx
 kernel-hooks := $(patsubst %,/etc/kernel/%.d/dkms-$(DKMS_NAME),postinst header_postinst)
 module-pages := $(wildcard Documentation/man/*.4)
@@ -64,9 +64,12 @@ install-config:
 	$(if $(module-pages),install -Dm644 \
 		-t "$(DESTDIR)$(PREFIX)/share/man/man4" $(module-pages))
 
-# dkms-source NAME DKMS.CONF FILE...: for the packages.
+# dkms-source NAME DKMS.CONF FILE...: for the packages. dh_dkms reads the
+# configuration without running it, so that copy has the version spelt out.
 define dkms-source
-	install -Dm644 -t "$(DESTDIR)/usr/src/$1-$(version)" $2
+	mkdir -p build/dkms
+	sed 's/^PACKAGE_VERSION=.*/PACKAGE_VERSION="$(version)"/' $2 >build/dkms/$1.conf
+	install -Dm644 build/dkms/$1.conf "$(DESTDIR)/usr/src/$1-$(version)/dkms.conf"
 	tar -c --exclude-from=.gitignore --exclude='*.conf' common include \
 		scripts/Kbuild.* scripts/cxx* $3 | \
 		tar -x --no-same-owner -C "$(DESTDIR)/usr/src/$1-$(version)"

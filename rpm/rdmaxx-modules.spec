@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# For scripts/prebuilt.sh, which defines kernel, module_version and stage.
+# For scripts/prebuilt.sh, which defines kernel and stage, and puts the modules'
+# release in place of each version of zeros.
 
 # Stripping a module would take its signature off.
 %global debug_package %{nil}
@@ -9,7 +10,7 @@
 %global _wrong_version_format_terminate_build 0
 
 Name:           rdmaxx-modules-%{kernel}
-Version:        %{module_version}
+Version:        0.0.0
 Release:        1%{?dist}
 Summary:        NFS server and 9P client transports for RDMA, for one kernel
 License:        GPL-2.0-only OR BSD-3-Clause
@@ -41,5 +42,5 @@ depmod %{kernel} || :
 %{_prefix}/lib/depmod.d/*.conf
 
 %changelog
-* Wed Dec 30 2026 rdmaxx maintainers <rdmaxx@example.org> - 0.1.0-1
+* Sat Jan 02 2027 rdmaxx maintainers <rdmaxx@example.org> - 0.0.0-1
 - See CHANGELOG.md.

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# scripts/rpm.sh puts the release in place of each version of zeros.
 %global settings %{_prefix}/lib
 %global units %{settings}/systemd/system
 %global api 1.3.0
 
 Name:           rdmaxx
-Version:        0.1.0
+Version:        0.0.0
 Release:        1%{?dist}
 Summary:        NFS server and 9P transports for RDMA
 License:        GPL-2.0-only OR BSD-3-Clause
@@ -13,6 +14,8 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  make
 %if 0%{?rhel} == 9
 BuildRequires:  gcc-toolset-13-gcc-c++
+# The distribution's compiler flags load it.
+BuildRequires:  gcc-toolset-13-annobin-plugin-gcc
 %else
 BuildRequires:  gcc-c++ >= 12
 %endif
@@ -160,5 +163,5 @@ fi
 %{_docdir}/librpma
 
 %changelog
-* Wed Dec 30 2026 rdmaxx maintainers <rdmaxx@example.org> - 0.1.0-1
+* Sat Jan 02 2027 rdmaxx maintainers <rdmaxx@example.org> - 0.0.0-1
 - See CHANGELOG.md.

@@ -72,10 +72,13 @@ make_deb()
 
 make_rpm()
 {
+	local spec=$stage.work/rdmaxx-modules.spec
+
+	mkdir -p "$stage.work"
+	sed "s/ 0\.0\.0/ $version/" "$top/rpm/rdmaxx-modules.spec" >"$spec"
 	rpmbuild -bb --define "_topdir $stage.work" --define "_rpmdir $out" \
 		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
-		--define "kernel $release" --define "module_version $version" \
-		--define "stage $stage" "$top/rpm/rdmaxx-modules.spec"
+		--define "kernel $release" --define "stage $stage" "$spec"
 }
 
 [[ ${key:+set} == "${certificate:+set}" ]] || die "give both SIGN_KEY and SIGN_CERT, or neither"

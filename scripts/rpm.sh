@@ -10,7 +10,8 @@ if ! command -v rpmbuild >/dev/null; then
 	exit 1
 fi
 
-name=rdmaxx-$(sed -n 's/^Version: *//p' rpm/rdmaxx.spec)
+version=$(scripts/version.sh)
+name=rdmaxx-$version
 out=$PWD/build/rpm
 options=(--define "_topdir $out/work" --define "_rpmdir $out" --define "_srcrpmdir $out"
 	--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm')
@@ -21,9 +22,10 @@ rm -rf "$out"
 mkdir -p "$out/work/SOURCES"
 tar -czf "$out/work/SOURCES/$name.tar.gz" --exclude=./build --exclude=./.git \
 	--exclude-from=.gitignore --transform "s|^\.|$name|S" .
+sed "s/ 0\.0\.0/ $version/" rpm/rdmaxx.spec >"$out/work/rdmaxx.spec"
 
 # The caller's PREFIX or DESTDIR must not reach the packages.
 unset MAKEFLAGS MFLAGS PREFIX DESTDIR MODPROBEDIR
-rpmbuild -ba "${options[@]}" rpm/rdmaxx.spec
+rpmbuild -ba "${options[@]}" "$out/work/rdmaxx.spec"
 rm -r "$out/work"
 ls "$out"/*.rpm

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 #include <rdma/hfi/hfi1_user.h>
 
+#include <rdmaxx/version.h>
+
 #include "adaptor.h"
 
 struct hfi1_exp_rcv {
@@ -120,4 +122,4 @@ module_exit(exp_rcv_exit);
 
 MODULE_DESCRIPTION("Expected receive for the Omni-Path hfi1 driver (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
-MODULE_VERSION("0.1.0");
+MODULE_VERSION(RDMAXX_VERSION);

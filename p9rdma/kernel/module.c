@@ -7,6 +7,8 @@
 
 #include <compat/netfs.h>
 
+#include <rdmaxx/version.h>
+
 #include "adaptor.h"
 
 unsigned int p9rdma_legacy_msize = 65536;
@@ -172,4 +174,4 @@ MODULE_ALIAS_9P("rdma");
 MODULE_ALIAS_9P("p9rdma");
 MODULE_DESCRIPTION("RDMA transport for the 9P client (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
-MODULE_VERSION("0.1.0");
+MODULE_VERSION(RDMAXX_VERSION);

@@ -7,6 +7,7 @@
 #include <linux/module.h>
 
 #include <common/faults.h>
+#include <rdmaxx/version.h>
 
 #include "adaptor.h"
 
@@ -127,4 +128,4 @@ module_exit(svcrdma_exit);
 
 MODULE_DESCRIPTION("RPC-over-RDMA transport for the NFS server (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
-MODULE_VERSION("0.1.0");
+MODULE_VERSION(RDMAXX_VERSION);

@@ -55,16 +55,21 @@ manual_is_complete()
 
 versions_agree()
 {
-	local version module
+	local version module name
 
-	version=$(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
-	grep -x "PACKAGE_VERSION=\"$version\"" dkms.conf
-	grep -x "PACKAGE_VERSION=\"$version\"" hfi1_exp_rcv/dkms.conf
-	grep -x "Version: *$version" rpm/rdmaxx.spec
+	version=$(scripts/version.sh)
+	[[ $version == +([0-9]).+([0-9]).+([0-9]) ]]
+	[[ $(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog) == "$version" ]]
+	make install-dkms install-hfi1-dkms DESTDIR="$dir/dkms"
+	for name in rdmaxx rdmaxx-hfi1; do
+		grep -x "PACKAGE_VERSION=\"$version\"" "$dir/dkms/usr/src/$name-$version/dkms.conf"
+	done
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
 		[[ $(modinfo -F version build/stock/$module/$module.ko) == "$version" ]]
 	done
-	[[ $(build/bin/p9rdmad --version) == "p9rdmad $version" ]]
+	for name in p9rdmad mount.p9rdma rdmaxx-stat; do
+		[[ $(build/bin/$name --version) == "$name $version" ]]
+	done
 }
 
 installs_and_uninstalls()

@@ -9,6 +9,7 @@
 cd "$top"
 
 stock=$(kernel_directory stock)/build
+version=$(scripts/version.sh)
 work=$top/build/install/upgrade
 . tests/package/sandbox.sh
 mkdir -p "$work/source" "$work/etc/depmod.d"
@@ -34,7 +35,8 @@ kernel 6.12.1 '/^CONFIG_INFINIBAND=/d' "$copy"
 kernel 6.12.2 '' false
 kernel 6.12.3 '' "$copy"
 kernel 6.12.4 '' "$copy"
-cp -r --parents dkms.conf scripts/{require,require-9p,dkms-link}.sh "$work/source"
+cp -r --parents dkms.conf scripts/{require,require-9p,dkms-link,version}.sh \
+	include/rdmaxx/version.h "$work/source"
 mkdir "$work"/source/{svcrdma,p9rdma}
 dkms add "$work/source"
 
@@ -56,13 +58,13 @@ chosen()
 }
 
 # Their stub is where DKMS or their RPM puts it. It stays, and ours comes first.
-dkms uninstall rdmaxx/0.1.0 -k 6.12.4
+dkms uninstall "rdmaxx/$version" -k 6.12.4
 cp scripts/depmod.conf "$work/etc/depmod.d/zzz-rdmaxx.conf"
 echo 'override svcrdma * updates/dkms' >"$work/etc/depmod.d/zz02-mlnx-nfsrdma-svcrdma.conf"
 stub=/lib/modules/6.12.4/updates/dkms/svcrdma.ko
 install -D build/stock/tests/p9rdma/retries/grant_retries.ko $stub
-dkms install rdmaxx/0.1.0 -k 6.12.4
+dkms install "rdmaxx/$version" -k 6.12.4
 [[ $(modinfo -F description "$(chosen)") == *'NFS server (rdmaxx)' ]]
-dkms remove rdmaxx/0.1.0 --all
+dkms remove "rdmaxx/$version" --all
 [[ $(chosen) == "$stub" && ! -e /lib/modules/6.12.4/updates/rdmaxx ]]
 cmp build/stock/tests/p9rdma/retries/grant_retries.ko $stub

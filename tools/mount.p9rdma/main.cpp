@@ -2,6 +2,7 @@
 /* The helper that mount(8) runs for "-t p9rdma". It makes a mount of type 9p. */
 #include <fcntl.h>
 #include <libmount/libmount.h>
+#include <getopt.h>
 #include <netdb.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 #include <cstring>
 #include <memory>
 #include <stdexcept>
+
+#include <rdmaxx/version.h>
 
 #include "plan.hpp"
 
@@ -21,6 +24,12 @@ namespace
 constexpr char usage[] =
 	"Usage: mount -t p9rdma [-o OPTION,...] HOST:/PATH DIRECTORY\n"
 	"Mounts a directory that p9rdmad exports. See mount.p9rdma(8).\n";
+
+constexpr char version[] = "mount.p9rdma " RDMAXX_VERSION "\n";
+
+constexpr option long_options[] = { { "help", no_argument, nullptr, 'h' },
+				    { "version", no_argument, nullptr, 'V' },
+				    {} };
 
 template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
 
@@ -80,12 +89,15 @@ void add_options(Command &command, char *list)
 		throw std::invalid_argument("the options are malformed");
 }
 
-/* False if it printed the help. */
+/* False if it printed the help or the version. */
 bool parse_command(int argc, char **argv, Command &command)
 {
-	for (int letter; (letter = getopt(argc, argv, ":fhno:rst:vw")) >= 0;) {
-		if (letter == 'h')
-			return std::fputs(usage, stdout), false;
+	for (int letter; (letter = getopt_long(argc, argv, ":fhno:rst:vVw",
+					       long_options, nullptr)) >= 0;) {
+		if (letter == 'h' || letter == 'V') {
+			std::fputs(letter == 'h' ? usage : version, stdout);
+			return false;
+		}
 		if (letter == '?' || letter == ':')
 			throw std::invalid_argument(
 				"unknown or incomplete argument; see mount.p9rdma(8)");

@@ -3,6 +3,8 @@
 
 #include <getopt.h>
 
+#include <rdmaxx/version.h>
+
 namespace rdmaxx_stat
 {
 namespace
@@ -205,8 +207,10 @@ Options parse_options(int argc, char **argv)
 			break;
 		case 'h':
 		case 'V':
-			options.answer = letter == 'h' ? help :
-							 "rdmaxx-stat 0.1.0\n";
+			options.answer = letter == 'h' ?
+						 help :
+						 "rdmaxx-stat " RDMAXX_VERSION
+						 "\n";
 			return options;
 		case ':':
 			refuse(argv[optind - 1] + String(" needs a value"));

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include <rdmaxx/version.h>
 #include <tools/p9rdmad/protocol/message.hpp>
 
 namespace p9rdmad
@@ -195,7 +196,9 @@ std::optional<Options> parse_options(int argc, char **argv)
 		const std::string value = optarg ? optarg : "";
 
 		if (letter == 'h' || letter == 'V') {
-			std::fputs(letter == 'h' ? help : "p9rdmad 0.1.0\n",
+			std::fputs(letter == 'h' ? help :
+						   "p9rdmad " RDMAXX_VERSION
+						   "\n",
 				   stdout);
 			return {};
 		}
