@@ -34,10 +34,11 @@ enum Type : u8 {
 	tmkdir = 72,
 	trenameat = 74,
 	tunlinkat = 76,
-	trestore = 90, /* these four are the extension's */
+	trestore = 90, /* these five are the extension's */
 	treclaimed = 92,
 	rmissing = 95,
 	rlater = 97,
+	tsyncfs = 98,
 	tversion = 100,
 	tauth = 102,
 	tattach = 104,
@@ -78,6 +79,46 @@ constexpr bool gives_handle(u8 type)
 }
 
 constexpr u32 max_handle_size = 112;
+
+/* What a client may read of a handle. */
+struct HandleStart {
+	Le32 uid;
+	Le32 flags;
+	Le64 inode;
+	Le32 generation; /* tells apart the files that have that number in turn */
+};
+
+/* The flags of Tlopen and Tlcreate. */
+enum OpenFlag : u32 {
+	open_access = 03,
+	open_exclusive = 0200,
+	open_truncate = 01000,
+	open_append = 02000,
+	open_data_sync = 010000,
+	open_directory = 0200000,
+	open_sync = 04000000,
+	open_32_bit_offsets = 1U << 30, /* the extension's, for a directory */
+};
+
+/* With the extension, this follows the fields of Rlopen and Rlcreate. */
+struct OpenFacts {
+	static constexpr u8 stable_writes = 1, has_link = 2;
+	static constexpr u64 no_link = 0;
+
+	u8 flags;
+	Le64 link; /* link_hash() of the name that the file has now */
+};
+
+/* FNV-1a, begun with the qid's path of the directory. Never no_link. */
+inline u64 link_hash(u64 directory, ConstBytes name)
+{
+	constexpr u64 prime = 0x100000001b3;
+	u64 hash = directory * prime;
+
+	for (const u8 byte : name)
+		hash = (hash ^ byte) * prime;
+	return hash ? hash : 1;
+}
 
 struct Header {
 	Le32 size;

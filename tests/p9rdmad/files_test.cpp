@@ -182,7 +182,7 @@ TEST_F(Files, qid_paths_differ_across_devices_and_all_64_bits)
 	}
 }
 
-TEST_F(Files, an_append_goes_to_the_end_unless_it_may_be_a_cached_page)
+TEST_F(Files, an_append_goes_to_the_end)
 {
 	scratch.write("f", "abc");
 
@@ -193,13 +193,13 @@ TEST_F(Files, an_append_goes_to_the_end_unless_it_may_be_a_cached_page)
 	EXPECT_EQ(opened.get(8, 4), 0) << "so that the client caches nothing";
 	client.write(appender, "d");
 
-	const u32 caching = client.open({ "f" });
+	const u32 plain = client.open({ "f" });
 
 	client.write(appender, "A");
 	client.write(client.open({ "f" }, O_WRONLY | O_APPEND), "e");
-	client.ask(clunk(caching));
+	client.ask(clunk(plain));
 	client.write(appender, "f");
-	EXPECT_EQ(scratch.read("f"), "Abcdef");
+	EXPECT_EQ(scratch.read("f"), "abcdAef");
 }
 
 TEST_F(Files, a_directory_is_listed_whole_in_any_size_of_reply_as_it_empties)

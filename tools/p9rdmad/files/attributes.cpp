@@ -117,6 +117,7 @@ int LocalFiles::set_attributes(Operation &op)
 	const Attributes &set = op.request.attributes;
 	const u32 valid = set.valid;
 
+	op.note_change(op.fid->node);
 	if (valid & (Attributes::has_uid | Attributes::has_gid) ||
 	    valid == Attributes::has_ctime)
 		PASS(errno_of(fchownat(

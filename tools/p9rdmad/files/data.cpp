@@ -29,6 +29,43 @@ int write_more(int fd, Job &job)
 	return 0;
 }
 
+/*
+ * ext4's offsets are hashes of 63 bits, which a 32-bit program cannot take. Their
+ * upper half is what ext4 itself would give it.
+ */
+class DirectoryOffsets {
+public:
+	/* With the file's lock for listing. */
+	explicit DirectoryOffsets(OpenFile &file)
+	{
+		const Description &directory = *file.description;
+
+		if (!(directory.flags & Description::short_offsets))
+			return;
+		if (!file.has_hashed_offsets) {
+			file.has_hashed_offsets =
+				lseek(directory.fd.get(), 0, SEEK_END) == end;
+			file.position.reset();
+		}
+		shift_ = *file.has_hashed_offsets ? 32 : 0;
+	}
+
+	u64 for_client(u64 offset) const
+	{
+		return offset >> shift_;
+	}
+
+	u64 from_client(u64 offset) const
+	{
+		return offset == for_client(end) ? end : offset << shift_;
+	}
+
+private:
+	static constexpr off_t end = INT64_MAX;
+
+	unsigned shift_ = 0;
+};
+
 } // namespace
 
 int LocalFiles::read(Operation &op)
@@ -48,10 +85,13 @@ int LocalFiles::read(Operation &op)
  */
 int LocalFiles::write(Operation &op)
 {
-	const Locks::Opened writer = op.fid->file->writer();
+	const Locks::Opened &writer = op.fid->file->description;
 	const int fd = writer->fd.get();
 	Job &job = op.job;
 
+	if ((op.options.sync || writer->flags & Description::stable_writes) &&
+	    !(writer->flags & O_DSYNC))
+		op.changed_file = writer;
 	if (op.user || !may_be_set_id(fd)) {
 		const int error = write_more(fd, job);
 
@@ -76,10 +116,14 @@ int LocalFiles::read_directory(Operation &op)
 	const std::lock_guard lock(file.listing);
 	alignas(dirent64) char entries[32768];
 	Writer out(op.job.data);
-	u64 position = op.request.offset;
+	const DirectoryOffsets offsets(file);
+	const std::optional<u64> last = std::exchange(file.position, {});
+	const bool goes_on = last &&
+			     offsets.for_client(*last) == op.request.offset;
+	u64 position = goes_on ? *last : offsets.from_client(op.request.offset);
 	ssize_t length;
 
-	if (std::exchange(file.position, std::nullopt) != position)
+	if (!goes_on)
 		PASS(errno_of(
 			lseek(fd, static_cast<off_t>(position), SEEK_SET)));
 	while ((length = getdents64(fd, entries,
@@ -96,7 +140,7 @@ int LocalFiles::read_directory(Operation &op)
 			PASS(tree_->qid_path(op.fid->node->device, entry->d_ino,
 					     qid.path));
 			position = entry->d_off;
-			out.put(qid, position, type,
+			out.put(qid, offsets.for_client(position), type,
 				std::string_view(entry->d_name));
 			at += entry->d_reclen;
 		}

@@ -18,10 +18,21 @@ struct Node {
 	dev_t device;
 	u64 inode;
 	std::string identity; /* for its handles, if its mount resumes */
+
+	bool is_same(const Node &other) const
+	{
+		return inode == other.inode && device == other.device;
+	}
 };
 
 /* An open file description. */
 struct Description {
+	/* In @flags, beside those of open(). Handles and handovers have them. */
+	static constexpr int stable_writes = 1
+					     << 29; /* as its client was told */
+	static constexpr int short_offsets = 1 << 30;
+	static constexpr int own_flags = stable_writes | short_offsets;
+
 	Charge charge;
 	Fd fd;
 	int flags;

@@ -7,35 +7,13 @@ namespace p9rdmad
 OpenFile::OpenFile(std::shared_ptr<Inode> inode, Locks::Opened description)
 	: inode(std::move(inode)), description(std::move(description))
 {
-	const std::lock_guard lock(this->inode->mutex);
-
-	if ((this->description->flags & (O_ACCMODE | O_APPEND)) == O_RDWR)
-		this->inode->cacheable.insert(this->description);
 }
 
 OpenFile::~OpenFile()
 {
 	const std::lock_guard lock(inode->mutex);
 
-	inode->cacheable.erase(description);
 	inode->locks.close(description);
-}
-
-/*
- * Linux writes cached pages back through any writable fid of the file, even one
- * that appends. Only a mount that caches has its appenders read too. So while it
- * may have such pages, their writes go where they say, as over NFS.
- */
-Locks::Opened OpenFile::writer() const
-{
-	if ((description->flags & (O_ACCMODE | O_APPEND)) !=
-	    (O_RDWR | O_APPEND))
-		return description;
-
-	const std::lock_guard lock(inode->mutex);
-
-	return inode->cacheable.empty() ? description :
-					  *inode->cacheable.begin();
 }
 
 Fids::Held Fids::find(u32 number)
@@ -87,6 +65,15 @@ bool Fids::is_open(const Node &node)
 	const auto found = inodes_.find({ node.device, node.inode });
 
 	return found != inodes_.end() && !found->second.expired();
+}
+
+bool Fids::knows(const Node &node)
+{
+	const std::lock_guard lock(mutex_);
+
+	return std::ranges::any_of(fids_, [&](const auto &entry) {
+		return entry.second->node->is_same(node);
+	});
 }
 
 std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share)

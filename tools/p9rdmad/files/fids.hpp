@@ -15,8 +15,6 @@ struct Inode {
 
 	std::mutex mutex;
 	Locks locks;
-	/* Those through which the client may be caching writes. */
-	std::set<Locks::Opened> cacheable;
 };
 
 class OpenFile {
@@ -25,14 +23,12 @@ public:
 	OpenFile(const OpenFile &) = delete;
 	~OpenFile();
 
-	/* The description that a write must go through. */
-	Locks::Opened writer() const;
-
 	const std::shared_ptr<Inode> inode;
 	const Locks::Opened description;
 
 	std::mutex listing; /* guards a directory's position */
 	std::optional<u64> position = 0;
+	std::optional<bool> has_hashed_offsets;
 };
 
 /* An extended attribute that has been fetched, or is yet to be stored. */
@@ -69,6 +65,8 @@ public:
 
 	std::shared_ptr<Inode> inode_of(const Node &node, Share &lock_share);
 	bool is_open(const Node &node);
+	/* Whether any stands for that file. It looks at each. */
+	bool knows(const Node &node);
 
 private:
 	std::mutex mutex_;

@@ -69,7 +69,7 @@ bool LocalFiles::appends(u32 number)
 {
 	const Fids::Held fid = fids_.find(number);
 
-	return fid && fid->file && fid->file->writer()->flags & O_APPEND;
+	return fid && fid->file && fid->file->description->flags & O_APPEND;
 }
 
 int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
@@ -78,6 +78,8 @@ int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
 
 	if (op.user || server_.only_uid)
 		return work();
+	if (op.uid == no_access)
+		return EACCES;
 	PASS(server_.users.credentials(op.uid, op.options, user));
 	op.user = &user;
 
@@ -189,16 +191,17 @@ int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
 bool LocalFiles::needs_user(const Operation &op) const
 {
 	const Request &request = op.request;
+	const bool asks_who = !tree_->is_local() && op.uid != no_access;
 
 	switch (request.type) {
 	case tclunk:
 		return op.fid->xattr && op.fid->xattr->name;
 	case twalk:
-		return request.count;
+		return request.count && op.uid != no_access;
 	case txattrcreate:
 		return false;
 	case txattrwalk:
-		return !tree_->is_local() ||
+		return asks_who ||
 		       !(request.name == "security.capability" ||
 			 request.name.starts_with("system.posix_acl_"));
 	case tgetattr:
@@ -210,7 +213,7 @@ bool LocalFiles::needs_user(const Operation &op) const
 	case tfsync:
 	case tlock:
 	case tgetlock:
-		return !tree_->is_local();
+		return asks_who;
 	default:
 		return true;
 	}
@@ -222,6 +225,8 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 
 	if (request.type == tversion)
 		return 0;
+	if (request.type == tsyncfs)
+		return sync_export(options);
 
 	Operation op = { job, request, options, no_uid,
 			 request.ends_fid() ? fids_.remove(request.fid) :
@@ -236,6 +241,12 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 }
 
 int LocalFiles::perform(Operation &op)
+{
+	PASS(dispatch(op));
+	return op.changed_file || op.changed_nodes.front() ? commit(op) : 0;
+}
+
+int LocalFiles::dispatch(Operation &op)
 {
 	const u8 type = op.request.type;
 	const Fid &fid = *op.fid;

@@ -41,6 +41,15 @@ public:
 private:
 	using HeldNode = std::shared_ptr<const Node>;
 
+	/* The user of a fid that is good only for what anybody may know. */
+	static constexpr u32 no_access = ~2U;
+
+	struct Location {
+		HeldNode directory;
+		Qid qid; /* of the directory */
+		std::string name;
+	};
+
 	struct Operation {
 		Job &job;
 		const Request &request;
@@ -48,6 +57,18 @@ private:
 		u32 uid;
 		Fids::Held fid;
 		const Credentials *user = nullptr; /* while it runs as one */
+		/* What must be on the disk before the reply. */
+		Locks::Opened changed_file{};
+		std::array<HeldNode, 2> changed_nodes{};
+
+		void note_change(HeldNode node, HeldNode other = {})
+		{
+			if (other && other->is_same(*node))
+				other.reset();
+			if (options.sync)
+				changed_nodes = { std::move(node),
+						  std::move(other) };
+		}
 
 		int fd() const
 		{
@@ -65,6 +86,7 @@ private:
 	bool needs_user(const Operation &op) const;
 	int as_user(Operation &op, const std::function<int()> &work);
 	int perform(Operation &op);
+	int dispatch(Operation &op);
 	int charge_descriptor(Charge &charge);
 	int make_node(int fd, HeldNode &node, Qid &qid);
 	int set_fid(const Operation &op, u32 number, Fid fid);
@@ -72,14 +94,29 @@ private:
 	bool has_no_fids() override;
 	bool appends(u32 number) override;
 
-	/* names.cpp */
+	/* commit.cpp */
+	Fd open_for_commit(int fd) const;
+	int commit_export(bool crossmnt) const;
+	int commit_node(const Node &node) const;
+	int commit(Operation &op) const;
+	int sync_export(const ExportOptions &options);
+
+	/* walking.cpp */
+	int step(const std::string &name, HeldNode &node, Qid &qid);
+	int step_to_known(const std::string &name, HeldNode &node, Qid &qid,
+			  u32 &uid);
 	int walk(Operation &op);
+	int locate(const Node &node, Location &location);
+	std::optional<u64> link_of(const Node &node);
+
+	/* names.cpp */
 	int with_group(Operation &op, const std::function<int(mode_t)> &make);
 	int make_name(Operation &op);
 	int link(Operation &op);
+	int move_name(Operation &op, const HeldNode &from,
+		      const std::string &name);
 	int rename_at(Operation &op);
 	static int unlink_at(Operation &op);
-	int locate(const Node &node, Fd &directory, std::string &name);
 	int rename(Operation &op);
 	int remove(Operation &op);
 	static int read_link(Operation &op);
@@ -88,9 +125,11 @@ private:
 	int reopen(const Node &node, int flags, Locks::Opened &opened);
 	std::shared_ptr<OpenFile> make_open_file(const Node &node,
 						 Locks::Opened opened);
-	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid);
+	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid,
+			std::optional<u64> link = {});
 	int open(Operation &op);
-	int open_node(Operation &op, const HeldNode &node, Qid qid);
+	int open_node(Operation &op, const HeldNode &node, Qid qid,
+		      std::optional<u64> link = {});
 	int create(Operation &op);
 	int create_new(Operation &op, const std::string &name);
 	int lock(Operation &op);

@@ -16,18 +16,22 @@ constexpr u32 most_lock_waiters = 3;
 constexpr auto longest_lock_pause = 256ms;
 
 /* Not O_DIRECT: a message's data is not aligned, and the client skips its cache. */
-int open_flags(u32 flags)
+int open_flags(u32 flags, const ExportOptions &options)
 {
 	constexpr std::pair<u32, int> known[] = {
-		{ open_truncate, O_TRUNC },	 { open_append, O_APPEND },
-		{ open_data_sync, O_DSYNC },	 { open_sync, O_SYNC },
+		{ open_truncate, O_TRUNC },
+		{ open_append, O_APPEND },
+		{ open_data_sync, O_DSYNC },
+		{ open_sync, O_SYNC },
 		{ open_directory, O_DIRECTORY },
+		{ open_32_bit_offsets, Description::short_offsets },
 	};
 	int result = static_cast<int>(flags & open_access);
 
 	for (const auto &[theirs, ours] : known)
 		result |= flags & theirs ? ours : 0;
-	return result | O_CLOEXEC;
+	return result | O_CLOEXEC |
+	       (options.sync ? Description::stable_writes : 0);
 }
 
 } // namespace
@@ -41,7 +45,8 @@ int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
 		return S_ISLNK(node.type) ? ELOOP : ENXIO;
 	PASS(charge_descriptor(charge));
 
-	Fd fd(::open(ProcPath(node.fd.get()).get(), flags));
+	Fd fd(::open(ProcPath(node.fd.get()).get(),
+		     flags & ~Description::own_flags));
 
 	PASS(errno_of(fd.get()));
 	opened = std::make_shared<Description>(
@@ -57,47 +62,64 @@ std::shared_ptr<OpenFile> LocalFiles::make_open_file(const Node &node,
 }
 
 int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
-			    Qid qid)
+			    Qid qid, std::optional<u64> link)
 {
 	constexpr u32 any_io_size = 0;
+	const u8 facts = (opened->flags & Description::stable_writes ?
+				  OpenFacts::stable_writes :
+				  0) |
+			 (link ? OpenFacts::has_link : 0);
 
 	/* Or the client would cache, and append whole pages for a second time. */
 	if (opened->flags & O_APPEND)
 		qid.version = 0;
 	fid.file = make_open_file(*fid.node, std::move(opened));
 	op.job.reply.put(qid, any_io_size);
+	if (op.job.is_extended)
+		op.job.reply.put(facts, link.value_or(OpenFacts::no_link));
 	put_handle(op, &fid);
 	return set_fid(op, op.request.fid, std::move(fid));
 }
 
-int LocalFiles::open_node(Operation &op, const HeldNode &node, Qid qid)
+int LocalFiles::open_node(Operation &op, const HeldNode &node, Qid qid,
+			  std::optional<u64> link)
 {
 	Locks::Opened opened;
 
-	PASS(reopen(*node, open_flags(op.request.flags), opened));
-	return finish_open(op, { {}, op.uid, node }, std::move(opened), qid);
+	PASS(reopen(*node, open_flags(op.request.flags, op.options), opened));
+	if (op.request.flags & open_truncate)
+		op.note_change(node);
+	return finish_open(op, { {}, op.uid, node }, std::move(opened), qid,
+			   link);
 }
 
+/*
+ * A client does not look up again a name that it has cached, or that is in use. So
+ * it is told what the file is called now, if it has it open or would write to it.
+ */
 int LocalFiles::open(Operation &op)
 {
+	const HeldNode &node = op.fid->node;
+	const bool is_open = fids_.is_open(*node),
+		   modifies = op.request.modifies();
+	std::optional<u64> link;
 	struct statx status;
 	Qid qid;
 
 	PASS(get_status(op.fd(), "", status));
 	PASS(tree_->qid_of(status, qid));
-	/*
-	 * A client may have cached a name that another has removed, and what it wrote
-	 * there would be lost. If it has the file open, it may mean /proc/self/fd.
-	 */
-	if (!status.stx_nlink && op.request.modifies() &&
-	    !fids_.is_open(*op.fid->node))
+	/* What it wrote would be lost. If it is open, it may mean /proc/self/fd. */
+	if (!status.stx_nlink && modifies && !is_open)
 		return ESTALE;
-	return open_node(op, op.fid->node, qid);
+	if (op.job.is_extended && S_ISREG(node->type) && (is_open || modifies))
+		link = status.stx_nlink ? link_of(*node) : OpenFacts::no_link;
+	return open_node(op, node, qid, link);
 }
 
 int LocalFiles::create_new(Operation &op, const std::string &name)
 {
-	const int flags = open_flags(op.request.flags) & ~O_DIRECTORY;
+	const int flags = open_flags(op.request.flags, op.options) &
+			  ~O_DIRECTORY;
 	const auto opened =
 		std::make_shared<Description>(Description{ {}, Fd(), flags });
 	Fid fid = { {}, op.uid, nullptr };
@@ -107,7 +129,9 @@ int LocalFiles::create_new(Operation &op, const std::string &name)
 	PASS(charge_descriptor(opened->charge));
 	PASS(with_group(op, [&](mode_t mode) {
 		const int fd = openat(op.fd(), name.c_str(),
-				      flags | O_CREAT | O_EXCL, mode);
+				      (flags & ~Description::own_flags) |
+					      O_CREAT | O_EXCL,
+				      mode);
 
 		opened->fd = Fd(fd);
 		return errno_of(fd);
@@ -115,6 +139,9 @@ int LocalFiles::create_new(Operation &op, const std::string &name)
 	PASS(make_node(::open(ProcPath(opened->fd.get()).get(),
 			      O_PATH | O_CLOEXEC),
 		       fid.node, qid));
+	if (op.options.sync)
+		op.changed_file = opened;
+	op.note_change(op.fid->node);
 	return finish_open(op, std::move(fid), opened, qid);
 }
 
@@ -125,15 +152,13 @@ int LocalFiles::create(Operation &op)
 	int error = ENOENT;
 
 	for (int tries = 8; tries && error == ENOENT; tries--) {
-		HeldNode node;
+		HeldNode node = op.fid->node;
 		Qid qid;
 
 		error = create_new(op, name);
 		if (error != EEXIST || op.request.flags & open_exclusive)
 			return error;
-		error = make_node(tree_->open_beneath(op.fd(), name.c_str(),
-						      O_NOFOLLOW),
-				  node, qid);
+		error = step(name, node, qid);
 		if (!error)
 			return S_ISDIR(node->type) ? EISDIR :
 						     open_node(op, node, qid);

@@ -7,6 +7,27 @@
 
 namespace p9rdmad
 {
+namespace
+{
+
+/*
+ * A client sets a new file's ACL to what it has already inherited here. If its
+ * user is not in the file's group, that would clear the set-group-ID bit.
+ */
+bool has_that_acl(const ProcPath &path, const Xattr &xattr)
+{
+	if (xattr.name != "system.posix_acl_access" || xattr.value.empty() ||
+	    xattr.flags)
+		return false;
+
+	std::vector<u8> present(xattr.value.size());
+
+	return getxattr(path.get(), xattr.name->c_str(), present.data(),
+			present.size()) == std::ssize(present) &&
+	       present == xattr.value;
+}
+
+} // namespace
 
 int LocalFiles::make_xattr(u64 size, std::shared_ptr<Xattr> &xattr)
 {
@@ -98,6 +119,9 @@ int LocalFiles::store_xattr(Operation &op)
 		return EROFS;
 	if (xattr.written != xattr.value.size())
 		return EINVAL;
+	if (has_that_acl(path, xattr))
+		return 0;
+	op.note_change(op.fid->node);
 	if (!xattr.value.empty() || xattr.flags != XATTR_REPLACE)
 		return errno_of(setxattr(path.get(), name.c_str(),
 					 xattr.value.data(), xattr.value.size(),

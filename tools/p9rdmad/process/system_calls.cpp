@@ -26,6 +26,7 @@ constexpr char unconditional[] =
 	"memfd_create mkdirat mknodat name_to_handle_at "
 	"newfstatat openat openat2 pread64 pwrite64 read readlink "
 	"readlinkat removexattr renameat renameat2 setxattr statx symlinkat "
+	"sync syncfs "
 	"truncate truncate64 unlinkat utimensat utimensat_time64 write writev "
 	/* users */
 	"capget capset geteuid geteuid32 getuid getuid32 setfsgid setfsgid32 "

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "request.hpp"
 
@@ -20,6 +21,9 @@ struct Job {
 	Bytes data;
 	u32 count = 0; /* how much of @data was moved */
 	Writer reply; /* for any other: what follows the header */
+	bool is_extended = false; /* its connection */
+	/* If set, called once its change is made, before the wait for the disk. */
+	std::function<void()> before_commit;
 	/* Set at any time: the client would rather not wait. */
 	std::atomic<bool> flushed = false;
 };

@@ -188,7 +188,7 @@ bool decode_other(Decoder &get, Reader &in, Request &r)
 
 bool decode_resuming(Decoder &get, Reader &in, Request &r)
 {
-	if (r.type == treclaimed)
+	if (r.type == treclaimed || r.type == tsyncfs)
 		return get(r.other_fid), true;
 	if (r.type != trestore)
 		return false;

@@ -12,17 +12,6 @@ namespace p9rdmad
 
 constexpr u32 no_uid = ~0U;
 
-/* The flags of Tlopen and Tlcreate. */
-enum OpenFlag : u32 {
-	open_access = 03,
-	open_exclusive = 0200,
-	open_truncate = 01000,
-	open_append = 02000,
-	open_data_sync = 010000,
-	open_directory = 0200000,
-	open_sync = 04000000,
-};
-
 /* The client's memory. */
 struct Remote {
 	u64 address = 0;

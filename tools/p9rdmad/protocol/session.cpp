@@ -70,6 +70,7 @@ void Session::on_received(u16 index, u32 length)
 	call.reply = Writer(
 		must(buffer.slice(sizeof(Header), room - sizeof(Header))));
 	call.count = 0;
+	call.is_extended = extended_;
 	call.flushed.store(false, std::memory_order_relaxed);
 	call.answered_early = false;
 	active_.push_back(&call);

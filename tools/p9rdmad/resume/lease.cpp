@@ -74,10 +74,18 @@ int Lease::serve(Job &job)
 							std::nullopt)
 		return *error;
 	PASS(hold_back(job));
+	job.before_commit = nullptr;
 	if (!sequence)
 		return perform(job, false);
 
 	const bool was_started = cache_->note_start(job.request);
+
+	/* Most of a change's time is this wait, so most crashes fall within it. */
+	job.before_commit = [this, &job] {
+		cache_->note_answer(*job.request.sequence, job, 0,
+				    ReplyCache::Entry::uncommitted);
+	};
+
 	const int error = perform(job, was_started || sequence->is_uncertain);
 
 	cache_->note_answer(*sequence, job, error);
@@ -98,21 +106,17 @@ int Lease::perform(Job &job, bool may_be_done)
 }
 
 /*
- * For a request that an earlier server may have done. A name that is made again
- * shows that it was not there. One that is removed again might be another file's.
+ * For a request that an earlier server may have done. No name shows whether it was:
+ * one that was made may have been moved since, and one that was removed made again.
  */
 int Lease::repeat(Job &job)
 {
 	Request &request = job.request;
-	const bool truncates = request.flags & open_truncate;
-	bool is_safe = true;
+	bool is_safe = !request.modifies();
 
 	switch (request.type) {
-	case tlcreate:
-		request.flags |= truncates ? u32{ open_exclusive } : 0;
-		break;
 	case tlopen:
-		is_safe = !truncates;
+		is_safe = !(request.flags & open_truncate);
 		break;
 	case tsetattr:
 		is_safe = !(request.attributes.valid & Attributes::has_size);
@@ -120,21 +124,18 @@ int Lease::repeat(Job &job)
 	case twrite:
 		is_safe = !resumable().appends(request.fid);
 		break;
+	case txattrcreate:
+		is_safe = true;
+		break;
 	case tremove:
 		request.type = tclunk; /* it ends its fid even if it fails */
 		mount_.serve(job);
-		[[fallthrough]];
-	case trename:
-	case trenameat:
-	case tunlinkat:
-		is_safe = false;
 		break;
 	default:
 		break;
 	}
-	if (const int error = is_safe ? mount_.serve(job) : EEXIST;
-	    error != EEXIST)
-		return error;
+	if (is_safe)
+		return mount_.serve(job);
 	log_limited(
 		client_.text() +
 		": a change was cut short by a crash, and may or may not have been made");

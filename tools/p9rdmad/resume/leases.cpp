@@ -54,9 +54,11 @@ void Leases::start(Loader *saved)
 	std::set<Key> awaited = recovery_.lock_holders;
 	size_t kept = 0;
 
-	for (ReplyCache::Record *record : caches_.take_left())
+	for (ReplyCache::Record *record : caches_.take_left()) {
+		ReplyCache(*record).settle(recovery_.is_synced);
 		entries_[record->mount] = { .record = record,
 					    .expiry = now + terms_.lease };
+	}
 	try {
 		if (saved)
 			load(*saved);

@@ -15,6 +15,8 @@ struct Recovery {
 	u64 verifier = 0;
 	u64 synced_verifier = 0;
 	std::set<Key> lock_holders{};
+	bool is_synced =
+		false; /* all that the last server changed is on disk */
 };
 
 /* For any thread. */

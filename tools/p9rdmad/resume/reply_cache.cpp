@@ -66,7 +66,8 @@ bool ReplyCache::note_start(const Request &request)
 	return false;
 }
 
-void ReplyCache::note_answer(const Sequence &sequence, Job &job, int error)
+void ReplyCache::note_answer(const Sequence &sequence, Job &job, int error,
+			     Entry::State state)
 {
 	const ConstBytes reply = error ? ConstBytes() : job.reply.written();
 	const std::lock_guard lock(mutex_);
@@ -75,11 +76,23 @@ void ReplyCache::note_answer(const Sequence &sequence, Job &job, int error)
 	if (is_frozen_ || entry.number != sequence.number.get() ||
 	    reply.size() > sizeof(entry.reply))
 		return;
+	set_state(entry, Entry::started);
 	entry.error = error;
 	entry.count = job.count;
 	entry.length = reply.size();
 	std::ranges::copy(reply, entry.reply);
-	set_state(entry, Entry::answered);
+	set_state(entry, state);
+}
+
+void ReplyCache::settle(bool are_on_disk)
+{
+	const std::lock_guard lock(mutex_);
+
+	for (Entry &entry : record_.entries) {
+		if (entry.state == Entry::uncommitted)
+			set_state(entry, are_on_disk ? Entry::answered :
+						       Entry::started);
+	}
 }
 
 void ReplyCache::forget_locks()

@@ -19,7 +19,8 @@ namespace p9rdmad
 class ReplyCache {
 public:
 	struct Entry {
-		enum State : u8 { empty, started, answered };
+		/* A job that is uncommitted has its reply, and awaits the disk. */
+		enum State : u8 { empty, started, answered, uncommitted };
 
 		u64 number;
 		u32 error, count;
@@ -53,7 +54,10 @@ public:
 	std::optional<int> replay(Job &job);
 	/* Returns whether an earlier server had started on it too. */
 	bool note_start(const Request &request);
-	void note_answer(const Sequence &sequence, Job &job, int error);
+	void note_answer(const Sequence &sequence, Job &job, int error,
+			 Entry::State state = Entry::answered);
+	/* Of the jobs that the last server left uncommitted. */
+	void settle(bool are_on_disk);
 	/* After a crash: those locks have gone, and must be asked for again. */
 	void forget_locks();
 	/* From now on, jobs that end leave no trace. */

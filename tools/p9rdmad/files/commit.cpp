@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/*
+ * Putting a change on the disk before its reply. No lock is held meanwhile, so the
+ * file system's journal commits concurrent changes together.
+ */
+#include <tools/p9rdmad/log.hpp>
+
+#include "local_files.hpp"
+#include "user_thread.hpp"
+
+namespace p9rdmad
+{
+
+/* Whoever may change a file need not be allowed to read it. */
+Fd LocalFiles::open_for_commit(int fd) const
+{
+	Fd opened;
+	const auto attempt = [&] {
+		opened = Fd(::open(ProcPath(fd).get(),
+				   O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+		return errno_of(opened.get());
+	};
+
+	if (attempt() == EACCES && !server_.only_uid)
+		run_as(Credentials(), attempt);
+	return opened;
+}
+
+/* We have no descriptor for the other file systems that crossmnt reaches. */
+int LocalFiles::commit_export(bool crossmnt) const
+{
+	const Fd top = open_for_commit(tree_->root());
+
+	if (crossmnt || !top)
+		::sync();
+	return top ? errno_of(syncfs(top.get())) : 0;
+}
+
+/* A link or a device cannot be opened, and goes with all of its file system. */
+int LocalFiles::commit_node(const Node &node) const
+{
+	const Fd file = S_ISREG(node.type) || S_ISDIR(node.type) ?
+				open_for_commit(node.fd.get()) :
+				Fd();
+	struct statx top;
+
+	if (file)
+		return errno_of(fsync(file.get()));
+	PASS(get_status(tree_->root(), "", top));
+	return commit_export(device_of(top) != node.device);
+}
+
+int LocalFiles::commit(Operation &op) const
+{
+	int error = 0;
+
+	if (op.job.before_commit)
+		op.job.before_commit();
+	if (op.changed_file)
+		error = errno_of(fsync(op.changed_file->fd.get()));
+	for (const HeldNode &node : op.changed_nodes) {
+		if (node && !error)
+			error = commit_node(*node);
+	}
+	/* Some file systems have nothing to sync, and say so. */
+	if (!error || error == EINVAL)
+		return 0;
+	log_limited(client_ + ": cannot commit a change to '" + export_path_ +
+		    "': " + std::generic_category().message(error));
+	return error;
+}
+
+int LocalFiles::sync_export(const ExportOptions &options)
+{
+	if (const std::lock_guard lock(attaching_); !tree_)
+		return EBADF;
+	return commit_export(options.crossmnt);
+}
+
+} // namespace p9rdmad

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* From a name to its file, and back. */
+#include <climits>
+
+#include "local_files.hpp"
+#include "user_thread.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+int path_of(int fd, std::string &path)
+{
+	char text[PATH_MAX];
+	const ssize_t length = readlink(ProcPath(fd).get(), text, sizeof(text));
+
+	PASS(errno_of(length));
+	path.assign(text, length);
+	return 0;
+}
+
+/* Whether the client's own check of the mode keeps that user out, in any group. */
+bool is_closed_to(u32 uid, const Node &directory)
+{
+	struct statx status;
+
+	return uid && !get_status(directory.fd.get(), "", status) &&
+	       status.stx_uid != uid &&
+	       !(status.stx_mode & (S_IXGRP | S_IXOTH));
+}
+
+} // namespace
+
+/* Changes @node from a directory to that entry of it. */
+int LocalFiles::step(const std::string &name, HeldNode &node, Qid &qid)
+{
+	return make_node(tree_->open_beneath(node->fd.get(), name.c_str(),
+					     O_NOFOLLOW),
+			 node, qid);
+}
+
+/*
+ * A process that inherits a descriptor or a working directory has no fid for it, and
+ * its client walks there from the top. So a user may pass a closed directory, to a
+ * file that the mount already has. Unless only that can have brought them there, they
+ * get nothing but its attributes.
+ */
+int LocalFiles::step_to_known(const std::string &name, HeldNode &node, Qid &qid,
+			      u32 &uid)
+{
+	HeldNode found = node;
+
+	if (server_.only_uid ||
+	    run_as(Credentials(), [&] { return step(name, found, qid); }) ||
+	    !fids_.knows(*found))
+		return EACCES;
+	if (!is_closed_to(uid, *node))
+		uid = no_access;
+	node = found;
+	return 0;
+}
+
+/* If any name but the first fails, the reply has the qids before it. */
+int LocalFiles::walk(Operation &op)
+{
+	const Request &request = op.request;
+	Fid fid = { {}, op.uid, op.fid->node };
+	std::array<Qid, Request::max_names> qids;
+	u64 count = 0;
+
+	for (; count < request.count; count++) {
+		const std::string name(request.names.at(count));
+		Qid &qid = qids.at(count);
+		int error = fid.uid == no_access ? EACCES :
+						   step(name, fid.node, qid);
+
+		if (error == EACCES)
+			error = step_to_known(name, fid.node, qid, fid.uid);
+		if (error && !count)
+			return error;
+		if (error)
+			break;
+	}
+
+	const bool is_whole = count == request.count;
+
+	op.job.reply.put(static_cast<u16>(count));
+	for (u64 i = 0; i < count; i++)
+		op.job.reply.put(qids.at(i));
+	/* A copy's handle is that of the original, which the client has. */
+	put_handle(op, is_whole && count ? &fid : nullptr);
+	return is_whole ? set_fid(op, request.other_fid, std::move(fid)) : 0;
+}
+
+/* The kernel is asked what the file is called now. ENOENT if that name has gone. */
+int LocalFiles::locate(const Node &node, Location &location)
+{
+	std::string root, path, &name = location.name;
+	struct statx status;
+
+	PASS(path_of(tree_->root(), root));
+	PASS(path_of(node.fd.get(), path));
+	if (path == root)
+		return EBUSY;
+	if (!is_within(path, root))
+		return ENOENT;
+	path = "./" + path.substr(root.size());
+	name = path.substr(path.rfind('/') + 1);
+	path.resize(path.size() - name.size());
+	PASS(make_node(tree_->open_beneath(tree_->root(), path.c_str(),
+					   O_DIRECTORY),
+		       location.directory, location.qid));
+	PASS(get_status(location.directory->fd.get(), name.c_str(), status));
+	return device_of(status) == node.device &&
+			       status.stx_ino == node.inode ?
+		       0 :
+		       ENOENT;
+}
+
+/* For OpenFacts. Nothing if that is not known, as of a file found by its handle. */
+std::optional<u64> LocalFiles::link_of(const Node &node)
+{
+	Location location;
+	const int error = locate(node, location);
+	const std::string &name = location.name;
+
+	if (error == ENOENT && name.ends_with(" (deleted)"))
+		return OpenFacts::no_link;
+	if (error || name.empty())
+		return {};
+	return link_hash(location.qid.path,
+			 { reinterpret_cast<const u8 *>(name.data()),
+			   name.size() });
+}
+
+} // namespace p9rdmad
