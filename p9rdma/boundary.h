@@ -78,6 +78,7 @@ struct p9rdma_options {
 	u32 legacy_requests;
 	u16 port;
 	bool privport;
+	bool caches_writes; /* and writes them back through any open fid */
 };
 
 static_assert(sizeof(struct p9rdma_options) == 28);
@@ -163,6 +164,8 @@ void p9rdma_on_device_event(struct p9_trans_rdma *trans, u32 status);
 void p9rdma_on_tick(struct p9_trans_rdma *trans, bool forced);
 /* When it is scheduled. @call, which has no request, is for its own. */
 void p9rdma_reconnect(struct p9_trans_rdma *trans, struct p9rdma_call *call);
+/* Likewise. It waits for the server. */
+void p9rdma_sync(struct p9_trans_rdma *trans, struct p9rdma_call *call);
 /*
  * Once there are no callers. May call p9rdma_schedule_teardown(). False if it was
  * trying to connect, which can take long to end.
@@ -177,6 +180,9 @@ void p9rdma_tear_down(struct p9_trans_rdma *trans);
 void p9rdma_destroy(struct p9_trans_rdma *trans);
 /* Adds to @depth. */
 void p9rdma_depth(struct p9_trans_rdma *trans, struct rdmaxx_depth *depth);
+
+/* Any context. Of a name, in the directory whose qid has that path. */
+u64 p9rdma_link_hash(u64 directory, const u8 *name, u32 length);
 
 /* The adaptor's services. Those for connecting may sleep, and give an errno. */
 
@@ -258,6 +264,14 @@ bool p9rdma_pages_die_with_task(struct page *const *pages, u32 count);
 void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);
 void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
 
+/*
+ * Drops each cached name of @fid's file whose p9rdma_link_hash() is not @link.
+ * Returns whether it had that name, and no other.
+ */
+bool p9rdma_keep_only_name(struct p9rdma_mount *mount, u32 fid, u64 link);
+bool p9rdma_caller_is_32_bit(void);
+
+void p9rdma_schedule_sync(struct p9rdma_mount *mount);
 void p9rdma_schedule_tick(struct p9rdma_mount *mount);
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 void p9rdma_schedule_reconnect(struct p9rdma_mount *mount, u32 delay_ms);

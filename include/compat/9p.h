@@ -22,7 +22,11 @@ struct compat_9p_mount {
 	u32 timeout_ms;
 	u16 port;
 	bool privport;
+	bool caches_writes; /* and writes them back through any open fid */
 };
+
+/* In a number given to cache=, as the kernel's documentation of 9P has it. */
+#define COMPAT_9P_CACHE_WRITEBACK 0b100
 
 #if HAVE_9P_FS_CONTEXT
 
@@ -38,6 +42,8 @@ static inline struct compat_9p_mount compat_9p_mount(struct fs_context *fc)
 		.timeout_ms = context->rdma_opts.timeout,
 		.port = context->rdma_opts.port,
 		.privport = context->rdma_opts.privport,
+		.caches_writes = context->session_opts.cache &
+				 COMPAT_9P_CACHE_WRITEBACK,
 	};
 }
 
@@ -80,6 +86,18 @@ static inline u32 compat_9p_number(const char *list, const char *name,
 	return kstrtou32(digits, 0, &value) || value > most ? 0 : value;
 }
 
+static inline bool compat_9p_caches_writes(const char *list)
+{
+	const char *mode = compat_9p_option(list, "cache=") ?: "none";
+
+	if (!HAVE_9P_SHARED_WRITEBACK_FID)
+		return false;
+	return str_has_prefix(mode, "mmap") || str_has_prefix(mode, "loose") ||
+	       str_has_prefix(mode, "fscache") ||
+	       compat_9p_number(list, "cache=", 0, ~0) &
+		       COMPAT_9P_CACHE_WRITEBACK;
+}
+
 static inline struct compat_9p_mount compat_9p_mount(const char *source,
 						     const char *list)
 {
@@ -94,6 +112,7 @@ static inline struct compat_9p_mount compat_9p_mount(const char *source,
 			compat_9p_number(list, "timeout=", P9_RDMA_TIMEOUT, ~0),
 		.port = compat_9p_number(list, "port=", P9_RDMA_PORT, U16_MAX),
 		.privport = privport && !strcspn(privport, ","),
+		.caches_writes = compat_9p_caches_writes(list),
 	};
 }
 
@@ -112,6 +131,17 @@ static inline bool compat_9p_garbles_short_write(const struct iov_iter *data)
 {
 	return KERNEL_VERSION(7, 3, 0) > LINUX_VERSION_CODE || !data ||
 	       !iov_iter_is_bvec(data);
+}
+
+/* An inode's number is its qid's path plus 2. */
+static inline u64 compat_9p_ino_of(const struct p9_qid *qid)
+{
+	return qid->path + 2;
+}
+
+static inline u64 compat_9p_path_of(const struct inode *inode)
+{
+	return inode->i_ino - 2;
 }
 
 /* Takes no references. Where the kernel cannot do that, finds nothing. */

@@ -260,6 +260,9 @@ Error Call::write_message()
 	__builtin_memcpy(out.data(), in.data(), in.size());
 	slot_->exchange.length =
 		slot_->outgoing.size() - out.size() + in.size();
+	if (request_.opens())
+		return adjust_open_flags(TRY(out.slice(0, in.size())),
+					 trans_.options, connection_->params());
 	return Error::none;
 }
 
@@ -315,7 +318,7 @@ Error Call::exchange()
 						   progress_.ticket)));
 			exchange.sequence_length = sizeof(Sequence);
 			exchange.length += sizeof(Sequence);
-			sent_ = trans_.records.now();
+			sent_ = trans_.records.now(progress_.ticket);
 			progress_.request.earlier_count =
 				max(request_.earlier_count, request_.count);
 		}
@@ -447,6 +450,19 @@ Error Call::read_reply()
 	return Error::none;
 }
 
+Error restore(Transport &trans, p9rdma_call &call, const Progress &progress)
+{
+	if (progress.request.type == trestore)
+		return Error::stale;
+
+	const Error error =
+		restore_fid(trans, call, progress.missing_fid, progress);
+
+	return error == Error::stale && progress.request.type == tread ?
+		       restore_xattr(trans, call, progress.missing_fid) :
+		       error;
+}
+
 /* Does what must come before the next sending. */
 [[RDMAXX_COLD, gnu::noinline]] Error
 prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
@@ -461,10 +477,7 @@ prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 		sendings = 0;
 		break;
 	case Progress::restore:
-		error = progress.request.type == trestore ?
-				Error::stale :
-				restore_fid(trans, call, progress.missing_fid,
-					    progress);
+		error = restore(trans, call, progress);
 		break;
 	default:
 		break;
@@ -495,6 +508,8 @@ Error run(Transport &trans, p9rdma_call &call)
 		progress.request = request;
 		progress.request.count = wanted - before;
 		CHECK(send_until_answered(trans, call, progress));
+		if (request.opens())
+			return check_opened_name(trans, call, request.fid);
 		if (request.type != twrite || !call.whole_write ||
 		    call.data_length == before || call.data_length == wanted)
 			return Error::none;

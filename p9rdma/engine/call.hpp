@@ -33,9 +33,15 @@ Error send_until_answered(Transport &trans, p9rdma_call &call,
 			  Progress &progress);
 
 /* resume/reclaim.cpp */
+/* Sends @message in the task of @call, whose own request waits meanwhile. */
+Error send_in_place_of(Transport &trans, p9rdma_call &call, ConstBytes message,
+		       Bytes reply, Progress &progress);
 Error restore_fid(Transport &trans, p9rdma_call &call, u32 fid,
 		  const Progress &on_behalf);
 /* On a new connection: asks for the locks again, and then lets callers go on. */
 Error reclaim(Transport &trans, p9rdma_call &call);
+
+/* resume/xattr.cpp */
+Error restore_xattr(Transport &trans, p9rdma_call &call, u32 fid);
 
 } // namespace p9rdma

@@ -155,7 +155,7 @@ Error establish(Transport &trans, const p9rdma_cm_event &event)
 	if (records.session.can_resume() && !connection.params().resumes)
 		return Error::bad_terms;
 	if (records.session.note_server(connection.params().server)) {
-		if (const u32 files = records.unsynced.note_loss())
+		if (const u32 files = records.note_loss())
 			p9rdma_log_loss(trans.mount, Error::data_lost, files);
 	}
 	if (records.session.must_reclaim() && !records.is_complete())

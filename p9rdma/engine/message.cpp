@@ -7,7 +7,6 @@ namespace
 {
 
 constexpr u32 max_errno = 4095;
-constexpr u32 lopen_truncates = 01000;
 constexpr u8 open_truncates = 0x10;
 
 /* @rest follows the fid. A type that is not listed may change anything. */
@@ -29,7 +28,7 @@ Result<OnKill> on_kill_of(u8 type, ConstBytes rest)
 	case txattrwalk:
 		return OnKill::abandon;
 	case tlopen:
-		return TRY(decode<Le32>(rest)).get() & lopen_truncates ?
+		return TRY(decode<Le32>(rest)).get() & open_truncate ?
 			       OnKill::flush :
 			       OnKill::abandon;
 	case topen:
@@ -125,7 +124,7 @@ bool Request::is_idempotent() const
 {
 	return type == tgetattr || type == tread || type == treaddir ||
 	       type == tstatfs || type == treadlink || type == tgetlock ||
-	       type == tversion;
+	       type == tversion || type == tsyncfs;
 }
 
 u32 Request::creates() const
@@ -157,6 +156,34 @@ Result<Request> describe_request(ConstBytes message)
 		request.count = TRY(decode<Le32>(message)).get();
 	}
 	return request;
+}
+
+Result<size_t> open_flags_offset(ConstBytes message)
+{
+	const size_t size = message.size();
+
+	if (TRY(decode<WordMessage>(message)).header.type == tlcreate) {
+		const u16 name_length = TRY(decode<Le16>(message)).get();
+
+		CHECK(message.take_front(name_length).error());
+	}
+	CHECK(decode<Le32>(message).error());
+	return size - message.size() - sizeof(Le32);
+}
+
+Result<Opened> describe_opened(ConstBytes reply)
+{
+	struct Fields {
+		Header header;
+		u8 qid_type;
+		Le32 qid_version;
+		Le64 qid_path;
+		Le32 io_size;
+	};
+
+	const u64 file = TRY(decode<Fields>(reply)).qid_path.get();
+
+	return Opened{ file, decode<OpenFacts>(reply).value() };
 }
 
 Result<Header> check_frame(ConstBytes message)

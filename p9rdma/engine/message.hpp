@@ -20,6 +20,11 @@ struct Request {
 		return fid == wanted || second_fid == wanted;
 	}
 
+	bool opens() const
+	{
+		return type == tlopen || type == tlcreate;
+	}
+
 	/* The fid that this brings into being on the server, or no_fid. */
 	u32 creates() const;
 	/* The one that it ends. */
@@ -52,6 +57,17 @@ struct Reply {
 	u8 type = 0; /* without the placed bit */
 	bool placed = false;
 };
+
+/* Where the Tlopen or Tlcreate in @message has its flags. */
+Result<size_t> open_flags_offset(ConstBytes message);
+
+/* What an Rlopen or Rlcreate says. */
+struct Opened {
+	u64 file = 0; /* its qid's path */
+	OpenFacts facts{}; /* none, unless the server gives them */
+};
+
+Result<Opened> describe_opened(ConstBytes reply);
 
 /* Fails unless @message is exactly one 9P message. */
 Result<Header> check_frame(ConstBytes message);

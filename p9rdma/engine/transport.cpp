@@ -78,11 +78,12 @@ bool watch_link(Transport &trans, bool forced)
 		return false;
 	}
 	if (!is_busy(trans) && records.locks.empty() &&
-	    !records.unsynced.is_ageing()) {
+	    !records.unsynced.has_data()) {
 		trans.connection->note_idle();
 		return false;
 	}
-	records.unsynced.tick();
+	if (records.unsynced.take_turn_to_sync())
+		p9rdma_schedule_sync(trans.mount);
 	fail_on(trans, trans.connection->check_link());
 	return true;
 }

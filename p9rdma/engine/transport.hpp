@@ -4,6 +4,7 @@
 
 #include "fid_table.hpp"
 #include "kill_timeout.hpp"
+#include "opening.hpp"
 #include "resume/outage.hpp"
 #include "resume/records.hpp"
 
@@ -43,6 +44,7 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  * @waiters: the callers that wait for a credit, in order
  * @fids: the fids that the 9P core must not reuse yet
  * @kill_timeout: the dying tasks that have given up waiting
+ * @retries: the tasks that are about to open a name again
  * @is_connecting: whether a task is using the device to connect, without the lock
  * @has_privport: whether its connections are from a privileged port
  * @ticking: whether p9rdma_on_tick() is due
@@ -69,6 +71,7 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	rdmaxx::List<p9rdma::Waiter> waiters;
 	p9rdma::FidTable fids;
 	p9rdma::KillTimeout kill_timeout;
+	p9rdma::Retries retries;
 	bool is_connecting = true;
 	bool has_privport = false;
 	bool ticking = false;

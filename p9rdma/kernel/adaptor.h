@@ -18,6 +18,8 @@
 struct p9rdma_mount {
 	struct p9_trans_rdma *trans;
 	struct p9_client *client;
+	struct super_block *super; /* if it was found. It outlasts any open. */
+	bool has_sought_super;
 	struct p9rdma_options options;
 	const char *source;
 	struct net *net;
@@ -43,6 +45,7 @@ struct p9rdma_mount {
 
 	struct work_struct unattended;
 	struct delayed_work reconnect;
+	struct work_struct sync;
 	struct work_struct teardown;
 	struct work_struct discard; /* of a mount that was trying to connect */
 	struct delayed_work tick;
@@ -91,6 +94,9 @@ int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
 		      struct iov_iter *in, struct iov_iter *out, int in_length,
 		      int out_length, int in_header_length);
 void p9rdma_release_all_fids(struct p9rdma_mount *mount);
+
+/* super.c */
+void p9rdma_find_super(struct p9rdma_mount *mount);
 
 /* wait.c */
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint);

@@ -138,6 +138,21 @@ static void on_reconnect(struct work_struct *work)
 	p9rdma_nofs(p9rdma_reconnect(caller.mount->trans, &caller.call));
 }
 
+static void on_sync(struct work_struct *work)
+{
+	struct p9rdma_caller caller = {
+		.mount = container_of(work, struct p9rdma_mount, sync),
+		.task = current,
+	};
+
+	p9rdma_nofs(p9rdma_sync(caller.mount->trans, &caller.call));
+}
+
+void p9rdma_schedule_sync(struct p9rdma_mount *mount)
+{
+	queue_work(p9rdma_reconnect_wq, &mount->sync);
+}
+
 void p9rdma_schedule_tick(struct p9rdma_mount *mount)
 {
 	queue_delayed_work(p9rdma_wq, &mount->tick, HZ);
@@ -175,6 +190,7 @@ static void destroy_engine(struct p9rdma_mount *mount)
 	cancel_delayed_work_sync(&mount->reconnect);
 	flush_work(&mount->teardown);
 	p9rdma_tear_down(mount->trans);
+	cancel_work_sync(&mount->sync);
 	cancel_work_sync(&mount->unattended);
 	p9rdma_destroy(mount->trans);
 }
@@ -207,6 +223,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 		.legacy_requests = READ_ONCE(p9rdma_legacy_requests),
 		.port = from->port,
 		.privport = from->privport,
+		.caches_writes = from->caches_writes,
 	};
 	mount->endpoint.completed = p9rdma_on_completion;
 	mount->endpoint.failed = p9rdma_on_failure;
@@ -215,6 +232,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	spin_lock_init(&mount->signal_lock);
 	INIT_LIST_HEAD(&mount->callers);
 	INIT_WORK(&mount->unattended, on_unattended);
+	INIT_WORK(&mount->sync, on_sync);
 	INIT_WORK(&mount->teardown, on_teardown);
 	INIT_WORK(&mount->discard, on_discard);
 	INIT_DELAYED_WORK(&mount->reconnect, on_reconnect);

@@ -28,6 +28,9 @@ int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
 		.data = data,
 	};
 
+	if (unlikely(!caller.mount->has_sought_super) &&
+	    req->tc.id == P9_TGETATTR)
+		p9rdma_find_super(caller.mount);
 	trace_rdmaxx_9p_request(caller.mount, req);
 	p9rdma_nofs(req->t_err =
 			    p9rdma_request(caller.mount->trans, &caller.call));

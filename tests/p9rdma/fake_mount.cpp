@@ -214,6 +214,8 @@ void FakeMount::idle(u32 ms)
 		for (run_others(); device.running && device.event; run_others())
 			p9rdma_on_device_event(trans, 0);
 		pass_time(end_ms);
+		if (Caller caller{}; std::exchange(sync_due, false))
+			p9rdma_sync(trans, &caller);
 	} while (now_ms < end_ms);
 }
 
@@ -501,6 +503,24 @@ void p9rdma_schedule_teardown(FakeMount *mount)
 void p9rdma_schedule_reconnect(FakeMount *mount, u32 delay_ms)
 {
 	mount->reconnect_at = mount->now_ms + delay_ms;
+}
+
+void p9rdma_schedule_sync(FakeMount *mount)
+{
+	mount->sync_due = true;
+}
+
+bool p9rdma_keep_only_name(FakeMount *mount, u32, u64 link)
+{
+	std::optional<std::set<u64>> &links = mount->cached_links;
+	const auto is_other = [&](u64 each) { return each != link; };
+
+	return !links || (!std::erase_if(*links, is_other) && !links->empty());
+}
+
+bool p9rdma_caller_is_32_bit()
+{
+	return the->is_32_bit;
 }
 
 void p9rdma_refuse_requests(FakeMount *)

@@ -80,7 +80,8 @@ struct p9rdma_mount {
 	bool logged(const std::string &text) const;
 
 	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
-				   65536, 32, 5640,  false };
+				   65536, 32, 5640,  false,
+				   false };
 	Data private_data = greeting('!', 34);
 	/* What each step of connecting raises. With nothing, it times out. */
 	std::deque<std::pair<p9rdma_cm_kind, int>> steps = {
@@ -98,13 +99,16 @@ struct p9rdma_mount {
 	u32 reconnect_timeout_ms = 600000;
 	bool data_is_callers = true;
 	bool whole_writes = false;
+	bool is_32_bit = false;
+	/* The names that the VFS has for whichever file is opened; or the right one. */
+	std::optional<std::set<u64>> cached_links;
 	bool private_pages = true; /* a Buffer's die with its task */
 
 	NinePPeer device;
 	p9_trans_rdma *trans = nullptr;
 	u64 now_ms = 0;
 	std::optional<u64> tick_at, reconnect_at;
-	bool is_reconnecting = false;
+	bool is_reconnecting = false, sync_due = false;
 	long attempts = 0, outage_lines = 0;
 	bool teardown_due = false, locked = false, completed = false;
 	bool has_id = false;

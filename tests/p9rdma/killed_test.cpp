@@ -93,7 +93,7 @@ TEST_F(Killed, outlast_each_change_that_they_have_sent)
 		Message(Tunlinkat, 7).add(1),
 		Message(Trenameat, 7).add(1).add(0, 2).add(2),
 		Message(Tmkdir, 7).add(1),
-		Message(Tlcreate, 7).add(1),
+		Message(Tlcreate, 7).add(1).text("f").add(0),
 		Message(Tremove, 7).add(1),
 		Message(Tlopen, 7).add(1).add(01001),
 		Message(Topen, 7).add(1).add(0x11, 1),

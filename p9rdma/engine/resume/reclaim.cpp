@@ -7,34 +7,21 @@ namespace p9rdma
 namespace
 {
 
-/* Sends @message in the task of @call, whose own request waits meanwhile. */
+/* For a request of the transport's own. */
 Result<WordMessage> ask(Transport &trans, p9rdma_call &call, ConstBytes message,
 			const Progress &on_behalf)
 {
-	const p9rdma_call theirs = call;
 	WordMessage reply{};
 	Progress progress;
 
-	call = {};
-	call.request = message.data();
-	call.request_length = message.size();
-	call.reply = reinterpret_cast<u8 *>(&reply);
-	call.reply_capacity = sizeof(reply);
-	call.dotl = true;
-	progress.request = describe_request(message).value();
-	progress.request.reply_capacity = call.reply_capacity;
-	progress.request.dotl = true;
 	progress.is_own = true;
 	progress.is_reclaim = on_behalf.is_reclaim;
 	/* It changes nothing, but its caller may be one that must not leave. */
-	progress.request.on_kill = on_behalf.request.on_kill == OnKill::finish ?
-					   OnKill::finish :
-					   OnKill::abandon;
-
-	const Error error = send_until_answered(trans, call, progress);
-
-	call = theirs;
-	CHECK(error);
+	if (on_behalf.request.on_kill == OnKill::finish)
+		progress.request.on_kill = OnKill::finish;
+	CHECK(send_in_place_of(
+		trans, call, message,
+		{ reinterpret_cast<u8 *>(&reply), sizeof(reply) }, progress));
 	return reply;
 }
 
@@ -99,6 +86,30 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 
 } // namespace
 
+[[gnu::noinline]] Error send_in_place_of(Transport &trans, p9rdma_call &call,
+					 ConstBytes message, Bytes reply,
+					 Progress &progress)
+{
+	const p9rdma_call theirs = call;
+	const OnKill on_kill = progress.request.on_kill;
+
+	progress.request = TRY(describe_request(message));
+	progress.request.reply_capacity = reply.size();
+	progress.request.dotl = true;
+	progress.request.on_kill = on_kill;
+	call = {};
+	call.request = message.data();
+	call.request_length = message.size();
+	call.reply = reply.data();
+	call.reply_capacity = reply.size();
+	call.dotl = true;
+
+	const Error error = send_until_answered(trans, call, progress);
+
+	call = theirs;
+	return error;
+}
+
 [[gnu::noinline]] Error restore_fid(Transport &trans, p9rdma_call &call,
 				    u32 fid, const Progress &on_behalf)
 {
@@ -162,3 +173,26 @@ Error reclaim(Transport &trans, p9rdma_call &call)
 }
 
 } // namespace p9rdma
+
+/* If it fails, the files stay as they are until the next. */
+void p9rdma_sync(p9_trans_rdma *trans, p9rdma_call *call)
+{
+	using namespace p9rdma;
+
+	const WordMessage message = { { sizeof(message), tsyncfs, 0 }, no_fid };
+	Unsynced &unsynced = trans->records.unsynced;
+	const u64 writes = [&] {
+		const Lock lock(*trans);
+
+		return unsynced.writes();
+	}();
+	const WordMessage reply =
+		ask(*trans, *call,
+		    { reinterpret_cast<const u8 *>(&message), sizeof(message) },
+		    Progress())
+			.value();
+	const Lock lock(*trans);
+
+	if (reply.header.type == reply_to(tsyncfs))
+		unsynced.note_all_synced(writes);
+}

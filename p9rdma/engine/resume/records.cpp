@@ -7,14 +7,6 @@ namespace
 {
 
 constexpr u64 last_offset = ~0ULL >> 1;
-constexpr u32 open_syncs = 010000 | 04000000; /* O_DSYNC and O_SYNC */
-
-struct OpenReply {
-	Header header;
-	u8 qid_type;
-	Le32 qid_version;
-	Le64 qid_path;
-};
 
 template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
 {
@@ -27,6 +19,7 @@ template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
 Error Records::init()
 {
 	CHECK(fids_.init());
+	CHECK(xattrs_.init());
 	CHECK(locks.init());
 	return unsynced.init();
 }
@@ -56,6 +49,8 @@ void Records::forget(u32 fid)
 		locks.forget(record->file, fid);
 	if (record)
 		fids_.erase(fid);
+	else if (!xattrs_.empty())
+		xattrs_.erase(fid);
 }
 
 /* A walk that stops short makes no fid, and one with no names makes a copy. */
@@ -78,21 +73,17 @@ Error Records::note_walk(const Request &request, ConstBytes message,
 Error Records::note_open(const Request &request, ConstBytes message,
 			 const Reply &reply)
 {
-	size_t flags_at = sizeof(WordMessage);
-
-	if (request.type == tlcreate)
-		flags_at += sizeof(Le16) +
-			    TRY(field_at<Le16>(message, flags_at)).get();
-
+	const size_t flags_at = TRY(open_flags_offset(message));
 	const u32 flags = TRY(field_at<Le32>(message, flags_at)).get();
-	const u64 file = TRY(field_at<OpenReply>(reply.head, 0)).qid_path.get();
+	const Opened opened = TRY(describe_opened(reply.head));
 	FidRecord *record = keep(request.fid, reply.handle);
 
 	if (!record)
 		return Error::no_memory;
-	record->file = file;
+	record->file = opened.file;
 	record->is_open = true;
-	record->syncs_writes = flags & open_syncs;
+	record->syncs_writes = flags & (open_data_sync | open_sync) ||
+			       opened.facts.flags & OpenFacts::stable_writes;
 	return Error::none;
 }
 
@@ -132,18 +123,40 @@ void Records::note_lock_lost(const LockRange &range)
 	locks.forget(range.file, range.fid);
 }
 
+/* Each fid that is open is told, as each may be another process's. */
+u32 Records::note_loss()
+{
+	fids_.for_each([&](FidRecord &record, u64) {
+		if (record.is_open && unsynced.has_data(record.file_id()))
+			record.unreported = { true, true };
+	});
+	return unsynced.note_loss();
+}
+
 Error Records::note_data(const Request &request, const Sent &sent)
 {
-	const FidRecord *record = fids_.find(request.fid);
+	FidRecord *record = fids_.find(request.fid);
 
 	if (!record || !record->is_open)
 		return Error::none;
-	if (request.type == tfsync)
-		return unsynced.note_sync(record->file, sent.writes);
+	if (request.type == tfsync) {
+		const Error error =
+			unsynced.note_sync(record->file_id(), sent.writes);
+
+		return take(record->unreported).sync ? Error::data_lost : error;
+	}
 	if (record->syncs_writes)
-		return Error::none;
-	return unsynced.note_write(record->file,
-				   sent.losses != session.losses());
+		return take(record->unreported.write) ? Error::data_lost :
+							Error::none;
+
+	const Error error =
+		unless_short(unsynced.note_write(record->file_id()));
+
+	if (sent.losses != session.losses()) {
+		unsynced.note_loss(record->file_id());
+		record->unreported = { true, true };
+	}
+	return take(record->unreported.write) ? Error::data_lost : error;
 }
 
 [[gnu::noinline]] Error Records::note(const Request &request,
@@ -153,7 +166,7 @@ Error Records::note_data(const Request &request, const Sent &sent)
 	switch (request.type) {
 	case twrite:
 	case tfsync:
-		return unless_short(note_data(request, sent));
+		return note_data(request, sent);
 	case twalk:
 		return note_walk(request, message, reply);
 	case tlopen:
@@ -164,6 +177,8 @@ Error Records::note_data(const Request &request, const Sent &sent)
 	case tattach:
 		keep(request.fid, reply.handle);
 		return Error::none;
+	case txattrwalk:
+		return note_xattr(request, message, reply);
 	case txattrcreate:
 		forget(request.fid);
 		return Error::none;

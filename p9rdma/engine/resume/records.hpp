@@ -13,12 +13,36 @@ namespace p9rdma
 
 /* How to make a fid again. */
 struct FidRecord {
+	FileId file_id() const
+	{
+		ConstBytes start(handle, length);
+
+		return { file,
+			 decode<HandleStart>(start).value().generation.get() };
+	}
+
 	u64 file = 0; /* its qid's path, once it is open */
 	bool is_open = false;
 	bool syncs_writes = false;
 	bool lost_lock = false; /* so it must not be made again */
+	Unreported unreported{}; /* of a loss while it was open */
 	u8 length = 0;
 	u8 handle[max_handle_size];
+};
+
+struct XattrReply {
+	Header header;
+	Le64 size;
+};
+
+/* How to make the fid of an attribute again. */
+struct XattrRecord {
+	/* Two fids, and the longest name. */
+	static constexpr u32 most = sizeof(Header) + 4 + 4 + 2 + 255;
+
+	u64 size = 0;
+	u16 length = 0;
+	u8 request[most]; /* its Txattrwalk */
 };
 
 /* How things stood when a request was sent. */
@@ -33,10 +57,10 @@ class Records {
 public:
 	Error init();
 
-	Sent now() const
+	Sent now(const Ticket &ticket) const
 	{
 		return { session.instance(), unsynced.writes(),
-			 session.losses() };
+			 session.losses_before(ticket) };
 	}
 
 	/*
@@ -49,6 +73,14 @@ public:
 	Error defer_unlock(ConstBytes message);
 	void forget(u32 fid);
 	void note_lock_lost(const LockRange &range);
+
+	/* Of all that was not synced. Returns how many files that concerns. */
+	u32 note_loss();
+
+	const XattrRecord *find_xattr(u32 fid) const
+	{
+		return xattrs_.find(fid);
+	}
 
 	const FidRecord *find(u32 fid) const
 	{
@@ -73,10 +105,13 @@ private:
 			const Reply &reply);
 	Error note_lock(ConstBytes message, const Reply &reply);
 	Error note_data(const Request &request, const Sent &sent);
+	Error note_xattr(const Request &request, ConstBytes message,
+			 const Reply &reply);
 	Result<LockRange> range_of(ConstBytes message) const;
 	Error unless_short(Error error);
 
 	Table<FidRecord> fids_;
+	Table<XattrRecord> xattrs_;
 	bool is_complete_ = true;
 };
 

@@ -11,6 +11,7 @@ namespace p9rdma
 struct Ticket {
 	u64 number = 0; /* 0 if it has none */
 	u64 cache = 0; /* that it was first sent to */
+	u32 losses = 0; /* by then */
 	u8 slot = 0;
 };
 
@@ -43,14 +44,16 @@ public:
 	bool note_server(const ServerState &now)
 	{
 		const u64 verifier = server_.verifier.get();
+		/* With no lease, nothing kept the export's file system mounted. */
+		const bool had_lease = server_.cache.get() == now.cache.get();
 
 		server_ = now;
 		if (!can_resume()) {
 			reclaimed_ = instance();
 			return false;
 		}
-		if (verifier == now.verifier.get() ||
-		    verifier == now.synced_verifier.get())
+		if (had_lease && (verifier == now.verifier.get() ||
+				  verifier == now.synced_verifier.get()))
 			return false;
 		losses_++;
 		return true;
@@ -60,6 +63,13 @@ public:
 	u64 instance() const
 	{
 		return server_.instance.get();
+	}
+
+	/* The count when the request may have been done, if its reply is a repeat. */
+	u32 losses_before(const Ticket &ticket) const
+	{
+		return ticket.cache == server_.cache.get() ? ticket.losses :
+							     losses_;
 	}
 
 	/* How often note_server() was true. */
@@ -88,7 +98,7 @@ public:
 		const u8 slot = __builtin_ctzll(~taken_);
 
 		taken_ |= 1ULL << slot;
-		return { ++last_number_, 0, slot };
+		return { .number = ++last_number_, .slot = slot };
 	}
 
 	void put_ticket(Ticket &ticket)
@@ -102,8 +112,10 @@ public:
 	{
 		const u64 cache = server_.cache.get();
 
-		if (!ticket.cache)
+		if (!ticket.cache) {
 			ticket.cache = cache;
+			ticket.losses = losses_;
+		}
 		return { ticket.slot, ticket.cache != cache, ticket.number };
 	}
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * The files that have been written and not synced. The kernel's 9P client keeps no
- * copy of their data, so if the server loses power, all we can do is to say so.
+ * The files on an async export that have been written and not synced. The kernel's
+ * 9P client keeps no copy of their data, so if that is lost, all we can do is to say so.
  */
 #pragma once
 
@@ -10,21 +10,39 @@
 namespace p9rdma
 {
 
-/* Each function needs the mount's lock. A file is its qid's path. */
+/* The calls that have yet to fail for a loss, once each. */
+struct Unreported {
+	bool write = false;
+	bool sync = false;
+};
+
+struct FileId {
+	u64 path; /* of its qid */
+	u32 generation;
+};
+
+/* Each function needs the mount's lock. */
 class Unsynced {
 public:
-	/* By then the server has written it back: Linux starts after 30 s. */
-	static constexpr u64 writeback_ms = 5ULL * 60 * 1000;
+	/* By then the server has seldom anything left to write. */
+	static constexpr u64 sync_interval_ms = 5ULL * 60 * 1000;
 
 	Error init()
 	{
 		return files_.init();
 	}
 
-	/* Whether tick() has anything to do. */
-	bool is_ageing() const
+	/* Whether a loss of power now would lose any data. */
+	bool has_data() const
 	{
-		return is_ageing_;
+		return writes_ > settled_;
+	}
+
+	bool has_data(const FileId &id) const
+	{
+		const File *file = find(id);
+
+		return file && file->last_write > settled_;
 	}
 
 	/* A count of the writes so far. */
@@ -33,36 +51,42 @@ public:
 		return writes_;
 	}
 
-	/* Both fail with data_lost, once each after a loss. */
-	Error note_write(u64 file, bool is_lost_already)
+	/* Both fail with data_lost, for a loss that nobody has been told of. */
+	Error note_write(const FileId &id)
 	{
-		File *entry = files_.find_or_add(file);
+		File *file = files_.find_or_add(id.path);
 
-		if (!entry)
+		if (!file)
 			return Error::no_memory;
-		entry->last_write = ++writes_;
-		entry->written_ms = p9rdma_now_ms();
-		entry->fails_sync |= is_lost_already;
-		is_ageing_ = true;
-		return take(entry->fails_write) || is_lost_already ?
-			       Error::data_lost :
-			       Error::none;
+		if (file->generation != id.generation)
+			*file = { .generation = id.generation };
+		if (!has_data())
+			asked_ms_ = p9rdma_now_ms();
+		file->last_write = ++writes_;
+		return take(file->unreported.write) ? Error::data_lost :
+						      Error::none;
 	}
 
 	/* @writes is from before the Tfsync was sent. */
-	Error note_sync(u64 file, u64 writes)
+	Error note_sync(const FileId &id, u64 writes)
 	{
-		File *entry = files_.find(file);
+		File *file = find(id);
 
-		if (!entry)
+		if (!file)
 			return Error::none;
 
-		const bool fails = take(entry->fails_sync);
+		const bool fails = take(file->unreported).sync;
 
-		entry->fails_write = false;
-		if (entry->last_write <= writes)
-			files_.erase(file);
+		if (file->last_write <= writes)
+			files_.erase(id.path);
 		return fails ? Error::data_lost : Error::none;
+	}
+
+	/* For a write that was noted only after its data was lost. */
+	void note_loss(const FileId &id)
+	{
+		if (File *file = find(id))
+			file->unreported.sync = true;
 	}
 
 	/* Returns how many files it concerns. */
@@ -70,43 +94,56 @@ public:
 	{
 		u32 count = 0;
 
-		files_.for_each([&](File &entry, u64) {
-			count += !entry.fails_sync;
-			entry.fails_write = entry.fails_sync = true;
+		files_.for_each([&](File &file, u64) {
+			if (file.last_write <= settled_)
+				return;
+			file.unreported = { true, true };
+			count++;
 		});
+		settled_ = writes_;
 		return count;
 	}
 
-	/* Only while the server is known to be running. */
-	void tick()
+	/* Whether it is time to have the server sync, so that the files can go. */
+	bool take_turn_to_sync()
 	{
 		const u64 now_ms = p9rdma_now_ms();
 
-		if (now_ms - swept_ms_ < writeback_ms / 10)
-			return;
-		swept_ms_ = now_ms;
-		is_ageing_ = false;
-		files_.erase_if([&](const File &entry) {
-			const bool is_old = now_ms - entry.written_ms >=
-					    writeback_ms;
+		if (!has_data() || now_ms - asked_ms_ < sync_interval_ms)
+			return false;
+		asked_ms_ = now_ms;
+		return true;
+	}
 
-			is_ageing_ |= !entry.fails_sync && !is_old;
-			return !entry.fails_sync && is_old;
+	/* @writes is from before the Tsyncfs was sent. */
+	void note_all_synced(u64 writes)
+	{
+		settled_ = max(settled_, writes);
+		files_.erase_if([&](const File &file) {
+			return file.last_write <= settled_ &&
+			       !file.unreported.sync;
 		});
 	}
 
 private:
 	struct File {
 		u64 last_write = 0;
-		u64 written_ms = 0;
-		bool fails_write = false;
-		bool fails_sync = false;
+		u32 generation = 0;
+		Unreported unreported{};
 	};
+
+	File *find(const FileId &id) const
+	{
+		File *file = files_.find(id.path);
+
+		return file && file->generation == id.generation ? file :
+								   nullptr;
+	}
 
 	Table<File> files_;
 	u64 writes_ = 0;
-	u64 swept_ms_ = 0;
-	bool is_ageing_ = false;
+	u64 settled_ = 0; /* the writes up to this one are on disk, or lost */
+	u64 asked_ms_ = 0;
 };
 
 } // namespace p9rdma
