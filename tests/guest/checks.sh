@@ -128,3 +128,18 @@ nothing_leaked()
 	echo scan >"$kmemleak"
 	! grep . "$kmemleak"
 }
+
+# run_each FUNCTION...: goes on after one that fails, and then names those.
+run_each()
+{
+	local name status failed=
+
+	for name; do
+		set +e
+		(set -e; "$name")
+		status=$?
+		set -e
+		((status == 0)) || failed+=" $name"
+	done
+	[[ ! $failed ]]
+}

@@ -83,12 +83,17 @@ reboot()
 	start_service
 }
 
-# What a standby sees: the address, the disk, and nothing else.
-lose_power()
+kill_service()
 {
 	daemon=$(pgrep -P "$manager")
 	kill -KILL "$manager" "$daemon" "$(server_process)"
 	eventually 30 fails 1 pgrep -x p9rdmad
+}
+
+# What a standby sees: the address, the disk, and nothing else.
+lose_power()
+{
+	kill_service
 	start_service
 }
 

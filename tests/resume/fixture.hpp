@@ -9,8 +9,11 @@
 /* Fid 1 has "f" open, and fid 2 has "g". */
 class Resume : public testing::Test, protected Simulation {
 protected:
-	Resume()
+	explicit Resume(const std::string &export_options = "rw",
+			bool caches_writes = false)
+		: Simulation(caches_writes)
 	{
+		scratch.set_exports("@/export *(" + export_options + ")");
 		EXPECT_EQ(fails(attach(1, 0, "")), 0);
 		for (const u32 fid : { 1, 2 }) {
 			scratch.write(fid == 1 ? "f" : "g", "old");

@@ -149,35 +149,6 @@ TEST_F(Resume, an_unmount_frees_the_locks_at_once)
 	EXPECT_FALSE(is_locked("f", 0));
 }
 
-TEST_F(Resume, unsynced_data_fails_the_next_write_and_the_next_sync)
-{
-	scratch.write("h", "");
-	open_as(3, "h", O_WRONLY | O_SYNC);
-	ASSERT_EQ(write(1) + write(2) + sync(2) + write(3) + fails(clunk(1)),
-		  0);
-	inflict(Fault::power_loss);
-	open_as(1, "f");
-	EXPECT_TRUE(mount->logged("may have lost data"));
-	EXPECT_EQ(write(2) + sync(2) + sync(3), 0);
-	EXPECT_EQ(write(1), EIO);
-	EXPECT_EQ(write(1), 0);
-	EXPECT_EQ(sync(1), EIO);
-	EXPECT_EQ(sync(1), 0);
-}
-
-TEST_F(Resume, data_that_is_five_minutes_old_is_taken_to_be_on_disk)
-{
-	ASSERT_EQ(write(1), 0);
-	mount->idle(200000);
-	ASSERT_EQ(write(2), 0);
-	mount->idle(140000);
-	inflict(Fault::power_loss);
-	EXPECT_EQ(sync(1), 0);
-	EXPECT_EQ(sync(2), EIO);
-	mount->idle(40000);
-	EXPECT_FALSE(mount->tick_at);
-}
-
 TEST_F(Resume, the_mount_ends_after_reconnect_timeout_s)
 {
 	cut_off(Fault::cut);
@@ -312,6 +283,7 @@ TEST(ResumeWithoutMemory, each_allocation_for_a_record_may_fail)
 			return !answer.error && answer.reply.type() != Rlerror;
 		};
 
+		simulation.scratch.set_exports("@/export *(rw,async)");
 		simulation.scratch.write("f", "");
 		kernel.fail_call(n);
 		if (!works(attach(1, 0, "")) ||
@@ -419,13 +391,4 @@ TEST_F(Resume, a_close_forgets_only_its_own_locks)
 	EXPECT_EQ(fails(getattr(0)), 0);
 	EXPECT_TRUE(!is_locked("f", 4) && is_locked("f", 5) &&
 		    is_locked("f", 24) && is_locked("g", 0));
-}
-
-TEST_F(Resume, a_loss_of_data_is_reported_however_late)
-{
-	ASSERT_EQ(write(1), 0);
-	inflict(Fault::power_loss);
-	ASSERT_EQ(write(2), 0);
-	mount->idle(400000);
-	EXPECT_EQ(sync(1), EIO);
 }

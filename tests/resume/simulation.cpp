@@ -27,6 +27,11 @@ public:
 
 	int serve(Job &job, const ExportOptions &options) override
 	{
+		if (job.before_commit)
+			job.before_commit = [this, note = job.before_commit] {
+				note();
+				simulation_.may_crash(Step::committing);
+			};
 		return around([&] { return files_.serve(job, options); });
 	}
 
@@ -36,22 +41,13 @@ public:
 	}
 
 private:
-	void may_crash(Step step)
-	{
-		if (const std::optional<Fault> fault =
-			    simulation_.planned(step)) {
-			simulation_.crash_ = *fault;
-			throw Crash();
-		}
-	}
-
 	template <typename Work> int around(Work work)
 	{
-		may_crash(Step::started);
+		simulation_.may_crash(Step::started);
 
 		const int error = work();
 
-		may_crash(Step::done);
+		simulation_.may_crash(Step::done);
 		return error;
 	}
 
@@ -59,10 +55,11 @@ private:
 	LocalFiles files_;
 };
 
-Simulation::Simulation()
+Simulation::Simulation(bool caches_writes)
 	: replies_(memfd_create("replies", 0)), mount(std::in_place)
 {
 	start(nullptr);
+	mount->options.caches_writes = caches_writes;
 	mount->steps.clear();
 	mount->on_connect = [this] { accept(); };
 	mount->server = [this] { run(); };
@@ -140,12 +137,20 @@ void Simulation::disconnect(bool has_ended)
 void Simulation::inflict(Fault fault)
 {
 	Saver saved;
+	const bool loses_data = fault == Fault::power_loss ||
+				fault == Fault::shutdown;
 
-	if (fault == Fault::crash || fault == Fault::power_loss)
+	if (fault == Fault::crash || loses_data)
 		lease_.reset();
 	disconnect(false);
 	if (fault == Fault::cut)
 		return;
+	/* Where it can, the supervisor syncs what its server has left. */
+	recovery_.is_synced = !loses_data;
+	if (disk && loses_data)
+		disk->forget();
+	else if (disk)
+		disk->store_all();
 	if (fault == Fault::restart) {
 		leases->save(saved);
 
@@ -172,6 +177,14 @@ std::optional<Fault> Simulation::planned(Step step)
 	return {};
 }
 
+void Simulation::may_crash(Step step)
+{
+	if (const std::optional<Fault> fault = planned(step)) {
+		crash_ = *fault;
+		throw Crash();
+	}
+}
+
 void Simulation::serve(const Message &request)
 {
 	NinePPeer &device = mount->device;
@@ -196,8 +209,10 @@ void Simulation::serve(const Message &request)
 		return inflict(*fault);
 	data = Message(rig_->memory).from(offset);
 	REQUIRE(!is_placed || writes || device.move(request, data, false));
-	for (const Message &reply : rig_->take_replies())
+	for (Message &reply : rig_->take_replies()) {
+		on_reply(reply);
 		device.deliver(reply);
+	}
 	if (const auto fault = planned(Step::answered))
 		inflict(*fault);
 }
@@ -241,6 +256,9 @@ std::string Simulation::snapshot() const
 		lines.insert(
 			name + ' ' + std::to_string(status.st_mode) + ' ' +
 			value + ' ' +
+			std::to_string(
+				std::min<time_t>(status.st_mtime, 1000)) +
+			' ' +
 			std::to_string(std::hash<std::string>()(
 				S_ISREG(status.st_mode) ? scratch.read(name) :
 							  "")));

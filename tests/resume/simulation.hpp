@@ -6,16 +6,19 @@
 #include <tests/p9rdmad/scratch.hpp>
 #include <tools/p9rdmad/resume/leases.hpp>
 
+#include "disk.hpp"
+
 enum class Fault {
 	cut, /* the link */
 	restart, /* by systemd */
 	crash, /* of the server's process */
 	reboot, /* in order */
 	power_loss,
+	shutdown, /* of the file system, which is mounted again; the replies stay */
 };
 
-/* How far a request has got. Only a crash or a loss of power comes within a job. */
-enum class Step { sent, started, done, recorded, answered };
+/* How far a request has got. Only a fault that ends the process comes within a job. */
+enum class Step { sent, started, committing, done, recorded, answered };
 
 class Simulation : p9rdmad::LockHolders {
 public:
@@ -26,18 +29,20 @@ public:
 	};
 
 	/* It is mounted, as far as Tversion. */
-	Simulation();
+	explicit Simulation(bool caches_writes = false);
 	virtual ~Simulation();
 
 	void inflict(Fault fault);
 	/* Whether a program on the server would find that byte locked. */
 	bool is_locked(const std::string &name, off_t offset) const;
-	/* Each name in the export, with its mode, contents and attribute. */
+	/* Each name in the export, with its mode, contents, attribute and any time that was set. */
 	std::string snapshot() const;
 	/* As if that much time had passed on the server. */
 	void review_after(std::chrono::seconds time);
 
 	Scratch scratch;
+	std::optional<Disk> disk; /* without one, nothing is ever lost */
+	std::function<void(Message &)> on_reply = [](Message &) {};
 	std::vector<Plan> plans;
 	long requests = 0;
 	bool is_reachable = true;
@@ -56,6 +61,7 @@ private:
 	void accept();
 	void disconnect(bool has_ended);
 	std::optional<Fault> planned(Step step);
+	void may_crash(Step step);
 	void serve(const Message &request);
 	void run();
 

@@ -2,6 +2,8 @@
 /* Each fault, at each step of each kind of request. */
 #include <gtest/gtest.h>
 
+#include <sys/xattr.h>
+
 #include <random>
 
 #include "simulation.hpp"
@@ -35,6 +37,7 @@ Message lopen(u32 fid, u32 flags)
 std::vector<Action> script()
 {
 	constexpr auto unsafe = Action::within_a_job;
+	constexpr u32 set_mtime = 0x120;
 	constexpr auto unnamed = Action::without_the_process;
 
 	return {
@@ -72,10 +75,12 @@ std::vector<Action> script()
 		{ write_text(2, 1, "still open") },
 		{ setattr(2, 1, 0640) },
 		{ setattr(2, 8, 40000), 0, unsafe },
+		{ setattr(2, set_mtime, 5) },
 		{ getattr(2) },
 		{ Message(Tstatfs, 1).add(0) },
 		{ walk(1, 1, 4, { "s" }) },
 		{ Message(Treadlink, 1).add(4) },
+		{ setattr(4, set_mtime, 6) },
 		{ Message(Trename, 1).add(4).add(0).text("t"), 0, unsafe },
 		{ Message(Tremove, 1).add(4), 0, unsafe },
 		{ walk(1, 1, 4) },
@@ -84,7 +89,8 @@ std::vector<Action> script()
 		{ clunk(4) },
 		{ named(Tunlinkat, 1, "h").add(0), 0, unsafe },
 		{ walk(1, 0, 4) },
-		{ named(Tlcreate, 4, "gone").add(O_RDWR).add(0644).add(0) },
+		{ named(Tlcreate, 4, "gone").add(O_RDWR).add(0644).add(0), 0,
+		  unsafe },
 		{ walk(1, 0, 5, { "gone" }) },
 		{ lopen(5, O_WRONLY | O_TRUNC), 0, unsafe },
 		{ clunk(5) },
@@ -97,8 +103,14 @@ std::vector<Action> script()
 		{ write_text(4, 0, "ab"), 0, unnamed },
 		{ clunk(4), 0, unnamed },
 		{ Message(Txattrwalk, 1).add(2).add(4).text("user.x") },
-		{ transfer(Tread, 1, 4, 0, 2), 0, unnamed },
+		{ transfer(Tread, 1, 4, 0, 2) },
 		{ clunk(4) },
+		{ walk(1, 2, 4) },
+		{ named(Txattrcreate, 4, "user.x").add(0, 8).add(XATTR_REPLACE) },
+		{ clunk(4), 0, unnamed },
+		{ named(Tmkdir, 1, "e").add(0700).add(0), 0, unsafe },
+		{ named(Trenameat, 1, "e").add(0).text("e"), 0, unsafe },
+		{ named(Tunlinkat, 0, "e").add(AT_REMOVEDIR), 0, unsafe },
 		{ getattr(3) },
 	};
 }
@@ -147,7 +159,9 @@ protected:
 	{
 		const int type = action.request.type();
 		const bool is_within = plan.step == Step::started ||
-				       plan.step == Step::done;
+				       plan.step == Step::done ||
+				       (plan.step == Step::committing &&
+					plan.fault == Fault::shutdown);
 
 		if (plan.fault == Fault::cut || plan.fault == Fault::restart)
 			return false;
@@ -156,9 +170,6 @@ protected:
 			return true;
 		if (type == Tremove && error == ESTALE) /* its file has gone */
 			return is_within || plan.fault == Fault::power_loss;
-		if (plan.fault == Fault::power_loss &&
-		    (type == Twrite || type == Tfsync))
-			return error == EIO;
 		return error == EIO && action.fails == Action::within_a_job &&
 		       (is_within || plan.fault == Fault::power_loss);
 	}
@@ -168,6 +179,7 @@ protected:
 	{
 		Simulation simulation;
 
+		simulation.disk.emplace(simulation.scratch / "");
 		simulation.plans = plans;
 		for (size_t i = 0; i < script_.size(); i++) {
 			const Result result = perform(simulation, script_[i]);
@@ -221,8 +233,12 @@ protected:
 					run({ { request, step, fault } }));
 			}
 		}
+		/* Only a change has a commit. */
 		EXPECT_GE(reconnects_ + errors_,
-			  script_.size() * steps.size() * 9 / 10);
+			  (script_.size() * steps.size() -
+			   std::ranges::count(steps, Step::committing) *
+				   script_.size() / 2) *
+				  9 / 10);
 	}
 
 	const std::vector<Action> script_ = script();
@@ -245,8 +261,8 @@ TEST_F(Sweep, a_restart_changes_nothing)
 
 TEST_F(Sweep, a_crash_fails_only_what_cannot_be_known_or_found)
 {
-	sweep(Fault::crash, { Step::sent, Step::started, Step::done,
-			      Step::recorded, Step::answered });
+	sweep(Fault::crash, { Step::sent, Step::started, Step::committing,
+			      Step::done, Step::recorded, Step::answered });
 }
 
 TEST_F(Sweep, a_reboot_fails_only_what_has_no_name)
@@ -254,10 +270,18 @@ TEST_F(Sweep, a_reboot_fails_only_what_has_no_name)
 	sweep(Fault::reboot, { Step::sent, Step::recorded, Step::answered });
 }
 
-TEST_F(Sweep, a_loss_of_power_also_fails_what_was_not_synced)
+/* The disk forgets what was not synced, so all that was answered must have been. */
+TEST_F(Sweep, a_loss_of_power_undoes_nothing_that_was_answered)
 {
 	sweep(Fault::power_loss,
-	      { Step::sent, Step::done, Step::recorded, Step::answered });
+	      { Step::sent, Step::started, Step::committing, Step::done,
+		Step::recorded, Step::answered });
+}
+
+TEST_F(Sweep, nor_does_a_file_system_that_shuts_down)
+{
+	sweep(Fault::shutdown,
+	      { Step::committing, Step::recorded, Step::answered });
 }
 
 /* They come close together, so most fall within the recovery from the last. */

@@ -36,7 +36,6 @@ test -e "$export_dir/run/out/both"
 rmdir "$export_dir/run.old/out"
 
 dd if=/dev/zero of=$one/direct bs=1000 count=1 oflag=direct
-# The client sends only the seconds of a time that is set through it.
 touch -d @5.123456789 "$export_dir/direct"
 [[ $(stat -c %s,%.9Y $two/direct) == 1000,5.123456789 ]]
 setfattr -n user.empty $one/direct

@@ -27,8 +27,8 @@ git()
 		-c init.defaultBranch=main "$@"
 }
 
-modes=('directio,cache=mmap')
-[[ ! ${soak:-} ]] || modes+=(cache={none,mmap,loose,fscache})
+modes=('')
+[[ ! ${soak:-} ]] || modes+=(cache={mmap,'mmap,directio',loose,fscache})
 [[ ! ${soak:-} || $(uname -r) == 6.1.* ]] || modes+=(cache=readahead)
 for mode in "${modes[@]}"; do
 	helper_mount $one "$mode"

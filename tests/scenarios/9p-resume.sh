@@ -10,7 +10,7 @@
 modprobe p9rdma
 start_service
 mount_ours
-for name in kept locked moved gone unlinked unsynced; do
+for name in kept locked moved gone unlinked written; do
 	echo $name >"$export_dir/$name"
 done
 exec 5<>/mnt/kept 6</mnt/moved 7</mnt/gone 8</mnt/unlinked
@@ -62,12 +62,10 @@ fails 'Stale file handle' holds_text 7 gone
 is_locked
 check "$(counter locks_reclaimed) == 2"
 
-echo more >>/mnt/unsynced
+echo more >>/mnt/written
 lose_power
 is_locked
-fails 'Input/output error' sync /mnt/unsynced
-logged 'may have lost data'
-sync /mnt/{unsynced,kept}
+sync /mnt/{written,kept}
 exec 5>&- 6<&- 7<&- 8<&-
 kill $locker
 eventually 5 flock -n "$export_dir/locked" true
