@@ -366,6 +366,8 @@ Error Call::take_reply()
 {
 	progress_.outcome = Outcome::unsent;
 	if (reply.type == rlater) {
+		/* Or a crowd of lockers would keep the rest from all tickets. */
+		trans_.records.session.put_ticket(progress_.ticket);
 		progress_.next = Progress::pause;
 		return Error::link_failed;
 	}

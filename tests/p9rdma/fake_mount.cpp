@@ -353,6 +353,7 @@ void p9rdma_pause(u32 ms)
 	the->device.run();
 	if (the->device.running)
 		the->server();
+	the->on_pause();
 	the->now_ms += ms;
 }
 

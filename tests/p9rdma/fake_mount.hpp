@@ -92,6 +92,7 @@ struct p9rdma_mount {
 	/* If set, the first two steps succeed, and this answers the third. */
 	std::function<void()> on_connect;
 	std::function<void()> server = [] {};
+	std::function<void()> on_pause = [] {};
 	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;
 	std::set<u16> rdma_ports, tcp_ports; /* that others have */

@@ -92,3 +92,23 @@ TEST_F(ResumeLocks, end_with_their_mount_whatever_the_state_directory_says)
 	mount->idle();
 	EXPECT_EQ(other_locks(), granted);
 }
+
+/* Each caller comes in while the one before it pauses. */
+TEST_F(ResumeLocks, that_wait_for_the_grace_leave_the_mount_working)
+{
+	constexpr u32 lockers = 70;
+
+	scratch.lock_holders.insert({ 9 });
+	inflict(Fault::crash);
+	ASSERT_EQ(fails(getattr(1)), 0);
+	mount->on_pause = [this, started = 0U]() mutable {
+		if (++started < lockers) {
+			EXPECT_EQ(fails(lock(1, started, shared)), 0);
+		} else if (started == lockers) {
+			EXPECT_EQ(write(2), 0);
+			review_after(61s);
+		}
+	};
+	EXPECT_EQ(fails(lock(1, 0, shared)), 0);
+	EXPECT_EQ(scratch.read("g"), "new");
+}
