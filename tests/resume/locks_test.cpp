@@ -112,3 +112,38 @@ TEST_F(ResumeLocks, that_wait_for_the_grace_leave_the_mount_working)
 	EXPECT_EQ(fails(lock(1, 0, shared)), 0);
 	EXPECT_EQ(scratch.read("g"), "new");
 }
+
+TEST_F(ResumeLocks, are_all_reclaimed_in_whatever_order_they_came)
+{
+	constexpr u64 count = 500, step = 211; /* which have no common factor */
+
+	for (u64 i = 0; i < count; i++) {
+		const u64 n = i * step % count;
+
+		ASSERT_EQ(fails(lock(1, n % 3, exclusive, 2 * n, 1)), 0);
+	}
+	for (u64 n = 0; n < count; n += 5)
+		ASSERT_EQ(fails(lock(1, n % 3, unlocked, 2 * n, 1)), 0);
+	inflict(Fault::crash);
+	ASSERT_EQ(fails(getattr(0)), 0);
+	EXPECT_EQ(counter(p9rdma_stat_locks_reclaimed), count * 4 / 5);
+	for (off_t n = 0; n < count; n++)
+		ASSERT_EQ(is_locked("f", 2 * n), n % 5 != 0) << n;
+}
+
+/* Its parent keeps fid 1 open, and fid 3 is gone before the server is back. */
+TEST_F(ResumeLocks, of_a_process_that_is_killed_in_an_outage_end_with_it)
+{
+	open_as(3, "f");
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	cut_off(Fault::cut);
+	mount->task_state = P9RDMA_TASK_KILLED;
+	EXPECT_EQ(fails(lock(3, 7, unlocked)), EINTR);
+	EXPECT_EQ(fails(clunk(3)), EINTR);
+	is_reachable = true;
+	mount->idle(2000);
+	EXPECT_FALSE(is_locked("f", 0));
+	inflict(Fault::crash);
+	mount->idle(2000);
+	EXPECT_FALSE(is_locked("f", 0));
+}

@@ -19,116 +19,128 @@ void remove_if(BoxList<T> &list, Unwanted unwanted)
 		list.push_front(kept.pop_front());
 }
 
+bool have_one_owner(const LockRange &a, const LockRange &b)
+{
+	return a.file == b.file && a.owner == b.owner;
+}
+
 bool lies_within(const LockRange &part, const LockRange &whole)
 {
-	return part.file == whole.file && part.process == whole.process &&
-	       part.first >= whole.first && part.last <= whole.last;
+	return have_one_owner(part, whole) && part.first >= whole.first &&
+	       part.last <= whole.last;
 }
 
 } // namespace
 
-Error HeldLocks::add(Entries &entries, const LockRange &range, u64 instance)
+bool HeldLocks::Key::operator<(const Key &other) const
 {
-	Box<Entry> entry = TRY(make_box<Entry>());
-
-	entry->range = range;
-	entry->instance = instance;
-	entries.push_back(move(entry));
-	return Error::none;
+	if (file != other.file)
+		return file < other.file;
+	return owner != other.owner ? owner < other.owner : last < other.last;
 }
 
-/* As POSIX has it: a process's new lock replaces, splits or joins its others. */
-Error HeldLocks::overlay(Entries &entries, LockRange top, u64 instance)
+/* The first lock of @range's owner that has a byte from @first to @last. */
+HeldLocks::Entry *HeldLocks::find(const LockRange &range, u64 first,
+				  u64 last) const
 {
-	Entry split_off{};
+	Entry *entry = held_.find_from(Key{ range.file, range.owner, first });
 
-	remove_if(entries, [&](Entry &entry) {
-		LockRange &old = entry.range;
+	return entry && first <= last && have_one_owner(entry->range, range) &&
+			       entry->range.first <= last ?
+		       entry :
+		       nullptr;
+}
 
-		if (old.process != top.process || old.first > top.last + 1 ||
-		    top.first > old.last + 1)
-			return false;
+HeldLocks::Entry *HeldLocks::after(const LockRange &range) const
+{
+	return held_.find_from(Key{ range.file, range.owner, range.last + 1 });
+}
+
+/* As POSIX has it: an owner's new lock replaces, splits or joins its others. */
+Error HeldLocks::set(const LockRange &range, u64 instance)
+{
+	LockRange top = range;
+	u64 from = top.first ? top.first - 1 : 0;
+
+	while (Entry *entry = find(top, from, range.last + 1)) {
+		LockRange &old = entry->range;
+		Entry rest = *entry;
+
+		from = old.last + 1;
 		if (old.type == top.type && old.fid == top.fid) {
 			top.first = min(top.first, old.first);
 			top.last = max(top.last, old.last);
 		}
-		if (lies_within(old, top))
-			return true;
-		if (old.first < top.first && old.last > top.last) {
-			split_off = entry;
-			split_off.range.first = top.last + 1;
-		}
-		if (old.first < top.first)
+		if (lies_within(old, top)) {
+			held_.erase(*entry);
+		} else if (old.first < top.first) {
 			old.last = top.first - 1;
-		else
+			rest.range.first = top.last + 1;
+			if (rest.range.last > top.last)
+				CHECK(held_.add(rest));
+		} else {
 			old.first = top.last + 1;
-		return false;
-	});
-	if (split_off.range.first)
-		CHECK(add(entries, split_off.range, split_off.instance));
+		}
+	}
 	return top.type == LockRequest::unlocked ? Error::none :
-						   add(entries, top, instance);
+						   held_.add({ top, instance });
 }
 
-Error HeldLocks::set(const LockRange &range, u64 instance)
+Error HeldLocks::defer_through(const LockRange &range, u32 fid)
 {
-	const bool unlocks = range.type == LockRequest::unlocked;
-	Entries *entries = unlocks ? files_.find(range.file) :
-				     files_.find_or_add(range.file);
+	Box<Deferred> unlock = TRY(make_box<Deferred>());
 
-	if (!entries)
-		return unlocks ? Error::none : Error::no_memory;
-
-	const Error error = overlay(*entries, range, instance);
-
-	if (entries->empty())
-		files_.erase(range.file);
-	return error;
+	unlock->range = range;
+	unlock->range.fid = fid;
+	deferred_.push_back(move(unlock));
+	return Error::none;
 }
 
+/* Also through each fid that took a lock, as the caller's may be closed first. */
 Error HeldLocks::defer(const LockRange &range)
 {
-	CHECK(add(deferred_, range, 0));
-	return set(range, 0);
+	u64 from = range.first;
+	u32 fid = range.fid;
+
+	CHECK(defer_through(range, fid));
+	while (const Entry *entry = find(range, from, range.last)) {
+		if (entry->range.fid != fid)
+			CHECK(defer_through(range, entry->range.fid));
+		fid = entry->range.fid;
+		from = entry->range.last + 1;
+	}
+	return Error::none;
 }
 
 void HeldLocks::forget(u64 file, u32 fid)
 {
-	const auto is_its = [&](const Entry &entry) {
-		return entry.range.fid == fid;
-	};
-	Entries *entries = empty() ? nullptr : files_.find(file);
+	remove_if(deferred_, [&](const Deferred &unlock) {
+		return unlock.range.fid == fid;
+	});
+	for (const Entry *at = held_.find_from(Key{ file, 0, 0 });
+	     at && at->range.file == file;) {
+		const Entry *next = after(at->range);
 
-	remove_if(deferred_, is_its);
-	if (!entries)
-		return;
-	remove_if(*entries, is_its);
-	if (entries->empty())
-		files_.erase(file);
+		if (at->range.fid == fid)
+			held_.erase(*at);
+		at = next;
+	}
 }
 
-const LockRange *HeldLocks::next_to_reclaim(u64 &file, u64 instance) const
+const LockRange *HeldLocks::next_to_reclaim(const LockRange &from,
+					    u64 instance) const
 {
-	while (const Entries *entries = files_.find_from(file)) {
-		for (const Entry *at = entries->front(); at; at = at->next) {
-			if (at->instance != instance)
-				return &at->range;
-		}
-		if (!++file)
-			break;
-	}
-	return nullptr;
+	const Entry *at = held_.find_from(Entry{ from }.key());
+
+	while (at && at->instance == instance)
+		at = after(at->range);
+	return at ? &at->range : nullptr;
 }
 
 void HeldLocks::note_reclaimed(const LockRange &range, u64 instance)
 {
-	const Entries *entries = files_.find(range.file);
-
-	for (Entry *at = entries ? entries->front() : nullptr; at;
-	     at = at->next) {
-		if (lies_within(at->range, range))
-			at->instance = instance;
-	}
+	if (Entry *entry = find(range, range.first, range.last))
+		entry->instance = instance;
 }
 
 const LockRange *HeldLocks::next_deferred() const
@@ -136,11 +148,12 @@ const LockRange *HeldLocks::next_deferred() const
 	return deferred_.empty() ? nullptr : &deferred_.front()->range;
 }
 
-void HeldLocks::note_unlocked(const LockRange &range)
+Error HeldLocks::note_unlocked(const LockRange &range)
 {
-	remove_if(deferred_, [&](const Entry &entry) {
-		return lies_within(entry.range, range);
+	remove_if(deferred_, [&](const Deferred &unlock) {
+		return lies_within(unlock.range, range);
 	});
+	return set(range, 0);
 }
 
 } // namespace p9rdma

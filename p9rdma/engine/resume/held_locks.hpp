@@ -2,7 +2,7 @@
 /* The locks that the server has granted, to ask for again if it loses them. */
 #pragma once
 
-#include <p9rdma/engine/table.hpp>
+#include <p9rdma/engine/ordered_set.hpp>
 #include <rdmaxx/9p.hpp>
 #include <rdmaxx/list.hpp>
 
@@ -14,52 +14,64 @@ struct LockRange {
 	u64 file; /* its qid's path */
 	u64 first, last;
 	u32 fid;
-	u32 process;
+	u32 owner;
 	u8 type;
 };
 
 /* Each function needs the mount's lock. */
 class HeldLocks {
 public:
-	Error init()
-	{
-		return files_.init();
-	}
-
 	bool empty() const
 	{
-		return files_.empty();
+		return held_.empty();
 	}
 
 	/* A lock or an unlock that @instance of the server has done. */
 	Error set(const LockRange &range, u64 instance);
-	/* An unlock that its caller could not wait to send. */
+	/* An unlock that its caller could not wait to send. Its locks stay. */
 	Error defer(const LockRange &range);
 	/* All that was taken or deferred through @fid. */
 	void forget(u64 file, u32 fid);
 
-	/* The first, from that file on, that @instance lacks. Null if none. */
-	const LockRange *next_to_reclaim(u64 &file, u64 instance) const;
+	/* The first, from that one on, that @instance lacks. Null if none. */
+	const LockRange *next_to_reclaim(const LockRange &from,
+					 u64 instance) const;
 	void note_reclaimed(const LockRange &range, u64 instance);
 	/* Null if none. It stays until note_unlocked(). */
 	const LockRange *next_deferred() const;
-	void note_unlocked(const LockRange &range);
+	Error note_unlocked(const LockRange &range);
 
 private:
+	/* An owner's locks do not overlap, so they are in order at both ends. */
+	struct Key {
+		bool operator<(const Key &other) const;
+
+		u64 file;
+		u32 owner;
+		u64 last;
+	};
+
 	struct Entry {
-		Entry *next = nullptr;
+		Key key() const
+		{
+			return { range.file, range.owner, range.last };
+		}
+
 		LockRange range{};
 		u64 instance = 0;
 	};
 
-	using Entries = BoxList<Entry>;
+	struct Deferred {
+		Deferred *next = nullptr;
+		LockRange range{};
+	};
 
-	static Error add(Entries &entries, const LockRange &range,
-			 u64 instance);
-	static Error overlay(Entries &entries, LockRange top, u64 instance);
+	Entry *find(const LockRange &range, u64 first, u64 last) const;
+	Entry *after(const LockRange &range) const;
+	Error defer_through(const LockRange &range, u32 fid);
 
-	Table<Entries> files_;
-	Entries deferred_;
+	OrderedSet<Entry> held_;
+	BoxList<Deferred> deferred_;
 };
 
 } // namespace p9rdma

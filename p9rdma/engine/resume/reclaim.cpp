@@ -38,7 +38,7 @@ Result<bool> send_lock(Transport &trans, p9rdma_call &call,
 			      LockRequest::reclaim_flag,
 			      range.first,
 			      range.last - range.first + 1,
-			      range.process },
+			      range.owner },
 			    0 };
 	Result<WordMessage> result =
 		ask(trans, call,
@@ -58,12 +58,10 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 	Records &records = trans.records;
 	const u64 instance = records.session.instance();
 
-	for (u64 file = 0;;) {
-		LockRange range{};
-
+	for (LockRange range{};;) {
 		if (const Lock lock(trans);
 		    const LockRange *next =
-			    records.locks.next_to_reclaim(file, instance))
+			    records.locks.next_to_reclaim(range, instance))
 			range = *next;
 		else
 			return Error::none;
@@ -168,7 +166,7 @@ Error reclaim(Transport &trans, p9rdma_call &call)
 
 		const Lock lock(trans);
 
-		records.locks.note_unlocked(range);
+		CHECK(records.note_unlocked(range));
 	}
 }
 

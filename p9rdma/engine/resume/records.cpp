@@ -20,7 +20,6 @@ Error Records::init()
 {
 	CHECK(fids_.init());
 	CHECK(xattrs_.init());
-	CHECK(locks.init());
 	return unsynced.init();
 }
 
@@ -114,6 +113,11 @@ Error Records::note_lock(ConstBytes message, const Reply &reply)
 Error Records::defer_unlock(ConstBytes message)
 {
 	return locks.defer(TRY(range_of(message)));
+}
+
+Error Records::note_unlocked(const LockRange &range)
+{
+	return unless_short(locks.note_unlocked(range));
 }
 
 void Records::note_lock_lost(const LockRange &range)

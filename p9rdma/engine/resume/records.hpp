@@ -3,6 +3,7 @@
 #pragma once
 
 #include <p9rdma/engine/message.hpp>
+#include <p9rdma/engine/table.hpp>
 
 #include "held_locks.hpp"
 #include "session.hpp"
@@ -71,6 +72,7 @@ public:
 		   const Reply &reply, const Sent &sent);
 	/* The Tlock in @message, which unlocks, is left for reclaim() to send. */
 	Error defer_unlock(ConstBytes message);
+	Error note_unlocked(const LockRange &range);
 	void forget(u32 fid);
 	void note_lock_lost(const LockRange &range);
 
