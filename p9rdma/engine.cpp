@@ -11,6 +11,7 @@
 #include "engine/opening.cpp"
 #include "engine/placement.cpp"
 #include "engine/resume/held_locks.cpp"
+#include "engine/resume/lost_locks.cpp"
 #include "engine/resume/reclaim.cpp"
 #include "engine/resume/records.cpp"
 #include "engine/resume/xattr.cpp"

@@ -209,6 +209,8 @@ Error Call::take_slot()
 			    waiter.since_us ?
 				    rdmaxx_now_us() - waiter.since_us :
 				    0);
+		if (!trans_.records.lost_locks.empty()) [[unlikely]]
+			return refuse_if_lost(trans_.records, progress_);
 		return Error::none;
 	}
 	trans_.kill_timeout.note_expiry(type);
@@ -472,6 +474,9 @@ prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 	Error error = Error::none;
 
 	switch (take(progress.next)) {
+	case Progress::check_names:
+		error = check_names(trans, call);
+		break;
 	case Progress::pause:
 		p9rdma_pause(grace_pause_ms);
 		if (p9rdma_current_state() == P9RDMA_TASK_KILLED)

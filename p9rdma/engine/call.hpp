@@ -14,6 +14,7 @@ struct Progress {
 		resend, /* on the next connection */
 		restore, /* the missing fid first */
 		pause, /* for the server's grace period */
+		check_names, /* for a file that has lost a lock */
 	};
 
 	Request request;
@@ -21,6 +22,7 @@ struct Progress {
 	Outcome outcome = Outcome::unsent;
 	Next next = done;
 	u32 missing_fid = no_fid;
+	u64 names_checked = 0; /* with that instance of the server */
 	bool sets_xattr = false; /* as a Tclunk */
 	bool is_own = false; /* the transport's, and safe to repeat */
 	bool is_reclaim = false; /* it goes ahead of all, and only once */
@@ -31,6 +33,11 @@ struct Progress {
 /* call.cpp */
 Error send_until_answered(Transport &trans, p9rdma_call &call,
 			  Progress &progress);
+
+/* resume/lost_locks.cpp. Both fail with lock_lost. */
+/* Needs the lock. For a request that has its slot, while any lock is lost. */
+Error refuse_if_lost(const Records &records, Progress &progress);
+Error check_names(Transport &trans, p9rdma_call &call);
 
 /* resume/reclaim.cpp */
 /* Sends @message in the task of @call, whose own request waits meanwhile. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Who has a lock, through faults, and what a mount may do once it has lost one. */
+#include <filesystem>
+
 #include "fixture.hpp"
 
 using namespace std::chrono_literals;
@@ -25,6 +27,15 @@ protected:
 
 		leases->release(std::move(other), true);
 		return reply.type() == Tlock + 1 ? reply.at(7) : int{ later };
+	}
+
+	/* Process 7 locks "f" through fid 1, and is away for too long. */
+	void lose_lock()
+	{
+		ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+		cut_off(Fault::cut);
+		review_after(601s);
+		is_reachable = true;
 	}
 
 	static bool server_logged(const std::string &text)
@@ -146,4 +157,118 @@ TEST_F(ResumeLocks, of_a_process_that_is_killed_in_an_outage_end_with_it)
 	inflict(Fault::crash);
 	mount->idle(2000);
 	EXPECT_FALSE(is_locked("f", 0));
+}
+
+TEST_F(ResumeLocks, once_lost_let_nothing_change_their_file)
+{
+	const auto named = [](int type, u32 fid, const std::string &name) {
+		return Message(type, 1).add(fid).text(name);
+	};
+	const Message changes[] = {
+		transfer(Twrite, 1, 3, 0, 1).append({ 'x' }),
+		setattr(3, 8, 0),
+		setattr(4, 8, 0),
+		setattr(5, 1, 0),
+		Message(Tlopen, 1).add(5).add(O_WRONLY | O_TRUNC),
+		Message(Tlopen, 1).add(5).add(O_RDWR),
+		named(Tlcreate, 6, "f").add(O_WRONLY | O_TRUNC).add(0644).add(0),
+		named(Txattrcreate, 5, "user.x").add(0, 8).add(0),
+		named(Trenameat, 0, "g").add(0).text("f"),
+		named(Trenameat, 0, "f").add(0).text("h"),
+		Message(Trename, 1).add(2).add(0).text("f"),
+		Message(Tlink, 1).add(0).add(4).text("h"),
+		named(Tunlinkat, 0, "f").add(0),
+		Message(Tremove, 1).add(5),
+		lock(3, 8, shared),
+	};
+
+	open_as(3, "f");
+	ASSERT_EQ(fails(walk(1, 0, 4, { "f" })), 0);
+	lose_lock();
+	ASSERT_EQ(fails(walk(1, 0, 5, { "f" })) + fails(walk(1, 0, 6)), 0);
+
+	const std::string before = snapshot();
+
+	for (const Message &change : changes) {
+		EXPECT_EQ(fails(change), EIO) << &change - changes;
+		ASSERT_EQ(snapshot(), before) << &change - changes;
+	}
+	EXPECT_EQ(fails(transfer(Tread, 1, 3, 0, 3)), EIO);
+	EXPECT_EQ(sync(3), EIO);
+	EXPECT_EQ(fails(getattr(1)) + fails(lock(1, 7, unlocked)), 0);
+}
+
+TEST_F(ResumeLocks, once_lost_leave_other_files_alone)
+{
+	const auto rename = [&](const char *from, const char *to) {
+		return fails(
+			Message(Trenameat, 1).add(0).text(from).add(0).text(to));
+	};
+
+	std::filesystem::create_directories(scratch / "d/x");
+	lose_lock();
+	EXPECT_EQ(write(2) + fails(lock(2, 7, exclusive)), 0);
+	EXPECT_EQ(rename("g", "h") + rename("d", "e"), 0);
+	EXPECT_EQ(fails(Message(Tunlinkat, 1).add(0).text("h").add(0)), 0);
+	EXPECT_EQ(rename("h", "i"), ENOENT);
+}
+
+TEST_F(ResumeLocks, once_lost_fail_their_file_until_each_fid_is_closed)
+{
+	const Message reopen = Message(Tlopen, 1).add(4).add(O_RDWR);
+
+	open_as(3, "f");
+	lose_lock();
+	ASSERT_EQ(fails(walk(1, 0, 4, { "f" })) + fails(clunk(1)), 0);
+	inflict(Fault::crash);
+	EXPECT_EQ(write(3), EIO);
+	EXPECT_EQ(fails(reopen), EIO);
+	ASSERT_EQ(fails(clunk(3)), 0);
+	EXPECT_EQ(fails(reopen) + write(4), 0);
+}
+
+TEST_F(ResumeLocks, once_lost_fail_what_was_on_its_way)
+{
+	open_as(3, "f");
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	plans = { { requests, Step::sent, Fault::cut } };
+	mount->on_connect = [this, accept = mount->on_connect] {
+		review_after(601s);
+		accept();
+	};
+	EXPECT_EQ(write(3), EIO);
+	EXPECT_EQ(scratch.read("f"), "old");
+}
+
+/* Its pages are written back as it exits, after the unlock that had to wait. */
+TEST_F(ResumeLocks, once_lost_fail_the_pages_of_a_holder_that_was_killed)
+{
+	ASSERT_EQ(fails(lock(1, 7, exclusive)), 0);
+	cut_off(Fault::cut);
+	mount->task_state = P9RDMA_TASK_KILLED;
+	mount->data_is_callers = false;
+	ASSERT_EQ(fails(lock(1, 7, unlocked)), EINTR);
+	review_after(601s);
+	is_reachable = true;
+	EXPECT_EQ(write(1), EIO);
+	EXPECT_EQ(scratch.read("f"), "old");
+}
+
+TEST_F(ResumeLocks, once_lost_fail_their_file_though_memory_is_short)
+{
+	open_as(3, "f");
+	for (long n = 1; n == 1 || kernel.failed; n++) {
+		kernel.fail_call(0);
+		ASSERT_EQ(fails(clunk(1)) + fails(clunk(3)), 0);
+		open_as(1, "f");
+		open_as(3, "f");
+		lose_lock();
+		kernel.fail_call(n);
+		ASSERT_EQ(write(3), EIO) << n;
+		fails(walk(1, 0, 4, { "f" }));
+		fails(setattr(4, 8, 0));
+		fails(clunk(4));
+		ASSERT_EQ(scratch.read("f"), "old") << n;
+	}
+	kernel.fail_call(0);
 }

@@ -64,7 +64,7 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 			    records.locks.next_to_reclaim(range, instance))
 			range = *next;
 		else
-			return Error::none;
+			break;
 
 		const bool granted =
 			TRY(send_lock(trans, call, range, reclaim));
@@ -75,11 +75,16 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 			p9rdma_count(trans.mount, p9rdma_stat_locks_reclaimed,
 				     1);
 		} else {
-			records.note_lock_lost(range);
+			CHECK(records.note_lock_lost(range));
 			p9rdma_log_loss(trans.mount, Error::lock_lost,
 					range.file);
 		}
 	}
+
+	const Lock lock(trans);
+
+	records.find_fids_of_lost_locks();
+	return Error::none;
 }
 
 } // namespace
@@ -119,9 +124,8 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 		const Lock lock(trans);
 		const FidRecord *record = trans.records.find(fid);
 
-		if (!record || !record->length || record->lost_lock)
-			return record && record->lost_lock ? Error::lock_lost :
-							     Error::stale;
+		if (!record || !record->length)
+			return Error::stale;
 		size += record->length;
 		CHECK(encode(out, Restore{ { size, trestore, 0 },
 					   fid,

@@ -20,6 +20,7 @@ Error Records::init()
 {
 	CHECK(fids_.init());
 	CHECK(xattrs_.init());
+	CHECK(lost_locks.init());
 	return unsynced.init();
 }
 
@@ -44,6 +45,8 @@ void Records::forget(u32 fid)
 {
 	const FidRecord *record = fids_.find(fid);
 
+	if (record && record->lost_lock)
+		lost_locks.leave(record->bytes());
 	if (record && record->is_open)
 		locks.forget(record->file, fid);
 	if (record)
@@ -63,7 +66,7 @@ Error Records::note_walk(const Request &request, ConstBytes message,
 	const FidRecord *from = names ? nullptr : fids_.find(request.fid);
 
 	if (from)
-		keep(request.second_fid, { from->handle, from->length });
+		keep(request.second_fid, from->bytes());
 	else if (names && qids == names)
 		keep(request.second_fid, reply.handle);
 	return Error::none;
@@ -81,6 +84,7 @@ Error Records::note_open(const Request &request, ConstBytes message,
 		return Error::no_memory;
 	record->file = opened.file;
 	record->is_open = true;
+	record->lost_lock = lost_locks.join(record->bytes());
 	record->syncs_writes = flags & (open_data_sync | open_sync) ||
 			       opened.facts.flags & OpenFacts::stable_writes;
 	return Error::none;
@@ -120,11 +124,23 @@ Error Records::note_unlocked(const LockRange &range)
 	return unless_short(locks.note_unlocked(range));
 }
 
-void Records::note_lock_lost(const LockRange &range)
+Error Records::note_lock_lost(const LockRange &range)
 {
-	if (FidRecord *record = fids_.find(range.fid))
-		record->lost_lock = true;
+	if (const FidRecord *record = fids_.find(range.fid))
+		CHECK(lost_locks.add(record->bytes()));
 	locks.forget(range.file, range.fid);
+	return Error::none;
+}
+
+void Records::find_fids_of_lost_locks()
+{
+	if (lost_locks.empty())
+		return;
+	fids_.for_each([&](FidRecord &record, u64) {
+		if (record.is_open && !record.lost_lock)
+			record.lost_lock = lost_locks.join(record.bytes());
+	});
+	lost_locks.prune();
 }
 
 /* Each fid that is open is told, as each may be another process's. */

@@ -6,6 +6,7 @@
 #include <p9rdma/engine/table.hpp>
 
 #include "held_locks.hpp"
+#include "lost_locks.hpp"
 #include "session.hpp"
 #include "unsynced.hpp"
 
@@ -14,9 +15,14 @@ namespace p9rdma
 
 /* How to make a fid again. */
 struct FidRecord {
+	ConstBytes bytes() const
+	{
+		return { handle, length };
+	}
+
 	FileId file_id() const
 	{
-		ConstBytes start(handle, length);
+		ConstBytes start = bytes();
 
 		return { file,
 			 decode<HandleStart>(start).value().generation.get() };
@@ -25,7 +31,7 @@ struct FidRecord {
 	u64 file = 0; /* its qid's path, once it is open */
 	bool is_open = false;
 	bool syncs_writes = false;
-	bool lost_lock = false; /* so it must not be made again */
+	bool lost_lock = false; /* it has joined its file in LostLocks */
 	Unreported unreported{}; /* of a loss while it was open */
 	u8 length = 0;
 	u8 handle[max_handle_size];
@@ -74,7 +80,9 @@ public:
 	Error defer_unlock(ConstBytes message);
 	Error note_unlocked(const LockRange &range);
 	void forget(u32 fid);
-	void note_lock_lost(const LockRange &range);
+	Error note_lock_lost(const LockRange &range);
+	/* After the last note_lock_lost(), and before any caller goes on. */
+	void find_fids_of_lost_locks();
 
 	/* Of all that was not synced. Returns how many files that concerns. */
 	u32 note_loss();
@@ -97,6 +105,7 @@ public:
 
 	Session session;
 	HeldLocks locks;
+	LostLocks lost_locks;
 	Unsynced unsynced;
 
 private:
