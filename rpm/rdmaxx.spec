@@ -88,7 +88,7 @@ gzip -9n %{buildroot}%{_mandir}/man*/*
 chmod 755 %{buildroot}%{_libdir}/librpma.so.*
 install -Dm644 -t %{buildroot}%{_sysconfdir} debian/p9rdmad.exports
 %if %{undefined __debug_package}
-strip %{buildroot}%{_bindir}/* %{buildroot}%{_sbindir}/* %{buildroot}%{_libdir}/librpma.so.*
+strip %{buildroot}%{_bindir}/* %{buildroot}%{_sbindir}/*p9rdma* %{buildroot}%{_libdir}/librpma.so.*
 %endif
 
 %check
@@ -144,6 +144,7 @@ fi
 %files tools
 %config(noreplace) %{_sysconfdir}/p9rdmad.exports
 %{_bindir}/rdmaxx-stat
+%{_sbindir}/mount.9p
 %{_sbindir}/mount.p9rdma
 %{_sbindir}/p9rdmad
 %{units}/p9rdmad.service

@@ -26,10 +26,49 @@ TEST(MountHelper, has_coherent_defaults)
 {
 	EXPECT_EQ(
 		outcome("[2001:db8::1]:/a b", ""),
-		"2001:db8::1 aname=/a b,cache=mmap,directio,locktimeout=1,msize=1048600,posixacl");
+		"2001:db8::1 aname=/a b,cache=none,locktimeout=1,msize=1048600,posixacl");
 	EXPECT_EQ(outcome("h:/", " Cache = LOOSE ,,noacl,msize=64k,bogus\r",
 			  true),
 		  "h aname=/,cache=loose,locktimeout=1,msize=65560");
+}
+
+TEST(MountHelper, remounts_only_with_what_is_in_effect)
+{
+	const std::string plain =
+		"rw,aname=/a,access=client,msize=65536,trans=rdma";
+	const struct {
+		const char *options, *listed, *refused;
+	} cases[] = {
+		{ "", "", "" },
+		{ "aname=/a,cache=0x5,p9rdma_id=3", ",cache=0x5,p9rdma_id=3",
+		  "" },
+		{ "cache=loose, Cache=NONE,noacl,port=5640", "", "" },
+		{ "cache=loose", ",cache=f", "" },
+		{ "cache=loose", ",loose", "" },
+		{ "msize=1M,locktimeout=5", "", "" },
+		{ "cache=0x5,cache=none", ",cache=0x5", "set 'cache=none'" },
+		{ "cache=none", ",mmap", "set 'cache=none'" },
+		{ "cache=mmap", "", "set 'cache=mmap'" },
+		{ "noacl", ",posixacl", "set 'noacl'" },
+		{ "directio", "", "set 'directio'" },
+		{ "msize=8K", "", "set 'msize=8K'" },
+		{ "locktimeout=6", "", "set 'locktimeout=6'" },
+		{ "cahce=none", "", "'cahce' is not known" },
+	};
+
+	for (const auto &[options, listed, refused] : cases) {
+		std::string said;
+
+		try {
+			mount_p9rdma::check_remount(
+				options, plain + listed,
+				"cache=mmap,msize=1M,locktimeout=5", false);
+		} catch (const std::exception &error) {
+			said = error.what();
+		}
+		EXPECT_EQ(said.empty(), !*refused) << options << ": " << said;
+		EXPECT_PRED_FORMAT2(testing::IsSubstring, refused, said);
+	}
 }
 
 TEST(MountHelper, takes_sizes_and_names_each_mistake)

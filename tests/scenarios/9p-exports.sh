@@ -8,7 +8,7 @@
 add_users
 mkdir -p /run/second
 chmod 1777 "$export_dir"
-trap 'sed -i "/ files$/d" /etc/hosts; rm -f /run/modprobe.d/no-p9rdma.conf' EXIT
+trap 'sed -i "/ files$/d" /etc/hosts; rm -f /run/modprobe.d/no-p9rdma.conf /sbin/mount.9p' EXIT
 echo "$server files" >>/etc/hosts
 printf '%s\r\n' '# From Windows' "$export_dir  files(rw)" >"$exports"
 serve_9p --exports-file "$exports"
@@ -17,7 +17,8 @@ serve_9p --exports-file "$exports"
 mount -t p9rdma -o 'msize=1M, NoSuid' "files:$export_dir" /mnt
 grep -E "^$server /mnt 9p .*nosuid.*msize=1048600,trans=p9rdma" /proc/mounts
 grep -E "$server port [0-9]{3,4}: mounted '$export_dir'" /tmp/p9rdmad.log
-verify_io --ioengine=mmap --bs=36k --size=360k
+fails 1 grep -E ' /mnt 9p .*(cache=|mmap|directio)' /proc/mounts
+verify_io --bs=36k --size=360k
 touch /mnt/file
 setfacl -m u:3001:rw "$export_dir/file"
 as 3001 tee /mnt/file <<<shared
@@ -34,6 +35,20 @@ check "$(grep -c ' /mnt 9p ' /proc/mounts) == 1"
 mount -T /tmp/fstab -o remount,ro /mnt
 fails 'Read-only' touch /mnt/file
 mount -T /tmp/fstab -o remount,rw /mnt
+fails "cannot set 'cache=loose'" mount -T /tmp/fstab -o remount,cache=loose /mnt
+
+# With no line in fstab, mount looks for a helper by the kernel's name for the type.
+ln -s /rdmaxx/bin/mount.9p /sbin/
+mount_ours "aname=$export_dir,cache=loose" /run/two
+fails "cannot set 'cache=none'" mount -o remount,cache=none /run/two
+mount -o remount,ro,cache=loose /run/two
+fails 'Read-only' touch /run/two/file
+umount /run/two
+echo "$server /run/two 9p user,trans=rdma,aname=$export_dir 0 0" >>/etc/fstab
+as 3001 mount /run/two
+as 3001 umount /run/two
+sed -i '\| /run/two |d' /etc/fstab
+rm /sbin/mount.9p
 fails "'mszie' is not known" helper_mount /run/two mszie=1M
 fails 'does not export /etc to this client' helper_mount /run/two '' /etc
 fails 'has no directory' helper_mount /run/two '' "$export_dir/none"

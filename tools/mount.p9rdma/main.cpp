@@ -27,6 +27,8 @@ constexpr char usage[] =
 
 constexpr char version[] = "mount.p9rdma " RDMAXX_VERSION "\n";
 
+constexpr char mount_table[] = "/proc/self/mountinfo";
+
 constexpr option long_options[] = { { "help", no_argument, nullptr, 'h' },
 				    { "version", no_argument, nullptr, 'V' },
 				    {} };
@@ -144,9 +146,8 @@ std::vector<std::string> addresses_of(const std::string &host)
 bool is_mounted(const Command &command, const Plan &plan,
 		const std::vector<std::string> &addresses)
 {
-	const Owned<libmnt_table> table(
-		mnt_new_table_from_file("/proc/self/mountinfo"),
-		mnt_unref_table);
+	const Owned<libmnt_table> table(mnt_new_table_from_file(mount_table),
+					mnt_unref_table);
 	libmnt_fs *mount = mnt_table_find_target(
 		table.get(), command.target.c_str(), MNT_ITER_BACKWARD);
 	char *path;
@@ -253,13 +254,37 @@ std::string explain(int error, const Plan &plan)
 	}
 }
 
+/* Those of the last entry for @target in that table, but for mount(8)'s own. */
+std::string options_in(const char *file, const std::string &target)
+{
+	const Owned<libmnt_table> table(mnt_new_table_from_file(file),
+					mnt_unref_table);
+	libmnt_fs *entry = mnt_table_find_target(table.get(), target.c_str(),
+						 MNT_ITER_BACKWARD);
+	const char *options = entry ? mnt_fs_get_fs_options(entry) : nullptr;
+
+	return options ? options : "";
+}
+
+int remount(const Command &command)
+{
+	const std::string listed = options_in(mount_table, command.target);
+
+	if (listed.empty())
+		throw std::runtime_error(command.target + " is not mounted");
+	check_remount(command.own, listed,
+		      options_in(mnt_get_fstab_path(), command.target),
+		      command.sloppy);
+	if (const int error = try_mount(command, command.source, ""))
+		throw std::runtime_error("cannot remount " + command.target +
+					 ": " + std::strerror(error));
+	return MNT_EX_SUCCESS;
+}
+
 int run(const Command &command)
 {
 	if (("," + command.general).find(",remount,") != std::string::npos)
-		return try_mount(command, command.source, "") ?
-			       (say("cannot remount " + command.target),
-				MNT_EX_FAIL) :
-			       MNT_EX_SUCCESS;
+		return remount(command);
 
 	const Plan plan =
 		make_plan(command.source, command.own, command.sloppy);

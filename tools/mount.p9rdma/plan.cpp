@@ -120,28 +120,39 @@ std::string checked_value(const Known &option, const std::string &value)
 		       checked_number(option, value);
 }
 
-Values read_options(const std::string &options, bool sloppy)
+/* The last value for each name, which is in lower case. */
+Values split(const std::string &options)
 {
 	std::istringstream list(options);
 	Values values;
 
 	for (std::string word; std::getline(list, word, ',');) {
 		const size_t equals = std::min(word.find('='), word.size());
-		const std::string name = trimmed(word.substr(0, equals));
-		const auto *option = std::ranges::find_if(
-			known_options, [&](const Known &each) {
-				return is_same(each.name, name);
-			});
+		std::string name = trimmed(word.substr(0, equals));
+
+		for (char &c : name)
+			c = static_cast<char>(
+				tolower(static_cast<unsigned char>(c)));
+		if (!trimmed(word).empty())
+			values[name] = trimmed(word.erase(0, equals + 1));
+	}
+	return values;
+}
+
+Values checked(const Values &typed, bool sloppy)
+{
+	Values values;
+
+	for (const auto &[name, value] : typed) {
+		const auto *option =
+			std::ranges::find(known_options, name, &Known::name);
 
 		try {
 			if (option != std::end(known_options))
-				values[std::string(option->name)] =
-					checked_value(*option,
-						      trimmed(word.erase(
-							      0, equals + 1)));
-			else if (is_same("aname", name))
+				values[name] = checked_value(*option, value);
+			else if (name == "aname")
 				throw Mistake("is the path in HOST:/PATH");
-			else if (!sloppy && !trimmed(word).empty())
+			else if (!sloppy)
 				throw Mistake(
 					"is not known; see mount.p9rdma(8)");
 		} catch (const Mistake &mistake) {
@@ -152,13 +163,49 @@ Values read_options(const std::string &options, bool sloppy)
 	return values;
 }
 
+std::string text_of(const std::string &name, const std::string &value)
+{
+	return value.empty() ? name : name + "=" + value;
+}
+
+bool has(const Values &values, const Values::value_type &option)
+{
+	const auto found = values.find(option.first);
+
+	return found != values.end() && found->second == option.second;
+}
+
+/* What the kernel lists, in our words, and with the defaults that it leaves out. */
+Values in_effect(Values listed)
+{
+	const std::map<unsigned long, const char *> modes = {
+		{ 0x1, "readahead" },
+		{ 0x5, "mmap" },
+		{ 0xf, "loose" },
+		{ 0x8f, "fscache" }
+	};
+
+	/* A mode is a word of its own before Linux 6.4, and bits from then on. */
+	for (const auto &[bits, mode] : modes) {
+		if (listed.contains(mode) ||
+		    (listed.contains("cache") &&
+		     strtoul(listed["cache"].c_str(), nullptr, 16) == bits))
+			listed["cache"] = mode;
+	}
+	if (!listed.contains("posixacl"))
+		listed.try_emplace("noacl");
+	listed.merge(split(
+		"cache=none,port=5640,rq=32,sq=32,timeout=30000,uname=nobody,version=9p2000.L"));
+	return listed;
+}
+
 } // namespace
 
 Plan make_plan(const std::string &source, const std::string &options,
 	       bool sloppy)
 {
 	const size_t colon = source.find(":/");
-	Values values = read_options(options, sloppy);
+	Values values = checked(split(options), sloppy);
 	Plan plan;
 
 	if (colon == std::string::npos || !colon)
@@ -173,18 +220,41 @@ Plan make_plan(const std::string &source, const std::string &options,
 	plan.privport = values.erase("privport");
 	plan.no_privport = values.erase("noprivport");
 	values.erase("trans");
-	/* Only mappings are cached, so each client sees the others' changes. */
-	if (values.try_emplace("cache", "mmap").second)
-		values.try_emplace("directio");
+	/* Any cache would let one append overwrite another. */
+	values.try_emplace("cache", "none");
 	if (!values.erase("noacl") && !values.contains("noxattr"))
 		values.try_emplace("posixacl");
 	values.try_emplace("msize", std::to_string(most_data + header_bytes));
 	values.try_emplace("locktimeout", "1");
 	plan.options = "aname=" + plan.path;
 	for (const auto &[name, value] : values)
-		plan.options.append(",").append(name).append(
-			value.empty() ? "" : "=" + value);
+		plan.options += "," + text_of(name, value);
 	return plan;
+}
+
+void check_remount(const std::string &options, const std::string &listed,
+		   const std::string &in_fstab, bool sloppy)
+{
+	/* The kernel does not list these, or lists what it made of them. */
+	constexpr std::string_view hidden[] = { "debug",    "locktimeout",
+						"msize",    "noprivport",
+						"privport", "trans" };
+	const Values as_listed = split(listed), now = in_effect(as_listed);
+	const Values typed = split(options), usual = split(in_fstab);
+
+	for (const auto &option : typed) {
+		if (has(as_listed, option) ||
+		    (std::ranges::count(hidden, option.first) &&
+		     has(usual, option)))
+			continue;
+		for (const auto &wish : checked({ option }, sloppy)) {
+			if (!has(now, wish))
+				throw std::runtime_error(
+					"a remount cannot set '" +
+					text_of(option.first, option.second) +
+					"', as the kernel reads 9P's options only once; unmount, and mount again");
+		}
+	}
 }
 
 } // namespace mount_p9rdma

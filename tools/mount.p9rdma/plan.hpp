@@ -23,4 +23,11 @@ struct Plan {
 Plan make_plan(const std::string &source, const std::string &options,
 	       bool sloppy);
 
+/*
+ * Throws unless the mount has all of @options already. @listed is what the kernel
+ * says that it has, and @in_fstab what it is taken to have been mounted with.
+ */
+void check_remount(const std::string &options, const std::string &listed,
+		   const std::string &in_fstab, bool sloppy);
+
 } // namespace mount_p9rdma
