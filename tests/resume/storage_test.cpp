@@ -77,6 +77,62 @@ TEST(StableStorage,
 		  "/x/");
 }
 
+TEST(StableStorage,
+     keeps_its_key_and_trusts_nothing_stale_while_it_cannot_write)
+{
+	const Scratch scratch;
+	const std::string directory = scratch / "s",
+			  blocker = directory + "/state.new";
+	const Fd replies(memfd_create("", 0));
+	const auto id_in = [](const Fd &file) {
+		return ReplyCaches(file, 0).take_left().at(0)->id;
+	};
+	const auto start = [&](const char *boot) {
+		return StableStorage(directory, boot).recovery();
+	};
+	const Recovery first = start("a");
+	const u64 id = ReplyCaches(replies, 1).make({ 7 })->id;
+
+	StableStorage(directory, "a").note_synced(replies);
+	ASSERT_EQ(mkdir(blocker.c_str(), 0700), 0);
+	{
+		const StableStorage storage(directory, "a");
+		const Fd fresh(memfd_create("", 0));
+
+		storage.take_replies(fresh);
+		EXPECT_NE(id_in(fresh), id);
+		storage.take_replies(replies);
+		EXPECT_NE(id_in(replies), id)
+			<< "as when systemd has kept them";
+	}
+
+	const Recovery stuck = start("a");
+
+	EXPECT_PRED_FORMAT2(testing::IsSubstring, "stored key", logged.back());
+	EXPECT_EQ(stuck.key, first.key);
+	EXPECT_EQ(stuck.synced_verifier, first.verifier);
+	EXPECT_EQ(start("a").verifier, stuck.verifier)
+		<< "a restart loses nothing";
+	rmdir(blocker.c_str());
+
+	const Recovery after_power_loss = start("b");
+
+	EXPECT_NE(after_power_loss.verifier, stuck.verifier);
+	EXPECT_NE(after_power_loss.synced_verifier, stuck.verifier);
+}
+
+TEST(StableStorage, strikes_off_a_holder_that_it_never_recorded)
+{
+	const Scratch scratch;
+	const StableStorage storage(scratch / "", "a");
+
+	rmdir((scratch / "locks").c_str());
+	EXPECT_NO_THROW(storage.note_locks({ 7 }, false));
+	EXPECT_TRUE(storage.recovery().lock_holders.empty());
+	scratch.write("locks", "");
+	EXPECT_THROW(storage.note_locks({ 7 }, true), std::system_error);
+}
+
 TEST(StableStorage, leaves_alone_what_it_cannot_read)
 {
 	const Scratch scratch;

@@ -5,10 +5,13 @@
 #include <sys/file.h>
 #include <sys/sendfile.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <thread>
+
+#include <tools/p9rdmad/log.hpp>
 
 namespace p9rdmad
 {
@@ -94,6 +97,32 @@ void lock_out_others(const Fd &directory, const std::string &path)
 	}
 }
 
+/* Throws no std::system_error, which a caller could take for a lack of a disk. */
+std::optional<StoredState> read_state(const std::string &path)
+{
+	try {
+		if (!fs::exists(path))
+			return {};
+		return StoredState::parse(
+			(std::ostringstream() << std::ifstream(path).rdbuf())
+				.str());
+	} catch (const std::runtime_error &error) {
+		throw std::runtime_error(path + ": " + error.what());
+	}
+}
+
+/* Not at random, so that each start in a boot agrees even if none can store it. */
+void change_verifier(StoredState &state, const std::string &boot_id)
+{
+	const Key code = Signer(state.key).sign(
+		"verifier " + std::to_string(state.verifier) + ' ' + boot_id);
+
+	state.synced_verifier = state.is_synced ? state.verifier : 0;
+	std::memcpy(&state.verifier, code.data(), sizeof(state.verifier));
+	state.verifier |= 1;
+	state.boot_id = boot_id;
+}
+
 } // namespace
 
 StoredState StoredState::parse(const std::string &text)
@@ -156,27 +185,37 @@ StableStorage::StableStorage(std::string directory, const std::string &boot_id)
 {
 	const std::string path = directory_ + "/state";
 
-	fs::create_directories(directory_ + "/locks");
+	fs::create_directories(directory_);
 	lock_ = open_file(directory_, O_RDONLY);
 	lock_out_others(lock_, directory_);
-	try {
-		if (fs::exists(path))
-			state_ = StoredState::parse(
-				(std::ostringstream()
-				 << std::ifstream(path).rdbuf())
-					.str());
-	} catch (const std::runtime_error &error) {
-		throw std::runtime_error(path + ": " + error.what());
-	}
+
+	const std::optional<StoredState> found = read_state(path);
+
+	state_ = found.value_or(state_);
 	/* What the last machine had not written to disk is gone. */
-	if (state_.boot_id != boot_id) {
-		state_.synced_verifier = state_.is_synced ? state_.verifier : 0;
-		state_.verifier = random_id();
-		state_.boot_id = boot_id;
+	if (state_.boot_id != boot_id)
+		change_verifier(state_, boot_id);
+	has_replies_ = std::exchange(state_.is_synced, false);
+	try {
+		if (!has_replies_)
+			unlink((directory_ + "/replies").c_str());
+		store_state();
+		fs::create_directory(directory_ + "/locks");
+	} catch (const std::system_error &error) {
+		if (!found)
+			throw;
+		log("warning: going on with the stored key, but cannot write to " +
+		    directory_ + ": " + error.code().message());
+		/* The next start will take the stored verifier's data to be safe. */
+		is_stale_ = found->is_synced;
+		if (is_stale_) {
+			state_ = *found;
+			change_verifier(state_, boot_id);
+			state_.is_synced = false;
+		}
 	}
-	if (!std::exchange(state_.is_synced, false))
-		fs::remove(directory_ + "/replies");
-	store_state();
+	if (!found)
+		log("made a new key in " + directory_);
 }
 
 void StableStorage::store_state() const
@@ -191,7 +230,7 @@ Recovery StableStorage::recovery() const
 	Recovery recovery = { state_.key, state_.verifier,
 			      state_.synced_verifier };
 
-	if (directory_.empty())
+	if (directory_.empty() || !fs::exists(directory_ + "/locks"))
 		return recovery;
 	for (const fs::path &path :
 	     fs::directory_iterator(directory_ + "/locks")) {
@@ -208,10 +247,16 @@ void StableStorage::note_locks(const Key &mount, bool may_hold) const
 
 	if (directory_.empty())
 		return;
-	if (may_hold)
+	if (may_hold) {
+		if (fs::create_directory(locks))
+			sync_path(directory_);
 		open_file(path, O_WRONLY | O_CREAT);
-	else
+	} else if (fs::exists(path)) {
 		fs::remove(path);
+	} else if (access(locks.c_str(), W_OK) &&
+		   (errno == EROFS || errno == ENOENT)) {
+		return; /* otherwise, an earlier removal may not be on the disk yet */
+	}
 	sync_path(locks);
 }
 
@@ -219,8 +264,18 @@ void StableStorage::take_replies(const Fd &replies) const
 {
 	const std::string path = directory_ + "/replies";
 
-	if (!directory_.empty() && fs::exists(path))
+	if (has_replies_ && fs::exists(path) &&
+	    !lseek(replies.get(), 0, SEEK_END))
 		copy_file(open_file(path, O_RDONLY), replies);
+	if (!is_stale_)
+		return;
+	/* A later start may find that file again, and no client may take it for ours. */
+	unlink(path.c_str());
+
+	ReplyCaches caches(replies, 0);
+
+	for (ReplyCache::Record *record : caches.take_left())
+		record->id = random_id();
 }
 
 void StableStorage::note_synced(const Fd &replies)

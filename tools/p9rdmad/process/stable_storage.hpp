@@ -28,13 +28,16 @@ class StableStorage {
 public:
 	/* Keeps nothing, so no mount outlasts this process's crash. */
 	StableStorage();
-	/* Makes @directory if need be, and keeps any other p9rdmad out of it. */
+	/*
+	 * Makes @directory if need be, and keeps any other p9rdmad out of it. If it has
+	 * a key but cannot be written, that is logged, and the key is used.
+	 */
 	StableStorage(std::string directory, const std::string &boot_id);
 
 	/* For a server that is about to start. */
 	Recovery recovery() const;
 	void note_locks(const Key &mount, bool may_hold) const;
-	/* Fills @replies with any that the last server left as it stopped. */
+	/* Fills an empty @replies with any that the last server left as it stopped. */
 	void take_replies(const Fd &replies) const;
 	/* Once nothing is served, and the exports have been synced. */
 	void note_synced(const Fd &replies);
@@ -45,6 +48,9 @@ private:
 	const std::string directory_;
 	Fd lock_;
 	StoredState state_;
+	bool has_replies_ = false;
+	/* The disk will go on saying that the last server stopped in order. */
+	bool is_stale_ = false;
 };
 
 std::string this_boot();
