@@ -14,49 +14,67 @@ using p9rdmad::Address;
 using p9rdmad::Exports;
 using p9rdmad::Network;
 
-Exports parse(const std::string &text)
+const Address client = *Address::parse("192.0.2.1", 1);
+
+/* node1 is that client, and node2 another. Any other name fails. */
+void resolve(p9rdmad::Clients &clients)
 {
-	return p9rdmad::parse_exports(
-		text,
-		{ [](const std::string &host) {
-			 if (host != "node1")
-				 throw std::invalid_argument("no " + host);
-			 return std::vector{ Network("192.0.2.1") };
-		 },
-		  [](const std::string &) {} });
+	const std::map<std::string, const char *> known = {
+		{ "node1", "192.0.2.1" },
+		{ "@ours", "192.0.2.1" },
+		{ "node2", "192.0.2.2" },
+		{ "@theirs", "192.0.2.2" }
+	};
+
+	if (known.contains(clients.name)) {
+		clients.networks = { Network(known.at(clients.name)) };
+		clients.is_complete = true;
+	}
 }
 
-/* What 192.0.2.1 gets. */
-std::string summary(const std::string &text)
+Exports parse(const std::string &text)
+{
+	Exports exports = p9rdmad::parse_exports(text, "file");
+
+	for (p9rdmad::Rule &rule : exports.rules)
+		resolve(rule.clients);
+	return exports;
+}
+
+/* What the client gets. */
+std::string
+summary(const std::string &text,
+	const std::optional<std::string> &name = "node1.example.org")
 {
 	std::string said;
 
 	try {
-		const Exports exports = parse(text);
-
-		for (const auto *rule :
-		     exports.rules_for(*Address::parse("192.0.2.1", 1)))
-			said += rule->path +
-				(rule->options.read_only ? " ro" : " rw") +
-				(rule->options.root_squash ? "" : " root") +
-				";";
+		for (const auto &rule : parse(text).rules_for({ client, name }))
+			said += rule.path +
+				(rule.options.read_only ? " ro" : " rw") +
+				(rule.options.root_squash ? "" : " root") + ";";
 	} catch (const std::invalid_argument &mistake) {
 		said = mistake.what();
 	}
 	return said;
 }
 
+/* The mistake, or else the listing. */
 std::string complaint(std::vector<const char *> words)
 {
 	words.insert(words.begin(), "p9rdmad");
 	try {
-		load_exports(*p9rdmad::parse_options(
-			static_cast<int>(words.size()),
-			const_cast<char **>(words.data())));
+		p9rdmad::Resolver resolver;
+
+		return "none\n" +
+		       list_exports(load_exports(
+			       *p9rdmad::parse_options(
+				       static_cast<int>(words.size()),
+				       const_cast<char **>(words.data())),
+			       resolver));
 	} catch (const std::invalid_argument &mistake) {
 		return mistake.what();
 	}
-	return "none";
 }
 
 } // namespace
@@ -66,6 +84,7 @@ TEST(ExportsFile, is_read_as_people_type_it)
 	const std::pair<const char *, const char *> cases[] = {
 		{ "", "" },
 		{ "/a *", "/a ro;" },
+		{ "# note\r/a *\r/b *\r", "/a ro;/b ro;" },
 		{ "\xef\xbb\xbf# note\r\n\r\n  //a/./b/ \t node1(RW) # (ro)\r\n",
 		  "/a/b rw;" },
 		{ "/a 10.0.0.1(ro) \\ \r\n\t192.0.2.0/255.255.255.0(rw, no_root_squash,)",
@@ -76,6 +95,19 @@ TEST(ExportsFile, is_read_as_people_type_it)
 		{ "/a *(rw) 192.0.2.1(ro) 192.0.2.0/24(rw) node1(rw)",
 		  "/a ro;" },
 		{ "/a 192.0.3.0/24(rw)\n/a 2001:db8::/64(rw)", "" },
+		{ "/a *(rw,sync,no_subtree_check,fsid=0,sec=sys)", "/a rw;" },
+		{ "/a *(SEC=krb5p:Sys,rw,no_wdelay,nohide,fsid = root)",
+		  "/a rw;" },
+		{ "/a *(sec=krb5p,rw,no_root_squash,sec=sys)", "/a ro;" },
+		{ "/a *(sec=sys,ro,sec=krb5,rw)", "/a ro;" },
+		{ "/a *(rw) node1(sec=krb5p)\n/b *", "/b ro;" },
+		{ "/a *(xprtsec=tls)\n/b *(xprtsec=none:tls)", "/b ro;" },
+		{ "/a * NODE?.Example.org.(rw)\n/b *.example.com", "/a rw;" },
+		{ "/a * @ours(rw)\n/b @theirs", "/a rw;" },
+		{ "/a @ours(ro) n*(rw) *.org(ro)", "/a rw;" },
+		{ "/a node[0-9]*(ro) 192.0.0.0/8(rw)", "/a rw;" },
+		{ "/a node1(rw,no_root_squash)\n/a 192.0.2.1(ro)", "/a ro;" },
+		{ "/a *(rw)\n/a *(ro)\n/a *(rw)", "/a ro;" },
 	};
 
 	for (const auto &[text, expected] : cases)
@@ -87,11 +119,15 @@ TEST(ExportsFile, is_refused_by_line_for_each_mistake)
 	const std::pair<std::string, const char *> cases[] = {
 		{ "/a *\n\n/b node1 (rw)", "3: options must follow a client" },
 		{ "/a * \\\n node1(wr)", "2: 'wr' is not an option" },
-		{ "/a *(sync)", "1: 'sync' is not an option" },
+		{ "/a *(rw=1)", "1: 'rw=1' is not an option" },
+		{ "/a *(fsid)", "'fsid' needs a value" },
+		{ "/a *(sec=sys:krb)", "'krb' is not one of: sys" },
+		{ "/a *(mp=a)", "needs an absolute path" },
 		{ "/a\n/b *", "1: '/a' has no client" },
 		{ "a *", "1: 'a' is not an absolute path" },
-		{ "/a node2", "1: no node2" },
-		{ "/a *.example.org", "wildcards and netgroups" },
+		{ "/a node1,node2(rw)", "put spaces between clients" },
+		{ "/a 192.0.2.*", "give a network" },
+		{ "/a @(rw)", "is not a netgroup" },
 		{ "/a 192.0.2", "'192.0.2' is not a network" },
 		{ "/a 192.0.2.0/255.0.255.0", "needs a prefix length" },
 		{ "/a *(rw\n", "1: a ) is missing" },
@@ -107,12 +143,94 @@ TEST(ExportsFile, is_refused_by_line_for_each_mistake)
 				    summary(text));
 }
 
+TEST(Exports, give_nobody_more_for_a_name_that_fails)
+{
+	const std::pair<const char *, const char *> cases[] = {
+		{ "/a dead(rw)\n/b node1(rw)", "/b rw;" },
+		{ "/a *(rw) dead(rw,no_root_squash)", "/a rw;" },
+		{ "/a *(ro) dead(rw)", "/a ro;" },
+		{ "/a 192.0.2.0/24(rw,no_root_squash) dead(ro)", "/a ro;" },
+		{ "/a *(rw) node2(ro)", "/a rw;" },
+		{ "/a *(rw) @dead(ro)", "/a ro;" },
+		{ "/a 192.0.2.0/24(rw) @dead(ro) *.org(ro)", "/a rw;" },
+		{ "/a @dead(ro) @ours(rw)\n/b @ours(rw) @dead(ro)",
+		  "/a ro;/b rw;" },
+		{ "/a *(rw) *.org(ro)\n/b *.org", "/a ro;" },
+		{ "/a * 192.0.2.0/24(rw) dead(rw,all_squash)", "" },
+		{ "/a *(rw,anonuid=0) dead(rw)", "" },
+		{ "/a *(rw,all_squash) dead(rw,all_squash,anonuid=7)",
+		  "/a rw;" },
+		{ "/a *(rw) dead(sec=krb5)", "" },
+	};
+
+	for (const auto &[text, expected] : cases)
+		EXPECT_EQ(summary(text, std::nullopt), expected) << text;
+	EXPECT_EQ(summary("/a *(rw) *.org(ro)\n/b **", ""), "/a rw;");
+}
+
+TEST(CurrentExports, follow_the_name_service_as_it_comes_back)
+{
+	using Admission = Exports::Admission;
+	using namespace std::chrono_literals;
+
+	std::atomic<bool> is_up = false;
+	p9rdmad::CurrentExports exports(
+		[&](p9rdmad::Clients &clients) {
+			if (is_up)
+				resolve(clients);
+		},
+		[&](const Address &address) -> std::optional<std::string> {
+			if (address.host_text() == "192.0.2.3")
+				return "node3.example.org";
+			return {};
+		});
+	const auto now = p9rdmad::CurrentExports::Clock::now();
+
+	exports.replace(
+		p9rdmad::parse_exports("/a node1 *.example.org", "file"));
+	exports.review(now);
+	EXPECT_EQ(exports.admit(client), Admission::wrong_address);
+	EXPECT_TRUE(exports.get()->is_in_doubt(exports.host_at(client)));
+	EXPECT_EQ(exports.admit(*Address::parse("192.0.2.3", 1)),
+		  Admission::admitted);
+	is_up = true;
+	exports.review(now + 1min);
+	EXPECT_EQ(exports.admit(client), Admission::admitted);
+}
+
+TEST(ExportsFiles, are_all_read_and_listed_and_their_conflicts_named)
+{
+	const Scratch scratch;
+	const std::string one = scratch / "one", two = scratch / "two";
+	const std::string rest =
+		"root_squash,no_all_squash,secure,nocrossmnt,anonuid=65534,anongid=65534";
+
+	mkdir((one + ".d").c_str(), 0777);
+	scratch.write("one", "/a ::1(rw)");
+	scratch.write("one.d/b.exports", "\"/b c\" *(async,mp)");
+	scratch.write("one.d/b.exports~", "/old *");
+	scratch.write("two", "\n/a ::1(ro)");
+	EXPECT_EQ(complaint({ "--exports-file", one.c_str(), "--exports-file",
+			      two.c_str(), "--export=/d", "--allow=10.0.0.0/8",
+			      "--async" }),
+		  "none\n/a\t::1(ro,sync," + rest + ")\n/b\\040c\t*(ro,async," +
+			  rest + ",mountpoint)\n/a\t::1(ro,sync," + rest +
+			  ")\n/d\t10.0.0.0/8(rw,async," + rest + ")\n");
+	ASSERT_EQ(logged.size(), 2);
+	EXPECT_PRED_FORMAT2(testing::IsSubstring, "b.exports~ is not read",
+			    logged[0]);
+	EXPECT_PRED_FORMAT2(testing::IsSubstring,
+			    two + ":2: '/a' is also exported to ::1 by " + one +
+				    ":1",
+			    logged[1]);
+}
+
 TEST(Exports, admit_only_their_clients_from_privileged_ports)
 {
 	using Admission = Exports::Admission;
 	const Exports exports = parse("/a 192.0.2.0/24 192.0.2.2(insecure)");
 	const auto admit = [&](const char *address, u16 port) {
-		return exports.admit(*Address::parse(address, port));
+		return exports.admit({ *Address::parse(address, port) });
 	};
 
 	EXPECT_EQ(admit("192.0.2.1", 1023), Admission::admitted);
@@ -202,10 +320,9 @@ TEST(Options, name_each_mistake)
 		{ { "--export", "/", "--allow=::1" }, "none" },
 		{ { "--export", "/" }, "no authentication" },
 		{ { "--allow", "::1" }, "nothing to serve" },
-		{ { "--allow", "::1", "--export", "/dev/null" },
-		  "not a directory" },
 		{ { "--allow", "::1", "--export", "/dev/none" },
-		  "No such file" },
+		  "none\n/dev/none" },
+		{ { "--async" }, "go with --export" },
 		{ { "--exports-file", "/dev/null" }, "none" },
 		{ { "--exports-file", "/dev/none" },
 		  "/dev/none: No such file" },

@@ -6,7 +6,8 @@ p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files 
 
 host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
-	$(patsubst %,tools/p9rdmad/process/%.cpp,options load_exports) \
+	$(patsubst %,tools/p9rdmad/process/%.cpp,export_path load_exports mount_points \
+		options resolver) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
 host-tests += build/host/p9rdmad-verbs-test
@@ -26,7 +27,7 @@ $(foreach dir,tools tests,build/fuzz/$(dir)/p9rdmad/%.o): guidance += \
 run-p9rdmad-files-fuzz: export ASAN_OPTIONS := malloc_context_size=2:quarantine_size_mb=16
 run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 -entropic=0
 run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
-run-p9rdmad-text-fuzz: fuzz-options := -runs=60000 -max_len=200
+run-p9rdmad-text-fuzz: fuzz-options := -runs=60000 -max_len=60
 
 peers += build/peer/differential build/peer/service-manager
 build/peer/differential: $(call objects,peer,tests/p9rdmad/peers/differential.cpp)

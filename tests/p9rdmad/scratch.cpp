@@ -51,8 +51,10 @@ int Scratch::open_export(const Rule &rule, OpenedExport &opened)
 	return opened.root ? 0 : errno;
 }
 
-int Scratch::look_up_user(u32 uid, std::string_view name, Credentials &found)
+int Scratch::look_up_user(u32 uid, std::string_view name, Credentials &found,
+			  Outages &missed)
 {
+	missed = outages;
 	if (lookup_error)
 		return lookup_error;
 	if (!name.empty())
@@ -66,6 +68,7 @@ int Scratch::look_up_user(u32 uid, std::string_view name, Credentials &found)
 int Scratch::open_by_handle(const OpenedExport &, std::string_view handle,
 			    Fd &found)
 {
+	PASS(handle_error);
 	for (const auto &entry :
 	     std::filesystem::recursive_directory_iterator(top)) {
 		KernelHandle its(MAX_HANDLE_SZ);
@@ -94,7 +97,7 @@ void Scratch::set_exports(std::string text)
 {
 	for (size_t at; (at = text.find('@')) != std::string::npos;)
 		text.replace(at, 1, top);
-	exports.replace(parse_exports(text, { nullptr, [](auto &) {} }));
+	exports.replace(parse_exports(text, "exports"));
 }
 
 void Scratch::write(const std::string &name, const std::string &text,

@@ -19,7 +19,8 @@ struct Scratch final : p9rdmad::Services {
 	int open_export(const p9rdmad::Rule &rule,
 			p9rdmad::OpenedExport &opened) override;
 	int look_up_user(u32 uid, std::string_view name,
-			 p9rdmad::Credentials &found) override;
+			 p9rdmad::Credentials &found,
+			 p9rdmad::Outages &missed) override;
 	/* It searches the export, which needs no privilege. */
 	int open_by_handle(const p9rdmad::OpenedExport &opened,
 			   std::string_view handle,
@@ -41,8 +42,10 @@ struct Scratch final : p9rdmad::Services {
 	std::string top; /* which holds "export" */
 	std::map<u32, p9rdmad::Credentials> accounts;
 	int lookup_error = 0;
+	p9rdmad::Outages outages = 0;
+	int handle_error = 0;
 	std::set<p9rdmad::Key> lock_holders;
-	p9rdmad::CurrentExports exports;
+	p9rdmad::CurrentExports exports{ nullptr, nullptr };
 	p9rdmad::FileServer server;
 };
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The input is an exports file, or what follows "mount -t p9rdma". */
 #include <algorithm>
+#include <span>
 #include <stdexcept>
+#include <utility>
 
 #include <tests/fakes/kernel.hpp>
 #include <tools/mount.p9rdma/plan.hpp>
@@ -9,26 +11,116 @@
 
 using namespace p9rdmad;
 
-extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+namespace
 {
-	const std::string text(data, data + size);
-	const Surroundings anything = {
-		[](auto &) { return std::vector{ Network("::1") }; },
-		[](auto &) {}
-	};
+
+/* A byte from 128 on stands for one of these, which chance would seldom spell. */
+constexpr const char *words[] = { "\n/a ",
+				  "\n/b ",
+				  " *",
+				  " node1",
+				  " node2",
+				  " @group",
+				  " *.org",
+				  " 192.0.2.0/24",
+				  " 192.0.2.1",
+				  " ::1",
+				  "(rw)",
+				  "(ro)",
+				  "(rw,",
+				  " -",
+				  "no_root_squash,",
+				  "all_squash,",
+				  "insecure,",
+				  "crossmnt,",
+				  "async,",
+				  "anonuid=7,",
+				  "sec=sys,",
+				  "sec=krb5,",
+				  "xprtsec=tls,",
+				  "refer=",
+				  "fsid=0,",
+				  "mp,",
+				  "mountpoint=/",
+				  ")",
+				  "\\\n",
+				  "\\040",
+				  "cache=",
+				  "msize=" };
+
+std::string expand(const u8 *data, size_t size)
+{
+	std::string text;
+
+	for (const u8 byte : std::span(data, size)) {
+		if (byte >= 128 && byte < 224)
+			text += words[byte % std::size(words)];
+		else
+			text += static_cast<char>(byte);
+	}
+	return text;
+}
+
+/* Whatever the names turn out to be, a client had no more while they were unknown. */
+void check_doubt(const Exports &unresolved, unsigned choices)
+{
+	const Address address = *Address::parse("192.0.2.1", 1);
+	const Host host = { address, choices & 1 ? "node1.org" : "" };
+	Exports resolved = unresolved;
+
+	for (Rule &rule : resolved.rules) {
+		Clients &clients = rule.clients;
+
+		if (!std::exchange(clients.is_complete, true) &&
+		    choices >> (1 + clients.name.back() % 4) & 1)
+			clients.networks = { Network(address) };
+	}
+	for (const Rule &early :
+	     unresolved.rules_for({ address, std::nullopt })) {
+		const std::optional<Rule> late =
+			resolved.rule_for(early.path, host);
+		ExportOptions both = early.options;
+
+		REQUIRE(late);
+		both.restrict_to(late->options);
+		REQUIRE(both == early.options &&
+			both.all_squash >= late->options.all_squash);
+	}
+}
+
+void check_exports(const std::string &text)
+{
+	Exports exports;
 
 	try {
-		for (const Rule &rule : parse_exports(text, anything).rules)
-			REQUIRE(rule.path.starts_with('/') &&
-				rule.path == normal_path(rule.path) &&
-				(rule.path + '/').find("/../") == text.npos);
+		exports = parse_exports(text, "");
 	} catch (const std::invalid_argument &mistake) {
-		REQUIRE(atoi(mistake.what()) >= 1 &&
-			atoi(mistake.what()) <=
-				1 + std::ranges::count(text, '\n'));
+		const int line = atoi(mistake.what() + 1);
+
+		REQUIRE(line >= 1 &&
+			line <= 1 + std::ranges::count(text, '\n') +
+					std::ranges::count(text, '\r'));
 	}
+	for (const Rule &rule : exports.rules)
+		REQUIRE(rule.path.starts_with('/') &&
+			rule.path == normal_path(rule.path) &&
+			(rule.path + '/').find("/../") == text.npos);
+
+	const std::string list = list_exports(exports);
+
+	REQUIRE(list_exports(parse_exports(list, "")) == list);
+	check_doubt(exports, std::hash<std::string>()(text));
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	const std::string text = expand(data, size);
+
+	check_exports(text);
 	try {
-		const size_t space = std::min(text.find(' '), size);
+		const size_t space = std::min(text.find(' '), text.size());
 		const auto plan =
 			mount_p9rdma::make_plan("h:/" + text.substr(0, space),
 						text.substr(space), false);

@@ -164,6 +164,31 @@ TEST(Users, are_looked_up_again_and_kept_while_the_database_is_down)
 	EXPECT_EQ(groups(fresh, project), -EIO);
 }
 
+TEST(Users, outlast_a_daemon_whose_module_then_denies_them)
+{
+	Scratch scratch;
+	p9rdmad::Users users(scratch, true, {});
+	const auto groups = [&] {
+		Credentials user;
+
+		return users.credentials(alice, {}, user) ? 0 :
+							    user.groups.size();
+	};
+
+	scratch.outages = 1; /* one that was never running hides no change */
+	scratch.accounts[alice] = { alice, 100, { 100 } };
+	EXPECT_EQ(groups(), 1);
+	scratch.accounts[alice].groups.push_back(project);
+	EXPECT_EQ(groups(), 2);
+	scratch.outages = 3;
+	scratch.accounts[alice].groups.pop_back();
+	EXPECT_EQ(groups(), 2);
+	scratch.accounts.clear();
+	EXPECT_EQ(groups(), 2);
+	scratch.outages = 1;
+	EXPECT_EQ(groups(), 0);
+}
+
 TEST(Users, of_a_server_that_cannot_switch_are_its_own_and_whoever_mounts)
 {
 	Scratch scratch;

@@ -16,10 +16,13 @@
 #include <functional>
 #include <thread>
 
+#include "exports/exports_file.hpp"
 #include "log.hpp"
 #include "process/answers.hpp"
 #include "process/descriptor_store.hpp"
+#include "process/export_path.hpp"
 #include "process/load_exports.hpp"
+#include "process/mount_points.hpp"
 #include "process/server.hpp"
 
 namespace p9rdmad
@@ -63,6 +66,49 @@ pid_t spawn(const Fd &kept, const std::function<void(Fd)> &work)
 	_exit(EXIT_SUCCESS);
 }
 
+void spawn_helper(const Fd &kept, const std::function<void(Fd)> &work)
+{
+	try {
+		spawn(kept, [&](Fd fd) {
+			prctl(PR_SET_NAME, "p9rdmad-helper");
+			work(std::move(fd));
+		});
+	} catch (const std::exception &error) {
+		log_limited(error.what());
+	}
+}
+
+/* For --check and --list. */
+int examine(const Options &options)
+{
+	Resolver resolver;
+	const Exports exports = load_exports(options, resolver);
+
+	if (options.backend.empty())
+		check_directories(exports);
+	if (options.lists)
+		write_all(Fd(STDOUT_FILENO), list_exports(exports),
+			  "cannot print the list");
+	return EXIT_SUCCESS;
+}
+
+/* One that cannot be found now may have been written to all the same. */
+void sync_export(const Rule &rule, const Exports &exports)
+{
+	Fd top;
+
+	try {
+		top = Fd(openat(find_export(rule.path, exports).fd.get(), ".",
+				O_RDONLY));
+	} catch (const std::system_error &) {
+		return sync();
+	}
+	if (rule.options.crossmnt || !top)
+		sync();
+	if (top)
+		check(syncfs(top.get()), "cannot sync " + rule.path);
+}
+
 /* Landlock can never be widened. */
 void check_within(const Exports &fresh, const Exports &first)
 {
@@ -95,17 +141,22 @@ StableStorage open_storage(const Options &options)
 {
 	if (!options.backend.empty())
 		return {};
-	if (!options.state_directory.empty())
-		return { options.state_directory, this_boot() };
-	try {
-		const std::string directory = default_state_directory(options);
 
+	const std::string directory = options.state_directory.empty() ?
+					      default_state_directory(options) :
+					      options.state_directory;
+
+	require_mounts_above(directory);
+	try {
 		if (directory.empty())
 			fail("HOME is not set", ENOENT);
 		return { directory, this_boot() };
 	} catch (const std::system_error &error) {
+		if (!options.state_directory.empty() ||
+		    error.code() == std::errc::io_error)
+			throw;
 		log(std::string(
-			    "warning: mounts will not outlast a crash without --state-dir: ") +
+			    "warning: using a new key that is not stored, so no mount will outlast a crash without --state-dir: ") +
 		    error.what());
 		return {};
 	}
@@ -113,8 +164,7 @@ StableStorage open_storage(const Options &options)
 
 class Supervisor {
 public:
-	Supervisor(const Options &options, const Exports &exports,
-		   DescriptorStore &store);
+	Supervisor(const Options &options, DescriptorStore &store);
 	int run();
 
 private:
@@ -123,11 +173,13 @@ private:
 	void reload();
 	void on_server_exit(int status);
 	void on_ask();
+	void check_exports();
 	void sync_exports();
 
 	const Options &options_;
+	Resolver resolver_;
+	Exports exports_ = load_exports(options_, resolver_);
 	const Limits limits_;
-	Exports exports_;
 	Exports first_exports_; /* of the server that is running */
 	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGHUP, SIGCHLD });
 	StableStorage storage_ = open_storage(options_);
@@ -142,22 +194,28 @@ private:
 	std::optional<int> exit_status_;
 };
 
-Supervisor::Supervisor(const Options &options, const Exports &exports,
-		       DescriptorStore &store)
-	: options_(options), limits_(raise_limits(options)), exports_(exports),
+Supervisor::Supervisor(const Options &options, DescriptorStore &store)
+	: options_(options), limits_(raise_limits(options)),
 	  replies_(store.take("replies")), handed_over_(store.take("mounts"))
 {
 	if (!replies_) {
 		replies_ = Fd(check(memfd_create("replies", MFD_CLOEXEC),
 				    "memfd_create"));
-		storage_.take_replies(replies_);
 		if (options.backend.empty())
 			DescriptorStore::keep("replies", replies_);
 	}
+	storage_.take_replies(replies_);
 	if (!options.backend.empty())
 		backend_.emplace(options.backend);
-	if (exports.rules.empty())
-		log("warning: " + options.exports_file + " exports nothing");
+	check_exports();
+}
+
+/* In a child, so that a disk that is stuck holds up no other export. */
+void Supervisor::check_exports()
+{
+	if (!backend_)
+		spawn_helper(signals_,
+			     [this](Fd) { check_directories(exports_); });
 }
 
 int Supervisor::run()
@@ -193,15 +251,8 @@ void Supervisor::sync_exports()
 
 	if (!child) {
 		try {
-			for (const Rule &rule : exports_.rules) {
-				const Fd top(open(rule.path.c_str(), O_RDONLY));
-
-				if (rule.options.crossmnt)
-					sync();
-				if (top)
-					check(syncfs(top.get()),
-					      "cannot sync " + rule.path);
-			}
+			for (const Rule &rule : exports_.rules)
+				sync_export(rule, exports_);
 			storage_.note_synced(replies_);
 		} catch (const std::exception &error) {
 			log(error.what());
@@ -261,13 +312,14 @@ void Supervisor::on_signal()
 void Supervisor::reload()
 {
 	try {
-		Exports fresh = load_exports(options_);
+		Exports fresh = load_exports(options_, resolver_);
 
 		if (geteuid() && !backend_)
 			check_within(fresh, first_exports_);
 		if (to_server_)
 			give_exports(to_server_, fresh);
 		exports_ = std::move(fresh);
+		check_exports();
 	} catch (const std::exception &error) {
 		log(std::string(error.what()) +
 		    "; the exports stay as they were");
@@ -303,19 +355,13 @@ void Supervisor::on_ask()
 		handed_over_ = std::move(ask->answer_to);
 		DescriptorStore::keep("mounts", handed_over_);
 	} else {
-		try {
-			const Fd theirs = std::move(ask->answer_to);
+		const Fd theirs = std::move(ask->answer_to);
 
-			spawn(theirs, [&](Fd socket) {
-				prctl(PR_SET_NAME, "p9rdmad-helper");
-				ask->answer_to = std::move(socket);
-				answer(*ask, exports_,
-				       backend_ ? &*backend_ : nullptr,
-				       storage_);
-			});
-		} catch (const std::exception &error) {
-			log_limited(error.what());
-		}
+		spawn_helper(theirs, [&](Fd socket) {
+			ask->answer_to = std::move(socket);
+			answer(*ask, exports_, backend_ ? &*backend_ : nullptr,
+			       storage_);
+		});
 	}
 }
 
@@ -336,13 +382,12 @@ int main(int argc, char **argv)
 		for (const int ignored : { SIGPIPE, SIGXFSZ })
 			signal(ignored, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL);
+		if (options->only_check)
+			return examine(*options);
 
 		DescriptorStore store;
-		const Exports exports = load_exports(*options);
 
-		return options->only_check ?
-			       EXIT_SUCCESS :
-			       Supervisor(*options, exports, store).run();
+		return Supervisor(*options, store).run();
 	} catch (const std::invalid_argument &mistake) {
 		log(std::string(mistake.what()) +
 		    (options ? "" : "; see p9rdmad --help"));

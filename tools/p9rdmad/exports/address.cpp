@@ -126,14 +126,19 @@ Bits Address::bytes() const
 	return bytes;
 }
 
-std::string Address::text() const
+std::string Address::host_text() const
 {
 	char host[NI_MAXHOST] = "?";
 
 	getnameinfo(reinterpret_cast<const sockaddr *>(&storage_),
 		    sizeof(storage_), host, sizeof(host), nullptr, 0,
 		    NI_NUMERICHOST);
-	return host + (" port " + std::to_string(port()));
+	return host;
+}
+
+std::string Address::text() const
+{
+	return host_text() + " port " + std::to_string(port());
 }
 
 Network::Network(const std::string &text)
@@ -160,6 +165,11 @@ Network::Network(const std::string &text)
 
 Network::Network(const Address &host) : prefix_(host.bytes()), bits_(128)
 {
+}
+
+bool Network::is_everyone() const
+{
+	return bits_ == (is_ipv4(prefix_) ? ipv4_prefix_bits : 0);
 }
 
 bool Network::contains(const Address &address) const

@@ -23,7 +23,8 @@ public:
 	uint16_t port() const;
 	/* IPv4 is mapped into IPv6. */
 	std::array<uint8_t, 16> bytes() const;
-	std::string text() const;
+	std::string host_text() const;
+	std::string text() const; /* with the port */
 
 private:
 	sockaddr_in6 storage_{};
@@ -35,12 +36,16 @@ public:
 	explicit Network(const std::string &text);
 	explicit Network(const Address &host);
 
+	auto operator<=>(const Network &) const = default;
+
 	/* As of IPv6, into which IPv4 is mapped. */
 	unsigned prefix_length() const
 	{
 		return bits_;
 	}
 
+	/* Of its family. */
+	bool is_everyone() const;
 	/* An IPv6 network holds no IPv4 address, even if it is ::/0. */
 	bool contains(const Address &address) const;
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "entry_options.hpp"
+
 namespace p9rdmad
 {
 namespace
@@ -11,90 +13,24 @@ namespace
 
 using Mistake = std::invalid_argument;
 
-struct Switch {
-	std::string_view name;
-	bool ExportOptions::*field;
-	bool value;
-};
-
-constexpr Switch switches[] = {
-	{ "ro", &ExportOptions::read_only, true },
-	{ "rw", &ExportOptions::read_only, false },
-	{ "root_squash", &ExportOptions::root_squash, true },
-	{ "no_root_squash", &ExportOptions::root_squash, false },
-	{ "all_squash", &ExportOptions::all_squash, true },
-	{ "no_all_squash", &ExportOptions::all_squash, false },
-	{ "secure", &ExportOptions::secure, true },
-	{ "insecure", &ExportOptions::secure, false },
-	{ "crossmnt", &ExportOptions::crossmnt, true },
-	{ "nocrossmnt", &ExportOptions::crossmnt, false },
-	{ "sync", &ExportOptions::sync, true },
-	{ "async", &ExportOptions::sync, false },
-	/* NFS's word for what p9rdmad always does. */
-	{ "no_subtree_check", nullptr, true },
-};
-
-std::string quoted(std::string_view text)
-{
-	return "'" + std::string(text) + "'";
-}
-
 bool is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r';
 }
 
-void apply_option(std::string_view typed, ExportOptions &options)
-{
-	std::string word(typed);
-
-	std::erase_if(word, is_blank);
-	for (char &c : word)
-		c = static_cast<char>(tolower(static_cast<unsigned char>(c)));
-	if (const auto *known =
-		    std::ranges::find(switches, word, &Switch::name);
-	    known != std::end(switches)) {
-		if (known->field)
-			options.*known->field = known->value;
-	} else if (word.starts_with("anonuid=") ||
-		   word.starts_with("anongid=")) {
-		const auto id =
-			parse_number(word.substr(word.find('=') + 1), 0, ~1U);
-
-		if (!id)
-			throw Mistake(quoted(word) +
-				      " needs a number from 0 to 4294967294");
-		(word.starts_with("anonuid") ? options.anonuid :
-					       options.anongid) = *id;
-	} else if (!word.empty()) {
-		throw Mistake(quoted(word) +
-			      " is not an option; see p9rdmad.exports(5)");
-	}
-}
-
-ExportOptions with_options(ExportOptions options, std::string_view list)
-{
-	while (!list.empty()) {
-		const std::string_view word = list.substr(0, list.find(','));
-
-		apply_option(word, options);
-		list.remove_prefix(std::min(word.size() + 1, list.size()));
-	}
-	return options;
-}
-
 /* Splits the text into entries, and those into words. */
 class Scanner {
 public:
-	explicit Scanner(std::string_view text) : rest_(text)
+	Scanner(std::string_view text, std::string file)
+		: rest_(text), file_(std::move(file))
 	{
 		if (rest_.starts_with("\xef\xbb\xbf"))
 			rest_.remove_prefix(3);
 	}
 
-	unsigned line() const
+	std::string place() const
 	{
-		return line_;
+		return file_ + ':' + std::to_string(line_);
 	}
 
 	/* After an entry's last word. False at the end of the text. */
@@ -195,94 +131,141 @@ private:
 	}
 
 	std::string_view rest_;
+	const std::string file_;
 	unsigned line_ = 1;
 };
 
-std::vector<Network> networks_of(const std::string &client,
-				 const Surroundings &surroundings)
+/* Letters, digits and @others. */
+bool is_made_of(const std::string &text, std::string_view others)
 {
-	if (client == "*")
-		return { Network("0.0.0.0/0"), Network("::/0") };
-	if (client.empty())
-		throw Mistake(
-			"options must follow a client with no space between; for everyone, write *(...)");
-	if (client.find_first_of("*?@") != std::string::npos)
-		throw Mistake(
-			quoted(client) +
-			": wildcards and netgroups are not supported; give a host or a network");
-	if (client.find_first_of(":/") == std::string::npos &&
-	    client.find_first_not_of("0123456789.") != std::string::npos)
-		return surroundings.resolve(client);
-	try {
-		return { Network(client) };
-	} catch (const Mistake &mistake) {
-		throw Mistake(quoted(client) + " " + mistake.what());
-	}
+	return std::ranges::all_of(text, [&](unsigned char c) {
+		return isalnum(c) ||
+		       others.find(static_cast<char>(c)) != others.npos;
+	});
 }
 
-void add_client(Exports &exports, const std::string &path,
-		const std::string &word, ExportOptions options,
-		const Surroundings &surroundings)
+Clients wildcard_of(std::string pattern)
+{
+	if (pattern.find_first_not_of("0123456789.*?[]-") ==
+		    std::string::npos &&
+	    isdigit(static_cast<unsigned char>(pattern[0])))
+		throw Mistake(
+			"is matched with names, not addresses; give a network, such as 192.0.2.0/24");
+	if (!is_made_of(pattern, "-._*?[]!^"))
+		throw Mistake(
+			"is not a wildcard, such as node[0-9]*.example.org");
+	if (pattern.ends_with('.'))
+		pattern.erase(pattern.find_last_not_of('.') + 1);
+	if (pattern == "*")
+		throw Mistake("is not a wildcard; for everyone, write *");
+	return { Clients::wildcard, lower_case(pattern) };
+}
+
+Clients clients_of(const std::string &text)
+{
+	if (text.starts_with('@')) {
+		if (text == "@" || !is_made_of(text.substr(1), "-._+"))
+			throw Mistake("is not a netgroup, such as @nodes");
+		return { Clients::netgroup, text };
+	}
+
+	const bool is_numeric = text.find_first_of(":/") != std::string::npos ||
+				text.find_first_not_of("0123456789.") ==
+					std::string::npos;
+
+	if (text == "*" || is_numeric) {
+		Clients clients = Network(is_numeric ? text : "0.0.0.0/0");
+
+		if (!is_numeric)
+			clients.networks.emplace_back("::/0");
+		clients.name = text;
+		return clients;
+	}
+	if (text.find_first_of("*?[") != std::string::npos)
+		return wildcard_of(text);
+	if (!is_made_of(text, "-._"))
+		throw Mistake(
+			"is not a host name; put spaces between clients, and options in parentheses");
+	return { Clients::addresses, lower_case(text) };
+}
+
+Rule rule_of(const std::string &path, const std::string &word,
+	     EntryOptions options)
 {
 	const size_t open = word.find('(');
+	const std::string client = word.substr(0, open);
 
 	if (open != std::string::npos) {
 		if (!word.ends_with(')'))
-			throw Mistake(quoted(word) + " goes on after its )");
-		options = with_options(
-			options, word.substr(open + 1, word.size() - open - 2));
+			throw Mistake(in_quotes(word) + " goes on after its )");
+		options.apply(word.substr(open + 1, word.size() - open - 2));
 	}
-	for (const Network &network :
-	     networks_of(word.substr(0, open), surroundings))
-		exports.rules.push_back({ path, network, options });
+	if (client.empty())
+		throw Mistake(
+			"options must follow a client with no space between; for everyone, write *(...)");
+	try {
+		return options.rule_for(path, clients_of(client));
+	} catch (const Mistake &mistake) {
+		throw Mistake(in_quotes(client) + " " + mistake.what());
+	}
 }
 
-void parse_entry(Scanner &scanner, Exports &exports,
-		 const Surroundings &surroundings)
+void parse_entry(Scanner &scanner, Exports &exports)
 {
 	const std::optional<std::string> first = scanner.word();
 	const size_t before = exports.rules.size();
-	ExportOptions defaults;
+	EntryOptions defaults;
 
 	if (!first)
 		return;
 	if (!first->starts_with('/'))
-		throw Mistake(quoted(*first) + " is not an absolute path");
+		throw Mistake(in_quotes(*first) + " is not an absolute path");
 
 	const std::string path = normal_path(*first);
 
-	surroundings.check_directory(path);
 	while (const std::optional<std::string> word = scanner.word()) {
-		if (word->starts_with('-'))
-			defaults = with_options(defaults, word->substr(1));
-		else
-			add_client(exports, path, *word, defaults,
-				   surroundings);
+		if (word->starts_with('-')) {
+			defaults.apply(word->substr(1));
+			continue;
+		}
+		exports.rules.push_back(rule_of(path, *word, defaults));
+		exports.rules.back().origin = scanner.place();
 	}
 	if (exports.rules.size() == before)
-		throw Mistake(quoted(path) +
+		throw Mistake(in_quotes(path) +
 			      " has no client; for everyone, write *");
 }
 
 } // namespace
 
-Exports parse_exports(std::string_view text, const Surroundings &surroundings)
+Exports parse_exports(std::string text, const std::string &file)
 {
-	Scanner scanner(text);
+	if (text.find('\n') == std::string::npos)
+		std::ranges::replace(text, '\r', '\n');
+
+	Scanner scanner(text, file);
 	Exports exports;
 
 	try {
 		do
-			parse_entry(scanner, exports, surroundings);
+			parse_entry(scanner, exports);
 		while (scanner.next_entry());
 	} catch (const Mistake &mistake) {
-		throw Mistake(std::to_string(scanner.line()) + ": " +
-			      mistake.what());
-	} catch (const std::runtime_error &error) {
-		throw std::runtime_error(std::to_string(scanner.line()) + ": " +
-					 error.what());
+		throw Mistake(scanner.place() + ": " + mistake.what());
 	}
 	return exports;
+}
+
+std::string list_exports(const Exports &exports)
+{
+	std::string text;
+
+	for (const Rule &rule : exports.rules)
+		text += (rule.path.empty() ? "# any path" :
+					     escaped(rule.path)) +
+			'\t' + escaped(rule.clients.name) + '(' +
+			options_text(rule) + ")\n";
+	return text;
 }
 
 } // namespace p9rdmad

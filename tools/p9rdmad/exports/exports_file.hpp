@@ -2,20 +2,17 @@
 /* The file of p9rdmad.exports(5). */
 #pragma once
 
-#include <functional>
-
 #include "exports.hpp"
 
 namespace p9rdmad
 {
 
-/* What reading the file asks of the machine. Both may throw. */
-struct Surroundings {
-	std::function<std::vector<Network>(const std::string &host)> resolve;
-	std::function<void(const std::string &path)> check_directory;
-};
-
-/* Throws std::invalid_argument for a mistake. Any text starts with "LINE: ". */
-Exports parse_exports(std::string_view text, const Surroundings &surroundings);
+/*
+ * Asks nothing of the machine, so names are left to be resolved. Throws
+ * std::invalid_argument, whose text starts with "FILE:LINE: ".
+ */
+Exports parse_exports(std::string text, const std::string &file);
+/* A line for each rule, with all of its options, that reads back the same. */
+std::string list_exports(const Exports &exports);
 
 } // namespace p9rdmad

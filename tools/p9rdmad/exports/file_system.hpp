@@ -12,7 +12,10 @@ namespace p9rdmad
 
 /* What lets a mount outlast its server. */
 struct Resumable {
-	/* A Trestore. ENOKEY if its handle was not given for that export. */
+	/*
+	 * A Trestore. ENOKEY if its handle was not given for that export, and
+	 * Job::try_later if that cannot be opened now.
+	 */
 	virtual int restore(Job &job, const Rule &rule) = 0;
 	virtual bool has_fid(u32 number) = 0;
 	virtual bool has_no_fids() = 0;

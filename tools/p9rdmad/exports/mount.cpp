@@ -9,21 +9,14 @@
 
 namespace p9rdmad
 {
-
-void CurrentExports::replace(Exports exports)
+namespace
 {
-	const std::lock_guard lock(mutex_);
 
-	exports_ = std::make_shared<const Exports>(std::move(exports));
-	generation_++;
-}
+/* For an export that cannot be served yet. A client gives up after twice that. */
+constexpr std::chrono::minutes longest_wait(5);
+constexpr std::chrono::seconds retry_delay(1);
 
-std::shared_ptr<const Exports> CurrentExports::get() const
-{
-	const std::lock_guard lock(mutex_);
-
-	return exports_;
-}
+} // namespace
 
 Mount::Mount(const CurrentExports &exports, const Address &client,
 	     std::unique_ptr<FileSystem> files)
@@ -44,12 +37,10 @@ int Mount::refuse(int error, const std::string &why) const
 }
 
 /* The innermost export that holds @path. An empty one becomes the only export. */
-int Mount::choose_rule(const Exports &exports, std::string &path,
-		       const Rule *&rule) const
+int Mount::choose_rule(const std::vector<Rule> &rules, std::string &path,
+		       std::optional<Rule> &rule) const
 {
-	const std::vector<const Rule *> rules = exports.rules_for(client_);
-
-	if (!rules.empty() && rules.front()->path.empty()) {
+	if (!rules.empty() && rules.front().path.empty()) {
 		rule = rules.front();
 		return 0;
 	}
@@ -57,10 +48,10 @@ int Mount::choose_rule(const Exports &exports, std::string &path,
 		return refuse(
 			EINVAL,
 			"there are several exports, and aname= names none");
-	path = path.empty() && !rules.empty() ? rules.front()->path :
+	path = path.empty() && !rules.empty() ? rules.front().path :
 						normal_path(path);
-	for (const Rule *each : rules) {
-		if (is_within(path, each->path))
+	for (const Rule &each : rules) {
+		if (is_within(path, each.path))
 			rule = each;
 	}
 	return rule ? 0 :
@@ -71,15 +62,17 @@ int Mount::choose_rule(const Exports &exports, std::string &path,
 int Mount::attach(Job &job)
 {
 	const std::shared_ptr<const Exports> exports = exports_.get();
+	const Host host = exports_.host_at(client_);
 	std::unique_lock lock(mutex_);
 	std::string path(job.request.name);
-	const Rule *rule = nullptr;
+	std::optional<Rule> rule;
 
 	if (!export_) {
-		if (const int error = choose_rule(*exports, path, rule))
+		if (const int error =
+			    choose_rule(exports->rules_for(host), path, rule))
 			return error;
 	} else {
-		rule = exports->rule_for(*export_, client_);
+		rule = exports->rule_for(*export_, host);
 		if (!export_->empty())
 			path = path.empty() ? *export_ : normal_path(path);
 		if (!rule || !(export_->empty() || is_within(path, *export_)))
@@ -104,33 +97,64 @@ int Mount::attach(Job &job)
 }
 
 /* The handle says which export it is for, and that must still be this client's. */
-int Mount::restore(Job &job)
+int Mount::try_restore(Job &job)
 {
 	const std::shared_ptr<const Exports> exports = exports_.get();
+	const Host host = exports_.host_at(client_);
 	std::unique_lock lock(mutex_);
 	const std::optional<std::string> known = export_;
 
 	lock.unlock();
-	for (const Rule *rule : exports->rules_for(client_)) {
-		if ((known && rule->path != *known) ||
-		    !has_right_port(client_, rule->options))
+	for (const Rule &rule : exports->rules_for(host)) {
+		if ((known && rule.path != *known) ||
+		    !has_right_port(client_, rule.options))
 			continue;
 
-		const int error = files_->resumable()->restore(job, *rule);
+		const int error = files_->resumable()->restore(job, rule);
 
 		if (error == ENOKEY)
 			continue;
 		lock.lock();
-		export_ = export_.value_or(rule->path);
-		if (!mounted_) {
-			mounted_ = rule->path;
-			log(client_.text() + ": resumed '" + rule->path + "'");
+		export_ = export_.value_or(rule.path);
+		if (!mounted_ && error != Job::try_later) {
+			mounted_ = rule.path;
+			log(client_.text() + ": resumed '" + rule.path + "'");
 		}
 		return error;
 	}
+	if (exports->is_in_doubt(host))
+		return Job::try_later;
 	return refuse(
 		ESTALE,
 		"a handle was not given to it for any export that it has");
+}
+
+/* A disk or a name service that is late is a pause, like a server that is. */
+int Mount::restore(Job &job)
+{
+	std::unique_lock lock(mutex_);
+
+	if (Clock::now() < retry_at_)
+		return Job::try_later;
+	lock.unlock();
+
+	const int error = try_restore(job);
+	const Clock::time_point now = Clock::now();
+
+	lock.lock();
+	if (error != Job::try_later) {
+		waiting_since_.reset();
+		return error;
+	}
+	if (!waiting_since_) {
+		waiting_since_ = now;
+		log_limited(client_.text() +
+			    ": waiting until its export can be served");
+	}
+	if (now >= *waiting_since_ + longest_wait)
+		return ESTALE;
+	retry_at_ = now + retry_delay;
+	return error;
 }
 
 void Mount::save(Saver &out)
@@ -159,7 +183,8 @@ std::optional<ExportOptions> Mount::current_options()
 		return options_;
 
 	const std::shared_ptr<const Exports> exports = exports_.get();
-	const Rule *rule = exports->rule_for(*export_, client_);
+	const std::optional<Rule> rule =
+		exports->rule_for(*export_, exports_.host_at(client_));
 
 	generation_ = generation;
 	if (rule && has_right_port(client_, rule->options))

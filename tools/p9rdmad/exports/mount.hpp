@@ -5,28 +5,11 @@
 #include <memory>
 #include <mutex>
 
+#include "current_exports.hpp"
 #include "file_system.hpp"
 
 namespace p9rdmad
 {
-
-/* The exports, which a reload replaces. For any thread. */
-class CurrentExports {
-public:
-	void replace(Exports exports);
-	std::shared_ptr<const Exports> get() const;
-
-	/* Changes with each replace(), and costs no lock to read. */
-	u64 generation() const
-	{
-		return generation_;
-	}
-
-private:
-	mutable std::mutex mutex_;
-	std::shared_ptr<const Exports> exports_;
-	std::atomic<u64> generation_ = 0;
-};
 
 class Mount {
 public:
@@ -47,10 +30,13 @@ public:
 	}
 
 private:
+	using Clock = CurrentExports::Clock;
+
 	int attach(Job &job);
 	int restore(Job &job);
-	int choose_rule(const Exports &exports, std::string &path,
-			const Rule *&rule) const;
+	int try_restore(Job &job);
+	int choose_rule(const std::vector<Rule> &rules, std::string &path,
+			std::optional<Rule> &rule) const;
 	int refuse(int error, const std::string &why) const;
 	std::optional<ExportOptions> current_options();
 
@@ -63,6 +49,9 @@ private:
 	std::optional<std::string> mounted_; /* from the first that succeeds */
 	u64 generation_ = 0;
 	std::optional<ExportOptions> options_; /* none: it has no access */
+	/* Of a restore that waits for its export. */
+	std::optional<Clock::time_point> waiting_since_;
+	Clock::time_point retry_at_;
 };
 
 } // namespace p9rdmad

@@ -58,14 +58,61 @@ int Tree::find(std::string_view identity, Services &services, Fd &found)
 		return errno_of(found.get());
 	}
 	if (kernels.empty())
-		return ESTALE;
+		return EPERM;
 	{
 		const std::lock_guard lock(finding_);
+		int error = services.open_by_handle(opened_, kernels, found);
 
-		PASS(services.open_by_handle(opened_, kernels, found));
+		if (error == EPIPE && !renew_hold(services))
+			error = services.open_by_handle(opened_, kernels,
+							found);
+		PASS(error == EPIPE ? EPERM : error);
 	}
 	PASS(get_status(found.get(), "", status));
 	return identity.starts_with(bytes_of(identity_in(status))) ? 0 : ESTALE;
+}
+
+int Tree::search(std::string_view identity, Fd &found)
+{
+	const auto wanted =
+		peek<Identity>({ reinterpret_cast<const u8 *>(identity.data()),
+				 identity.size() });
+
+	/* Another file could then have all that we know of this one. */
+	if (identity.size() == sizeof(Identity) &&
+	    (crossmnt_ || !wanted.generation.get()))
+		return ESTALE;
+	found = search_.find(wanted.inode.get(),
+			     [&](int fd, const struct statx &status) {
+				     return identify(fd, status) == identity;
+			     });
+	return found ? 0 : ESTALE;
+}
+
+/*
+ * A mount takes a tree only once one of its files is found there. Until its disk is
+ * mounted, an export's path may lead to another directory.
+ */
+int LocalFiles::find_again(const Rule &rule, std::string_view identity,
+			   Fd &found)
+{
+	std::unique_lock lock(attaching_);
+	std::shared_ptr<Tree> tree = tree_;
+	const auto search = [&] { return tree->search(identity, found); };
+
+	lock.unlock();
+	if (!tree && server_.trees.open(rule, tree))
+		return Job::try_later;
+
+	int error = tree->find(identity, server_.services, found);
+
+	if (error == EPERM)
+		error = server_.only_uid ? search() :
+					   run_as(Credentials(), search);
+	PASS(error);
+	lock.lock();
+	PASS(open_tree(rule, tree));
+	return tree_ == tree ? 0 : Job::try_later;
 }
 
 /* After the fields of a reply. With no @fid, it is empty. */
@@ -130,12 +177,7 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 
 	handle.remove_prefix(sizeof(start));
 	handle.remove_suffix(sizeof(Key));
-	{
-		const std::lock_guard lock(attaching_);
-
-		PASS(open_tree(rule));
-	}
-	PASS(tree_->find(handle, server_.services, found));
+	PASS(find_again(rule, handle, found));
 	PASS(make_node(found.release(), fid.node, qid));
 	if (request.flags) {
 		Locks::Opened opened;

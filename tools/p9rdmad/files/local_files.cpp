@@ -122,11 +122,13 @@ Signer LocalFiles::signer_for(const std::string &export_path) const
 }
 
 /* With attaching_ held. */
-int LocalFiles::open_tree(const Rule &rule)
+int LocalFiles::open_tree(const Rule &rule, std::shared_ptr<Tree> opened)
 {
 	if (tree_)
 		return export_path_ == rule.path ? 0 : EACCES;
-	PASS(server_.trees.open(rule, tree_));
+	if (!opened)
+		PASS(server_.trees.open(rule, opened));
+	tree_ = std::move(opened);
 	export_path_ = rule.path;
 	if (handle_key_)
 		signer_ = signer_for(rule.path);

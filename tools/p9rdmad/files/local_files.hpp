@@ -80,7 +80,7 @@ private:
 	int identify(const Request &request, const ExportOptions &options,
 		     u32 &uid);
 	Signer signer_for(const std::string &export_path) const;
-	int open_tree(const Rule &rule);
+	int open_tree(const Rule &rule, std::shared_ptr<Tree> opened = {});
 	int find_root(Operation &op, const Rule &rule, const std::string &path,
 		      HeldNode &root);
 	bool needs_user(const Operation &op) const;
@@ -157,6 +157,7 @@ private:
 	void put_handle(Operation &op, const Fid *fid) const;
 	int open_again(Operation &op, const Node &node, int flags,
 		       Locks::Opened &opened);
+	int find_again(const Rule &rule, std::string_view identity, Fd &found);
 	int restore(Job &job, const Rule &rule) override;
 
 	/* handover.cpp */

@@ -18,6 +18,9 @@ struct Credentials {
 	bool operator==(const Credentials &) const = default;
 };
 
+/* A bit for each daemon of the name service that could not be reached. */
+using Outages = uint32_t;
+
 struct OpenedExport {
 	Fd hold; /* while it is open, the export's file systems are busy */
 	Fd root;
@@ -37,8 +40,11 @@ struct Services : LockHolders {
 	virtual int open_export(const Rule &rule, OpenedExport &opened) = 0;
 	/* By name if there is one. ENOENT if there is no such user. */
 	virtual int look_up_user(uint32_t uid, std::string_view name,
-				 Credentials &found) = 0;
-	/* With O_PATH. One thread at a time for each export. */
+				 Credentials &found, Outages &outages) = 0;
+	/*
+	 * With O_PATH. One thread at a time for each export. EPERM if that is
+	 * not allowed, and EPIPE if the export's hold has been lost.
+	 */
 	virtual int open_by_handle(const OpenedExport &opened,
 				   std::string_view handle, Fd &found) = 0;
 

@@ -3,6 +3,7 @@
 
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <poll.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -119,6 +120,51 @@ int Tree::qid_of(const struct statx &status, Qid &qid)
 	qid.version = max(1U, hash({ static_cast<u64>(change.tv_sec),
 				     change.tv_nsec, status.stx_size }));
 	return qid_path(device_of(status), status.stx_ino, qid.path);
+}
+
+/* Only a helper that has this very directory can open its handles. */
+int Tree::renew_hold(Services &services)
+{
+	OpenedExport fresh;
+	struct statx ours, theirs;
+
+	PASS(services.open_export(
+		{ path_, Network("::"), { .crossmnt = crossmnt_ } }, fresh));
+	PASS(get_status(root(), "", ours));
+	PASS(get_status(fresh.root.get(), "", theirs));
+	if (device_of(ours) != device_of(theirs) ||
+	    ours.stx_ino != theirs.stx_ino)
+		return ESTALE;
+	opened_.hold = std::move(fresh.hold);
+	return 0;
+}
+
+/* Without its hold, the disk could be unmounted while we write to it. */
+void Tree::review(Services &services)
+{
+	search_.trim(Search::Clock::now());
+
+	const std::unique_lock lock(finding_, std::try_to_lock);
+
+	if (!lock)
+		return;
+
+	pollfd hold = { opened_.hold.get(), 0, 0 };
+
+	if (!opened_.hold || poll(&hold, 1, 0) > 0)
+		renew_hold(services);
+}
+
+void Trees::review()
+{
+	std::unique_lock lock(mutex_);
+	const auto trees = trees_;
+
+	lock.unlock();
+	for (const auto &[key, each] : trees) {
+		if (const std::shared_ptr tree = each.lock())
+			tree->review(services_);
+	}
 }
 
 int Trees::open(const Rule &rule, std::shared_ptr<Tree> &tree)

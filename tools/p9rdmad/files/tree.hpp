@@ -10,6 +10,7 @@
 #include <tools/p9rdmad/resume/archive.hpp>
 
 #include "kernel_handle.hpp"
+#include "search.hpp"
 #include "services.hpp"
 
 namespace p9rdmad
@@ -40,8 +41,10 @@ public:
 
 	/* handles.cpp. What tells that file from any other, even after a reboot. */
 	std::string identify(int fd, const struct statx &status) const;
-	/* With O_PATH. ESTALE if it has gone, or cannot be looked for. */
+	/* With O_PATH. ESTALE if it has gone, and EPERM if search() must be used. */
 	int find(std::string_view identity, Services &services, Fd &found);
+	/* The same, but it reads directories as the calling thread's user. */
+	int search(std::string_view identity, Fd &found);
 
 	/* handover.cpp */
 	void save(Saver &out);
@@ -49,13 +52,18 @@ public:
 private:
 	friend class Trees;
 
-	const OpenedExport opened_;
+	/* With finding_ held. */
+	int renew_hold(Services &services);
+	void review(Services &services);
+
+	OpenedExport opened_; /* only its hold changes, under finding_ */
 	const std::string path_;
 	int mount_id_ = -1;
 	std::mutex finding_;
 	const bool crossmnt_;
 	bool is_local_ = false;
 	dev_t device_ = 0;
+	Search search_{ *this };
 
 	std::mutex mutex_;
 	std::map<u16, std::pair<dev_t, u16>> prefixes_;
@@ -70,6 +78,8 @@ public:
 
 	/* Of the directory that is at the rule's path now. Returns an errno. */
 	int open(const Rule &rule, std::shared_ptr<Tree> &tree);
+	/* May wait. Replaces the holds that have been lost. */
+	void review();
 	/* What Tree::save() wrote. Throws. */
 	std::shared_ptr<Tree> load(Loader &in);
 

@@ -20,6 +20,8 @@ int Users::look_up(const Name &key, std::optional<Credentials> &account)
 	const auto known = entries_.find(key);
 	const bool was_known = known != entries_.end();
 	const Clock::time_point now = Clock::now();
+	const Outages old_outages = was_known ? known->second.outages : ~0U;
+	Outages outages = 0;
 	Credentials found;
 
 	if (was_known) {
@@ -30,8 +32,11 @@ int Users::look_up(const Name &key, std::optional<Credentials> &account)
 	}
 	lock.unlock();
 
-	const int error = services_.look_up_user(key.first, key.second, found);
+	int error =
+		services_.look_up_user(key.first, key.second, found, outages);
 
+	if (outages & ~old_outages)
+		error = ECONNREFUSED;
 	if (error && error != ENOENT) {
 		log_limited("cannot look up user " +
 			    (key.second.empty() ? std::to_string(key.first) :
@@ -45,7 +50,7 @@ int Users::look_up(const Name &key, std::optional<Credentials> &account)
 		std::erase_if(entries_, [](const auto &entry) {
 			return !entry.second.account;
 		});
-	entries_[key] = { account, Clock::now() + lifetime_ };
+	entries_[key] = { account, Clock::now() + lifetime_, outages };
 	return 0;
 }
 

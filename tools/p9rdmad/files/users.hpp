@@ -41,6 +41,7 @@ private:
 	struct Entry {
 		std::optional<Credentials> account;
 		Clock::time_point expiry;
+		Outages outages; /* when that was the answer */
 	};
 
 	int look_up(const Name &key, std::optional<Credentials> &account);

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "answers.hpp"
 
-#include <grp.h>
 #include <mntent.h>
-#include <pwd.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include <tools/p9rdmad/files/kernel_handle.hpp>
 
+#include "export_path.hpp"
 #include "parcels.hpp"
+#include "resolver.hpp"
+#include "user_database.hpp"
 
 namespace p9rdmad
 {
@@ -24,48 +24,55 @@ constexpr unsigned lookup_limit_s = 30;
 Answer look_up_user(const Ask &ask)
 {
 	alarm(lookup_limit_s);
-	errno = 0;
 
-	const passwd *entry = ask.text.empty() ? getpwuid(ask.uid) :
-						 getpwnam(ask.text.c_str());
+	Credentials user;
+	Outages outages = 0;
+	const int error = find_user(ask.uid, ask.text, user, outages);
 
-	if (!entry)
-		return { !errno || errno == ESRCH ? ENOENT : errno };
-
-	const std::string name = entry->pw_name;
-	Credentials user = { entry->pw_uid, entry->pw_gid, { 0 } };
-
-	for (int count = 64;;) {
-		user.groups.resize(count);
-
-		const int found = getgrouplist(name.c_str(), user.gid,
-					       user.groups.data(), &count);
-
-		if (found >= 0) {
-			user.groups.resize(found);
-			return { 0, text_of(user) };
-		}
-	}
+	return { error, text_of(user, outages) };
 }
 
-/* Keeps the mount at @path busy, and returns what tells that place from others. */
-std::string pin(const std::string &path, std::vector<Fd> &pins)
+Answer look_up_host(const Ask &ask)
 {
-	const Fd &fd = pins.emplace_back(
-		check(open(path.c_str(), O_PATH | O_CLOEXEC), path));
+	alarm(lookup_limit_s);
+
+	const std::optional<Address> address = Address::parse(ask.text, 0);
+	const std::optional<std::string> name = address ? name_of(*address) :
+							  std::nullopt;
+
+	return { name ? 0 : EAGAIN, name.value_or("") };
+}
+
+Answer resolve(const Ask &ask, const Exports &exports)
+{
+	for (const Rule &rule : exports.rules) {
+		if (rule.clients.is_complete || rule.clients.name != ask.text)
+			continue;
+
+		Clients clients(rule.clients.kind, ask.text);
+
+		Resolver().resolve(clients);
+		return { 0, text_of(clients) };
+	}
+	return { EACCES };
+}
+
+/* Keeps the mount of @place busy, and returns what tells that place from others. */
+std::string pin(Fd place, std::vector<Fd> &pins)
+{
+	const Fd &fd = pins.emplace_back(std::move(place));
 	struct statx status;
 
 	check(statx(fd.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
 		    STATX_INO | STATX_MNT_ID, &status),
-	      path);
+	      "statx");
 	return ' ' + std::to_string(status.stx_mnt_id) + ':' +
 	       std::to_string(status.stx_dev_minor) + ':' +
 	       std::to_string(status.stx_ino);
 }
 
-std::string pin_mounts_below(const std::string &path, std::vector<Fd> &pins)
+std::string pin_mounts_below(const std::string &top, std::vector<Fd> &pins)
 {
-	const std::string top = std::filesystem::canonical(path);
 	const Owned<FILE, endmntent> table(
 		check(setmntent("/proc/self/mounts", "re"), "/proc"));
 	std::string identity = " and";
@@ -73,7 +80,11 @@ std::string pin_mounts_below(const std::string &path, std::vector<Fd> &pins)
 	while (const mntent *entry = getmntent(table.get())) {
 		try {
 			if (is_within(entry->mnt_dir, top))
-				identity += pin(entry->mnt_dir, pins);
+				identity +=
+					pin(Fd(check(open(entry->mnt_dir,
+							  O_PATH | O_NOFOLLOW),
+						     top)),
+					    pins);
 		} catch (const std::system_error &) {
 			continue; /* it is covered, or closed to root */
 		}
@@ -86,9 +97,11 @@ std::string pin_mounts_below(const std::string &path, std::vector<Fd> &pins)
  * itself keeps it from going above the export. But a copy would go on writing to
  * the disk after an umount, so the original is kept busy.
  */
-Answer open_export(const Ask &ask, std::vector<Fd> &pins)
+Answer open_export(const Ask &ask, const Exports &exports,
+		   std::vector<Fd> &pins)
 {
-	Answer answer = { 0, pin(ask.text, pins) };
+	ExportedDirectory found = find_export(ask.text, exports);
+	Answer answer = { 0, pin(std::move(found.fd), pins) };
 	const int directory = pins.front().get();
 	const unsigned depth = ask.crossmnt ? AT_RECURSIVE : 0;
 	mount_attr attr = { MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID, 0, MS_PRIVATE,
@@ -97,7 +110,7 @@ Answer open_export(const Ask &ask, std::vector<Fd> &pins)
 	answer.fd = Fd(
 		check(openat(directory, ".", O_PATH | O_DIRECTORY), ask.text));
 	if (ask.crossmnt)
-		answer.text += pin_mounts_below(ask.text, pins);
+		answer.text += pin_mounts_below(found.real_path, pins);
 	if (geteuid())
 		return answer;
 	answer.fd = Fd(check(open_tree(directory, "",
@@ -122,11 +135,13 @@ Answer open_by_handle(const Fd &pinned, const Fd &root, const std::string &text)
 	if (!mount || fstat(pinned.get(), &ours) ||
 	    fstat(mount.get(), &theirs) || ours.st_dev != theirs.st_dev ||
 	    ours.st_ino != theirs.st_ino || text.size() < sizeof(Le32))
-		return { ESTALE };
+		return { EPERM };
 
 	Fd found(open_by_handle_at(mount.get(), KernelHandle(text).get(),
 				   O_PATH));
 
+	if (!found && errno == EPERM)
+		return { EPERM };
 	if (!found || fstat(found.get(), &theirs) ||
 	    (S_ISDIR(theirs.st_mode) && !Fd(openat(found.get(), "..", O_PATH))))
 		return { ESTALE };
@@ -173,6 +188,10 @@ void answer(const Ask &ask, const Exports &exports, const Backend *backend,
 	try {
 		if (ask.kind == Ask::user)
 			give_answer(ask, look_up_user(ask));
+		else if (ask.kind == Ask::host_name)
+			give_answer(ask, look_up_host(ask));
+		else if (ask.kind == Ask::resolve)
+			give_answer(ask, resolve(ask, exports));
 		else if (ask.kind == Ask::note_locks ||
 			 ask.kind == Ask::forget_locks)
 			give_answer(ask, note_locks(ask, storage));
@@ -180,11 +199,14 @@ void answer(const Ask &ask, const Exports &exports, const Backend *backend,
 			give_answer(ask, { 0, {}, backend->connect() });
 		else if (ask.kind == Ask::open_export && !backend &&
 			 is_exported(ask, exports))
-			give_answer(ask, open_export(ask, pins));
+			give_answer(ask, open_export(ask, exports, pins));
 		else
 			give_answer(ask, { EACCES });
 	} catch (const std::system_error &error) {
-		return give_answer(ask, { error.code().value() });
+		return give_answer(ask, { error.code().value(),
+					  ask.kind == Ask::open_export ?
+						  error.what() :
+						  "" });
 	}
 	if (!pins.empty())
 		serve_handles(ask, pins.front());

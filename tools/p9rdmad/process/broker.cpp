@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include <tools/p9rdmad/log.hpp>
+
+#include "confinement.hpp"
 #include "parcels.hpp"
 
 namespace p9rdmad
@@ -28,6 +31,31 @@ bool unpack(std::string_view &bytes, Values &...values)
 	  bytes.remove_prefix(sizeof(values))),
 	 ...);
 	return true;
+}
+
+std::string packed_text(const std::string &text)
+{
+	return packed(text.size()) + text;
+}
+
+std::string unpack_text(std::string_view &bytes)
+{
+	size_t size = 0;
+
+	unpack(bytes, size);
+
+	const std::string text(bytes.substr(0, size));
+
+	bytes.remove_prefix(text.size());
+	return text;
+}
+
+/* What text_of() gave. */
+void unpack_networks(std::string_view bytes, Clients &clients)
+{
+	unpack(bytes, clients.is_complete);
+	for (Network network("::"); unpack(bytes, network);)
+		clients.networks.push_back(network);
 }
 
 std::string pack(const Ask &ask)
@@ -73,24 +101,55 @@ int Broker::open_export(const Rule &rule, OpenedExport &opened)
 		ask({ Ask::open_export, rule.options.crossmnt, 0, rule.path },
 		    opened.hold);
 
+	if (answer.error) {
+		if (!answer.text.empty())
+			log_limited("'" + rule.path +
+				    "' cannot be served: " + answer.text);
+		return answer.error;
+	}
+	/* Landlock can never be widened, but the supervisor starts another server. */
+	if (is_shut_out(answer.fd)) {
+		log("'" + rule.path +
+		    "' has come since the start; starting over");
+		tgkill(getpid(), getpid(), SIGTERM);
+		return EAGAIN;
+	}
 	opened.root = std::move(answer.fd);
 	opened.identity = std::move(answer.text);
-	return answer.error;
+	return 0;
 }
 
 int Broker::look_up_user(uint32_t uid, std::string_view name,
-			 Credentials &found)
+			 Credentials &found, Outages &outages)
 {
 	Fd socket;
 	const Answer answer =
 		ask({ Ask::user, false, uid, std::string(name) }, socket);
 	std::string_view rest = answer.text;
 
-	if (answer.error || !unpack(rest, found.uid, found.gid))
+	if (!unpack(rest, outages, found.uid, found.gid))
 		return answer.error ? answer.error : EIO;
 	for (uint32_t gid; unpack(rest, gid);)
 		found.groups.push_back(gid);
-	return 0;
+	return answer.error;
+}
+
+void Broker::resolve(Clients &clients)
+{
+	Fd socket;
+
+	unpack_networks(
+		ask({ Ask::resolve, false, 0, clients.name }, socket).text,
+		clients);
+}
+
+std::optional<std::string> Broker::name_of(const Address &client)
+{
+	Fd socket;
+	const Answer answer =
+		ask({ Ask::host_name, false, 0, client.host_text() }, socket);
+
+	return answer.error ? std::nullopt : std::optional(answer.text);
 }
 
 int Broker::open_by_handle(const OpenedExport &opened, std::string_view handle,
@@ -99,13 +158,13 @@ int Broker::open_by_handle(const OpenedExport &opened, std::string_view handle,
 	int error = 0;
 
 	if (!send_parcel(opened.hold, std::string(handle), opened.root.get()))
-		return ESTALE;
+		return EPIPE;
 
 	const std::string bytes = receive_parcel(opened.hold, found);
 	std::string_view rest = bytes;
 
 	if (!unpack(rest, error))
-		return EIO;
+		return EPIPE;
 	return error || found ? error : EMFILE;
 }
 
@@ -148,7 +207,8 @@ std::optional<Exports> Broker::take_exports()
 	Fd file;
 	const std::string note = receive_parcel(socket_, file);
 	std::string_view rest = note;
-	Rule rule = { {}, Network("::"), {} };
+	Clients::Kind kind;
+	ExportOptions options;
 	Exports exports;
 	size_t size;
 
@@ -158,10 +218,14 @@ std::optional<Exports> Broker::take_exports()
 	std::string bytes(size, '\0');
 
 	check(pread(file.get(), bytes.data(), size, 0), "cannot read exports");
-	for (rest = bytes; unpack(rest, rule.clients, rule.options, size);
-	     rest.remove_prefix(size)) {
-		rule.path = rest.substr(0, size);
-		exports.rules.push_back(rule);
+	for (rest = bytes; unpack(rest, kind, options);) {
+		Rule rule = { unpack_text(rest),
+			      { kind, unpack_text(rest) },
+			      options,
+			      unpack_text(rest) };
+
+		unpack_networks(unpack_text(rest), rule.clients);
+		exports.rules.push_back(std::move(rule));
 	}
 	return exports;
 }
@@ -192,9 +256,18 @@ void give_descriptor(const Fd &socket, const Fd &fd)
 		fail("cannot reach the server");
 }
 
-std::string text_of(const Credentials &user)
+std::string text_of(const Clients &clients)
 {
-	std::string text = packed(user.uid, user.gid);
+	std::string text = packed(clients.is_complete);
+
+	for (const Network &network : clients.networks)
+		text += packed(network);
+	return text;
+}
+
+std::string text_of(const Credentials &user, Outages outages)
+{
+	std::string text = packed(outages, user.uid, user.gid);
 
 	for (const uint32_t gid : user.groups)
 		text += packed(gid);
@@ -209,8 +282,11 @@ void give_exports(const Fd &socket, const Exports &exports)
 	std::string bytes;
 
 	for (const Rule &rule : exports.rules)
-		bytes += packed(rule.clients, rule.options, rule.path.size()) +
-			 rule.path;
+		bytes += packed(rule.clients.kind, rule.options) +
+			 packed_text(rule.path) +
+			 packed_text(rule.clients.name) +
+			 packed_text(rule.unmet) +
+			 packed_text(text_of(rule.clients));
 	if (write(file.get(), bytes.data(), bytes.size()) !=
 		    std::ssize(bytes) ||
 	    !send_parcel(socket, packed(bytes.size()), file.get(),

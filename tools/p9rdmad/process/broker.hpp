@@ -18,20 +18,23 @@ struct Ask {
 		backend,
 		note_locks,
 		forget_locks,
-		hand_over
+		hand_over,
+		resolve,
+		host_name
 	};
 
 	Kind kind = listening;
 	bool crossmnt = false;
 	uint32_t uid = 0;
-	std::string
-		text{}; /* an export's path, a user's name, or a mount's key */
+	/* An export's path, a name, an address, or a mount's key. */
+	std::string text{};
 	Fd answer_to{}; /* or what is handed over */
 };
 
 struct Answer {
 	int error = 0;
-	std::string text{}; /* an export's identity, or a user's IDs */
+	/* An export's identity or why it failed, a name, or what text_of() gives. */
+	std::string text{};
 	Fd fd{};
 };
 
@@ -45,10 +48,13 @@ public:
 	void report_listening();
 	int open_export(const Rule &rule, OpenedExport &opened) override;
 	int look_up_user(uint32_t uid, std::string_view name,
-			 Credentials &found) override;
+			 Credentials &found, Outages &outages) override;
 	int open_by_handle(const OpenedExport &opened, std::string_view handle,
 			   Fd &found) override;
 	int note_locks(const Key &mount, bool may_hold) override;
+	/* These two are for CurrentExports. */
+	void resolve(Clients &clients);
+	std::optional<std::string> name_of(const Address &client);
 	/* These two throw. */
 	Fd open_backend();
 	void hand_over(const Fd &packed);
@@ -73,7 +79,8 @@ private:
 /* The supervisor's side. Nothing if the server has gone, or makes no sense. */
 std::optional<Ask> take_ask(const Fd &socket);
 void give_answer(const Ask &ask, const Answer &answer);
-std::string text_of(const Credentials &user);
+std::string text_of(const Credentials &user, Outages outages);
+std::string text_of(const Clients &clients);
 /* These two throw. */
 void give_descriptor(const Fd &socket, const Fd &fd);
 void give_exports(const Fd &socket, const Exports &exports);

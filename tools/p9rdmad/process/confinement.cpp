@@ -12,9 +12,12 @@
 #include <sys/syscall.h>
 
 #include <filesystem>
+#include <set>
 
 #include <tools/p9rdmad/files/user_thread.hpp>
 #include <tools/p9rdmad/log.hpp>
+
+#include "export_path.hpp"
 
 namespace p9rdmad
 {
@@ -22,6 +25,19 @@ namespace
 {
 
 const std::string devices = "/dev/infiniband";
+
+using Place = std::pair<dev_t, ino_t>;
+
+/* The directories that Landlock allows, if it is in use. */
+std::optional<std::set<Place>> allowed;
+
+Place place_of(const Fd &directory)
+{
+	struct stat status = {};
+
+	fstat(directory.get(), &status);
+	return { status.st_dev, status.st_ino };
+}
 
 Fd copy_mount(const std::string &path, uint64_t attributes)
 {
@@ -96,15 +112,25 @@ void give_up_root(const Options &options)
 		fail("capset", error);
 }
 
-void allow_beneath(const Fd &rules, const std::string &path, uint64_t access)
+void allow_beneath(const Fd &rules, const Fd &directory, uint64_t access)
 {
-	const Fd directory(open(path.c_str(), O_PATH | O_CLOEXEC));
 	const landlock_path_beneath_attr rule = { access, directory.get() };
 
-	if (directory)
-		check(syscall(SYS_landlock_add_rule, rules.get(),
-			      LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
-		      "cannot confine itself to " + path);
+	if (!directory)
+		return;
+	check(syscall(SYS_landlock_add_rule, rules.get(),
+		      LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+	      "Landlock");
+	allowed->insert(place_of(directory));
+}
+
+Fd directory_of(const Rule &rule, const Exports &exports)
+{
+	try {
+		return find_export(rule.path, exports).fd;
+	} catch (const std::system_error &) {
+		return {}; /* the supervisor says why */
+	}
 }
 
 /* Mounting would need a user namespace, in which others' files lose their owners. */
@@ -120,10 +146,12 @@ void restrict_with_landlock(const Exports &exports)
 	if (!rules)
 		return log(
 			"warning: this kernel has no Landlock, so only p9rdmad's own checks keep it to the exports");
-	allow_beneath(rules, "/sys", read);
-	allow_beneath(rules, devices, read | LANDLOCK_ACCESS_FS_WRITE_FILE);
+	allowed.emplace();
+	allow_beneath(rules, Fd(open("/sys", O_PATH)), read);
+	allow_beneath(rules, Fd(open(devices.c_str(), O_PATH)),
+		      read | LANDLOCK_ACCESS_FS_WRITE_FILE);
 	for (const Rule &rule : exports.rules)
-		allow_beneath(rules, rule.path,
+		allow_beneath(rules, directory_of(rule, exports),
 			      all & ~LANDLOCK_ACCESS_FS_EXECUTE);
 	check(syscall(SYS_landlock_restrict_self, rules.get(), 0), "Landlock");
 }
@@ -141,6 +169,12 @@ void confine(const Options &options, const Exports &exports)
 	check(chdir("/"), "chdir");
 	check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "prctl");
 	umask(0); /* the client has applied its own */
+}
+
+bool is_shut_out(const Fd &directory)
+{
+	return allowed && !allowed->contains(place_of(directory)) &&
+	       !Fd(openat(directory.get(), ".", O_RDONLY)) && errno == EACCES;
 }
 
 } // namespace p9rdmad

@@ -2,6 +2,8 @@
 /* What the server gives up before it hears from the network. */
 #pragma once
 
+#include <tools/p9rdmad/system.hpp>
+
 #include "options.hpp"
 
 namespace p9rdmad
@@ -12,6 +14,8 @@ namespace p9rdmad
  * a user. This changes credentials, so it comes before RDMA's files are opened.
  */
 void confine(const Options &options, const Exports &exports);
+/* Whether that keeps it out of an export's @directory, which was not there then. */
+bool is_shut_out(const Fd &directory);
 /* Leaves it, and the threads that it starts, the system calls of serving. */
 void filter_system_calls();
 

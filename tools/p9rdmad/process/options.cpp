@@ -21,13 +21,16 @@ constexpr char help[] = R"(Usage: p9rdmad [--exports-file FILE] [OPTION]...
    or: p9rdmad --export DIR --allow NETWORK [OPTION]...
 Serves directories to "mount -t p9rdma" and "mount -t 9p -o trans=rdma".
 
-  --exports-file FILE  default: /etc/p9rdmad.exports; SIGHUP reads it again
-  --check              only check the options and that file
+  --exports-file FILE  and FILE.d/*.exports; may be repeated; SIGHUP reads
+                       them again; default: /etc/p9rdmad.exports
+  --check              only check the options and those files
+  --list               the same, and print each export with all its options
 
   --export DIR         serve DIR; may be repeated
   --allow NETWORK      to these clients, as in 192.0.2.0/24; may be repeated
   --read-only          refuse every change
   --no-root-squash     let a client's root be root, instead of 65534
+  --async              answer a change before it is on the disk
   --insecure           admit clients from any port
   --privport           only from ports below 1024, which is the default
 
@@ -55,6 +58,8 @@ See p9rdmad(8) and p9rdmad.exports(5).
 constexpr option table[] = {
 	{ "exports-file", required_argument, nullptr, 'f' },
 	{ "check", no_argument, nullptr, 'c' },
+	{ "list", no_argument, nullptr, 't' },
+	{ "async", no_argument, nullptr, 'A' },
 	{ "insecure", no_argument, nullptr, 'i' },
 	{ "export", required_argument, nullptr, 'e' },
 	{ "allow", required_argument, nullptr, 'a' },
@@ -103,15 +108,17 @@ void apply(Options &options, std::vector<std::string> &listen, int letter,
 {
 	switch (letter) {
 	case 'f':
-		options.exports_file = absolute_path(value);
-		return;
+		return options.exports_files.push_back(absolute_path(value));
 	case 'c':
+	case 't':
 		options.only_check = true;
+		options.lists |= letter == 't';
 		return;
 	case 'e':
 		return options.exports.push_back(absolute_path(value));
 	case 'a':
-		return options.allowed.push_back(Network(value));
+		options.allowed.emplace_back(Network(value)).name = value;
+		return;
 	case 'l':
 		if (!Address::parse(value, 0))
 			throw Mistake("is not an IPv4 or IPv6 address");
@@ -121,6 +128,9 @@ void apply(Options &options, std::vector<std::string> &listen, int letter,
 		return;
 	case 'R':
 		options.export_options.root_squash = false;
+		return;
+	case 'A':
+		options.export_options.sync = false;
 		return;
 	case 'P':
 	case 'i':
@@ -164,15 +174,15 @@ void check_whole(Options &options)
 			"with --backend, --user-database is the back end's affair");
 	if (options.allowed.empty() &&
 	    (!options.exports.empty() ||
-	     (!options.backend.empty() && options.exports_file.empty())))
+	     (!options.backend.empty() && options.exports_files.empty())))
 		throw Mistake(
 			"9P has no authentication, so --allow NETWORK must say who may mount");
 	if (options.allowed.empty()) {
-		if (given.read_only || !given.root_squash || !given.secure)
+		if (given != Options().export_options)
 			throw Mistake(
-				"--read-only, --no-root-squash and --insecure go with --export; the exports file has its own options");
-		if (options.exports_file.empty())
-			options.exports_file = default_exports_file;
+				"--read-only, --no-root-squash, --async and --insecure go with --export; the exports file has its own options");
+		if (options.exports_files.empty())
+			options.exports_files = { default_exports_file };
 	} else if (options.exports.empty()) {
 		if (options.backend.empty())
 			throw Mistake(

@@ -15,10 +15,10 @@ struct Options {
 					listen.front().text();
 	}
 
-	std::string exports_file; /* may be empty */
+	std::vector<std::string> exports_files;
 	/* Each of these is exported to each network, with those options. */
 	std::vector<std::string> exports;
-	std::vector<Network> allowed;
+	std::vector<Clients> allowed;
 	ExportOptions export_options = { .read_only = false };
 
 	std::vector<Address> listen; /* none: every address */
@@ -32,6 +32,7 @@ struct Options {
 	uint32_t legacy_msize = 65536;
 	bool user_database = false;
 	bool only_check = false;
+	bool lists = false;
 };
 
 /* Nothing if it printed the help. Throws std::invalid_argument. */

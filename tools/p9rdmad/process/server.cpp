@@ -85,10 +85,15 @@ void hand_over(Leases &leases, Broker &broker)
 		broker.hand_over(pack_archive(saved));
 }
 
-void review_for_ever(Leases &leases)
+/* In a thread of its own, as it may wait. */
+void review_for_ever(
+	const std::function<void(Leases::Clock::time_point)> &review)
 {
-	for (;; std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms)))
-		leases.review(Leases::Clock::now());
+	std::thread([review] {
+		for (;; std::this_thread::sleep_for(
+			     std::chrono::milliseconds(tick_ms)))
+			review(Leases::Clock::now());
+	}).detach();
 }
 
 } // namespace
@@ -118,7 +123,8 @@ void run_server(const Options &options, const Limits &limits,
 			[&] { return broker.open_backend(); }, files.users,
 			client.text());
 	};
-	CurrentExports current;
+	CurrentExports current(std::bind_front(&Broker::resolve, &broker),
+			       std::bind_front(&Broker::name_of, &broker));
 	Lessor lessor = { current, broker, make_files };
 	Leases leases(lessor,
 		      { options.max_mounts,
@@ -144,7 +150,11 @@ void run_server(const Options &options, const Limits &limits,
 	filter_system_calls();
 	broker.report_listening();
 	try {
-		std::thread(review_for_ever, std::ref(leases)).detach();
+		review_for_ever([&](auto now) { leases.review(now); });
+		review_for_ever([&](auto now) {
+			files.trees.review();
+			current.review(now);
+		});
 		if (stat_socket)
 			std::thread(answer_for_ever, std::cref(stat_socket),
 				    [&] { return listener.describe(); })

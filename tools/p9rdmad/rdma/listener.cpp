@@ -295,7 +295,7 @@ void Listener::on_request(CmId id, const Proposal &proposal)
 	};
 
 	const Exports::Admission admission =
-		serving_.lessor.exports.get()->admit(peer);
+		serving_.lessor.exports.admit(peer);
 
 	if (admission == Exports::Admission::wrong_address)
 		return refuse(PrivateData::address,
