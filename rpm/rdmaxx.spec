@@ -87,8 +87,10 @@ make install-config install-dkms install-hfi1-dkms install-tools \
 gzip -9n %{buildroot}%{_mandir}/man*/*
 chmod 755 %{buildroot}%{_libdir}/librpma.so.*
 install -Dm644 -t %{buildroot}%{_sysconfdir} debian/p9rdmad.exports
+install -d %{buildroot}%{_sysconfdir}/p9rdmad.exports.d
 %if %{undefined __debug_package}
-strip %{buildroot}%{_bindir}/* %{buildroot}%{_sbindir}/*p9rdma* %{buildroot}%{_libdir}/librpma.so.*
+strip %{buildroot}%{_bindir}/* %{buildroot}%{_sbindir}/*p9rdma* %{buildroot}%{_libdir}/librpma.so.* \
+    %{buildroot}%{units}-generators/*
 %endif
 
 %check
@@ -148,6 +150,8 @@ fi
 %{_sbindir}/mount.p9rdma
 %{_sbindir}/p9rdmad
 %{units}/p9rdmad.service
+%{units}-generators/p9rdmad-generator
+%dir %{_sysconfdir}/p9rdmad.exports.d
 %{units}/rdmaxx-stat.*
 %{_datadir}/rdmaxx
 %{_mandir}/man[58]/*

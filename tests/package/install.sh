@@ -80,7 +80,8 @@ installs_and_uninstalls()
 	make -C build/stock -f "$top/Makefile" -o modules install-modules "${where[@]}"
 	make install-config install-tools "${where[@]}"
 	ls "$root"/lib/modules/6.12.*/updates/{svcrdma,p9rdma}.ko
-	for file in lib/modprobe.d/{svcrdma,p9rdma}.conf lib/librpma.so sbin/mount.p9rdma; do
+	for file in lib/modprobe.d/{svcrdma,p9rdma}.conf lib/librpma.so sbin/mount.{p9rdma,9p} \
+		lib/systemd/system-generators/p9rdmad-generator; do
 		[[ -e $root/opt/x/$file ]]
 	done
 	grep '^ExecStart=/opt/x/sbin/p9rdmad ' \
