@@ -75,3 +75,39 @@ counts_right()
 	wait $!
 	[[ $(sqlite3 "$export_dir/db" 'SELECT n FROM t; PRAGMA integrity_check' | xargs) == '20 ok' ]]
 }
+
+# borrow FILE...: they are as they were once the scenario has ended.
+borrow()
+{
+	local file
+
+	for file; do
+		[[ ! -e $file ]] || cp -a "$file" "/tmp/${file//\//_}"
+	done
+	# shellcheck disable=SC2064 # for these files
+	trap "give_back $*" EXIT
+}
+
+give_back()
+{
+	local file
+
+	cat /tmp/p9rdmad.log
+	for file; do
+		rm -rf "$file"
+		[[ ! -e /tmp/${file//\//_} ]] || mv "/tmp/${file//\//_}" "$file"
+	done
+}
+
+# serve_lines LINE...: with those exports.
+serve_lines()
+{
+	printf '%s\n' "$@" >"$exports"
+	serve_9p --exports-file "$exports"
+}
+
+# said PATTERN: p9rdmad has logged that, or soon does.
+said()
+{
+	eventually 20 grep -E "$1" /tmp/p9rdmad.log
+}
