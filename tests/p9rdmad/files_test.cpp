@@ -175,8 +175,12 @@ TEST_F(Files, qid_paths_differ_across_devices_and_all_64_bits)
 	for (dev_t device = root.st_dev; device < root.st_dev + 3000;
 	     device++) {
 		for (const u64 inode : { 256ULL, 256 | 1ULL << 48, ~0ULL }) {
-			ASSERT_EQ(tree.qid_path(device, inode, path), 0);
-			ASSERT_EQ(tree.qid_path(device, inode, again), 0);
+			ASSERT_EQ(tree.qid_path(tree.root(), device, inode,
+						path),
+				  0);
+			ASSERT_EQ(tree.qid_path(tree.root(), device, inode,
+						again),
+				  0);
 			ASSERT_TRUE(paths.insert(path).second && path == again);
 		}
 	}

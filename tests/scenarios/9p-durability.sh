@@ -53,7 +53,7 @@ lose_power_and_cache()
 	eventually 20 umount $disk
 	mv $image.now $image
 	mount_disk
-	start_service
+	start_service 5>&- 6>&-
 }
 
 finish()
@@ -155,7 +155,7 @@ on_xfs()
 	stop_9p
 	eventually 20 umount $disk
 	mount_disk
-	serve_9p --exports-file "$exports"
+	serve_9p --exports-file "$exports" 5>&- 6>&-
 	[[ $(cat $disk/{sync,async}/file | xargs) == 'latest before' ]]
 	syncs 5
 	fails 'Input/output error' syncs 6

@@ -95,7 +95,7 @@ int LocalFiles::get_attributes(Operation &op)
 	Qid qid;
 
 	PASS(get_status(op.fd(), "", status));
-	PASS(tree_->qid_of(status, qid));
+	PASS(tree_->qid_of(op.fd(), status, qid));
 	reply.put(has_basic | has_generation |
 			  (status.stx_mask & STATX_BTIME ? has_birth : 0),
 		  qid, u32{ status.stx_mode }, status.stx_uid, status.stx_gid,

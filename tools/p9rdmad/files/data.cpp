@@ -137,8 +137,8 @@ int LocalFiles::read_directory(Operation &op)
 				    type == DT_LNK ? Qid::symlink :
 						     Qid::file };
 
-			PASS(tree_->qid_path(op.fid->node->device, entry->d_ino,
-					     qid.path));
+			PASS(tree_->qid_path(fd, op.fid->node->device,
+					     entry->d_ino, qid.path));
 			position = entry->d_off;
 			out.put(qid, offsets.for_client(position), type,
 				std::string_view(entry->d_name));

@@ -143,8 +143,8 @@ std::shared_ptr<Tree> Trees::load(Loader &in)
 	for (u64 left = in.number(); left; left--) {
 		const u16 prefix = in.number<u16>();
 
-		tree->prefixes_[prefix] = { in.number<dev_t>(),
-					    in.number<u16>() };
+		tree->add_prefix(prefix,
+				 { in.number<dev_t>(), in.number<u16>() });
 	}
 
 	const std::lock_guard lock(mutex_);

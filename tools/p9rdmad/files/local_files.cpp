@@ -43,7 +43,7 @@ int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
 		std::move(owned), static_cast<mode_t>(status.stx_mode & S_IFMT),
 		device_of(status), status.stx_ino,
 		signer_ ? tree_->identify(fd, status) : "" });
-	return tree_->qid_of(status, qid);
+	return tree_->qid_of(fd, status, qid);
 }
 
 /* @number is the request's own fid, or one that is not in use. */
@@ -177,7 +177,7 @@ int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
 	PASS(find_root(op, rule, path, root));
 	PASS(as_user(op,
 		     [&] { return get_status(root->fd.get(), "", status); }));
-	PASS(tree_->qid_of(status, qid));
+	PASS(tree_->qid_of(root->fd.get(), status, qid));
 
 	Fid fid = { {}, op.uid, root };
 

@@ -107,7 +107,7 @@ int LocalFiles::open(Operation &op)
 	Qid qid;
 
 	PASS(get_status(op.fd(), "", status));
-	PASS(tree_->qid_of(status, qid));
+	PASS(tree_->qid_of(op.fd(), status, qid));
 	/* What it wrote would be lost. If it is open, it may mean /proc/self/fd. */
 	if (!status.stx_nlink && modifies && !is_open)
 		return ESTALE;

@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include <bit>
+
 namespace p9rdmad
 {
 namespace
@@ -29,6 +31,16 @@ u32 hash(std::initializer_list<u64> values)
 		state ^= state >> 32;
 	}
 	return state;
+}
+
+/* Each btrfs subvolume has its own. Some file systems have none. */
+u64 file_system_id(int fd, dev_t device)
+{
+	struct statfs usage;
+	const u64 id = fstatfs(fd, &usage) ? 0 :
+					     std::bit_cast<u64>(usage.f_fsid);
+
+	return id ? id : device;
 }
 
 } // namespace
@@ -83,34 +95,46 @@ int Tree::open_beneath(int directory, const char *path, int flags) const
 
 /*
  * A path is the inode number, if that is small and on the root's device. Otherwise
- * its top 16 bits stand for the device and for its own top bits. They are a hash,
- * so that they seldom differ after a restart.
+ * its top 16 bits stand for the device and for its own top bits. They are a hash of
+ * the file system's ID, as a device's number can change with each boot.
  */
-int Tree::qid_path(dev_t device, u64 inode, u64 &path)
+int Tree::qid_path(int fd, dev_t device, u64 inode, u64 &path)
 {
-	const std::pair<dev_t, u16> key(device, inode >> inode_bits);
+	const PrefixKey key(device, inode >> inode_bits);
 
 	path = inode;
 	if (device == device_ && !key.second)
 		return 0;
 
-	const u32 start = hash({ device, key.second }) % prefixes;
-	const std::lock_guard lock(mutex_);
+	std::unique_lock lock(mutex_);
 
-	for (u32 i = 0; i < prefixes; i++) {
-		const u16 prefix = 1 + (start + i) % prefixes;
+	if (!prefix_of_.contains(key)) {
+		lock.unlock();
 
-		if (prefixes_.try_emplace(prefix, key).first->second == key) {
-			path ^= u64{ static_cast<u16>(prefix ^ key.second) }
-				<< inode_bits;
-			return 0;
+		const u32 start =
+			hash({ file_system_id(fd, device), key.second });
+
+		lock.lock();
+		for (u64 i = start; !prefix_of_.contains(key); i++) {
+			if (prefixes_.size() == prefixes)
+				return EOVERFLOW;
+			add_prefix(1 + i % prefixes, key);
 		}
 	}
-	return EOVERFLOW;
+	path ^= u64{ static_cast<u16>(prefix_of_[key] ^ key.second) }
+		<< inode_bits;
+	return 0;
+}
+
+/* Unless it is taken. */
+void Tree::add_prefix(u16 prefix, const PrefixKey &key)
+{
+	if (prefixes_.try_emplace(prefix, key).second)
+		prefix_of_[key] = prefix;
 }
 
 /* Clients cache no file whose version is 0. */
-int Tree::qid_of(const struct statx &status, Qid &qid)
+int Tree::qid_of(int fd, const struct statx &status, Qid &qid)
 {
 	const statx_timestamp &change = status.stx_ctime;
 
@@ -119,7 +143,7 @@ int Tree::qid_of(const struct statx &status, Qid &qid)
 					      Qid::file;
 	qid.version = max(1U, hash({ static_cast<u64>(change.tv_sec),
 				     change.tv_nsec, status.stx_size }));
-	return qid_path(device_of(status), status.stx_ino, qid.path);
+	return qid_path(fd, device_of(status), status.stx_ino, qid.path);
 }
 
 /* Only a helper that has this very directory can open its handles. */

@@ -35,9 +35,9 @@ public:
 	/* With O_PATH, and never out of @directory. -1 and errno if it fails. */
 	int open_beneath(int directory, const char *path, int flags) const;
 
-	/* These return an errno. */
-	int qid_path(dev_t device, u64 inode, u64 &path);
-	int qid_of(const struct statx &status, Qid &qid);
+	/* These return an errno. @fd is any file on that device. */
+	int qid_path(int fd, dev_t device, u64 inode, u64 &path);
+	int qid_of(int fd, const struct statx &status, Qid &qid);
 
 	/* handles.cpp. What tells that file from any other, even after a reboot. */
 	std::string identify(int fd, const struct statx &status) const;
@@ -50,6 +50,10 @@ public:
 	void save(Saver &out);
 
 private:
+	using PrefixKey = std::pair<dev_t, u16>; /* and an inode's top bits */
+
+	void add_prefix(u16 prefix, const PrefixKey &key);
+
 	friend class Trees;
 
 	/* With finding_ held. */
@@ -66,7 +70,8 @@ private:
 	Search search_{ *this };
 
 	std::mutex mutex_;
-	std::map<u16, std::pair<dev_t, u16>> prefixes_;
+	std::map<u16, PrefixKey> prefixes_;
+	std::map<PrefixKey, u16> prefix_of_;
 };
 
 /* Lets an export's mounts share a tree. For any thread. */
