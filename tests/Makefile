@@ -23,6 +23,10 @@ fakes := $(call objects,host,$(wildcard tests/fakes/*.cpp))
 fake-provider := $(call objects,host,$(wildcard tests/fakes/provider/*.cpp))
 fake-libc := -Wl,--wrap=malloc,--wrap=free,--wrap=mmap,--wrap=munmap
 
+# from-history NAME,COMMIT: build/peer/NAME, that commit's p9rdmad, if git has it.
+from-history = $(eval build/peer/$1: commit := $2) \
+	$(shell git cat-file -e $2 2>/dev/null && echo build/peer/$1)
+
 host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
 	tests/fakes/kernel.cpp tests/host/main.cpp)
@@ -53,6 +57,13 @@ build/fuzz/%.o: %.cpp tests/Makefile
 build/peer/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(flags) -c -o $@ $<
+
+build/peer/p9rdmad-%:
+	rm -rf build/release/$*
+	mkdir -p build/release/$* $(@D)
+	git archive $(commit) include p9rdma tools | tar -x -C build/release/$*
+	$(MAKE) -C build/release/$* -f tools/Makefile CXX=$(CXX) build/bin/p9rdmad
+	cp build/release/$*/build/bin/p9rdmad $@
 
 $(host-tests):
 	$(CLANG) $(sanitize) $(counting) -o $@ $^ -lgtest $(LDLIBS)

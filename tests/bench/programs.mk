@@ -18,12 +18,5 @@ build/peer/nfs-crowd: build/peer/tests/bench/pair/nfs_crowd.o
 $(pair-programs):
 	$(CXX) -o $@ $^ -Wl,--as-needed -lrdmacm -libverbs
 
-# The server's baseline, where there is a history to take it from.
-release := d27272f6029bcc90853746d79739a65613851e26
-benchmarks += $(shell git cat-file -e $(release) 2>/dev/null && \
-	echo build/peer/p9rdmad-0.1.0)
-build/peer/p9rdmad-0.1.0:
-	mkdir -p build/release $(@D)
-	git archive $(release) include p9rdma tools | tar -x -C build/release
-	$(MAKE) -C build/release -f tools/Makefile CXX=$(CXX) build/bin/p9rdmad
-	cp build/release/build/bin/p9rdmad $@
+# The server's baseline.
+benchmarks += $(call from-history,p9rdmad-0.1.0,d27272f6029bcc90853746d79739a65613851e26)

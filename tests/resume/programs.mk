@@ -11,3 +11,8 @@ build/fuzz/resume-fuzz: $(call objects,fuzz,$(resume-server) tests/resume/resume
 run-resume-fuzz: fuzz-options := -runs=6000 -max_len=100
 build/host/resume-test: LDLIBS += -Wl,--wrap=fsync,--wrap=fdatasync,--wrap=syncfs
 build/host/resume-test build/fuzz/resume-fuzz: LDLIBS += -lnettle
+
+# For 9p-upgrade: the last release.
+ifdef SOAK
+peers += $(call from-history,p9rdmad-released,9a52f2a62aafd09ebb37e4f933fd4e922e8db500)
+endif
