@@ -133,6 +133,29 @@ TEST(StableStorage, strikes_off_a_holder_that_it_never_recorded)
 	EXPECT_THROW(storage.note_locks({ 7 }, true), std::system_error);
 }
 
+TEST(StableStorage, has_a_new_verifier_after_a_loss_within_one_boot)
+{
+	const Scratch scratch;
+	u64 before, after;
+
+	StableStorage(scratch / "", "a").note_synced(Fd(memfd_create("", 0)));
+	{
+		StableStorage storage(scratch / "", "a");
+
+		EXPECT_TRUE(storage.was_synced());
+		before = storage.recovery().verifier;
+		storage.note_possible_loss();
+		after = storage.recovery().verifier;
+	}
+
+	const StableStorage next(scratch / "", "a");
+
+	EXPECT_FALSE(next.was_synced());
+	EXPECT_NE(after, before);
+	EXPECT_EQ(next.recovery().verifier, after);
+	EXPECT_NE(next.recovery().synced_verifier, before);
+}
+
 TEST(StableStorage, leaves_alone_what_it_cannot_read)
 {
 	const Scratch scratch;

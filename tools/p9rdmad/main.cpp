@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
-#include <thread>
 
 #include "exports/exports_file.hpp"
 #include "log.hpp"
@@ -24,6 +23,7 @@
 #include "process/load_exports.hpp"
 #include "process/mount_points.hpp"
 #include "process/server.hpp"
+#include "process/sync_exports.hpp"
 
 namespace p9rdmad
 {
@@ -35,7 +35,6 @@ using Clock = std::chrono::steady_clock;
 constexpr int tick_ms = 1000;
 constexpr std::chrono::seconds restart_delay(1);
 constexpr std::chrono::seconds stop_limit(30);
-constexpr std::chrono::seconds sync_limit(10);
 constexpr int exit_usage = 2;
 
 /* So that no socket is given the number of one that was closed. */
@@ -90,23 +89,6 @@ int examine(const Options &options)
 		write_all(Fd(STDOUT_FILENO), list_exports(exports),
 			  "cannot print the list");
 	return EXIT_SUCCESS;
-}
-
-/* One that cannot be found now may have been written to all the same. */
-void sync_export(const Rule &rule, const Exports &exports)
-{
-	Fd top;
-
-	try {
-		top = Fd(openat(find_export(rule.path, exports).fd.get(), ".",
-				O_RDONLY));
-	} catch (const std::system_error &) {
-		return sync();
-	}
-	if (rule.options.crossmnt || !top)
-		sync();
-	if (top)
-		check(syncfs(top.get()), "cannot sync " + rule.path);
 }
 
 /* Landlock can never be widened. */
@@ -174,7 +156,6 @@ private:
 	void on_server_exit(int status);
 	void on_ask();
 	void check_exports();
-	void sync_exports();
 
 	const Options &options_;
 	Resolver resolver_;
@@ -183,6 +164,8 @@ private:
 	Exports first_exports_; /* of the server that is running */
 	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGHUP, SIGCHLD });
 	StableStorage storage_ = open_storage(options_);
+	/* Whether all that the last server changed is on the disk. */
+	bool is_synced_ = storage_.was_synced();
 	Fd replies_;
 	Fd handed_over_; /* by the last server, for the next */
 	std::optional<Backend> backend_;
@@ -238,35 +221,11 @@ int Supervisor::run()
 		if (fds[1].revents && to_server_)
 			on_ask();
 	}
+	/* In case the machine is going down. */
 	if (handed_over_ && !server_)
-		sync_exports();
+		sync_exports(exports_,
+			     [this] { storage_.note_synced(replies_); });
 	return *exit_status_;
-}
-
-/* In case the machine is going down. In a child, as a disk may be stuck. */
-void Supervisor::sync_exports()
-{
-	const Clock::time_point deadline = Clock::now() + sync_limit;
-	const pid_t child = check(fork(), "cannot start a process");
-
-	if (!child) {
-		try {
-			for (const Rule &rule : exports_.rules)
-				sync_export(rule, exports_);
-			storage_.note_synced(replies_);
-		} catch (const std::exception &error) {
-			log(error.what());
-		}
-		_exit(EXIT_SUCCESS);
-	}
-	while (!waitpid(child, nullptr, WNOHANG)) {
-		if (Clock::now() >= deadline) {
-			kill(child, SIGKILL);
-			return log(
-				"the exports are slow to sync, and were left");
-		}
-		std::this_thread::sleep_for(std::chrono::milliseconds(10));
-	}
 }
 
 void Supervisor::start_server()
@@ -280,11 +239,17 @@ void Supervisor::start_server()
 
 	const Fd theirs(ends[1]);
 
+	/* Only files that were handed over have kept their file systems mounted. */
+	if (!is_synced_ && !handed_over_)
+		storage_.note_possible_loss();
 	give_descriptor(to_server_, replies_);
 	give_descriptor(to_server_, std::exchange(handed_over_, Fd()));
 	DescriptorStore::drop("mounts");
 	server_ = spawn(theirs, [this](Fd socket) {
-		run_server(options_, limits_, exports_, storage_.recovery(),
+		Recovery recovery = storage_.recovery();
+
+		recovery.is_synced = is_synced_;
+		run_server(options_, limits_, exports_, recovery,
 			   std::move(socket), has_listened_);
 	});
 }
@@ -339,6 +304,8 @@ void Supervisor::on_server_exit(int status)
 		    std::to_string(WTERMSIG(status)));
 	if (!has_listened_ && !exit_status_)
 		exit_status_ = EXIT_FAILURE;
+	is_synced_ = !exit_status_ && !handed_over_ && !backend_ &&
+		     sync_exports(exports_, [] {});
 }
 
 void Supervisor::on_ask()

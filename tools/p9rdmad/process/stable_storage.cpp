@@ -278,6 +278,17 @@ void StableStorage::take_replies(const Fd &replies) const
 		record->id = random_id();
 }
 
+void StableStorage::note_possible_loss()
+{
+	state_.verifier = random_id();
+	try {
+		if (!directory_.empty())
+			store_state();
+	} catch (const std::system_error &error) {
+		log_limited(error.what());
+	}
+}
+
 void StableStorage::note_synced(const Fd &replies)
 {
 	if (directory_.empty())

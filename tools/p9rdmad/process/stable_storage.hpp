@@ -39,8 +39,16 @@ public:
 	void note_locks(const Key &mount, bool may_hold) const;
 	/* Fills an empty @replies with any that the last server left as it stopped. */
 	void take_replies(const Fd &replies) const;
+	/* Gives the next server a new verifier, even if that cannot be stored. */
+	void note_possible_loss();
 	/* Once nothing is served, and the exports have been synced. */
 	void note_synced(const Fd &replies);
+
+	/* Whether the last server is known to have got that far. */
+	bool was_synced() const
+	{
+		return has_replies_ && !is_stale_;
+	}
 
 private:
 	void store_state() const;

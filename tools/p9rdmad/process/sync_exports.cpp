@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "sync_exports.hpp"
+
+#include <sys/wait.h>
+
+#include <chrono>
+#include <thread>
+
+#include <tools/p9rdmad/log.hpp>
+
+#include "export_path.hpp"
+
+namespace p9rdmad
+{
+namespace
+{
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto sync_limit = 10s;
+
+/* Nothing if it cannot be found now. Throws if its disk has failed. */
+Fd open_top(const Rule &rule, const Exports &exports, const std::string &what)
+{
+	try {
+		return Fd(check(openat(find_export(rule.path, exports).fd.get(),
+				       ".", O_RDONLY),
+				what));
+	} catch (const std::system_error &error) {
+		if (error.code() == std::errc::io_error)
+			fail(what, EIO);
+		return {};
+	}
+}
+
+/* One that is not there may have been written to all the same. */
+void sync_export(const Rule &rule, const Exports &exports)
+{
+	const std::string what = "cannot sync " + rule.path;
+	const Fd top = open_top(rule, exports, what);
+
+	if (rule.options.crossmnt || !top)
+		sync();
+	if (!top)
+		return;
+	check(syncfs(top.get()), what);
+	/* In older kernels, only this tells of an ext4 that has shut down. */
+	if (fsync(top.get()) && errno == EIO)
+		fail(what);
+}
+
+} // namespace
+
+bool sync_exports(const Exports &exports, const std::function<void()> &then)
+{
+	const Clock::time_point deadline = Clock::now() + sync_limit;
+	const pid_t child = check(fork(), "cannot start a process");
+	int status = EXIT_FAILURE;
+
+	if (!child) {
+		try {
+			for (const Rule &rule : exports.rules)
+				sync_export(rule, exports);
+			then();
+		} catch (const std::exception &error) {
+			log(error.what());
+			_exit(EXIT_FAILURE);
+		}
+		_exit(EXIT_SUCCESS);
+	}
+	while (!waitpid(child, &status, WNOHANG)) {
+		if (Clock::now() >= deadline) {
+			kill(child, SIGKILL);
+			log("the exports are slow to sync, and were left");
+			return false;
+		}
+		std::this_thread::sleep_for(10ms);
+	}
+	return !status;
+}
+
+} // namespace p9rdmad
