@@ -111,7 +111,7 @@ on_ext4()
 	sleep 1
 	fsfreeze --unfreeze $disk
 	wait "${makers[@]}"
-	check "$(commits) - $before < 16"
+	check "$(commits) > $before && $(commits) - $before < 16"
 
 	exec 5<>/run/async/shared 6<>/run/async/shared
 	echo new >/run/sync/new
