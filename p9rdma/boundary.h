@@ -144,6 +144,22 @@ struct p9rdma_call {
 
 static_assert(sizeof(struct p9rdma_call) <= 2 * sizeof(void *) + 24);
 
+/* How much of a range one owner has locked. */
+struct p9rdma_locked {
+	u64 shared_bytes;
+	u64 exclusive_bytes;
+};
+
+/* The locks that this machine has on the bytes from @first to @last of a file. */
+struct p9rdma_local_locks {
+	u64 first, last;
+	struct p9rdma_locked process; /* the caller's */
+	struct p9rdma_locked description; /* the one that the fid is open for */
+	bool has_others;
+};
+
+static_assert(sizeof(struct p9rdma_local_locks) <= 56);
+
 /* The engine's entries */
 
 /* NULL if there is no memory. */
@@ -270,6 +286,12 @@ void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
  */
 bool p9rdma_keep_only_name(struct p9rdma_mount *mount, u32 fid, u64 link);
 bool p9rdma_caller_is_32_bit(void);
+
+/* Adds to @found. False if none of the caller's descriptors is @fid's. */
+bool p9rdma_find_local_locks(struct p9rdma_mount *mount, u32 fid,
+			     struct p9rdma_local_locks *found);
+/* Whether the caller's process has any, on the file whose qid has that path. */
+bool p9rdma_process_has_locks(struct p9rdma_mount *mount, u64 path);
 
 void p9rdma_schedule_sync(struct p9rdma_mount *mount);
 void p9rdma_schedule_tick(struct p9rdma_mount *mount);

@@ -7,6 +7,7 @@
 #include "engine/connect.cpp"
 #include "engine/connection.cpp"
 #include "engine/fid_table.cpp"
+#include "engine/lock_owner.cpp"
 #include "engine/message.cpp"
 #include "engine/opening.cpp"
 #include "engine/placement.cpp"

@@ -166,6 +166,21 @@ struct LockRequest {
 	Le32 process;
 };
 
+struct LockReply {
+	Header header;
+	u8 status;
+};
+
+/* Tgetlock, without the client's name that ends it. */
+struct LockTest {
+	Header header;
+	Le32 fid;
+	u8 type;
+	Le64 start;
+	Le64 length;
+	Le32 process;
+};
+
 /* Trestore, without the handle that ends it. */
 struct Restore {
 	Header header;

@@ -508,6 +508,8 @@ Error run(Transport &trans, p9rdma_call &call)
 	request.reply_capacity = call.reply_capacity;
 	request.has_data = call.has_data;
 	request.dotl = call.dotl;
+	if (request.type == tlock || request.type == tgetlock) [[unlikely]]
+		return send_as_owner(trans, call, request);
 	for (;;) {
 		const u32 before = call.data_length;
 		Progress progress;

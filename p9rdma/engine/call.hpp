@@ -34,6 +34,10 @@ struct Progress {
 Error send_until_answered(Transport &trans, p9rdma_call &call,
 			  Progress &progress);
 
+/* lock_owner.cpp. For a Tlock or a Tgetlock. */
+Error send_as_owner(Transport &trans, p9rdma_call &call,
+		    const Request &request);
+
 /* resume/lost_locks.cpp. Both fail with lock_lost. */
 /* Needs the lock. For a request that has its slot, while any lock is lost. */
 Error refuse_if_lost(const Records &records, Progress &progress);

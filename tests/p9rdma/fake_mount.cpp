@@ -519,6 +519,17 @@ bool p9rdma_keep_only_name(FakeMount *mount, u32, u64 link)
 	return !links || (!std::erase_if(*links, is_other) && !links->empty());
 }
 
+bool p9rdma_find_local_locks(FakeMount *mount, u32 fid,
+			     p9rdma_local_locks *found)
+{
+	return mount->find_local_locks && mount->find_local_locks(fid, *found);
+}
+
+bool p9rdma_process_has_locks(FakeMount *mount, u64)
+{
+	return mount->process_has_locks && mount->process_has_locks();
+}
+
 bool p9rdma_caller_is_32_bit()
 {
 	return the->is_32_bit;

@@ -32,6 +32,19 @@ bool lies_within(const LockRange &part, const LockRange &whole)
 
 } // namespace
 
+LockRange LockRange::of(const LockRequest &lock, u64 file)
+{
+	constexpr u64 last_offset = ~0ULL >> 1;
+	const u64 first = lock.start.get(), length = lock.length.get();
+
+	return { file,
+		 first,
+		 length ? first + length - 1 : last_offset,
+		 lock.fid.get(),
+		 lock.process.get(),
+		 lock.type };
+}
+
 bool HeldLocks::Key::operator<(const Key &other) const
 {
 	if (file != other.file)

@@ -11,6 +11,8 @@ namespace p9rdma
 
 /* The fields of a Tlock. */
 struct LockRange {
+	static LockRange of(const LockRequest &lock, u64 file);
+
 	u64 file; /* its qid's path */
 	u64 first, last;
 	u32 fid;
@@ -24,6 +26,12 @@ public:
 	bool empty() const
 	{
 		return held_.empty();
+	}
+
+	/* Whether its owner has any lock in @range. */
+	bool has_any(const LockRange &range) const
+	{
+		return find(range, range.first, range.last);
 	}
 
 	/* A lock or an unlock that @instance of the server has done. */

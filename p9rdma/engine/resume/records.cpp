@@ -6,8 +6,6 @@ namespace p9rdma
 namespace
 {
 
-constexpr u64 last_offset = ~0ULL >> 1;
-
 template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
 {
 	CHECK(message.take_front(offset).error());
@@ -94,16 +92,10 @@ Result<LockRange> Records::range_of(ConstBytes message) const
 {
 	const LockRequest lock = TRY(decode<LockRequest>(message));
 	const FidRecord *record = fids_.find(lock.fid.get());
-	const u64 first = lock.start.get(), length = lock.length.get();
 
 	if (!record)
 		return Error::no_memory; /* when it was opened */
-	return LockRange{ record->file,
-			  first,
-			  length ? first + length - 1 : last_offset,
-			  lock.fid.get(),
-			  lock.process.get(),
-			  lock.type };
+	return LockRange::of(lock, record->file);
 }
 
 Error Records::note_lock(ConstBytes message, const Reply &reply)

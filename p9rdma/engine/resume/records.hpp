@@ -6,6 +6,7 @@
 #include <p9rdma/engine/table.hpp>
 
 #include "held_locks.hpp"
+#include "lock_order.hpp"
 #include "lost_locks.hpp"
 #include "session.hpp"
 #include "unsynced.hpp"
@@ -105,6 +106,7 @@ public:
 
 	Session session;
 	HeldLocks locks;
+	LockOrder lock_order;
 	LostLocks lost_locks;
 	Unsynced unsynced;
 

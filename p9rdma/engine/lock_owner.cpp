@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/*
+ * Whose a lock is. The 9P client names the calling process for each, though one from
+ * flock() or F_OFD_SETLK is an open file description's, and processes share those.
+ * But the VFS has applied the request by now, with its true owner. So we look there,
+ * and give a description's locks an owner of their own on the server.
+ */
+#include "call.hpp"
+#include "caller.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+/* With a fid's number. No process ID has it. */
+constexpr u32 description_bit = 1U << 31;
+
+bool holds_any(const p9rdma_locked &locked)
+{
+	return locked.shared_bytes || locked.exclusive_bytes;
+}
+
+/* One Tlock or Tgetlock of the 9P core. */
+class LockCall : Immovable {
+public:
+	LockCall(Transport &trans, p9rdma_call &call, const Request &request)
+		: trans_(trans), call_(call), request_(request),
+		  range_(turn_.range)
+	{
+	}
+
+	~LockCall()
+	{
+		end_turn();
+	}
+
+	Error run();
+
+private:
+	Error read_request();
+	Result<bool> begin_turn();
+	void end_turn();
+	void look();
+	bool server_may_hold(u32 owner);
+	bool has_all(const p9rdma_locked &locked) const;
+	Error lock();
+	Error unlock();
+	Error test();
+	Error send(ConstBytes message);
+	Error send_lock(u32 owner, u8 type);
+	bool is_granted() const;
+
+	u32 process() const
+	{
+		return range_.owner;
+	}
+
+	u32 description() const
+	{
+		return description_bit | range_.fid;
+	}
+
+	Transport &trans_;
+	p9rdma_call &call_;
+	const Request &request_;
+	LockRequest fields_{};
+	LockOrder::Turn turn_;
+	LockRange &range_;
+	p9rdma_local_locks local_{};
+	bool has_turn_ = false;
+	/* Then the caller is not closing a descriptor, or has another like it. */
+	bool has_descriptor_ = false;
+};
+
+Error LockCall::run()
+{
+	/* Only p9rdmad is known to end a description's locks with its fid. */
+	if (!TRY(begin_turn()))
+		return send({ call_.request, call_.request_length });
+	look();
+	if (request_.type == tgetlock)
+		return test();
+	return range_.type == LockRequest::unlocked ? unlock() : lock();
+}
+
+Error LockCall::read_request()
+{
+	ConstBytes message(call_.request, call_.request_length);
+
+	if (request_.type == tlock) {
+		fields_ = TRY(decode<LockRequest>(message));
+		return Error::none;
+	}
+
+	const LockTest test = TRY(decode<LockTest>(message));
+
+	fields_ = { test.header, test.fid,    test.type,   0,
+		    test.start,	 test.length, test.process };
+	return Error::none;
+}
+
+/* False if the mount keeps no record of the fid. An unlock never waits. */
+Result<bool> LockCall::begin_turn()
+{
+	Caller caller(trans_, call_);
+	Records &records = trans_.records;
+	const FidRecord *record = records.find(request_.fid);
+
+	if (!record || !record->is_open || trans_.phase == MountPhase::ended)
+		return false;
+	CHECK(read_request());
+	range_ = LockRange::of(fields_, record->file);
+	if (request_.type == tgetlock)
+		return true;
+	records.lock_order.enter(turn_);
+	has_turn_ = true;
+	if (range_.type == LockRequest::unlocked)
+		return true;
+	turn_.waiter = &call_;
+
+	const bool is_first = caller.wait_for_server(request_, [&] {
+		return records.lock_order.is_first(turn_);
+	});
+
+	turn_.waiter = nullptr;
+	if (!is_first)
+		return Error::interrupted;
+	return true;
+}
+
+void LockCall::end_turn()
+{
+	if (!take(has_turn_))
+		return;
+
+	const Lock lock(trans_);
+
+	trans_.records.lock_order.leave(turn_);
+}
+
+void LockCall::look()
+{
+	local_ = { .first = range_.first, .last = range_.last };
+	has_descriptor_ =
+		p9rdma_find_local_locks(trans_.mount, range_.fid, &local_);
+}
+
+/* Any lock of @owner in the range. */
+bool LockCall::server_may_hold(u32 owner)
+{
+	const Lock lock(trans_);
+	LockRange range = range_;
+
+	range.owner = owner;
+	return !trans_.records.is_complete() ||
+	       trans_.records.locks.has_any(range);
+}
+
+bool LockCall::has_all(const p9rdma_locked &locked) const
+{
+	return (range_.type == LockRequest::shared ?
+			locked.shared_bytes :
+			locked.exclusive_bytes) > range_.last - range_.first;
+}
+
+/* If neither has it all, the owner's other task has changed it since. */
+Error LockCall::lock()
+{
+	const bool is_process = has_all(local_.process),
+		   is_description = has_all(local_.description);
+
+	if (!is_process || !is_description) {
+		const bool is_described = is_description ||
+					  (holds_any(local_.description) &&
+					   !holds_any(local_.process));
+
+		end_turn();
+		return send_lock(is_described ? description() : process(),
+				 range_.type);
+	}
+	/* One had it before, and may be giving it up while we ask for both. */
+	CHECK(send_lock(description(), range_.type));
+	if (is_granted())
+		CHECK(send_lock(process(), range_.type));
+	if (!is_granted())
+		return Error::none;
+	look();
+	return unlock();
+}
+
+/*
+ * For each of the two that has nothing left in the range. A close unlocks the whole
+ * file, for its process or for the description; the latter's locks go with the fid.
+ */
+Error LockCall::unlock()
+{
+	Bytes reply(call_.reply, call_.reply_capacity);
+	Error error = Error::none;
+
+	call_.reply_length = sizeof(LockReply);
+	CHECK(encode(reply, LockReply{ { sizeof(LockReply), reply_to(tlock),
+					 fields_.header.tag },
+				       LockRequest::granted }));
+	if (has_descriptor_ && !holds_any(local_.description) &&
+	    server_may_hold(description()))
+		error = send_lock(description(), LockRequest::unlocked);
+	if (holds_any(local_.process) || !server_may_hold(process()) ||
+	    (!has_descriptor_ &&
+	     p9rdma_process_has_locks(trans_.mount, range_.file)))
+		return error;
+	CHECK(send_lock(process(), LockRequest::unlocked));
+	return error;
+}
+
+/*
+ * The VFS found nothing in the caller's way, and the 9P client has forgotten what
+ * type it was asked about. So a lock here is the caller's, or the type was shared.
+ */
+Error LockCall::test()
+{
+	const bool by_process = holds_any(local_.process),
+		   by_description = holds_any(local_.description);
+	const bool is_shared = local_.has_others ||
+			       (by_process && by_description);
+	const struct {
+		LockTest test;
+		Le16 client_name_length;
+	} message = { { { sizeof(message), tgetlock, fields_.header.tag },
+			fields_.fid,
+			is_shared ? u8{ LockRequest::shared } : fields_.type,
+			fields_.start,
+			fields_.length,
+			by_description ? description() : process() },
+		      0 };
+
+	return send(
+		{ reinterpret_cast<const u8 *>(&message), sizeof(message) });
+}
+
+/* In place of the core's message, and with the core's room for the reply. */
+Error LockCall::send(ConstBytes message)
+{
+	const ConstBytes theirs(call_.request, call_.request_length);
+	Progress progress;
+
+	progress.request = request_;
+	progress.request.on_kill = TRY(describe_request(message)).on_kill;
+	call_.request = message.data();
+	call_.request_length = message.size();
+
+	const Error error = send_until_answered(trans_, call_, progress);
+
+	call_.request = theirs.data();
+	call_.request_length = theirs.size();
+	return error;
+}
+
+Error LockCall::send_lock(u32 owner, u8 type)
+{
+	struct {
+		LockRequest lock;
+		Le16 client_name_length;
+	} message = { fields_, 0 };
+
+	message.lock.header.size = sizeof(message);
+	message.lock.type = type;
+	message.lock.process = owner;
+	return send(
+		{ reinterpret_cast<const u8 *>(&message), sizeof(message) });
+}
+
+bool LockCall::is_granted() const
+{
+	ConstBytes bytes(call_.reply, call_.reply_length);
+	const LockReply reply = decode<LockReply>(bytes).value();
+
+	return reply.header.type == reply_to(tlock) &&
+	       reply.status == LockRequest::granted;
+}
+
+} // namespace
+
+[[gnu::noinline]] Error send_as_owner(Transport &trans, p9rdma_call &call,
+				      const Request &request)
+{
+	return LockCall(trans, call, request).run();
+}
+
+} // namespace p9rdma
