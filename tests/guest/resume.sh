@@ -106,10 +106,18 @@ reset_device()
 	add_device
 }
 
+# set_link up|down
+set_link()
+{
+	local -A levels=([down]=0 [up]=1)
+
+	if [[ $fabric == mlx5 ]]; then card link "${levels[$1]}"; else ip link set net0 "$1"; fi
+}
+
 # lose_link SECONDS
 lose_link()
 {
-	if [[ $fabric == mlx5 ]]; then card link 0; else ip link set net0 down; fi
+	set_link down
 	sleep "$1"
-	if [[ $fabric == mlx5 ]]; then card link 1; else ip link set net0 up; fi
+	set_link up
 }
