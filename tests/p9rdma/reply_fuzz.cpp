@@ -49,11 +49,14 @@ void call(FakeMount &mount, u8 choice, u32 fid)
 	mount.task++;
 	mount.whole_writes = choice & 0x40;
 	mount.private_pages = choice & 0x80;
+	mount.cached_links = { { choice } };
 	if (choice % 4 < 3) {
 		const Message others[] = {
 			choice & 0x4 ? Message(Tsetattr, 0).add(fid + 1) :
 				       getattr(fid + 1),
-			walk(0, 0, fid), clunk(fid)
+			choice & 0x4 ? Message(Tlopen, 0).add(fid + 1).add(2) :
+				       walk(0, 0, fid),
+			clunk(fid)
 		};
 
 		mount.call(others[choice % 4], nullptr, 64);

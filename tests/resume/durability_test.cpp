@@ -230,7 +230,14 @@ TEST_F(Async, data_is_forgotten_when_the_server_says_that_it_has_it)
 	EXPECT_FALSE(mount->tick_at);
 }
 
-TEST_F(Async, and_never_because_it_is_old)
+TEST_F(Async, a_mount_that_has_synced_its_files_asks_for_no_more)
+{
+	ASSERT_EQ(write(1) + sync(1), 0);
+	mount->idle(400000);
+	EXPECT_EQ(the_disk().syncs, 1);
+}
+
+TEST_F(Async, data_is_never_forgotten_because_it_is_old)
 {
 	the_disk().on_sync = [] { return EIO; };
 	ASSERT_EQ(write(1), 0);

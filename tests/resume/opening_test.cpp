@@ -143,3 +143,46 @@ TEST_F(Opening,
 	EXPECT_EQ(read_across_crash("ab"), 0);
 	EXPECT_EQ(read_across_crash("longer"), ESTALE);
 }
+
+TEST_F(Opening, only_a_32_bit_program_asks_for_short_offsets)
+{
+	constexpr size_t flags_at = 11;
+	u64 flags = 0;
+
+	mount->server = [&, serve = mount->server] {
+		for (const Message &request : mount->device.inbox) {
+			if (!request.empty() && request.type() == Tlopen)
+				flags = request.get(flags_at, 4);
+		}
+		serve();
+	};
+	for (const bool is_32_bit : { false, true }) {
+		mount->is_32_bit = is_32_bit;
+		ASSERT_EQ(fails(walk(1, 0, 3)), 0);
+		ASSERT_EQ(fails(Message(Tlopen, 1).add(3).add(0)), 0);
+		EXPECT_EQ(flags, is_32_bit ? 1 << 30 : 0);
+		EXPECT_EQ(fails(transfer(Treaddir, 1, 3, 0, 999)) +
+				  fails(clunk(3)),
+			  0);
+	}
+	mount->server = [] {};
+}
+
+TEST_F(Opening, a_size_of_an_attribute_that_is_cut_short_fails_its_call_alone)
+{
+	setxattr((scratch / "f").c_str(), "user.x", "ab", 2, 0);
+	for (size_t length = 7; length < 15; length++) {
+		on_reply = [=](Message &reply) {
+			if (reply.type() != Txattrwalk + 1)
+				return;
+			reply.resize(length);
+			reply.set(0, 4, length);
+		};
+		EXPECT_NE(fails(Message(Txattrwalk, 1)
+					.add(1)
+					.add(3)
+					.text("user.x")),
+			  0);
+		EXPECT_EQ(fails(clunk(3)), 0);
+	}
+}

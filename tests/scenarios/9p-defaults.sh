@@ -126,6 +126,10 @@ what_is_inherited_works_below_a_closed_directory()
 # It counts the entries of a directory, by the getdents() of i386.
 a_32_bit_program_lists_a_directory()
 {
+	if [[ ! -e /proc/sys/abi/vsyscall32 ]]; then
+		skip 'this kernel runs no 32-bit program'
+		return
+	fi
 	gcc -m32 -nostdlib -static -x assembler -o /tmp/count - <<-'EOT'
 		.globl _start
 		_start:	mov $5, %eax; mov 8(%esp), %ebx; mov $0200000, %ecx; int $0x80

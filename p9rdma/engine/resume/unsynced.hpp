@@ -32,10 +32,10 @@ public:
 		return files_.init();
 	}
 
-	/* Whether a loss of power now would lose any data. */
+	/* Whether a loss of power now may lose any data. */
 	bool has_data() const
 	{
-		return writes_ > settled_;
+		return writes_ > settled_ && !files_.empty();
 	}
 
 	bool has_data(const FileId &id) const
@@ -54,14 +54,15 @@ public:
 	/* Both fail with data_lost, for a loss that nobody has been told of. */
 	Error note_write(const FileId &id)
 	{
+		if (!has_data())
+			asked_ms_ = p9rdma_now_ms();
+
 		File *file = files_.find_or_add(id.path);
 
 		if (!file)
 			return Error::no_memory;
 		if (file->generation != id.generation)
 			*file = { .generation = id.generation };
-		if (!has_data())
-			asked_ms_ = p9rdma_now_ms();
 		file->last_write = ++writes_;
 		return take(file->unreported.write) ? Error::data_lost :
 						      Error::none;
