@@ -16,6 +16,7 @@ extern "C" {
 #endif
 
 struct completion;
+struct file;
 struct mutex;
 struct sockaddr_storage;
 struct xarray;
@@ -154,7 +155,7 @@ struct p9rdma_locked {
 struct p9rdma_local_locks {
 	u64 first, last;
 	struct p9rdma_locked process; /* the caller's */
-	struct p9rdma_locked description; /* the one that the fid is open for */
+	struct p9rdma_locked description; /* the one that is asked about */
 	bool has_others;
 };
 
@@ -287,9 +288,13 @@ void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
 bool p9rdma_keep_only_name(struct p9rdma_mount *mount, u32 fid, u64 link);
 bool p9rdma_caller_is_32_bit(void);
 
-/* Adds to @found. False if none of the caller's descriptors is @fid's. */
-bool p9rdma_find_local_locks(struct p9rdma_mount *mount, u32 fid,
-			     struct p9rdma_local_locks *found);
+/*
+ * The description that @fid is open for; NULL if none of the caller's descriptors
+ * has it. It takes no reference: any Tlock or Tgetlock of @fid has one.
+ */
+struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid);
+/* Adds to @found. */
+void p9rdma_count_locks(struct file *file, struct p9rdma_local_locks *found);
 /* Whether the caller's process has any, on the file whose qid has that path. */
 bool p9rdma_process_has_locks(struct p9rdma_mount *mount, u64 path);
 

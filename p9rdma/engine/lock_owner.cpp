@@ -68,9 +68,9 @@ private:
 	LockOrder::Turn turn_;
 	LockRange &range_;
 	p9rdma_local_locks local_{};
+	file *file_ =
+		nullptr; /* null if it is being closed, and never locked */
 	bool has_turn_ = false;
-	/* Then the caller is not closing a descriptor, or has another like it. */
-	bool has_descriptor_ = false;
 };
 
 Error LockCall::run()
@@ -111,6 +111,7 @@ Result<bool> LockCall::begin_turn()
 		return false;
 	CHECK(read_request());
 	range_ = LockRange::of(fields_, record->file);
+	file_ = record->description;
 	if (request_.type == tgetlock)
 		return true;
 	records.lock_order.enter(turn_);
@@ -139,11 +140,19 @@ void LockCall::end_turn()
 	trans_.records.lock_order.leave(turn_);
 }
 
+/* The description is remembered for its close, when it has no descriptor left. */
 void LockCall::look()
 {
+	if (!file_) {
+		file_ = p9rdma_find_file(trans_.mount, range_.fid);
+
+		const Lock lock(trans_);
+
+		trans_.records.note_description(range_.fid, file_);
+	}
 	local_ = { .first = range_.first, .last = range_.last };
-	has_descriptor_ =
-		p9rdma_find_local_locks(trans_.mount, range_.fid, &local_);
+	if (file_)
+		p9rdma_count_locks(file_, &local_);
 }
 
 /* Any lock of @owner in the range. */
@@ -191,7 +200,7 @@ Error LockCall::lock()
 
 /*
  * For each of the two that has nothing left in the range. A close unlocks the whole
- * file, for its process or for the description; the latter's locks go with the fid.
+ * file for its process, and the last one does so again for the description.
  */
 Error LockCall::unlock()
 {
@@ -202,12 +211,11 @@ Error LockCall::unlock()
 	CHECK(encode(reply, LockReply{ { sizeof(LockReply), reply_to(tlock),
 					 fields_.header.tag },
 				       LockRequest::granted }));
-	if (has_descriptor_ && !holds_any(local_.description) &&
+	if (file_ && !holds_any(local_.description) &&
 	    server_may_hold(description()))
 		error = send_lock(description(), LockRequest::unlocked);
 	if (holds_any(local_.process) || !server_may_hold(process()) ||
-	    (!has_descriptor_ &&
-	     p9rdma_process_has_locks(trans_.mount, range_.file)))
+	    (!file_ && p9rdma_process_has_locks(trans_.mount, range_.file)))
 		return error;
 	CHECK(send_lock(process(), LockRequest::unlocked));
 	return error;

@@ -10,7 +10,7 @@
 struct file_search {
 	const struct p9_client *client;
 	u64 wanted; /* a fid, or a qid's path */
-	struct p9rdma_local_locks *found;
+	struct file **found;
 };
 
 /* NULL unless it is a regular file that is open on that mount. */
@@ -50,7 +50,7 @@ static void count_lock(const struct file_lock *lock, struct file *file,
 }
 
 /* The 9P client keeps an flock() among the record locks. */
-static void count_locks(struct file *file, struct p9rdma_local_locks *found)
+void p9rdma_count_locks(struct file *file, struct p9rdma_local_locks *found)
 {
 	struct file_lock_context *context =
 		compat_lock_context(file_inode(file));
@@ -64,23 +64,24 @@ static void count_locks(struct file *file, struct p9rdma_local_locks *found)
 	spin_unlock(&context->flc_lock);
 }
 
-static int count_if_of_fid(const void *data, struct file *file, unsigned int fd)
+static int note_if_of_fid(const void *data, struct file *file, unsigned int fd)
 {
 	const struct file_search *search = data;
 	const struct p9_fid *fid = fid_of(file, search->client);
 
 	if (!fid || fid->fid != search->wanted)
 		return false;
-	count_locks(file, search->found);
+	*search->found = file;
 	return true;
 }
 
-bool p9rdma_find_local_locks(struct p9rdma_mount *mount, u32 fid,
-			     struct p9rdma_local_locks *found)
+struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid)
 {
-	const struct file_search search = { mount->client, fid, found };
+	struct file *found = NULL;
+	const struct file_search search = { mount->client, fid, &found };
 
-	return iterate_fd(current->files, 0, count_if_of_fid, &search);
+	iterate_fd(current->files, 0, note_if_of_fid, &search);
+	return found;
 }
 
 static int is_locked_by_process(const void *data, struct file *file,
@@ -91,7 +92,7 @@ static int is_locked_by_process(const void *data, struct file *file,
 	struct p9rdma_local_locks found = { .last = OFFSET_MAX };
 
 	if (fid && fid->qid.path == search->wanted)
-		count_locks(file, &found);
+		p9rdma_count_locks(file, &found);
 	return found.process.shared_bytes || found.process.exclusive_bytes;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
 #include <utility>
 
 #include <tests/fakes/errors.hpp>
@@ -519,10 +520,21 @@ bool p9rdma_keep_only_name(FakeMount *mount, u32, u64 link)
 	return !links || (!std::erase_if(*links, is_other) && !links->empty());
 }
 
-bool p9rdma_find_local_locks(FakeMount *mount, u32 fid,
-			     p9rdma_local_locks *found)
+struct file {
+	u32 fid;
+};
+
+file *p9rdma_find_file(FakeMount *mount, u32 fid)
 {
-	return mount->find_local_locks && mount->find_local_locks(fid, *found);
+	static std::map<u32, file> files;
+
+	return mount->descriptors.contains(fid) ? &(files[fid] = { fid }) :
+						  nullptr;
+}
+
+void p9rdma_count_locks(file *file, p9rdma_local_locks *found)
+{
+	the->count_locks(file->fid, *found);
 }
 
 bool p9rdma_process_has_locks(FakeMount *mount, u64)

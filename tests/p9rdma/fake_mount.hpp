@@ -93,8 +93,9 @@ struct p9rdma_mount {
 	std::function<void()> on_connect;
 	std::function<void()> server = [] {};
 	std::function<void()> on_pause = [] {};
-	/* The VFS's locks. Without these, each request is its process's. */
-	std::function<bool(u32 fid, p9rdma_local_locks &)> find_local_locks;
+	/* The fids that the caller has a descriptor for, and the VFS's locks. */
+	std::set<u32> descriptors;
+	std::function<void(u32 fid, p9rdma_local_locks &)> count_locks;
 	std::function<bool()> process_has_locks;
 	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;

@@ -24,14 +24,13 @@ protected:
 	LockOwners()
 	{
 		open_as(3, "f");
-		for (const u32 owner : { 1, 3, 7, 8 })
+		for (const u32 owner : { 1, 3, 5, 7, 8 })
 			held[owner].assign(bytes, unlocked);
 		mount->process_has_locks = [this] { return has_locks(caller); };
-		mount->find_local_locks = [this](u32 fid, auto &found) {
-			for (u64 at = found.first;
-			     !is_closing && at <= found.last; at++)
+		mount->descriptors = { 1, 3 };
+		mount->count_locks = [this](u32 fid, auto &found) {
+			for (u64 at = found.first; at <= found.last; at++)
 				count(fid, at, found);
-			return !is_closing;
 		};
 	}
 
@@ -113,7 +112,6 @@ protected:
 
 	std::map<u32, std::vector<int>> held;
 	u32 caller = 0;
-	bool is_closing = false; /* so that its descriptor has gone */
 };
 
 } // namespace
@@ -131,11 +129,12 @@ TEST_F(LockOwners, a_close_ends_only_the_locks_that_the_vfs_ended)
 	ASSERT_TRUE(makes({ 7, 1, 1, exclusive, 0, 1 }));
 	ASSERT_TRUE(makes({ 7, 1, 7, exclusive, 1, 1 }));
 	ASSERT_TRUE(makes({ 7, 3, 3, exclusive, 2, 1 }));
-	is_closing = true;
+	open_as(5, "f");
+	mount->descriptors.clear();
 	ASSERT_TRUE(makes({ 8, 1, 8, unlocked }));
 	/* The last of a description, as when its mapping goes. */
 	ASSERT_TRUE(makes({ 7, 3, 3, unlocked }));
-	ASSERT_EQ(fails(clunk(3)), 0);
+	ASSERT_TRUE(makes({ 7, 5, 5, unlocked }));
 	EXPECT_TRUE(is_locked("f", 0) && is_locked("f", 1));
 	EXPECT_FALSE(is_locked("f", 2));
 	ASSERT_TRUE(makes({ 7, 1, 7, unlocked }));

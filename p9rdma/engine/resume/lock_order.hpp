@@ -32,7 +32,7 @@ public:
 	{
 		const Turn *at = turns_.front();
 
-		while (!may_share_owner(*at, turn))
+		while (at && !may_share_owner(*at, turn))
 			at = at->next;
 		return at == &turn;
 	}

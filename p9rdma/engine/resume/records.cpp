@@ -81,6 +81,7 @@ Error Records::note_open(const Request &request, ConstBytes message,
 	if (!record)
 		return Error::no_memory;
 	record->file = opened.file;
+	record->description = nullptr;
 	record->is_open = true;
 	record->lost_lock = lost_locks.join(record->bytes());
 	record->syncs_writes = flags & (open_data_sync | open_sync) ||
@@ -109,6 +110,14 @@ Error Records::note_lock(ConstBytes message, const Reply &reply)
 Error Records::defer_unlock(ConstBytes message)
 {
 	return locks.defer(TRY(range_of(message)));
+}
+
+void Records::note_description(u32 fid, struct file *description)
+{
+	FidRecord *record = fids_.find(fid);
+
+	if (record && description)
+		record->description = description;
 }
 
 Error Records::note_unlocked(const LockRange &range)

@@ -30,6 +30,7 @@ struct FidRecord {
 	}
 
 	u64 file = 0; /* its qid's path, once it is open */
+	struct file *description = nullptr; /* see p9rdma_find_file() */
 	bool is_open = false;
 	bool syncs_writes = false;
 	bool lost_lock = false; /* it has joined its file in LostLocks */
@@ -79,6 +80,7 @@ public:
 		   const Reply &reply, const Sent &sent);
 	/* The Tlock in @message, which unlocks, is left for reclaim() to send. */
 	Error defer_unlock(ConstBytes message);
+	void note_description(u32 fid, struct file *description);
 	Error note_unlocked(const LockRange &range);
 	void forget(u32 fid);
 	Error note_lock_lost(const LockRange &range);
