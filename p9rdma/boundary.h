@@ -295,6 +295,8 @@ bool p9rdma_caller_is_32_bit(void);
 struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid);
 /* Adds to @found. */
 void p9rdma_count_locks(struct file *file, struct p9rdma_local_locks *found);
+/* Without the lock. Waits. A failure is left for fsync() to report. */
+void p9rdma_write_back(struct file *file);
 /* Whether the caller's process has any, on the file whose qid has that path. */
 bool p9rdma_process_has_locks(struct p9rdma_mount *mount, u64 path);
 

@@ -46,6 +46,7 @@ private:
 	bool has_all(const p9rdma_locked &locked) const;
 	Error lock();
 	Error unlock();
+	Error release(u32 owner);
 	Error test();
 	Error send(ConstBytes message);
 	Error send_lock(u32 owner, u8 type);
@@ -213,12 +214,20 @@ Error LockCall::unlock()
 				       LockRequest::granted }));
 	if (file_ && !holds_any(local_.description) &&
 	    server_may_hold(description()))
-		error = send_lock(description(), LockRequest::unlocked);
+		error = release(description());
 	if (holds_any(local_.process) || !server_may_hold(process()) ||
 	    (!file_ && p9rdma_process_has_locks(trans_.mount, range_.file)))
 		return error;
-	CHECK(send_lock(process(), LockRequest::unlocked));
+	CHECK(release(process()));
 	return error;
+}
+
+/* The 9P client would let the next holder in before its cached writes are sent. */
+Error LockCall::release(u32 owner)
+{
+	if (file_)
+		p9rdma_write_back(file_);
+	return send_lock(owner, LockRequest::unlocked);
 }
 
 /*

@@ -2,6 +2,7 @@
 /* The locks that this machine's VFS has, on the files that the caller has open. */
 #include <linux/fdtable.h>
 #include <linux/magic.h>
+#include <linux/pagemap.h>
 
 #include <compat/filelock.h>
 
@@ -82,6 +83,11 @@ struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid)
 
 	iterate_fd(current->files, 0, note_if_of_fid, &search);
 	return found;
+}
+
+void p9rdma_write_back(struct file *file)
+{
+	filemap_write_and_wait(file->f_mapping);
 }
 
 static int is_locked_by_process(const void *data, struct file *file,

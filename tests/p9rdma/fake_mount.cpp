@@ -537,6 +537,12 @@ void p9rdma_count_locks(file *file, p9rdma_local_locks *found)
 	the->count_locks(file->fid, *found);
 }
 
+void p9rdma_write_back(file *)
+{
+	REQUIRE(!the->locked);
+	the->write_back();
+}
+
 bool p9rdma_process_has_locks(FakeMount *mount, u64)
 {
 	return mount->process_has_locks && mount->process_has_locks();

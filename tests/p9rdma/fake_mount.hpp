@@ -96,6 +96,7 @@ struct p9rdma_mount {
 	/* The fids that the caller has a descriptor for, and the VFS's locks. */
 	std::set<u32> descriptors;
 	std::function<void(u32 fid, p9rdma_local_locks &)> count_locks;
+	std::function<void()> write_back = [] {};
 	std::function<bool()> process_has_locks;
 	p9rdma_task_state task_state = P9RDMA_TASK_LIVE;
 	u32 task = 1;

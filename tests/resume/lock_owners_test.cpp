@@ -142,6 +142,17 @@ TEST_F(LockOwners, a_close_ends_only_the_locks_that_the_vfs_ended)
 	EXPECT_FALSE(is_locked("f", 1));
 }
 
+TEST_F(LockOwners, cached_writes_reach_the_server_before_the_unlock)
+{
+	ASSERT_TRUE(makes({ 7, 1, 7, exclusive }));
+	mount->write_back = [this] {
+		EXPECT_EQ(write(1), 0);
+		EXPECT_TRUE(is_locked("f", 0));
+	};
+	ASSERT_TRUE(makes({ 7, 1, 7, unlocked }));
+	EXPECT_EQ(scratch.read("f"), "new");
+}
+
 TEST_F(LockOwners, the_server_has_what_the_vfs_has_through_crashes)
 {
 	std::mt19937 random(13);

@@ -111,12 +111,24 @@ many_locks_are_reclaimed()
 	wait "$holder_PID"
 }
 
+an_unlock_follows_the_cached_writes()
+{
+	exec 9<>/mnt/cached
+	flock 9
+	echo one >&9
+	flock -u 9
+	[[ $(<"$export_dir/cached") == one ]]
+	flock 9
+	echo two >&9
+	exec 9>&-
+	[[ $(flock -n "$export_dir/cached" xargs <"$export_dir/cached") == 'one two' ]]
+}
+
 # The client has a lock, a second descriptor and a dirty page when it is cut off.
 a_lost_lock_protects_the_next_holder()
 {
 	local data=$export_dir/data
 
-	mount_ours cache=mmap
 	echo first >"$data"
 	echo other >"$export_dir/new"
 	exec 8<>/mnt/data 9<>/mnt/data
@@ -171,6 +183,8 @@ umount $two
 waiting_lockers_leave_the_mount_working
 [[ ! ${soak:-} ]] || many_locks_are_reclaimed 10000
 umount $one
+mount_ours cache=mmap
+an_unlock_follows_the_cached_writes
 a_lost_lock_protects_the_next_holder
 stop_service
 umount $state
