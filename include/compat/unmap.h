@@ -17,7 +17,7 @@
  */
 static inline bool compat_need_unmap(struct ib_device *device)
 {
-	struct device *dev = device->dma_device;
+	struct device *dev __maybe_unused = device->dma_device;
 
 	if (ib_uses_virt_dma(device))
 		return false;
