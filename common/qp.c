@@ -12,6 +12,8 @@ const char *rdmaxx_status_text(u32 status)
 {
 	const u16 code = lower_16_bits(status);
 
+	if (status == RDMAXX_STATUS_NO_INTERRUPTS)
+		return "the device's interrupts have stopped";
 	switch (upper_16_bits(status)) {
 	case RDMAXX_WC_STATUS:
 		return ib_wc_status_msg(code);
@@ -22,12 +24,25 @@ const char *rdmaxx_status_text(u32 status)
 	}
 }
 
+enum rdmaxx_interrupt rdmaxx_cq_check(const struct ib_cq *cq,
+				      struct rdmaxx_arming *arming, u32 now_ms)
+{
+	const enum rdmaxx_interrupt found =
+		rdmaxx_check_interrupt(arming, now_ms);
+
+	if (found >= RDMAXX_INTERRUPT_LOST)
+		pr_warn_ratelimited("%s: %s: an interrupt was lost\n",
+				    KBUILD_MODNAME, cq->device->name);
+	return found;
+}
+
 static void rdmaxx_on_completion(struct ib_cq *cq, void *context)
 {
 	struct rdmaxx_qp *qp = context;
 
-	/* Whoever is woken must see this. Pairs with rdmaxx_qp_arm(). */
-	smp_store_mb(qp->armed, false);
+	rdmaxx_note_interrupt(&qp->arming);
+	/* Whoever is woken must see that. Pairs with rdmaxx_qp_arm(). */
+	smp_mb();
 	qp->endpoint->completed(qp->endpoint);
 }
 
@@ -99,7 +114,7 @@ struct rdmaxx_qp *rdmaxx_qp_create(struct rdmaxx_endpoint *endpoint,
 		attr.cap.max_recv_wr = size->recv_depth;
 		attr.cap.max_recv_sge = 1;
 	}
-	if ((rq || !ib_req_notify_cq(qp->cq, IB_CQ_NEXT_COMP)) &&
+	if ((rq || rdmaxx_cq_arm_new(qp->cq, &qp->arming)) &&
 	    !rdmaxx_should_fail() && !rdma_create_qp(qp->id, pd, &attr))
 		return qp;
 	ib_destroy_cq(qp->cq);
@@ -184,6 +199,7 @@ u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
 		qp->wcs[0].status = IB_WC_FATAL_ERR;
 		count = 1;
 	}
+	rdmaxx_note_polled(&qp->arming, count);
 	for (int i = 0; i < count; i++) {
 		const struct ib_wc *wc = &qp->wcs[i];
 
@@ -199,7 +215,14 @@ u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out)
 
 bool rdmaxx_qp_arm(struct rdmaxx_qp *qp)
 {
-	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
+	/* An interrupt that we miss here must see what the caller waits for. */
+	smp_mb();
+	return rdmaxx_is_armed(&qp->arming) ||
+	       rdmaxx_cq_arm(qp->cq, &qp->arming);
+}
 
-	return xchg(&qp->armed, true) || ib_req_notify_cq(qp->cq, flags) <= 0;
+enum rdmaxx_interrupt rdmaxx_qp_check_interrupt(struct rdmaxx_qp *qp,
+						u32 now_ms)
+{
+	return rdmaxx_cq_check(qp->cq, &qp->arming, now_ms);
 }

@@ -39,7 +39,7 @@ struct rdmaxx_qp {
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 	struct rdmaxx_endpoint *endpoint;
-	u32 armed; /* and its event has not come */
+	struct rdmaxx_arming arming;
 	struct hlist_node attached; /* to an rq, for this owner */
 	void *owner;
 	struct completion last_wqe;
@@ -53,15 +53,37 @@ struct rdmaxx_rq {
 	struct ib_srq *srq;
 	struct irq_poll poller;
 	struct delayed_work work;
+	struct delayed_work watch;
 	struct work_struct report;
 	u32 failure; /* a status */
 	struct ib_recv_wr wrs[RDMAXX_POLL_BATCH];
 	struct ib_sge sges[RDMAXX_POLL_BATCH];
 	spinlock_t lock; /* guards the rest, and is held while polling */
+	struct rdmaxx_arming arming;
 	struct ib_wc wcs[RDMAXX_POLL_BATCH];
 	struct rdmaxx_received batch[RDMAXX_POLL_BATCH];
 	struct hlist_head owners[];
 };
+
+/* False if @cq must be polled again, and then armed again. */
+static inline bool rdmaxx_cq_arm(struct ib_cq *cq, struct rdmaxx_arming *arming)
+{
+	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
+
+	rdmaxx_begin_arming(arming);
+	return rdmaxx_end_arming(arming, ib_req_notify_cq(cq, flags));
+}
+
+/* A new queue is empty, so only a failure leaves it unarmed. */
+static inline bool rdmaxx_cq_arm_new(struct ib_cq *cq,
+				     struct rdmaxx_arming *arming)
+{
+	return rdmaxx_cq_arm(cq, arming) && rdmaxx_is_armed(arming);
+}
+
+/* As rdmaxx_check_interrupt(), and logs a loss. */
+enum rdmaxx_interrupt rdmaxx_cq_check(const struct ib_cq *cq,
+				      struct rdmaxx_arming *arming, u32 now_ms);
 
 static inline enum rdmaxx_outcome rdmaxx_outcome_of(const struct ib_wc *wc)
 {

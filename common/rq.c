@@ -11,6 +11,7 @@
 
 #define RDMAXX_RQ_BUDGET (4 * RDMAXX_POLL_BATCH)
 #define RDMAXX_RQ_HASH_BITS 8
+#define RDMAXX_RQ_WATCH_INTERVAL (2 * HZ)
 
 static size_t rdmaxx_rq_buckets(bool shared)
 {
@@ -42,6 +43,7 @@ static int rdmaxx_rq_poll_batch(struct rdmaxx_rq *rq)
 	int count = ib_poll_cq(rq->cq, RDMAXX_POLL_BATCH, rq->wcs);
 
 	count = max(count, 0);
+	rdmaxx_note_polled(&rq->arming, count);
 	for (int i = 0; i < count; i++) {
 		const struct ib_wc *wc = &rq->wcs[i];
 
@@ -61,7 +63,6 @@ static int rdmaxx_rq_poll_batch(struct rdmaxx_rq *rq)
 static int rdmaxx_rq_poll(struct irq_poll *poller, int budget)
 {
 	struct rdmaxx_rq *rq = container_of(poller, struct rdmaxx_rq, poller);
-	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
 	int done = 0, count;
 
 	spin_lock(&rq->lock);
@@ -71,7 +72,7 @@ static int rdmaxx_rq_poll(struct irq_poll *poller, int budget)
 	} while (count == RDMAXX_POLL_BATCH && done < budget);
 	if (done < budget) {
 		irq_poll_complete(poller);
-		if (ib_req_notify_cq(rq->cq, flags) > 0)
+		if (!rdmaxx_cq_arm(rq->cq, &rq->arming))
 			irq_poll_sched(poller);
 	}
 	spin_unlock(&rq->lock);
@@ -93,7 +94,10 @@ static void rdmaxx_rq_drain(struct rdmaxx_rq *rq) __acquires(&rq->lock)
 
 static void rdmaxx_rq_on_completion(struct ib_cq *cq, void *context)
 {
-	rdmaxx_rq_poll_soon(context);
+	struct rdmaxx_rq *rq = context;
+
+	rdmaxx_note_interrupt(&rq->arming);
+	rdmaxx_rq_poll_soon(rq);
 }
 
 static void rdmaxx_rq_work(struct work_struct *work)
@@ -117,14 +121,42 @@ static void rdmaxx_rq_report(struct work_struct *work)
 	spin_unlock_bh(&rq->lock);
 }
 
+static void rdmaxx_rq_fail(struct rdmaxx_rq *rq, u32 status)
+{
+	WRITE_ONCE(rq->failure, status);
+	schedule_work(&rq->report);
+}
+
 static void rdmaxx_rq_on_event(struct ib_event *event, void *context)
 {
-	struct rdmaxx_rq *rq = context;
+	if (event->event == IB_EVENT_CQ_ERR || event->event == IB_EVENT_SRQ_ERR)
+		rdmaxx_rq_fail(context,
+			       rdmaxx_status(RDMAXX_IB_EVENT, event->event));
+}
 
-	if (event->event != IB_EVENT_CQ_ERR && event->event != IB_EVENT_SRQ_ERR)
-		return;
-	WRITE_ONCE(rq->failure, rdmaxx_status(RDMAXX_IB_EVENT, event->event));
-	schedule_work(&rq->report);
+/* Rounded, so that idle queues wake a CPU together. */
+static void rdmaxx_rq_watch_later(struct rdmaxx_rq *rq)
+{
+	queue_delayed_work(system_power_efficient_wq, &rq->watch,
+			   round_jiffies_relative(RDMAXX_RQ_WATCH_INTERVAL));
+}
+
+/* Nothing but its interrupt announces a message, so an idle queue needs this. */
+static void rdmaxx_rq_watch(struct work_struct *work)
+{
+	struct rdmaxx_rq *rq = container_of(work, struct rdmaxx_rq, watch.work);
+	enum rdmaxx_interrupt found;
+
+	rdmaxx_rq_drain(rq);
+	found = rdmaxx_cq_check(rq->cq, &rq->arming, ktime_to_ms(ktime_get()));
+	if (found >= RDMAXX_INTERRUPT_LOST)
+		rq->attr.interrupt_lost(rq->attr.context);
+	if (found == RDMAXX_INTERRUPTS_STOPPED)
+		rdmaxx_rq_fail(rq, RDMAXX_STATUS_NO_INTERRUPTS);
+	if (!rdmaxx_is_armed(&rq->arming))
+		rdmaxx_rq_poll_soon(rq);
+	spin_unlock_bh(&rq->lock);
+	rdmaxx_rq_watch_later(rq);
 }
 
 static bool rdmaxx_rq_create_queues(struct rdmaxx_rq *rq)
@@ -155,7 +187,7 @@ static bool rdmaxx_rq_create_queues(struct rdmaxx_rq *rq)
 			return false;
 		rq->srq = srq;
 	}
-	return !ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
+	return rdmaxx_cq_arm_new(cq, &rq->arming);
 }
 
 struct rdmaxx_rq *rdmaxx_rq_create(struct ib_pd *pd,
@@ -173,15 +205,19 @@ struct rdmaxx_rq *rdmaxx_rq_create(struct ib_pd *pd,
 	spin_lock_init(&rq->lock);
 	irq_poll_init(&rq->poller, RDMAXX_RQ_BUDGET, rdmaxx_rq_poll);
 	INIT_DELAYED_WORK(&rq->work, rdmaxx_rq_work);
+	INIT_DELAYED_WORK(&rq->watch, rdmaxx_rq_watch);
 	INIT_WORK(&rq->report, rdmaxx_rq_report);
-	if (rdmaxx_rq_create_queues(rq))
-		return rq;
-	rdmaxx_rq_destroy(rq);
-	return NULL;
+	if (!rdmaxx_rq_create_queues(rq)) {
+		rdmaxx_rq_destroy(rq);
+		return NULL;
+	}
+	rdmaxx_rq_watch_later(rq);
+	return rq;
 }
 
 void rdmaxx_rq_destroy(struct rdmaxx_rq *rq)
 {
+	cancel_delayed_work_sync(&rq->watch);
 	irq_poll_disable(&rq->poller);
 	/* The last poll may still be arming the queue. */
 	spin_lock_bh(&rq->lock);

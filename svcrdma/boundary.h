@@ -39,7 +39,8 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(rdma_write_bytes) \
 	X(stalls) \
 	X(cap_waits) \
-	X(memory_waits)
+	X(memory_waits) \
+	X(interrupts_lost)
 #define SVCRDMA_GAUGES(X) \
 	X(held_bytes) \
 	X(memory_bytes) \
@@ -178,7 +179,8 @@ void svcrdma_shutdown(struct svcxprt_rdma *rdma);
 void svcrdma_destroy(struct svcxprt_rdma *rdma);
 /*
  * Locked, one caller at a time. Gives back what went unused since the last time,
- * or all that is spare if calls wait for max_held_kb. Times transfers out.
+ * or all that is spare if calls wait for max_held_kb. Times transfers out, and
+ * makes up for a lost interrupt.
  */
 void svcrdma_tick(struct svcxprt_rdma *rdma, u32 now_ms);
 /* Locked; never sleeps. Frees spare buffers, and returns how many bytes. */

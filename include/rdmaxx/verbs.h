@@ -6,7 +6,7 @@
 #ifndef RDMAXX_VERBS_H
 #define RDMAXX_VERBS_H
 
-#include <rdmaxx.h>
+#include <rdmaxx/arming.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -121,7 +121,10 @@ enum rdmaxx_outcome {
 /*
  * A status is the code that the device or the connection manager gave for a
  * failure, or 0. An engine only passes it on, and the adaptor logs its words.
+ * This one is our own, for RDMAXX_INTERRUPTS_STOPPED.
  */
+#define RDMAXX_STATUS_NO_INTERRUPTS 0xffff
+
 struct rdmaxx_completion {
 	void *cookie;
 	u32 status; /* with RDMAXX_FAILED */
@@ -138,10 +141,13 @@ static_assert(sizeof(struct rdmaxx_completion) <= sizeof(void *) + 24);
 /* One caller at a time. Returns how many of RDMAXX_POLL_BATCH it filled. */
 u32 rdmaxx_qp_poll(struct rdmaxx_qp *qp, struct rdmaxx_completion *out);
 /*
- * Asks for the next completion's event. False if one may have slipped past.
- * It costs no doorbell while an earlier request still stands.
+ * Asks for the next completion's event. If false, none may come: poll, and ask
+ * again. It costs no doorbell while an earlier request still stands.
  */
 RDMAXX_MUST_CHECK bool rdmaxx_qp_arm(struct rdmaxx_qp *qp);
+/* For whoever polls and arms, now and then. Logs a loss. See arming.h. */
+RDMAXX_MUST_CHECK enum rdmaxx_interrupt
+rdmaxx_qp_check_interrupt(struct rdmaxx_qp *qp, u32 now_ms);
 
 /* As rdmaxx_alloc(), but cleared, and on the device's NUMA node. */
 RDMAXX_MUST_CHECK void *rdmaxx_dma_alloc(struct ib_pd *pd, u32 size);
@@ -187,13 +193,15 @@ struct rdmaxx_rq_attr {
 			 u32 count);
 	/* For rdmaxx_rq_work_after(). One call at a time, which may sleep. */
 	void (*work)(void *context);
+	/* Only to count it. The queue has found that out, and has recovered. */
+	void (*interrupt_lost)(void *context);
 	void *context;
 	u32 depth;
 	u32 vector;
 	bool shared; /* Receives are posted to it, and not to its queue pair */
 };
 
-static_assert(sizeof(struct rdmaxx_rq_attr) <= 3 * sizeof(void *) + 16);
+static_assert(sizeof(struct rdmaxx_rq_attr) <= 4 * sizeof(void *) + 16);
 
 /* Both may sleep. Destroy it after its queue pairs. */
 RDMAXX_MUST_CHECK struct rdmaxx_rq *

@@ -198,4 +198,17 @@ Error Connection::poll(u32 &status)
 	return Error::none;
 }
 
+rdmaxx_interrupt Connection::check_interrupt()
+{
+	if (!is_up())
+		return RDMAXX_INTERRUPT_NOT_DUE;
+
+	const rdmaxx_interrupt found =
+		rdmaxx_qp_check_interrupt(qp_.get(), p9rdma_now_ms());
+
+	if (found >= RDMAXX_INTERRUPT_LOST)
+		p9rdma_count(mount_, p9rdma_stat_interrupts_lost, 1);
+	return found;
+}
+
 } // namespace p9rdma

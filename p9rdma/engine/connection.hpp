@@ -111,6 +111,8 @@ public:
 
 	/* Handles all that have come. Sets @status if the device reports one. */
 	Error poll(u32 &status);
+	/* Each tick, after poll(). Counts a loss; the next poll() makes up for it. */
+	rdmaxx_interrupt check_interrupt();
 	/* Takes the next step that @slot is ready for, which may be to free it. */
 	Error advance(Slot &slot);
 	/* Whether a request that has lost its caller may still use @fid. */

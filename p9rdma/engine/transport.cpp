@@ -41,6 +41,12 @@ bool may_pass(Error cause)
 	}
 }
 
+bool can_reconnect(const Transport &trans)
+{
+	return trans.records.session.can_resume() &&
+	       p9rdma_reconnect_timeout_ms();
+}
+
 void set_phase(Transport &trans, MountPhase phase)
 {
 	const auto is_out = [](MountPhase it) {
@@ -66,6 +72,25 @@ void watch_outage(Transport &trans, bool forced)
 	}
 	if (trans.connection->is_up())
 		fail_on(trans, trans.connection->check_link());
+}
+
+/*
+ * Does the work of an interrupt that has not come. A mount that cannot resume is
+ * better off at this pace than without its connection.
+ */
+void watch_interrupts(Transport &trans)
+{
+	poll(trans);
+
+	const rdmaxx_interrupt found = trans.connection->check_interrupt();
+
+	if (found == RDMAXX_INTERRUPT_LATE)
+		start_ticking(trans);
+	else if (found == RDMAXX_INTERRUPTS_STOPPED && can_reconnect(trans))
+		end_connection(trans, Error::link_failed,
+			       RDMAXX_STATUS_NO_INTERRUPTS);
+	else if (found >= RDMAXX_INTERRUPT_LOST)
+		poll(trans);
 }
 
 /* Returns whether to go on ticking. An idle mount must not miss a grace period. */
@@ -131,8 +156,7 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 
 	if (connection.cause() != Error::none)
 		return;
-	if (!trans.records.session.can_resume() || !may_pass(cause) ||
-	    !p9rdma_reconnect_timeout_ms())
+	if (!can_reconnect(trans) || !may_pass(cause))
 		return end_mount(trans, cause, status);
 	connection.fail(cause);
 	p9rdma_count_error(trans.mount, cause);
@@ -243,7 +267,7 @@ void p9rdma_on_tick(p9_trans_rdma *trans, bool forced)
 	const Lock lock(*trans);
 
 	trans->ticking = false;
-	poll(*trans);
+	watch_interrupts(*trans);
 	if (trans->phase == MountPhase::reconnecting)
 		watch_outage(*trans, forced);
 	else if (trans->phase != MountPhase::open ||

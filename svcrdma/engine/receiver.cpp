@@ -15,6 +15,12 @@ void on_own_received(void *, const rdmaxx_received *batch, u32 count)
 		(void)take_in(received);
 }
 
+void on_own_interrupt_lost(void *xprt)
+{
+	svcrdma_count(static_cast<svcrdma_xprt *>(xprt),
+		      svcrdma_stat_interrupts_lost, 1);
+}
+
 } // namespace
 
 Error Receiver::init(svcrdma_xprt *xprt, Device &device, ib_pd *pd,
@@ -28,7 +34,8 @@ Error Receiver::init(svcrdma_xprt *xprt, Device &device, ib_pd *pd,
 
 	const rdmaxx_rq_attr attr = { .received = on_own_received,
 				      .work = nullptr,
-				      .context = nullptr,
+				      .interrupt_lost = on_own_interrupt_lost,
+				      .context = xprt,
 				      .depth = params.qp.recv_depth,
 				      .vector = vector,
 				      .shared = false };

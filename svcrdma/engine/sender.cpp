@@ -130,6 +130,9 @@ Result<bool> Sender::tick(const Tick &tick, Works &done, Stall &stall)
 
 	state->always_armed = tick.always_armed;
 	CHECK(advance(*state, none, done, !armed_));
+
+	const bool is_late = TRY(check_interrupt(tick.now_ms));
+
 	if (take(state->progress) || !state->signalled)
 		state->progress_ms = tick.now_ms;
 	stall = { state->signalled, tick.now_ms - state->progress_ms };
@@ -137,10 +140,25 @@ Result<bool> Sender::tick(const Tick &tick, Works &done, Stall &stall)
 	if (stall.works && stall.ms >= tick.timeout_ms) {
 		state->overdue = true;
 		write_once(armed_, true);
-		svcrdma_wake(xprt_);
 	}
+	/* Only collect() can tell whether an interrupt should have come. */
+	if (armed_)
+		svcrdma_wake(xprt_);
 	trim_regions(*state, surplus);
-	return state->signalled || state->regions > 1;
+	return state->signalled || state->regions > 1 || is_late;
+}
+
+/* With the lock held. Returns whether one is late. */
+Result<bool> Sender::check_interrupt(u32 now_ms)
+{
+	const rdmaxx_interrupt found = rdmaxx_qp_check_interrupt(qp_, now_ms);
+
+	if (found >= RDMAXX_INTERRUPT_LOST)
+		svcrdma_count(xprt_, svcrdma_stat_interrupts_lost, 1);
+	if (found == RDMAXX_INTERRUPTS_STOPPED)
+		return close_for(xprt_, RDMAXX_FAILED,
+				 RDMAXX_STATUS_NO_INTERRUPTS);
+	return found == RDMAXX_INTERRUPT_LATE;
 }
 
 void Sender::trim_regions(State &state, BoxList<Region> &surplus)

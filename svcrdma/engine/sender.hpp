@@ -87,6 +87,7 @@ private:
 	Error post_admitted(State &state);
 	Error give_region(State &state, Work &read);
 	void arm_if_needed(State &state);
+	Result<bool> check_interrupt(u32 now_ms);
 	void trim_regions(State &state, BoxList<Region> &surplus);
 
 	svcrdma_xprt *xprt_ = nullptr;

@@ -13,6 +13,11 @@ constexpr u32 trim_interval_ms = 2000;
 /* A card that has been reset never reports the last Receive of a queue pair. */
 constexpr u32 last_wqe_timeout_ms = 2000;
 
+void on_shared_interrupt_lost(void *)
+{
+	svcrdma_count(nullptr, svcrdma_stat_interrupts_lost, 1);
+}
+
 } // namespace
 
 SharedReceives::~SharedReceives()
@@ -33,6 +38,8 @@ Error SharedReceives::init(Device &device, const Kind &kind)
 
 	const rdmaxx_rq_attr attr = { .received = on_received,
 				      .work = on_work,
+				      .interrupt_lost =
+					      on_shared_interrupt_lost,
 				      .context = this,
 				      .depth = depth_,
 				      .vector = kind.vector,

@@ -121,11 +121,17 @@ void card_model::write(u64 offset, u64 value)
 u32 card_model::read_control(u32 index) const
 {
 	const u32 values[] = {
-		port.up,	port.lose_one_in,
-		delay_us_,	static_cast<u32>(host.tolerance),
-		failed_,	host.faults,
-		port.lost,	adapter_->rnr_naks,
+		port.up,
+		port.lose_one_in,
+		delay_us_,
+		static_cast<u32>(host.tolerance),
+		failed_,
+		host.faults,
+		port.lost,
+		adapter_->rnr_naks,
 		host.idle_arms,
+		host.losing_queue,
+		host.events_to_lose,
 	};
 
 	return index < std::size(values) ? values[index] : 0;
@@ -151,6 +157,12 @@ void card_model::write_control(u32 index, u32 value)
 		return;
 	case tolerance:
 		host.tolerance = static_cast<Tolerance>(value);
+		return;
+	case losing_queue:
+		host.losing_queue = value;
+		return;
+	case events_to_lose:
+		host.events_to_lose = value;
 		return;
 	case reset:
 		host.cancel_actions();

@@ -17,10 +17,12 @@ public:
 		delay_us, /* from a doorbell until the card acts on it */
 		tolerance,
 		reset, /* any write is a failure of the firmware */
-		faults, /* the rest are counts */
+		faults, /* these four are counts */
 		lost,
 		rnr_naks,
 		idle_arms,
+		losing_queue, /* a queue pair, whose events follow the next */
+		events_to_lose, /* a bit for each, from the lowest */
 	};
 
 	card_model(card_device *device, const card::Mac &mac);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "completions.hpp"
 
+#include <utility>
+
 #include "ifc.hpp"
 
 namespace card
@@ -98,6 +100,7 @@ void CompletionQueue::post(const Completion &completion)
 	bytes_of(entry)[offsetof(mlx5_err_cqe, syndrome)] = completion.syndrome;
 	host_.write_entry(pages_.address(end - sizeof(entry)), bytes_of(entry));
 	produced_++;
+	last_queue_ = completion.queue;
 	if (solicits)
 		solicited_end_ = produced_;
 	if (armed_ == Armed::any || (armed_ == Armed::solicited && solicits))
@@ -120,7 +123,12 @@ void CompletionQueue::arm(u32 consumed, bool solicited_only)
 
 void CompletionQueue::raise_event()
 {
+	u32 &to_lose = host_.events_to_lose;
+
 	armed_ = Armed::no;
+	if (last_queue_ == host_.losing_queue &&
+	    std::exchange(to_lose, to_lose >> 1) & 1)
+		return;
 	event_queues_[event_queue_].post(Event::completion, number_);
 }
 

@@ -83,6 +83,7 @@ private:
 	u64 doorbell_record_;
 	u32 produced_ = 0, consumed_ = 0;
 	u32 solicited_end_ = 0; /* just past the last such entry */
+	u32 last_queue_ = 0; /* that had a completion here */
 	Armed armed_ = Armed::no;
 };
 

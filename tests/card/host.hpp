@@ -47,6 +47,7 @@ public:
 	Tolerance tolerance = Tolerance::none;
 	u32 faults = 0; /* that were tolerated */
 	u32 idle_arms = 0; /* doorbells to arm a queue that was armed */
+	u32 losing_queue = 0, events_to_lose = 0; /* see card.hpp */
 
 private:
 	card_device *device_;

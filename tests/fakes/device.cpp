@@ -19,6 +19,18 @@ rdmaxx_completion completion_of(rdmaxx_outcome outcome, void *cookie,
 
 } // namespace
 
+bool Interrupt::raise()
+{
+	if (!std::exchange(is_armed, false))
+		return false;
+	if (to_lose) {
+		to_lose--;
+		return false;
+	}
+	rdmaxx_note_interrupt(&arming);
+	return true;
+}
+
 void FakeDevice::take_param(const rdmaxx_conn_param &given)
 {
 	const u8 *bytes = static_cast<const u8 *>(given.private_data);
@@ -54,7 +66,7 @@ void FakeDevice::complete(const Completion &completion)
 {
 	queue.entries.push_back(completion);
 	completions++;
-	event |= std::exchange(queue.armed, false);
+	event |= queue.interrupt.raise();
 }
 
 void FakeDevice::complete_receive(const rdmaxx_completion &seen)
@@ -65,7 +77,7 @@ void FakeDevice::complete_receive(const rdmaxx_completion &seen)
 	rq->completions.push_back({ { seen.cookie, nullptr, seen.status,
 				      seen.bytes, seen.outcome },
 				    this });
-	rq->poll_due = true;
+	rq->poll_due |= rq->interrupt.raise();
 	completions++;
 }
 

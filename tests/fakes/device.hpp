@@ -42,6 +42,16 @@ struct ib_pd {
 /* Each is a mapping's address and a cookie. */
 using PostedReceives = std::deque<std::pair<u64, void *>>;
 
+/* A completion queue's interrupt, as the device and the adaptor each see it. */
+struct Interrupt {
+	/* For a completion. Returns whether the interrupt comes. */
+	bool raise();
+
+	rdmaxx_arming arming{};
+	bool is_armed = false; /* in the device */
+	u32 to_lose = 0; /* for the test to set */
+};
+
 /* Whoever polls or works for it does so only when the test says. */
 struct rdmaxx_rq {
 	struct Completion {
@@ -51,6 +61,10 @@ struct rdmaxx_rq {
 
 	/* The soft interrupt, if one is due. */
 	void poll();
+	/* Passes on what has completed, and leaves the arming as it is. */
+	void drain();
+	/* What the adaptor does every two seconds. */
+	void watch(u32 now_ms);
 	/* The work, if it is due within that time. */
 	void work(u32 within_ms = 0);
 
@@ -59,6 +73,7 @@ struct rdmaxx_rq {
 	PostedReceives receives{}; /* if it is shared */
 	std::deque<Completion> completions{};
 	std::map<const rdmaxx_endpoint *, void *> owners{};
+	Interrupt interrupt{};
 	bool poll_due = false, failed = false;
 	std::optional<u32> work_due_ms{};
 	long posts = 0;
@@ -95,7 +110,7 @@ struct rdmaxx_endpoint {
 
 	struct CompletionQueue {
 		std::deque<Completion> entries;
-		bool armed = false;
+		Interrupt interrupt;
 	};
 
 	rdmaxx_endpoint() = default;
@@ -129,6 +144,8 @@ struct rdmaxx_endpoint {
 	u32 regions_left = ~0U;
 	bool reports_last_wqe = true;
 	bool may_read = true; /* the peer answers Reads */
+	bool runs_before_arming =
+		false; /* what is posted completes just then */
 	bool silent = false; /* nothing that is posted gets anywhere */
 	std::map<u32, Data> memory; /* the peer's, by key */
 	u64 peer_base = 0x7f0000000000; /* so that a lost upper half shows */

@@ -17,6 +17,10 @@ struct Profile : rdmaxx_device_limits {
 	Depth read_depth_in = responder_resources;
 	bool refuses_local_invalidate = false;
 	bool close_waits_for_peer = false;
+	/* What it does when asked to arm a queue that has completions. */
+	enum Missed { reports_and_arms, reports_only, interrupts };
+
+	Missed on_missed = reports_and_arms;
 
 	/* In its user-space provider. */
 	bool refuses_send_with_invalidate = false;
@@ -79,11 +83,14 @@ constexpr Profile siw =
 	family("siw", iwarp, { 6, 1, 128, 256 }, [](Profile &) {});
 
 constexpr Profile mlx5 = family("mlx5", infiniband_or_roce,
-				{ 30, 30, 16, 65536 },
-				[](Profile &it) { it.fast_read_sges = 3; });
+				{ 30, 30, 16, 65536 }, [](Profile &it) {
+					it.fast_read_sges = 3;
+					it.on_missed = Profile::interrupts;
+				});
 
 constexpr Profile bnxt_re = family(
 	"bnxt_re", infiniband_or_roce, { 6, 6, 126, 512 }, [](Profile &it) {
+		it.on_missed = Profile::reports_only;
 		it.refuses_send_with_invalidate = true;
 		it.most_inline = 96;
 	});

@@ -5,15 +5,27 @@
 
 #include "device.hpp"
 
-void rdmaxx_rq::poll()
+namespace
+{
+
+/* It has just been emptied, so every driver does the same. */
+void arm(rdmaxx_rq &rq)
+{
+	rdmaxx_begin_arming(&rq.interrupt.arming);
+	rq.interrupt.is_armed = true;
+}
+
+} // namespace
+
+void rdmaxx_rq::drain()
 {
 	const bool was_atomic = std::exchange(kernel.atomic, true);
+	rdmaxx_received batch[RDMAXX_POLL_BATCH];
+	u32 count;
 
-	while (poll_due) {
-		rdmaxx_received batch[RDMAXX_POLL_BATCH];
-		u32 count = 0;
-
-		for (; count < RDMAXX_POLL_BATCH && !completions.empty();
+	do {
+		for (count = 0;
+		     count < RDMAXX_POLL_BATCH && !completions.empty();
 		     completions.pop_front()) {
 			const auto owner =
 				owners.find(completions.front().from);
@@ -22,10 +34,28 @@ void rdmaxx_rq::poll()
 			batch[count++].owner =
 				owner == owners.end() ? nullptr : owner->second;
 		}
-		poll_due = count == RDMAXX_POLL_BATCH;
+		rdmaxx_note_polled(&interrupt.arming, count);
 		attr.received(attr.context, batch, count);
-	}
+	} while (count == RDMAXX_POLL_BATCH);
 	kernel.atomic = was_atomic;
+}
+
+void rdmaxx_rq::poll()
+{
+	while (std::exchange(poll_due, false)) {
+		drain();
+		arm(*this);
+	}
+}
+
+void rdmaxx_rq::watch(u32 now_ms)
+{
+	drain();
+	if (rdmaxx_check_interrupt(&interrupt.arming, now_ms) <
+	    RDMAXX_INTERRUPT_LOST)
+		return;
+	attr.interrupt_lost(attr.context);
+	poll_due = true;
 }
 
 void rdmaxx_rq::work(u32 within_ms)
@@ -42,7 +72,11 @@ rdmaxx_rq *rdmaxx_rq_create(ib_pd *pd, const rdmaxx_rq_attr *attr)
 	if (kernel.fails("create_rq"))
 		return nullptr;
 	pd->queues++;
-	return new rdmaxx_rq{ *pd, *attr };
+
+	auto *rq = new rdmaxx_rq{ *pd, *attr };
+
+	arm(*rq);
+	return rq;
 }
 
 void rdmaxx_rq_destroy(rdmaxx_rq *rq)
@@ -63,16 +97,14 @@ bool rdmaxx_rq_has_failed(const rdmaxx_rq *rq)
 void rdmaxx_rq_attach(rdmaxx_rq *rq, rdmaxx_qp *qp, void *owner)
 {
 	kernel.may_sleep();
-	rq->poll_due = true;
-	rq->poll();
+	rq->drain();
 	REQUIRE(rq->owners.emplace(&qp->device, owner).second);
 }
 
 void rdmaxx_rq_detach(rdmaxx_rq *rq, rdmaxx_qp *qp)
 {
 	kernel.may_sleep();
-	rq->poll_due = true;
-	rq->poll();
+	rq->drain();
 	REQUIRE(rq->owners.erase(&qp->device));
 }
 

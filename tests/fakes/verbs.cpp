@@ -46,6 +46,23 @@ bool ring(FakeDevice &device)
 	return true;
 }
 
+/* As ib_req_notify_cq(), when asked to report missed events. */
+int ask_driver_to_arm(FakeDevice &device)
+{
+	if (device.runs_before_arming)
+		device.run();
+
+	const Profile::Missed way = device.limits.on_missed;
+	const bool missed = !device.queue.entries.empty();
+
+	device.queue.interrupt.is_armed |= !missed ||
+					   way != Profile::reports_only;
+	if (!missed || way != Profile::interrupts)
+		return missed;
+	device.event |= device.queue.interrupt.raise();
+	return 0;
+}
+
 /* The device keeps the entries. The engine only asks whether there are any. */
 void append(rdmaxx_chain *chain, FakeDevice &device, const Entry &entry)
 {
@@ -107,8 +124,11 @@ rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, ib_pd *pd,
 	device->size = *size;
 	device->rq = rq;
 	device->running = true;
-	device->queue.armed = !rq;
-	return new rdmaxx_qp{ *device };
+
+	auto *qp = new rdmaxx_qp{ *device };
+
+	REQUIRE(rq || rdmaxx_qp_arm(qp));
+	return qp;
 }
 
 bool rdmaxx_qp_accept(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
@@ -173,13 +193,24 @@ u32 rdmaxx_qp_poll(rdmaxx_qp *qp, rdmaxx_completion *out)
 		device.slots_used -= entries.front().slots;
 		entries.pop_front();
 	}
+	rdmaxx_note_polled(&device.queue.interrupt.arming, count);
 	return count;
 }
 
 bool rdmaxx_qp_arm(rdmaxx_qp *qp)
 {
-	qp->device.queue.armed = true;
-	return qp->device.queue.entries.empty();
+	rdmaxx_arming *arming = &qp->device.queue.interrupt.arming;
+
+	if (rdmaxx_is_armed(arming))
+		return true;
+	rdmaxx_begin_arming(arming);
+	return rdmaxx_end_arming(arming, ask_driver_to_arm(qp->device));
+}
+
+rdmaxx_interrupt rdmaxx_qp_check_interrupt(rdmaxx_qp *qp, u32 now_ms)
+{
+	return rdmaxx_check_interrupt(&qp->device.queue.interrupt.arming,
+				      now_ms);
 }
 
 bool rdmaxx_post_recv(rdmaxx_qp *qp, const rdmaxx_dma *dma, void *cookie)

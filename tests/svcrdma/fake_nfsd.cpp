@@ -238,8 +238,10 @@ void svcrdma_xprt::settle(bool reads)
 void svcrdma_xprt::tick(u32 after_ms)
 {
 	server.now_ms += after_ms;
-	if (device.rq)
+	if (device.rq) {
+		device.rq->watch(server.now_ms);
 		device.rq->work(after_ms);
+	}
 	if (std::exchange(tick_due, false))
 		svcrdma_tick(engine, server.now_ms);
 }
