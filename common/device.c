@@ -23,6 +23,14 @@ static enum rdmaxx_driver rdmaxx_driver_of(const struct ib_device *device)
 		return RDMAXX_DRIVER_CXGB4;
 	case COMPAT_RDMA_DRIVER_ERDMA:
 		return RDMAXX_DRIVER_ERDMA;
+	case RDMA_DRIVER_MLX5:
+		return RDMAXX_DRIVER_MLX5;
+	case RDMA_DRIVER_MLX4:
+		return RDMAXX_DRIVER_MLX4;
+	case RDMA_DRIVER_HFI1:
+		return RDMAXX_DRIVER_HFI1;
+	case RDMA_DRIVER_OCRDMA:
+		return RDMAXX_DRIVER_OCRDMA;
 	default:
 		return RDMAXX_DRIVER_OTHER;
 	}

@@ -56,6 +56,7 @@ struct rdmaxx_rq {
 	struct delayed_work watch;
 	struct work_struct report;
 	u32 failure; /* a status */
+	bool is_stopped; /* it is polled no more */
 	struct ib_recv_wr wrs[RDMAXX_POLL_BATCH];
 	struct ib_sge sges[RDMAXX_POLL_BATCH];
 	spinlock_t lock; /* guards the rest, and is held while polling */

@@ -215,13 +215,21 @@ struct rdmaxx_rq *rdmaxx_rq_create(struct ib_pd *pd,
 	return rq;
 }
 
-void rdmaxx_rq_destroy(struct rdmaxx_rq *rq)
+static void rdmaxx_rq_stop(struct rdmaxx_rq *rq)
 {
+	if (rq->is_stopped)
+		return;
+	rq->is_stopped = true;
 	cancel_delayed_work_sync(&rq->watch);
 	irq_poll_disable(&rq->poller);
 	/* The last poll may still be arming the queue. */
 	spin_lock_bh(&rq->lock);
 	spin_unlock_bh(&rq->lock);
+}
+
+void rdmaxx_rq_destroy(struct rdmaxx_rq *rq)
+{
+	rdmaxx_rq_stop(rq);
 	cancel_delayed_work_sync(&rq->work);
 	if (rq->srq)
 		ib_destroy_srq(rq->srq);
@@ -245,8 +253,14 @@ void rdmaxx_rq_attach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp, void *owner)
 	spin_unlock_bh(&rq->lock);
 }
 
+/*
+ * qedr leaves a queue pair's completions behind when it frees it, and follows their
+ * pointers to it at the next poll. The drivers that we share Receives on do not.
+ */
 void rdmaxx_rq_detach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp)
 {
+	if (!rq->srq)
+		rdmaxx_rq_stop(rq);
 	rdmaxx_rq_drain(rq);
 	hlist_del_init(&qp->attached);
 	spin_unlock_bh(&rq->lock);

@@ -22,13 +22,17 @@ struct rdmaxx_region; /* pages of ours, as the peer can reach them */
 struct rdmaxx_rq; /* a completion queue for Receives, and perhaps an SRQ */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 
-/* Those whose faults an engine must avoid. */
+/* Those that an engine treats apart. Documentation/design.md says why. */
 enum rdmaxx_driver {
 	RDMAXX_DRIVER_OTHER,
 	RDMAXX_DRIVER_RXE,
 	RDMAXX_DRIVER_HNS,
 	RDMAXX_DRIVER_CXGB4,
 	RDMAXX_DRIVER_ERDMA,
+	RDMAXX_DRIVER_MLX5,
+	RDMAXX_DRIVER_MLX4,
+	RDMAXX_DRIVER_HFI1,
+	RDMAXX_DRIVER_OCRDMA,
 };
 
 struct rdmaxx_device_limits {
@@ -209,7 +213,10 @@ rdmaxx_rq_create(struct ib_pd *pd, const struct rdmaxx_rq_attr *attr);
 void rdmaxx_rq_destroy(struct rdmaxx_rq *rq);
 /* If it does fail, so does each queue pair that is attached. */
 bool rdmaxx_rq_has_failed(const struct rdmaxx_rq *rq);
-/* Both may sleep, and first give the poller all that has completed. */
+/*
+ * Both may sleep, and first give the poller all that has completed. Detach before
+ * the queue pair is stopped. A queue that is not shared is then polled no more.
+ */
 void rdmaxx_rq_attach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp, void *owner);
 void rdmaxx_rq_detach(struct rdmaxx_rq *rq, struct rdmaxx_qp *qp);
 

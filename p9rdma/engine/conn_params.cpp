@@ -77,7 +77,8 @@ Result<ConnParams> propose_params(const p9rdma_options &options,
 		.recv_depth = 2 * params.window,
 		.send_sges = 1,
 	};
-	if (device.can_invalidate)
+	/* ocrdma would misplace the data of a region whose address we chose. */
+	if (device.can_invalidate && device.driver != RDMAXX_DRIVER_OCRDMA)
 		params.region_pages =
 			min(device.region_pages, max_region_pages);
 	params.peer_reads = device.peer_reads;

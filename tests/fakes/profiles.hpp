@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
  * What a fake device says of itself, and what it then does. The families' figures
- * are read from their drivers in Linux 6.12 and rdma-core 44, not from cards.
+ * are read from their drivers in Linux 6.12 and 7.3 and rdma-core 44, not from
+ * cards. Those that only the firmware knows are guesses.
  */
 #pragma once
 
@@ -17,6 +18,7 @@ struct Profile : rdmaxx_device_limits {
 	Depth read_depth_in = responder_resources;
 	bool refuses_local_invalidate = false;
 	bool close_waits_for_peer = false;
+	bool breaks_on_shared_receives = false;
 	/* What it does when asked to arm a queue that has completions. */
 	enum Missed { reports_and_arms, reports_only, interrupts };
 
@@ -84,7 +86,14 @@ constexpr Profile siw =
 
 constexpr Profile mlx5 = family("mlx5", infiniband_or_roce,
 				{ 30, 30, 16, 65536 }, [](Profile &it) {
+					it.driver = RDMAXX_DRIVER_MLX5;
 					it.fast_read_sges = 3;
+					it.on_missed = Profile::interrupts;
+				});
+
+constexpr Profile mlx4 = family("mlx4", infiniband_or_roce,
+				{ 32, 30, 128, 511 }, [](Profile &it) {
+					it.driver = RDMAXX_DRIVER_MLX4;
 					it.on_missed = Profile::interrupts;
 				});
 
@@ -102,6 +111,13 @@ constexpr Profile irdma =
 		it.srq_depth = 0;
 	});
 
+constexpr Profile irdma_gen3 = family("irdma_gen3", infiniband_or_roce,
+				      { 14, 14, 64, 262144 }, [](Profile &it) {
+					      it.breaks_on_shared_receives =
+						      true;
+					      it.most_inline = 216;
+				      });
+
 constexpr Profile cxgb4 =
 	family("cxgb4", iwarp, { 17, 1, 32, 128 }, [](Profile &it) {
 		it.driver = RDMAXX_DRIVER_CXGB4;
@@ -112,6 +128,12 @@ constexpr Profile cxgb4 =
 constexpr Profile qedr =
 	family("qedr", iwarp, { 4, 4, 32, 512 },
 	       [](Profile &it) { it.close_waits_for_peer = true; });
+
+constexpr Profile qedr_roce = family(
+	"qedr_roce", infiniband_or_roce, { 4, 4, 32, 512 }, [](Profile &it) {
+		it.breaks_on_shared_receives = true;
+		it.on_missed = Profile::interrupts;
+	});
 
 constexpr Profile hns = family("hns", infiniband_or_roce, { 64, 64, 128, 512 },
 			       [](Profile &it) {
@@ -132,12 +154,22 @@ constexpr Profile erdma =
 
 constexpr Profile hfi1 = family("hfi1", infiniband_or_roce,
 				{ 96, 96, 255, 65536 }, [](Profile &it) {
+					it.driver = RDMAXX_DRIVER_HFI1;
 					it.queue_depth = 16383;
 					it.most_inline = 0;
 					it.grants_less_inline = true;
 				});
 
-constexpr Profile all[] = { rxe,   siw,	 mlx5, bnxt_re, irdma,
-			    cxgb4, qedr, hns,  erdma,	hfi1 };
+constexpr Profile ionic = family("ionic", infiniband_or_roce, { 8, 8, 16, 512 },
+				 [](Profile &it) { it.srq_depth = 0; });
+
+constexpr Profile all[] = { rxe,   siw,	       mlx5,  mlx4, bnxt_re,
+			    irdma, irdma_gen3, cxgb4, qedr, qedr_roce,
+			    hns,   erdma,      hfi1,  ionic };
+
+/* Apart, as 9P gets no regions on it. */
+constexpr Profile ocrdma =
+	family("ocrdma", infiniband_or_roce, { 4, 4, 16, 256 },
+	       [](Profile &it) { it.driver = RDMAXX_DRIVER_OCRDMA; });
 
 } // namespace profiles

@@ -106,11 +106,12 @@ rdmaxx_qp *rdmaxx_qp_create(rdmaxx_endpoint *device, ib_pd *pd,
 			    const rdmaxx_qp_size *size, u32 vector,
 			    rdmaxx_rq *rq)
 {
-	const rdmaxx_device_limits &limits = device->limits;
+	const Profile &limits = device->limits;
 
 	kernel.may_sleep();
 	REQUIRE(&pd->device == device->ib && vector < limits.vectors);
 	REQUIRE(!rq || &rq->pd == pd);
+	REQUIRE(!rq || !rq->attr.shared || !limits.breaks_on_shared_receives);
 	REQUIRE(size->send_sges <= limits.send_sges);
 	REQUIRE(std::max(size->send_depth, size->recv_depth) <=
 		limits.queue_depth);

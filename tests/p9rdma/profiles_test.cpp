@@ -4,6 +4,8 @@
 
 #include <cerrno>
 
+#include <p9rdma/engine/conn_params.hpp>
+
 #include "file_server.hpp"
 
 namespace
@@ -143,6 +145,19 @@ TEST_P(Family, issues_no_read_that_the_server_does_not_grant)
 	call_slow_server(100000);
 	EXPECT_EQ(mount.info.reads_denied,
 		  GetParam().read_needs_region && !mount.device.may_read);
+}
+
+TEST(Ocrdma, is_not_offered_the_extension)
+{
+	const FakeMount mount;
+	const auto region_pages_on = [&](const Profile &profile) {
+		return p9rdma::propose_params(mount.options, profile)
+			.value()
+			.region_pages;
+	};
+
+	EXPECT_EQ(region_pages_on(profiles::ocrdma), 0);
+	EXPECT_GT(region_pages_on(profiles::mlx5), 0);
 }
 
 TEST(AnyDevice, that_refuses_a_local_invalidate_is_asked_once)

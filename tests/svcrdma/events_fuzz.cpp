@@ -280,6 +280,7 @@ void play(const u8 *input, size_t size)
 	ib_device card;
 
 	limits.vectors = 1;
+	limits.driver = RDMAXX_DRIVER_MLX5;
 	limits.srq_depth = 64;
 	server.max_shared_receives = input[1] & 3;
 

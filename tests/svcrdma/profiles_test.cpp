@@ -71,6 +71,29 @@ TEST_P(Family, has_room_for_four_large_replies_in_scattered_pages)
 		  4 * ((pages + sges - 1) / sges + 1));
 }
 
+TEST_P(Family, shares_receives_only_where_its_driver_is_known_to)
+{
+	const std::set<std::string> known = { "mlx5", "mlx4", "hfi1", "rxe" };
+	const FakeNfsd nfsd({ .limits = GetParam() });
+	const bool shares = known.contains(GetParam().name);
+
+	EXPECT_EQ(nfsd.params.shares_receives, shares);
+	EXPECT_EQ(nfsd.device.rq->attr.shared, shares);
+	EXPECT_EQ(nfsd.device.param.rnr_retry_count != 0, shares);
+}
+
+TEST(UnknownDriver, gets_no_shared_receives_whatever_it_claims)
+{
+	Profile profile = profiles::mlx5;
+
+	profile.driver = RDMAXX_DRIVER_OTHER;
+
+	FakeNfsd nfsd({ .limits = profile });
+
+	EXPECT_FALSE(nfsd.params.shares_receives);
+	EXPECT_TRUE(write(nfsd, 300001));
+}
+
 TEST(Reads, have_no_more_fragments_than_are_fast_unless_an_iommu_joins_them)
 {
 	Profile profile = profiles::mlx5;

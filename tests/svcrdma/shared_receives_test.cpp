@@ -247,7 +247,7 @@ TEST_F(Shared, receives_that_a_device_loses_are_made_up_for)
 {
 	server_.max_shared_receives = 4;
 	for (const rdmaxx_driver driver :
-	     { RDMAXX_DRIVER_RXE, RDMAXX_DRIVER_OTHER }) {
+	     { RDMAXX_DRIVER_RXE, RDMAXX_DRIVER_MLX5 }) {
 		options_.limits.driver = driver;
 
 		FakeNfsd &polite = connect();

@@ -66,12 +66,22 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 	return min(most, device.fast_read_sges);
 }
 
+/*
+ * The kernel's own NFS server shares no Receives, and some drivers crash when we
+ * do. Add one only after reading all of its path.
+ */
+bool is_known_to_share(rdmaxx_driver driver)
+{
+	return driver == RDMAXX_DRIVER_MLX5 || driver == RDMAXX_DRIVER_MLX4 ||
+	       driver == RDMAXX_DRIVER_HFI1 || driver == RDMAXX_DRIVER_RXE;
+}
+
 /* On iWARP, a Send that finds no Receive ends its connection. */
 bool can_share_receives(const rdmaxx_device_limits &device)
 {
 	constexpr u32 least_depth = 64;
 
-	return !device.read_needs_region &&
+	return is_known_to_share(device.driver) && !device.read_needs_region &&
 	       min(device.srq_depth, device.completions) >= least_depth;
 }
 
