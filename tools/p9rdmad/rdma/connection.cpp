@@ -70,8 +70,8 @@ void Connection::tick()
 {
 	const u32 ticks = ++quiet_ticks_;
 
-	if (ticks == ticks_to_trim || ticks % ticks_to_probe == 0)
-		order(rest);
+	order(ticks == ticks_to_trim || ticks % ticks_to_probe == 0 ? rest :
+								      watch);
 }
 
 void Connection::accept()
@@ -131,10 +131,10 @@ bool Connection::obey(u8 orders)
 	}
 	if (orders & abort)
 		session_->abort();
+	if (orders & (watch | rest) && !watch_interrupts())
+		return false;
 	if (!(orders & rest))
 		return true;
-	if (!queues_->poll(*session_))
-		return false;
 	session_->trim();
 	if (quiet_ticks_ < ticks_to_probe)
 		return true;
@@ -142,6 +142,25 @@ bool Connection::obey(u8 orders)
 		throw Violation("the client connected and sent nothing");
 	queues_->probe();
 	return true;
+}
+
+/* A mount that cannot resume is better off at this pace than closed. */
+bool Connection::watch_interrupts()
+{
+	using namespace std::chrono;
+
+	if (!queues_->poll(*session_))
+		return false;
+
+	const rdmaxx_interrupt found = queues_->check_interrupts(
+		duration_cast<milliseconds>(
+			steady_clock::now().time_since_epoch())
+			.count());
+
+	if (found == RDMAXX_INTERRUPTS_STOPPED && resumes_)
+		throw std::runtime_error(
+			"the device's interrupts have stopped");
+	return found < RDMAXX_INTERRUPT_LOST || queues_->poll(*session_);
 }
 
 bool Connection::settle()

@@ -40,6 +40,7 @@ public:
 		stop = 1 << 2, /* fail new requests, and end after the others */
 		abort = 1 << 3, /* then fail those too */
 		end = 1 << 4,
+		watch = 1 << 5, /* poll, in case an interrupt was lost */
 	};
 
 	/* It does nothing until it is ordered to set up. @lease is null unless it resumes. */
@@ -88,6 +89,7 @@ private:
 	template <typename Step> void advance(Step step);
 	void accept();
 	bool obey(u8 orders);
+	bool watch_interrupts();
 	bool settle();
 	void close();
 	Job *take_job();

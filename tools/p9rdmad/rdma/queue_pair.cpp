@@ -72,7 +72,8 @@ QueuePair::QueuePair(rdma_cm_id *id, u32 buffer_size, Pool &bounce_bytes,
 	set_nonblocking(channel_->fd);
 	sends_.cq.reset(make_queue(send_depth));
 	receives_.cq.reset(make_queue(credits));
-	arm(receives_);
+	ask_to_arm(receives_);
+	rdmaxx_begin_arming(&receives_.arming);
 	buffers_ = allocate(size_t{ buffers } * buffer_size,
 			    IBV_ACCESS_LOCAL_WRITE);
 
@@ -240,11 +241,10 @@ int QueuePair::fd() const
 	return channel_->fd;
 }
 
-void QueuePair::arm(CompletionQueue &queue)
+void QueuePair::ask_to_arm(const CompletionQueue &queue)
 {
 	if (const int error = ibv_req_notify_cq(queue.cq.get(), 0))
 		fail("cannot arm a completion queue", error);
-	queue.armed = true;
 }
 
 bool QueuePair::complete(const ibv_wc &wc, Session &session)
@@ -271,7 +271,7 @@ bool QueuePair::complete(const ibv_wc &wc, Session &session)
 	return true;
 }
 
-bool QueuePair::drain(const CompletionQueue &queue, Session &session)
+bool QueuePair::drain(CompletionQueue &queue, Session &session)
 {
 	ibv_wc batch[16];
 	int count;
@@ -280,11 +280,22 @@ bool QueuePair::drain(const CompletionQueue &queue, Session &session)
 		count = ibv_poll_cq(queue.cq.get(), std::size(batch), batch);
 		if (count < 0)
 			fail("cannot poll a completion queue");
+		rdmaxx_note_polled(&queue.arming, count);
 		for (const ibv_wc &wc : std::span(batch, count)) {
 			if (!complete(wc, session))
 				return false;
 		}
 	} while (count == std::size(batch));
+	return true;
+}
+
+/* What this finds may be older than the arming, and so be owed no event. */
+bool QueuePair::arm_and_drain(CompletionQueue &queue, Session &session)
+{
+	ask_to_arm(queue);
+	if (!drain(queue, session))
+		return false;
+	rdmaxx_begin_arming(&queue.arming);
 	return true;
 }
 
@@ -294,15 +305,28 @@ bool QueuePair::poll(Session &session)
 	void *context;
 
 	/* Each arming brings one event. */
-	while ((receives_.armed || sends_.armed) &&
+	while ((receives_.is_armed() || sends_.is_armed()) &&
 	       !ibv_get_cq_event(channel_.get(), &cq, &context)) {
 		ibv_ack_cq_events(cq, 1);
-		(cq == sends_.cq.get() ? sends_ : receives_).armed = false;
+		rdmaxx_note_interrupt(cq == sends_.cq.get() ?
+					      &sends_.arming :
+					      &receives_.arming);
 	}
-	if (!receives_.armed)
-		arm(receives_);
-	return (!unreaped_ || drain(sends_, session)) &&
-	       drain(receives_, session);
+	if (unreaped_ && !drain(sends_, session))
+		return false;
+	return receives_.is_armed() ? drain(receives_, session) :
+				      arm_and_drain(receives_, session);
+}
+
+rdmaxx_interrupt QueuePair::check_interrupts(u32 now_ms)
+{
+	const rdmaxx_interrupt worst =
+		std::max(rdmaxx_check_interrupt(&sends_.arming, now_ms),
+			 rdmaxx_check_interrupt(&receives_.arming, now_ms));
+
+	if (worst >= RDMAXX_INTERRUPT_LOST)
+		note("an interrupt was lost");
+	return worst;
 }
 
 bool QueuePair::has_goodbye()
@@ -317,10 +341,8 @@ bool QueuePair::has_goodbye()
 /* Most Sends need wake nobody: the next request finds that they are done. */
 bool QueuePair::watch_send_queue(Session &session)
 {
-	if (sends_.armed || !session.awaits_send_queue())
-		return true;
-	arm(sends_);
-	return drain(sends_, session);
+	return sends_.is_armed() || !session.awaits_send_queue() ||
+	       arm_and_drain(sends_, session);
 }
 
 } // namespace p9rdmad

@@ -6,6 +6,7 @@
 
 #include <list>
 
+#include <rdmaxx/arming.h>
 #include <tools/p9rdmad/protocol/session.hpp>
 #include <tools/p9rdmad/share.hpp>
 #include <tools/p9rdmad/system.hpp>
@@ -57,6 +58,8 @@ public:
 	bool poll(Session &session);
 	/* After anything else that may have changed what @session awaits. */
 	bool watch_send_queue(Session &session);
+	/* Now and then, after poll(). Logs a loss; the next poll() makes up for it. */
+	rdmaxx_interrupt check_interrupts(u32 now_ms);
 	/* As the connection ends: whether a Send of no bytes is among those unread. */
 	bool has_goodbye();
 	/* Fails the connection, in time, if the client's machine has gone. */
@@ -81,16 +84,22 @@ private:
 
 	struct CompletionQueue {
 		Owned<ibv_cq, ibv_destroy_cq> cq;
-		bool armed = false;
+		rdmaxx_arming arming{};
+
+		bool is_armed() const
+		{
+			return rdmaxx_is_armed(&arming);
+		}
 	};
 
 	Memory allocate(size_t size, int access);
 	/* 0, or an errno. */
 	int try_post(ibv_send_wr &wr, Operation operation, u16 call);
 	void post(ibv_send_wr &wr, Operation operation, u16 call);
-	static void arm(CompletionQueue &queue);
+	static void ask_to_arm(const CompletionQueue &queue);
 	bool complete(const ibv_wc &wc, Session &session);
-	bool drain(const CompletionQueue &queue, Session &session);
+	bool drain(CompletionQueue &queue, Session &session);
+	bool arm_and_drain(CompletionQueue &queue, Session &session);
 
 	const u32 buffer_size_;
 	const std::string peer_;
