@@ -136,12 +136,17 @@ static void svcrdma_last_wqe_reached(struct rdmaxx_endpoint *endpoint)
 		container_of(endpoint, struct svcrdma_xprt, endpoint)->engine);
 }
 
+/*
+ * A connection often outlives a bond's failover. If it does not, the client finds
+ * out no sooner for our closing it: a disconnect cannot be sent just then.
+ */
 static int svcrdma_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	const u32 status = rdmaxx_status(RDMAXX_CM_EVENT, event->event);
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ESTABLISHED:
+	case RDMA_CM_EVENT_ADDR_CHANGE:
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
 		svcrdma_close(id->context, RDMAXX_ERROR_none, 0);

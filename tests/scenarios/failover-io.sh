@@ -2,10 +2,11 @@
 # shellcheck shell=bash
 # Two guests. The server's bond fails over, to a dead port and back, while the
 # kernel's client is writing and reading. That I/O goes on, and loses nothing.
+# On the card it keeps its connection too. rxe cannot, as its GID is replaced.
 #
-#   client 192.0.2.2 --- virtio-net --- net0, spare: bond0 192.0.2.1 server
+#   client 192.0.2.2 --- net0, spare: bond0 192.0.2.1 server
 #
-# soak-pair-on: stock/rxe
+# soak-pair-on: stock/rxe stock/mlx5+rxe
 
 . tests/guest/load.sh
 
@@ -19,7 +20,7 @@ revive_rxe()
 
 restore_link()
 {
-	rdma link delete rdma0
+	[[ $fabric != rxe ]] || rdma link delete rdma0
 	ip link delete bond0
 	ip link delete spare
 	add_device
@@ -27,7 +28,9 @@ restore_link()
 
 as_server()
 {
-	rdma link delete rdma0
+	local accepted
+
+	[[ $fabric != rxe ]] || rdma link delete rdma0
 	ip address flush dev net0
 	ip link set net0 down
 	modprobe bonding max_bonds=0
@@ -37,17 +40,19 @@ as_server()
 	ip link set spare master bond0
 	ip link set bond0 up
 	ip address add "$server/24" dev bond0
-	rdma link add rdma0 type rxe netdev bond0
+	[[ $fabric != rxe ]] || rdma link add rdma0 type rxe netdev bond0
 	trap restore_link EXIT
 
 	modprobe svcrdma
 	start_nfsd
 	load_moves
+	accepted=$(counter connections_accepted)
 	printf 'link set bond0 type bond active_slave %s\n' spare net0 | ip -batch -
-	eventually 60 logged "svcrdma: 192.0.2.2:[0-9]+: closing: address change"
+	logged 'RDMA CM addr change for ndev bond0'
 	sleep 2
 	revive_rxe
 	load_moves
+	[[ $fabric == rxe ]] || holds "connections_accepted == $accepted"
 	end_clients_load
 }
 

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. A bond fails over and takes another hardware
-# address, so the connection manager reports an address change: to connections in
-# mid-WRITE, and to a listener that is bound to the bond's address. That listener
-# also outlasts its device.
+# address, so the connection manager reports an address change: to idle connections,
+# to others in mid-WRITE, and to a listener that is bound to the bond's address. That
+# listener also outlasts its device.
 #
 #   rdma1 on bond0, 198.51.100.1: left, then right
 #
@@ -44,18 +44,22 @@ end_grace /proc/fs/nfsd/v4_end_grace
 head -c 256k /dev/urandom | tee /tmp/file >"$export_dir/file"
 
 # Not the kernel's client, which may never let go of the device afterwards;
-# failover-io has it in another guest. Ours is stopped, so that the server closes.
-SERVER=$server PORT=20050 rude-nfs-client stall 2 file &
-trap 'pkill -KILL -x rude-nfs-client || true' EXIT
+# failover-io has it in another guest.
+export SERVER=$server PORT=20050
+hold_crowd
+start_rude crowd 3
+idle=$!
+start_rude stall 2
 eventually 60 holds 'rdma_read_bytes == 4 * 256 << 10'
-kill -STOP $!
 
+# The server leaves the idle ones alone. The others end, and hold nothing.
 ip link set bond0 type bond active_slave right
-eventually 60 nothing_is_held
-holds 'connections_failed == 2'
-logged "svcrdma: $server:[0-9]+: closing: address change"
-kill -CONT $!
-wait $!
+logged 'RDMA CM addr change for ndev bond0'
+tune stall_timeout_ms 1000
+eventually 60 holds 'held_bytes == 0 && connections_accepted - connections_closed == 3'
+tune stall_timeout_ms 60000
+kill -KILL $idle $! || true
+wait $idle $! || true
 
 # Some of these find the core between dropping the bond's GIDs and adding them.
 for _ in {1..20}; do
