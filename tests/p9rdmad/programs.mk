@@ -27,7 +27,7 @@ $(foreach dir,tools tests,build/fuzz/$(dir)/p9rdmad/%.o): guidance += \
 run-p9rdmad-files-fuzz: export ASAN_OPTIONS := malloc_context_size=2:quarantine_size_mb=16
 run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 -entropic=0
 run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
-run-p9rdmad-text-fuzz: fuzz-options := -runs=60000 -max_len=60
+run-p9rdmad-text-fuzz: fuzz-options := -runs=30000 -max_len=60
 
 peers += build/peer/differential build/peer/service-manager
 build/peer/differential: $(call objects,peer,tests/p9rdmad/peers/differential.cpp)

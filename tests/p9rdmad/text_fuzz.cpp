@@ -61,6 +61,31 @@ std::string expand(const u8 *data, size_t size)
 	return text;
 }
 
+/* With no mistake: two bytes for each line. */
+std::string sound_lines(std::span<const u8> bytes)
+{
+	constexpr const char *clients[] = {
+		"*",	  "node1", "node2",	   "@group",
+		"@other", "*.org", "192.0.2.0/24", "192.0.2.1"
+	};
+	constexpr const char *options[] = { "rw",	  "no_root_squash",
+					    "all_squash", "insecure",
+					    "crossmnt",	  "async",
+					    "anonuid=7",  "sec=krb5" };
+	std::string text;
+
+	for (size_t at = 0; at + 1 < std::min<size_t>(bytes.size(), 8);
+	     at += 2) {
+		text.append("/a ").append(
+			clients[bytes[at] % std::size(clients)]) += '(';
+		for (size_t bit = 0; bit < std::size(options); bit++)
+			text.append(bytes[at + 1] >> bit & 1 ? options[bit] :
+							       "") += ',';
+		text += ")\n";
+	}
+	return text;
+}
+
 /* Whatever the names turn out to be, a client had no more while they were unknown. */
 void check_doubt(const Exports &unresolved, unsigned choices)
 {
@@ -119,6 +144,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	const std::string text = expand(data, size);
 
 	check_exports(text);
+	check_exports(sound_lines({ data, size }));
 	try {
 		const size_t space = std::min(text.find(' '), text.size());
 		const auto plan =

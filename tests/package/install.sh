@@ -67,7 +67,7 @@ versions_agree()
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
 		[[ $(modinfo -F version build/stock/$module/$module.ko) == "$version" ]]
 	done
-	for name in p9rdmad mount.p9rdma rdmaxx-stat; do
+	for name in p9rdmad p9rdmad-generator mount.p9rdma rdmaxx-stat; do
 		[[ $(build/bin/$name --version) == "$name $version" ]]
 	done
 }

@@ -92,7 +92,11 @@ late_disk()
 	mount --bind $top/disk $top/late
 	in_job grep data below/file
 
-	# These do, so the job only waits.
+	# These do, so the job only waits, and keeps its lock.
+	flock --no-fork /mnt/job/below/file sleep 600 &
+	local locker=$!
+
+	eventually 10 fails 1 flock -n $top/disk/job/below/file true
 	for options in rw,mountpoint rw; do
 		start_without_disk $options
 		in_job grep data below/file &
@@ -100,9 +104,12 @@ late_disk()
 		said "nothing is mounted on $top/late"
 		mount --bind $top/disk $top/late
 		wait $!
+		fails 1 flock -n $top/disk/job/below/file true
 		echo "$top/disk $top/late none bind 0 0" >/etc/fstab
 	done
 	: >/etc/fstab
+	kill $locker
+	wait $locker || true
 	end_job
 	eventually 10 umount $top/late
 }
@@ -129,9 +136,13 @@ unwritable_state()
 	umount $top/state
 }
 
+# has_new_helper OLD: one that has the disk open.
 has_new_helper()
 {
-	pgrep -P "$daemon" -x p9rdmad-helper | grep -vx "$1"
+	local new
+
+	new=$(pgrep -nP "$daemon" -x p9rdmad-helper) && [[ $new != "$1" ]] &&
+		[[ $(find "/proc/$new/fd" -lname $top/disk) ]]
 }
 
 dead_helper()
@@ -151,7 +162,7 @@ dead_helper()
 	helper=$(pgrep -nP "$daemon" -x p9rdmad-helper)
 	kill -KILL "$helper"
 	eventually 10 has_new_helper "$helper"
-	eventually 10 fails busy umount $top/disk
+	fails busy umount $top/disk
 	end_job
 }
 

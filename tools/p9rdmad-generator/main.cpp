@@ -11,6 +11,7 @@
 #include <fstream>
 #include <set>
 
+#include <rdmaxx/version.h>
 #include <tools/p9rdmad/log.hpp>
 #include <tools/p9rdmad/process/load_exports.hpp>
 #include <tools/p9rdmad/process/mount_points.hpp>
@@ -166,8 +167,10 @@ int main(int argc, char **argv)
 {
 	using namespace p9rdmad;
 
+	if (argc == 2 && std::string_view(argv[1]) == "--version")
+		return std::puts("p9rdmad-generator " RDMAXX_VERSION) < 0;
 	try {
-		if (argc != 2 && argc != 4)
+		if ((argc != 2 && argc != 4) || *argv[1] == '-')
 			throw std::runtime_error(
 				"p9rdmad-generator is run by systemd; see p9rdmad(8)");
 
