@@ -161,10 +161,11 @@ TEST_F(LockOwners, the_server_has_what_the_vfs_has_through_crashes)
 		const u32 process = 7 + random() % 2,
 			  fid = 1 + random() % 2 * 2;
 		const u64 first = random() % bytes;
+		const int type = static_cast<int>(random() % 4);
 		const Change change = { process,
 					fid,
 					random() % 2 ? process : fid,
-					std::min<int>(random() % 4, unlocked),
+					std::min<int>(type, unlocked),
 					first,
 					1 + random() % (bytes - first) };
 

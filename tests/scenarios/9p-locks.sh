@@ -121,7 +121,7 @@ an_unlock_follows_the_cached_writes()
 	flock 9
 	echo two >&9
 	exec 9>&-
-	[[ $(flock -n "$export_dir/cached" xargs <"$export_dir/cached") == 'one two' ]]
+	[[ $(flock -n "$export_dir/cached" xargs -a "$export_dir/cached") == 'one two' ]]
 }
 
 # The client has a lock, a second descriptor and a dirty page when it is cut off.
