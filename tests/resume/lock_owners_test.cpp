@@ -245,3 +245,32 @@ TEST_F(LockOwners, a_lock_does_not_overtake_an_unlock_that_could_undo_it)
 	};
 	EXPECT_EQ(send({ 8, 1, 8, unlocked }).error, 0);
 }
+
+TEST_F(LockOwners, a_lock_waits_for_no_unlock_of_another_owner)
+{
+	ASSERT_TRUE(makes({ 7, 1, 1, exclusive }));
+	mount->descriptors = { 1 };
+	mount->server = [this, serve = mount->server, step = 0]() mutable {
+		switch (step++) {
+		case 0:
+			EXPECT_EQ(fails(lock(2, 7, exclusive)), 0);
+			EXPECT_EQ(fails(lock(3, 8, shared, bytes, 1)), 0);
+			/* This one waits, and the unlock below does not free it. */
+			mount->task_state = P9RDMA_TASK_KILLED;
+			step = -1;
+			EXPECT_EQ(fails(lock(3, 7, shared, bytes + 1, 1)),
+				  EINTR);
+			mount->task_state = P9RDMA_TASK_LIVE;
+			break;
+		case -1:
+			step = 1;
+			EXPECT_EQ(fails(lock(3, 7, unlocked, bytes + 2, 1)), 0);
+			break;
+		default:
+			serve();
+		}
+	};
+	EXPECT_TRUE(makes({ 7, 1, 1, unlocked }));
+	EXPECT_TRUE(is_locked("g", 0) && is_locked("f", bytes));
+	EXPECT_FALSE(is_locked("f", bytes + 1));
+}

@@ -213,6 +213,44 @@ TEST_F(ResumeLocks, once_lost_leave_other_files_alone)
 	EXPECT_EQ(rename("h", "i"), ENOENT);
 }
 
+TEST_F(ResumeLocks, once_lost_leave_their_file_to_be_looked_at)
+{
+	open_as(3, "f");
+	ASSERT_EQ(fails(lock(3, 8, shared, 20, 1)), 0);
+	ASSERT_EQ(fails(lock(1, 7, exclusive, 0, 1)), 0);
+	ASSERT_EQ(fails(lock(2, 7, exclusive)), 0);
+	inflict(Fault::crash);
+
+	struct flock record = { F_WRLCK, SEEK_SET, 0, 1, 0 };
+	const p9rdmad::Fd rival(open((scratch / "f").c_str(), O_RDWR));
+
+	ASSERT_EQ(fcntl(rival.get(), F_OFD_SETLK, &record), 0);
+	EXPECT_EQ(write(3), EIO) << "though its own lock was reclaimed";
+	EXPECT_EQ(fails(Message(Tstatfs, 1).add(3)), 0);
+	EXPECT_EQ(fails(Message(Txattrwalk, 1).add(3).add(4).text("")), 0);
+	EXPECT_EQ(fails(transfer(Tread, 1, 4, 0, 10)), 0);
+	EXPECT_EQ(fails(attach(1, 0, "").set(7, 4, 5)), 0);
+	EXPECT_EQ(fails(lock(3, 8, unlocked)), 0);
+	EXPECT_FALSE(is_locked("f", 20));
+	open_as(6, "g");
+	EXPECT_EQ(write(6), 0);
+}
+
+TEST_F(ResumeLocks, once_lost_refuse_a_name_that_cannot_be_checked)
+{
+	const Message whole =
+		Message(Trename, 1).add(2).add(0).text(std::string(300, 'n'));
+
+	lose_lock();
+	EXPECT_EQ(fails(whole), EIO);
+	for (long size = 11; size < 19; size++) {
+		const Message cut(Data(whole.begin(), whole.begin() + size));
+
+		EXPECT_EQ(fails(cut), EPROTO) << size;
+	}
+	EXPECT_EQ(fails(Message(Tunlinkat, 1).add(2).text("f").add(0)), EIO);
+}
+
 TEST_F(ResumeLocks, once_lost_fail_their_file_until_each_fid_is_closed)
 {
 	const Message reopen = Message(Tlopen, 1).add(4).add(O_RDWR);

@@ -63,6 +63,15 @@ each_close_ends_only_its_own_locks()
 		in_child(sub { take(A, OFD_SETLK, F_UNLCK, 1) }) or die;
 		is_free(1) or die "a child could not unlock";
 
+		# Each of these closes is an unlock that must not undo the next lock.
+		take(A, OFD_SETLK, F_WRLCK, 9) or die;
+		$closer = fork or do { open my $copy, "<&", A while 1 };
+		for (1 .. 100) {
+			take(A, OFD_SETLK, F_WRLCK, 1) and !is_free(1) or die "it was undone";
+			take(A, OFD_SETLK, F_UNLCK, 1) or die;
+		}
+		kill KILL => $closer and wait;
+
 		# Here a description ends with no close: when its mapping does.
 		open B, "<", $ARGV[0] or die;
 		$mapping = syscall 9, 0, 4096, 1, 2, fileno B, 0;

@@ -74,6 +74,8 @@ Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
 	Bytes out(message);
 	Progress progress;
 
+	if (length > longest_name)
+		return Error::lock_lost;
 	CHECK(encode(out, Walk{ { size, twalk, 0 }, fid, no_fid, 2, length }));
 	__builtin_memcpy(TRY(out.take_front(length)).data(), name.data(),
 			 length);
