@@ -59,4 +59,6 @@ as_server()
 as_client()
 {
 	load_the_server timeo=50
+	# A connection that has outlived its GID gets no answer to its disconnect.
+	eventually 200 grep -qx 0 /sys/module/rpcrdma/refcnt
 }
