@@ -42,7 +42,7 @@ store()
 	perl -e 'open PLAIN, "+<", $ARGV[0] and open APPENDS, "+>>", $ARGV[0] or die;
 		$page = syscall 9, 0, 4096, 3, 1, fileno PLAIN, 0;
 		$page != -1 or die "mmap: $!\n";
-		$| = 1; print "mapped\n";
+		$| = 1; print "mapped ", unpack("H2", unpack "P1", pack "Q", $page), "\n";
 		syscall(0, 0, $page, 1) == 1 and !syscall 26, $page, 4096, 4 or die "$!\n"' "$1"
 }
 
@@ -123,7 +123,8 @@ what_is_inherited_works_below_a_closed_directory()
 	[[ $(<"$export_dir/closed/out") == y ]]
 }
 
-# It counts the entries of a directory, by the getdents() of i386.
+# It counts the entries, seeking to each, and stops as the C library would at an
+# offset that is too large.
 a_32_bit_program_lists_a_directory()
 {
 	if [[ ! -e /proc/sys/abi/vsyscall32 ]]; then
@@ -132,17 +133,20 @@ a_32_bit_program_lists_a_directory()
 	fi
 	gcc -m32 -nostdlib -static -x assembler -o /tmp/count - <<-'EOT'
 		.globl _start
-		_start:	mov $5, %eax; mov 8(%esp), %ebx; mov $0200000, %ecx; int $0x80
-			mov %eax, %ebx; xor %edi, %edi; sub $512, %esp
-		read:	mov $141, %eax; mov %esp, %ecx; mov $512, %edx; int $0x80
+		_start:	mov 8(%esp), %esi; sub $512, %esp; xor %edi, %edi; xor %ebp, %ebp
+		next:	mov $5, %eax; mov %esi, %ebx; xor %ecx, %ecx; int $0x80 # open
+			mov %eax, %ebx; mov $19, %eax; mov %ebp, %ecx; xor %edx, %edx
+			int $0x80 # lseek
+			mov $220, %eax; mov %esp, %ecx; mov $512, %edx; int $0x80 # getdents64
 			test %eax, %eax; jle end
-		entry:	inc %edi; movzwl 8(%ecx), %edx; add %edx, %ecx; sub %edx, %eax
-			jg entry; jmp read
-		end:	lea (%edi, %eax), %ebx; mov $1, %eax; int $0x80
+			mov $6, %eax; int $0x80 # close
+			mov 8(%esp), %ebp; test %ebp, %ebp; js end; cmpl $0, 12(%esp); jne end
+			inc %edi; jmp next
+		end:	mov %edi, %ebx; mov $1, %eax; int $0x80 # exit
 	EOT
 	mkdir "$export_dir/listed"
-	touch "$export_dir"/listed/{1..100}
-	fails 102 /tmp/count $one/listed
+	touch "$export_dir"/listed/{1..40}
+	fails 42 /tmp/count $one/listed
 }
 
 a_new_directory_keeps_its_set_group_id_bit()
