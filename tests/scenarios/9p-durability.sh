@@ -12,6 +12,11 @@ printf '%s\n' "$disk/sync $server(rw,no_root_squash)" \
 	"$disk/async $server(rw,no_root_squash,async)" >"$exports"
 service_options=(--exports-file "$exports")
 
+# A new disk is allowed no dirty pages, so each periodic writeback would take them all.
+periodic=$(sysctl -n vm.dirty_writeback_centisecs)
+sysctl -q vm.dirty_writeback_centisecs=0
+trap 'sysctl -q vm.dirty_writeback_centisecs="$periodic"' EXIT
+
 # The journal is committed only on demand.
 mount_disk()
 {
