@@ -37,6 +37,15 @@ void finish(Transport &trans, Progress &progress)
 	admit_waiting(trans);
 }
 
+Error prepare_attach(const Records &records, Progress &progress)
+{
+	progress.missing_fid = records.fid_to_precede_attach();
+	if (progress.missing_fid == no_fid)
+		return Error::none;
+	progress.next = Progress::restore;
+	return Error::link_failed;
+}
+
 /* One sending of a request, on one connection. */
 class Call : Immovable {
 public:
@@ -209,6 +218,8 @@ Error Call::take_slot()
 			    waiter.since_us ?
 				    rdmaxx_now_us() - waiter.since_us :
 				    0);
+		if (type == tattach) [[unlikely]]
+			return prepare_attach(trans_.records, progress_);
 		if (!trans_.records.lost_locks.empty()) [[unlikely]]
 			return refuse_if_lost(trans_.records, progress_);
 		return Error::none;

@@ -2,6 +2,8 @@
 /* What a mount loses, what it waits for, and whom a server believes. */
 #include <filesystem>
 
+#include <p9rdma/engine/resume/session.hpp>
+
 #include "fixture.hpp"
 
 using namespace std::chrono_literals;
@@ -31,6 +33,40 @@ TEST_F(Resume, only_the_fids_that_are_used_are_restored)
 	inflict(Fault::cut);
 	EXPECT_EQ(fails(getattr(200)), 0);
 	EXPECT_EQ(counter(p9rdma_stat_fids_restored), 1);
+}
+
+TEST_F(Resume, a_new_user_does_not_bind_the_mount_to_what_a_late_disk_hides)
+{
+	const std::string path = scratch.top + "/export", disk = path + ".disk";
+	const auto attach_as = [](u32 fid) {
+		return attach(1, 0, "").set(7, 4, fid);
+	};
+
+	inflict(Fault::power_loss);
+	std::filesystem::rename(path, disk);
+	std::filesystem::create_directory(path);
+	scratch.handle_error = ESTALE;
+	EXPECT_EQ(fails(attach_as(5)), ESTALE);
+	std::filesystem::rename(disk, path);
+	scratch.handle_error = 0;
+	EXPECT_EQ(fails(attach_as(5)) + fails(walk(1, 5, 6, { "f" })), 0);
+	requests = 0;
+	EXPECT_EQ(fails(attach_as(7)), 0);
+	EXPECT_EQ(requests, 1);
+}
+
+TEST_F(Resume, a_request_stays_uncertain_if_its_first_cache_comes_back)
+{
+	p9rdma::Session session;
+	p9rdma::Ticket ticket = session.take_ticket();
+	std::string uncertain;
+
+	for (const u64 cache : { 1, 1, 2, 1 }) {
+		session.note_server({ cache, 1, 1, 0 });
+		uncertain += session.sequence_for(ticket).is_uncertain ? 'y' :
+									 'n';
+	}
+	EXPECT_EQ(uncertain, "nnyy");
 }
 
 TEST_F(Resume, a_cut_during_a_reclaim_loses_no_progress)

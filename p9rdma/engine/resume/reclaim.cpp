@@ -119,6 +119,7 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 	u8 message[sizeof(Restore) + max_handle_size];
 	Bytes out(message);
 	u32 size = sizeof(Restore);
+	u64 instance;
 
 	{
 		const Lock lock(trans);
@@ -126,6 +127,7 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 
 		if (!record || !record->length)
 			return Error::stale;
+		instance = trans.records.session.instance();
 		size += record->length;
 		CHECK(encode(out, Restore{ { size, trestore, 0 },
 					   fid,
@@ -136,6 +138,10 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 	if (TRY(ask(trans, call, { message, size }, on_behalf)).header.type !=
 	    reply_to(trestore))
 		return Error::stale;
+
+	const Lock lock(trans);
+
+	trans.records.note_export_known(instance);
 	p9rdma_count(trans.mount, p9rdma_stat_fids_restored, 1);
 	return Error::none;
 }

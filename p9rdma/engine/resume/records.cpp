@@ -47,6 +47,8 @@ void Records::forget(u32 fid)
 		lost_locks.leave(record->bytes());
 	if (record && record->is_open)
 		locks.forget(record->file, fid);
+	if (fid == root_)
+		root_ = no_fid;
 	if (record)
 		fids_.erase(fid);
 	else if (!xattrs_.empty())
@@ -196,7 +198,9 @@ Error Records::note_data(const Request &request, const Sent &sent)
 	case tlock:
 		return unless_short(note_lock(message, reply));
 	case tattach:
-		keep(request.fid, reply.handle);
+		if (keep(request.fid, reply.handle) && root_ == no_fid)
+			root_ = request.fid;
+		note_export_known(sent.instance);
 		return Error::none;
 	case txattrwalk:
 		return note_xattr(request, message, reply);

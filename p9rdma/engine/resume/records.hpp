@@ -90,6 +90,21 @@ public:
 	/* Of all that was not synced. Returns how many files that concerns. */
 	u32 note_loss();
 
+	/*
+	 * A server that has lost all fids would attach to whatever has the export's
+	 * path, such as the directory beneath a disk that is late. This fid shows it
+	 * the right one. It is no_fid if there is no need.
+	 */
+	u32 fid_to_precede_attach() const
+	{
+		return export_known_to_ == session.instance() ? no_fid : root_;
+	}
+
+	void note_export_known(u64 instance)
+	{
+		export_known_to_ = instance;
+	}
+
 	const XattrRecord *find_xattr(u32 fid) const
 	{
 		return xattrs_.find(fid);
@@ -127,6 +142,8 @@ private:
 
 	Table<FidRecord> fids_;
 	Table<XattrRecord> xattrs_;
+	u32 root_ = no_fid; /* of the first attach */
+	u64 export_known_to_ = 0; /* an instance of the server */
 	bool is_complete_ = true;
 };
 

@@ -13,6 +13,7 @@ struct Ticket {
 	u64 cache = 0; /* that it was first sent to */
 	u32 losses = 0; /* by then */
 	u8 slot = 0;
+	bool is_uncertain = false; /* it has been sent to another since */
 };
 
 /* Each function needs the mount's lock. */
@@ -116,7 +117,8 @@ public:
 			ticket.cache = cache;
 			ticket.losses = losses_;
 		}
-		return { ticket.slot, ticket.cache != cache, ticket.number };
+		ticket.is_uncertain |= ticket.cache != cache;
+		return { ticket.slot, ticket.is_uncertain, ticket.number };
 	}
 
 private:

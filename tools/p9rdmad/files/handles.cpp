@@ -13,7 +13,7 @@ namespace
 
 constexpr u32 not_open = ~0U;
 
-struct HandleStart {
+struct Holder {
 	Le32 uid;
 	Le32 flags;
 };
@@ -24,7 +24,9 @@ struct Identity {
 	Le32 generation;
 };
 
-constexpr size_t most_kernel_bytes = max_handle_size - sizeof(HandleStart) -
+static_assert(sizeof(Holder) + sizeof(Identity) == sizeof(HandleStart));
+
+constexpr size_t most_kernel_bytes = max_handle_size - sizeof(Holder) -
 				     sizeof(Identity) - sizeof(Le32) -
 				     sizeof(Key);
 
@@ -161,14 +163,13 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 	std::string_view handle = request.name;
 
 	if (!handle_key_ ||
-	    handle.size() <
-		    sizeof(HandleStart) + sizeof(Identity) + sizeof(Key) ||
+	    handle.size() < sizeof(Holder) + sizeof(Identity) + sizeof(Key) ||
 	    !signer_for(rule.path).has_signed(handle))
 		return ENOKEY;
 	if (fids_.find(request.fid))
 		return 0;
 
-	const auto start = peek<HandleStart>(
+	const auto start = peek<Holder>(
 		{ reinterpret_cast<const u8 *>(handle.data()), handle.size() });
 	Operation op = { job, request, rule.options, start.uid.get(), nullptr };
 	Fid fid = { {}, op.uid, nullptr };
