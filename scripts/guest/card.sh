@@ -6,7 +6,7 @@
 card_slot=0000:00:10.0
 # In the order of card_model::Control.
 declare -gA card_controls=([link]=0 [loss]=1 [delay_us]=2 [tolerance]=3 [reset]=4
-	[faults]=5 [lost]=6 [rnr_naks]=7 [idle_arms]=8)
+	[faults]=5 [lost]=6 [rnr_naks]=7 [idle_arms]=8 [losing_queue]=9 [events_to_lose]=10)
 
 # card CONTROL [VALUE]: prints it, or sets it.
 card()

@@ -8,7 +8,6 @@
 . tests/guest/9p.sh
 . tests/guest/crowds.sh
 
-card_controls+=([losing_queue]=9 [events_to_lose]=10)
 every_event=0xffffff
 counters=/sys/module/svcrdma/counters
 
