@@ -8,7 +8,7 @@
 #include <linux/rwsem.h>
 
 /* The type of an inode's number and of its hash, which has become u64. */
-typedef typeof(((struct inode *)NULL)->i_ino) compat_inode_number;
+#define COMPAT_INODE_NUMBER typeof_member(struct inode, i_ino)
 
 #ifdef for_each_alias
 #define compat_for_each_alias for_each_alias

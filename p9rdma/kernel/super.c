@@ -91,15 +91,14 @@ static void check_name(struct dentry *dentry, struct name_check *check)
 }
 
 /* A mount that does not cache has an inode for each lookup, so this goes on. */
-static int check_names(struct inode *inode, compat_inode_number ino,
+static int check_names(struct inode *inode, COMPAT_INODE_NUMBER ino,
 		       void *check)
 {
 	struct dentry *dentry;
 
 	spin_lock(&inode->i_lock);
 	if (inode->i_ino == ino && S_ISREG(inode->i_mode)) {
-		compat_for_each_alias(dentry, inode)
-		{
+		compat_for_each_alias(dentry, inode) {
 			spin_lock(&dentry->d_lock);
 			check_name(dentry, check);
 			spin_unlock(&dentry->d_lock);

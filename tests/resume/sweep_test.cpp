@@ -34,12 +34,12 @@ Message lopen(u32 fid, u32 flags)
 	return Message(Tlopen, 1).add(fid).add(flags);
 }
 
-std::vector<Action> script()
-{
-	constexpr auto unsafe = Action::within_a_job;
-	constexpr u32 set_mtime = 0x120;
-	constexpr auto unnamed = Action::without_the_process;
+constexpr auto unsafe = Action::within_a_job;
+constexpr auto unnamed = Action::without_the_process;
+constexpr u32 set_mtime = 0x120;
 
+std::vector<Action> files_and_names()
+{
 	return {
 		{ attach(1, 0, "") },
 		{ named(Tmkdir, 0, "d").add(0755).add(0), 0, unsafe },
@@ -98,6 +98,12 @@ std::vector<Action> script()
 		{ write_text(4, 0, "no name"), 0, unnamed },
 		{ transfer(Tread, 1, 4, 0, 100), 0, unnamed },
 		{ clunk(4) },
+	};
+}
+
+std::vector<Action> attributes_and_directories()
+{
+	return {
 		{ walk(1, 0, 4, { "g" }) },
 		{ named(Txattrcreate, 4, "user.x").add(2, 8).add(0) },
 		{ write_text(4, 0, "ab"), 0, unnamed },
@@ -113,6 +119,15 @@ std::vector<Action> script()
 		{ named(Tunlinkat, 0, "e").add(AT_REMOVEDIR), 0, unsafe },
 		{ getattr(3) },
 	};
+}
+
+std::vector<Action> script()
+{
+	std::vector<Action> all = files_and_names();
+
+	std::ranges::copy(attributes_and_directories(),
+			  std::back_inserter(all));
+	return all;
 }
 
 /* An errno, and what in the reply must not differ between runs. */
