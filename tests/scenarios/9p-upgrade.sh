@@ -44,5 +44,6 @@ for upgrade in restart reboot lose_power; do
 	kill $locker
 	wait $locker || true
 	umount /mnt
+	eventually 20 fails 1 compgen -G '/var/lib/p9rdmad/*/locks/*'
 	stop_service
 done
