@@ -310,3 +310,25 @@ TEST_F(ResumeLocks, once_lost_fail_their_file_though_memory_is_short)
 	}
 	kernel.fail_call(0);
 }
+
+/* Each reclaim takes 6 s, so the grace period's own 60 s would do for ten. */
+TEST_F(ResumeLocks, extend_the_grace_while_they_are_reclaimed_but_not_for_ever)
+{
+	std::chrono::seconds time{};
+
+	on_reply = [&](Message &reply) {
+		if (reply.type() == Tlock + 1)
+			review_after(time += 6s);
+	};
+	for (const int count : { 30, 200 }) {
+		const s64 before = counter(p9rdma_stat_locks_reclaimed);
+
+		for (int at = 0; at < count; at++)
+			ASSERT_EQ(fails(lock(1, 7, exclusive, 2UL * at, 1)), 0);
+		inflict(Fault::crash);
+		time = {};
+		EXPECT_EQ(write(1), count == 30 ? 0 : EIO);
+		EXPECT_NEAR(counter(p9rdma_stat_locks_reclaimed) - before,
+			    std::min(count, 10 + 120), 1);
+	}
+}

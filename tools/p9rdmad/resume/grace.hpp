@@ -22,8 +22,10 @@ class Grace {
 public:
 	using Clock = std::chrono::steady_clock;
 
-	/* After strike_off() has failed. */
+	/* After strike_off() has failed, or for a mount that is still reclaiming. */
 	static constexpr std::chrono::seconds retry_time{ 5 };
+	/* So that no client keeps all others from their locks for ever. */
+	static constexpr unsigned most_extensions = 120;
 
 	explicit Grace(LockHolders &holders) : holders_(holders)
 	{
@@ -53,6 +55,14 @@ public:
 		const std::lock_guard lock(mutex_);
 
 		return awaited_.contains(mount);
+	}
+
+	/* It has had a lock back, and may have more. */
+	void note_progress(const Key &mount)
+	{
+		const std::lock_guard lock(mutex_);
+
+		reclaiming_.insert(mount);
 	}
 
 	void note_reclaimed(const Key &mount)
@@ -86,8 +96,10 @@ public:
 
 		if (!is_on_ || now < end_)
 			return;
+		if (extensions_++ >= most_extensions)
+			reclaiming_.clear();
 		late_ += std::erase_if(awaited_, [&](const Key &mount) {
-			return strike_off(mount);
+			return !reclaiming_.erase(mount) && strike_off(mount);
 		});
 		end_ = now + retry_time;
 		if (awaited_.empty())
@@ -106,7 +118,9 @@ private:
 	std::atomic<bool> is_on_ = false;
 	std::mutex mutex_;
 	std::set<Key> awaited_;
+	std::set<Key> reclaiming_; /* since end_ was last reached */
 	Clock::time_point end_;
+	unsigned extensions_ = 0;
 	size_t late_ = 0; /* those that have been struck off */
 };
 

@@ -164,8 +164,10 @@ int Lease::reclaim_lock(Job &job)
 
 	if (lessor_.grace.awaits(key()) && !lost_.contains(request.fid) &&
 	    !mount_.serve(job) &&
-	    *job.reply.written().data() == LockRequest::granted)
+	    *job.reply.written().data() == LockRequest::granted) {
+		lessor_.grace.note_progress(key());
 		return 0;
+	}
 	log_limited(client_.text() + ": a lock cannot be reclaimed");
 	lost_.insert(request.fid);
 	request.type = tclunk;
