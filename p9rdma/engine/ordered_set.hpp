@@ -46,6 +46,20 @@ public:
 		return found;
 	}
 
+	/* The last whose key is below @key. Null if none. */
+	template <typename Key> T *find_below(const Key &key) const
+	{
+		T *found = nullptr;
+
+		for (Node *at = root_; at;) {
+			const bool is_below = at->item.key() < key;
+
+			found = is_below ? &at->item : found;
+			at = is_below ? at->right : at->left;
+		}
+		return found;
+	}
+
 	/* May sleep. */
 	Error add(const T &item)
 	{

@@ -143,11 +143,24 @@ void HeldLocks::forget(u64 file, u32 fid)
 const LockRange *HeldLocks::next_to_reclaim(const LockRange &from,
 					    u64 instance) const
 {
-	const Entry *at = held_.find_from(Entry{ from }.key());
+	constexpr u64 beyond = ~0ULL;
+	Key key = { from.file, from.owner, from.last + 1 };
 
-	while (at && at->instance == instance)
-		at = after(at->range);
-	return at ? &at->range : nullptr;
+	for (;;) {
+		const Entry *at = held_.find_below(key);
+
+		if (at && at->range.file == key.file &&
+		    at->range.owner == key.owner) {
+			if (at->instance != instance)
+				return &at->range;
+			key = at->key();
+			continue;
+		}
+		at = held_.find_from(Key{ key.file, key.owner, beyond });
+		if (!at)
+			return nullptr;
+		key = { at->range.file, at->range.owner, beyond };
+	}
 }
 
 void HeldLocks::note_reclaimed(const LockRange &range, u64 instance)

@@ -41,7 +41,11 @@ public:
 	/* All that was taken or deferred through @fid. */
 	void forget(u64 file, u32 fid);
 
-	/* The first, from that one on, that @instance lacks. Null if none. */
+	/*
+	 * The first, from that one on, that @instance lacks. Null if none. An owner's
+	 * come from the highest down, so that the server's kernel finds each one's
+	 * place at the head of its list.
+	 */
 	const LockRange *next_to_reclaim(const LockRange &from,
 					 u64 instance) const;
 	void note_reclaimed(const LockRange &range, u64 instance);
