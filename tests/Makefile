@@ -23,9 +23,9 @@ fakes := $(call objects,host,$(wildcard tests/fakes/*.cpp))
 fake-provider := $(call objects,host,$(wildcard tests/fakes/provider/*.cpp))
 fake-libc := -Wl,--wrap=malloc,--wrap=free,--wrap=mmap,--wrap=munmap
 
-# from-history NAME,COMMIT: build/peer/NAME, that commit's p9rdmad, if git has it.
-from-history = $(eval build/peer/$1: commit := $2) \
-	$(shell git cat-file -e $2 2>/dev/null && echo build/peer/$1)
+# from-history NAME: build/peer/p9rdmad-NAME, if git has the commit in commit-NAME.
+from-history = $(shell git cat-file -e $(commit-$1) 2>/dev/null && \
+	echo build/peer/p9rdmad-$1)
 
 host-tests := build/host/unit-test
 build/host/unit-test: $(call objects,host,$(wildcard kunit/*.cpp) \
@@ -61,7 +61,7 @@ build/peer/%.o: %.cpp tests/Makefile
 build/peer/p9rdmad-%:
 	rm -rf build/release/$*
 	mkdir -p build/release/$* $(@D)
-	git archive $(commit) include p9rdma tools | tar -x -C build/release/$*
+	git archive $(commit-$*) include p9rdma tools | tar -x -C build/release/$*
 	$(MAKE) -C build/release/$* -f tools/Makefile CXX=$(CXX) build/bin/p9rdmad
 	cp build/release/$*/build/bin/p9rdmad $@
 

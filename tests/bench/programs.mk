@@ -19,4 +19,5 @@ $(pair-programs):
 	$(CXX) -o $@ $^ -Wl,--as-needed -lrdmacm -libverbs
 
 # The server's baseline.
-benchmarks += $(call from-history,p9rdmad-0.1.0,d27272f6029bcc90853746d79739a65613851e26)
+commit-0.1.0 := d27272f6029bcc90853746d79739a65613851e26
+benchmarks += $(call from-history,0.1.0)

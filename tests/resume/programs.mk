@@ -14,5 +14,6 @@ build/host/resume-test build/fuzz/resume-fuzz: LDLIBS += -lnettle
 
 # For 9p-upgrade: the last release.
 ifdef SOAK
-peers += $(call from-history,p9rdmad-released,9a52f2a62aafd09ebb37e4f933fd4e922e8db500)
+commit-released := 9a52f2a62aafd09ebb37e4f933fd4e922e8db500
+peers += $(call from-history,released)
 endif
