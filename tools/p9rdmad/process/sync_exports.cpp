@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <chrono>
+#include <set>
 #include <thread>
 
 #include <tools/p9rdmad/log.hpp>
@@ -59,9 +60,16 @@ bool sync_exports(const Exports &exports, const std::function<void()> &then)
 	int status = EXIT_FAILURE;
 
 	if (!child) {
+		/* An export has a rule for each of its clients. */
+		std::set<std::pair<std::string_view, bool>> synced;
+
 		try {
-			for (const Rule &rule : exports.rules)
-				sync_export(rule, exports);
+			for (const Rule &rule : exports.rules) {
+				if (synced.emplace(rule.path,
+						   rule.options.crossmnt)
+					    .second)
+					sync_export(rule, exports);
+			}
 			then();
 		} catch (const std::exception &error) {
 			log(error.what());
