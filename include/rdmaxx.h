@@ -2,7 +2,7 @@
 /*
  * What every engine and adaptor shares: types, and the few kernel services
  * that the C++ helpers stand on. Valid as C and as C++. The services are
- * in common/base.c and common/broken.c, which each module compiles in.
+ * in common/kernel/base.c and common/kernel/broken.c, which each module compiles in.
  */
 #ifndef RDMAXX_H
 #define RDMAXX_H
@@ -18,7 +18,7 @@
 
 #include <rdmaxx/error.h>
 
-/* Set by the build. common/base.c holds these against the kernel's. */
+/* Set by the build. common/kernel/base.c holds these against the kernel's. */
 #define RDMAXX_PAGE_SIZE (1U << RDMAXX_PAGE_SHIFT)
 /*
  * A run is adjacent pages within one aligned 64 KiB. It fits the DMA API's

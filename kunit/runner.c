@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <kunit/test-bug.h>
 
-#include <common/base.c>
+#include <common/kernel/base.c>
 
 #include "runner.h"
 

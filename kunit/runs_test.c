@@ -2,8 +2,8 @@
 /* Runs depend on where real pages lie, so this suite is C. */
 #include <kunit/test.h>
 
-#include <common/page_size.h>
-#include <common/runs.h>
+#include <common/kernel/page_size.h>
+#include <common/kernel/runs.h>
 
 #define P PAGE_SIZE
 #define RUN RDMAXX_RUN_PAGES

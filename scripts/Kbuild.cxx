@@ -3,7 +3,7 @@
 # Makes C++ a kbuild language: x.o is built from x.cpp, with the kernel's own
 # code-generation flags. A module's Kbuild sets rdmaxx-root and includes this.
 
-# Not every kernel has CONFIG_PAGE_SHIFT. common/base.c checks the result.
+# Not every kernel has CONFIG_PAGE_SHIFT. common/kernel/base.c checks the result.
 page-shift := $(or $(CONFIG_PAGE_SHIFT),$(CONFIG_ARM64_PAGE_SHIFT),\
 	$(CONFIG_PPC_PAGE_SHIFT),12)
 rdmaxx-flags := -I$(rdmaxx-root)/include -I$(rdmaxx-root) \

@@ -6,7 +6,7 @@
 #include <linux/list.h>
 #include <linux/mutex.h>
 
-#include <common/counters.h>
+#include <common/kernel/counters.h>
 #include <hfi1_exp_rcv/boundary.h>
 #include <hfi1_exp_rcv/hfi1_exp_rcv.h>
 

@@ -36,7 +36,7 @@ enum { RDMAXX_COUNTERS(STAT_ID) RDMAXX_GAUGES(STAT_ID) };
 	X(iommu, "%d", object->geometry.merges)
 /* clang-format on */
 
-#include <common/counters.c>
+#include <common/kernel/counters.c>
 
 void exp_rcv_note_programmed(struct exp_rcv_chip *chip, u64 address,
 			     u32 entries, u32 pages, bool partial)

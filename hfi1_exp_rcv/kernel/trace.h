@@ -9,7 +9,7 @@
 #include <linux/device.h>
 #include <linux/tracepoint.h>
 
-#include <common/error.h>
+#include <common/kernel/error.h>
 
 #include "adaptor.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * RDMA as an engine sees it. Valid as C and as C++; defined in common/qp.c,
+ * RDMA as an engine sees it. Valid as C and as C++; defined in common/kernel/qp.c,
  * rq.c, dma.c, rw.c, region.c and probe.c. Only a function that says so may sleep.
  */
 #ifndef RDMAXX_VERBS_H

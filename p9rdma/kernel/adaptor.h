@@ -9,9 +9,9 @@
 #include <linux/uio.h>
 #include <linux/workqueue.h>
 
-#include <common/counters.h>
-#include <common/error.h>
-#include <common/qp.h>
+#include <common/kernel/counters.h>
+#include <common/kernel/error.h>
+#include <common/kernel/qp.h>
 #include <compat/9p.h>
 #include <p9rdma/boundary.h>
 

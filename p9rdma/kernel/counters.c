@@ -29,7 +29,7 @@
 	  rdmaxx_error_text(READ_ONCE(object->outage_cause)) : "")
 /* clang-format on */
 
-#include <common/counters.c>
+#include <common/kernel/counters.c>
 
 void p9rdma_count(struct p9rdma_mount *mount, enum p9rdma_counter counter,
 		  s64 amount)

@@ -10,9 +10,9 @@
 #include <linux/sunrpc/xprt.h>
 #include <linux/workqueue.h>
 
-#include <common/counters.h>
-#include <common/error.h>
-#include <common/qp.h>
+#include <common/kernel/counters.h>
+#include <common/kernel/error.h>
+#include <common/kernel/qp.h>
 #include <compat/sunrpc.h>
 #include <svcrdma/boundary.h>
 

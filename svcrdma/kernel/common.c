@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* This module's copy of what it needs from common/. */
+/* This module's copy of what it needs from common/kernel/. */
 #define RDMAXX_LOCKS_IN_SOFTIRQ 1
 
-#include <common/base.c>
-#include <common/broken.c>
-#include <common/device.c>
-#include <common/dma.c>
-#include <common/error.c>
-#include <common/faults.c>
-#include <common/qp.c>
-#include <common/rq.c>
-#include <common/rw.c>
+#include <common/kernel/base.c>
+#include <common/kernel/broken.c>
+#include <common/kernel/device.c>
+#include <common/kernel/dma.c>
+#include <common/kernel/error.c>
+#include <common/kernel/faults.c>
+#include <common/kernel/qp.c>
+#include <common/kernel/rq.c>
+#include <common/kernel/rw.c>

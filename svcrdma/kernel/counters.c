@@ -25,7 +25,7 @@
 	X(shares_receives, "%u", object->params.shares_receives)
 /* clang-format on */
 
-#include <common/counters.c>
+#include <common/kernel/counters.c>
 
 void svcrdma_count(struct svcrdma_xprt *xprt, enum svcrdma_counter counter,
 		   long amount)

@@ -9,7 +9,7 @@
  */
 #include <linux/mm.h>
 
-#include <common/faults.h>
+#include <common/kernel/faults.h>
 
 #include "adaptor.h"
 

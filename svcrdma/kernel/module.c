@@ -6,7 +6,7 @@
 #include <linux/ctype.h>
 #include <linux/module.h>
 
-#include <common/faults.h>
+#include <common/kernel/faults.h>
 #include <rdmaxx/version.h>
 
 #include "adaptor.h"

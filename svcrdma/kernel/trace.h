@@ -8,7 +8,7 @@
 
 #include <linux/tracepoint.h>
 
-#include <common/error.h>
+#include <common/kernel/error.h>
 
 #include "adaptor.h"
 
