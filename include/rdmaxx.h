@@ -2,7 +2,7 @@
 /*
  * What every engine and adaptor shares: types, and the few kernel services
  * that the C++ helpers stand on. Valid as C and as C++. The services are
- * in common/kernel/base.c and common/kernel/broken.c, which each module compiles in.
+ * in common/kernel/base.c and broken.c, which each module compiles in.
  */
 #ifndef RDMAXX_H
 #define RDMAXX_H
@@ -13,7 +13,6 @@
 #include <linux/build_bug.h>
 #include <linux/types.h>
 #define RDMAXX_MUST_CHECK __must_check
-#define RDMAXX_PRINTF __printf
 #endif
 
 #include <rdmaxx/error.h>
@@ -64,6 +63,7 @@ enum rdmaxx_errno {
 extern "C" {
 #endif
 
+struct mutex;
 struct page;
 struct rdmaxx_lock;
 
@@ -72,6 +72,14 @@ void rdmaxx_broken(const char *file, int line);
 
 /* Any context. Never goes back, even between CPUs. */
 u64 rdmaxx_now_us(void);
+/* Any context. Cheaper, and as coarse as the kernel's tick. */
+u64 rdmaxx_now_ms(void);
+/* Sleeps, deaf to signals. */
+void rdmaxx_pause(u32 ms);
+
+/* Any context. */
+u32 rdmaxx_random_below(u32 bound);
+void rdmaxx_random_bytes(void *bytes, u32 length);
 
 /* May sleep. The memory is not cleared, and is fit for DMA. */
 RDMAXX_MUST_CHECK void *rdmaxx_alloc(size_t size);
@@ -106,6 +114,10 @@ RDMAXX_MUST_CHECK struct rdmaxx_lock *rdmaxx_lock_create(void);
 void rdmaxx_lock_destroy(struct rdmaxx_lock *lock);
 void rdmaxx_lock_acquire(struct rdmaxx_lock *lock);
 void rdmaxx_lock_release(struct rdmaxx_lock *lock);
+
+/* For a mutex that the adaptor owns. */
+void rdmaxx_mutex_lock(struct mutex *mutex);
+void rdmaxx_mutex_unlock(struct mutex *mutex);
 
 #ifdef __cplusplus
 }

@@ -17,7 +17,6 @@ extern "C" {
 
 struct completion;
 struct file;
-struct mutex;
 struct sockaddr_storage;
 struct xarray;
 struct p9rdma_mount; /* the adaptor's side of a mount */
@@ -214,8 +213,6 @@ void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id);
 /* Both are for a local port, in the address family of the server. */
 bool p9rdma_tcp_has_port(struct p9rdma_mount *mount, u16 port);
 int p9rdma_bind(struct p9rdma_mount *mount, u16 port);
-u32 p9rdma_random_below(u32 bound);
-void p9rdma_random_bytes(void *bytes, u32 length);
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
 			struct sockaddr_storage *addr, u32 timeout_ms);
 int p9rdma_resolve_route(struct rdmaxx_endpoint *cm_id, u32 timeout_ms);
@@ -224,10 +221,6 @@ int p9rdma_await(struct completion *cm_done, u32 timeout_ms);
 void p9rdma_complete(struct completion *cm_done);
 /* With the lock held. Forgets the events of the last connection. */
 void p9rdma_forget_events(struct p9rdma_mount *mount);
-void p9rdma_pause(u32 ms);
-
-void p9rdma_lock(struct mutex *req_lock);
-void p9rdma_unlock(struct mutex *req_lock);
 
 /*
  * Between these two, the caller may be the one woken for a completion. It must
@@ -255,7 +248,6 @@ enum p9rdma_task_state {
 /* Of the current task. */
 enum p9rdma_task_state p9rdma_current_state(void);
 u32 p9rdma_task_id(void);
-u64 p9rdma_now_ms(void);
 
 /*
  * With call->has_data, a cursor runs over the caller's buffer. This puts it at

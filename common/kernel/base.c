@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The kernel behind rdmaxx.h. One file in each module includes this. */
+#include <linux/delay.h>
 #include <linux/errno.h>
 #include <linux/mm.h>
+#include <linux/mutex.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/spinlock.h>
@@ -23,6 +26,26 @@ struct rdmaxx_lock {
 u64 rdmaxx_now_us(void)
 {
 	return div_u64(ktime_get_ns(), NSEC_PER_USEC);
+}
+
+u64 rdmaxx_now_ms(void)
+{
+	return jiffies64_to_msecs(get_jiffies_64());
+}
+
+void rdmaxx_pause(u32 ms)
+{
+	fsleep(ms * USEC_PER_MSEC);
+}
+
+u32 rdmaxx_random_below(u32 bound)
+{
+	return reciprocal_scale(get_random_u32(), bound);
+}
+
+void rdmaxx_random_bytes(void *bytes, u32 length)
+{
+	get_random_bytes(bytes, length);
 }
 
 void *rdmaxx_alloc(size_t size)
@@ -127,4 +150,14 @@ void rdmaxx_lock_release(struct rdmaxx_lock *lock) __releases(&lock->lock)
 		spin_unlock_bh(&lock->lock);
 	else
 		spin_unlock(&lock->lock);
+}
+
+void rdmaxx_mutex_lock(struct mutex *mutex)
+{
+	mutex_lock(mutex);
+}
+
+void rdmaxx_mutex_unlock(struct mutex *mutex)
+{
+	mutex_unlock(mutex);
 }

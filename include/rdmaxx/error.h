@@ -31,6 +31,21 @@
 	X(interrupted, EINTR, "interrupted") \
 	X(bad_buffer, EFAULT, "the caller's buffer is not accessible")
 
+/* In a client's connection */
+#define RDMAXX_CLIENT_ERRORS(X) \
+	X(bad_address, EINVAL, "not an IPv4 or IPv6 address") \
+	X(privport_denied, EACCES, "privport needs CAP_NET_BIND_SERVICE") \
+	X(privport_taken, EADDRINUSE, "no privileged port is free") \
+	X(no_route, ENETUNREACH, "no route to the server") \
+	X(no_device, ENODEV, "no RDMA device on the route to the server") \
+	X(no_neighbour, ETIMEDOUT, "timed out: no host has that address") \
+	X(no_answer, ETIMEDOUT, "timed out: the server did not answer") \
+	X(unreachable, EHOSTUNREACH, "the server cannot be reached") \
+	X(refused, ECONNREFUSED, "refused: nothing serves that port") \
+	X(disconnected, ECONNRESET, "the server closed the connection") \
+	X(flushed, ECONNRESET, "the server closed the connection, or the device failed it") \
+	X(link_silent, ETIMEDOUT, "the link has gone silent")
+
 #define RDMAXX_NFS_ERRORS(X) \
 	X(no_receives, ENOMEM, "cannot post the first Receives") \
 	X(accept, EIO, "the connection manager refused to accept") \
@@ -54,26 +69,14 @@
 	X(misplaced_read, EIO, "nfsd would return the wrong bytes for this READ")
 
 #define RDMAXX_9P_ERRORS(X) \
-	X(bad_address, EINVAL, "not an IPv4 or IPv6 address") \
 	X(bad_port, EINVAL, "port must be 1 to 65535") \
 	X(bad_depth, EINVAL, "sq and rq must be 1 to 65535") \
 	X(bad_timeout, EINVAL, "timeout must be at least 1 ms") \
-	X(privport_denied, EACCES, "privport needs CAP_NET_BIND_SERVICE") \
-	X(privport_taken, EADDRINUSE, "no privileged port is free") \
-	X(no_route, ENETUNREACH, "no route to the server") \
-	X(no_device, ENODEV, "no RDMA device on the route to the server") \
-	X(no_neighbour, ETIMEDOUT, "timed out: no host has that address") \
-	X(no_answer, ETIMEDOUT, "timed out: the server did not answer") \
-	X(unreachable, EHOSTUNREACH, "the server cannot be reached") \
-	X(refused, ECONNREFUSED, "refused: nothing serves that port") \
 	X(not_allowed, EACCES, "the server does not allow this client's address") \
 	X(needs_privport, EACCES, "the server demands a privileged port, and none is free") \
 	X(server_failed, ECONNRESET, "the server could not set up; see its log") \
 	X(server_busy, EBUSY, "the server is still finishing the last connection's requests") \
 	X(bad_terms, EPROTO, "the server answered with impossible terms") \
-	X(disconnected, ECONNRESET, "the server closed the connection") \
-	X(flushed, ECONNRESET, "the server closed the connection, or the device failed it") \
-	X(link_silent, ETIMEDOUT, "the link has gone silent") \
 	X(forced, ENOTCONN, "closed by umount -f") \
 	X(gave_up, ETIMEDOUT, "the server did not come back within reconnect_timeout_s") \
 	X(stale, ESTALE, "the server cannot find a file again") \
@@ -101,15 +104,15 @@
 	RDMAXX_BASE_ERRORS(X) RDMAXX_TRANSPORT_ERRORS(X) RDMAXX_NFS_ERRORS(X)
 #define P9RDMA_ERRORS(X) \
 	RDMAXX_BASE_ERRORS(X) RDMAXX_TRANSPORT_ERRORS(X) \
-	RDMAXX_CALLER_ERRORS(X) RDMAXX_9P_ERRORS(X)
+	RDMAXX_CALLER_ERRORS(X) RDMAXX_CLIENT_ERRORS(X) RDMAXX_9P_ERRORS(X)
 #define EXP_RCV_ERRORS(X) \
 	RDMAXX_BASE_ERRORS(X) RDMAXX_CALLER_ERRORS(X) RDMAXX_TID_ERRORS(X)
 
 /* "closed" is never counted: whoever closed the connection gave the cause. */
 #define RDMAXX_ERRORS(X) \
 	X(closed, ENOTCONN, "the connection is closed") \
-	SVCRDMA_ERRORS(X) RDMAXX_CALLER_ERRORS(X) RDMAXX_9P_ERRORS(X) \
-	RDMAXX_TID_ERRORS(X)
+	SVCRDMA_ERRORS(X) RDMAXX_CALLER_ERRORS(X) RDMAXX_CLIENT_ERRORS(X) \
+	RDMAXX_9P_ERRORS(X) RDMAXX_TID_ERRORS(X)
 
 #ifdef __cplusplus
 #define RDMAXX_ERROR_ID(name, ...) name,

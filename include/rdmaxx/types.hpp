@@ -10,4 +10,3 @@ using s64 = long long;
 using size_t = decltype(sizeof(0));
 
 #define RDMAXX_MUST_CHECK [[nodiscard]]
-#define RDMAXX_PRINTF(text, first) [[gnu::format(printf, text, first)]]

@@ -489,7 +489,7 @@ prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 		error = check_names(trans, call);
 		break;
 	case Progress::pause:
-		p9rdma_pause(grace_pause_ms);
+		rdmaxx_pause(grace_pause_ms);
 		if (p9rdma_current_state() == P9RDMA_TASK_KILLED)
 			error = Error::interrupted;
 		sendings = 0;

@@ -24,10 +24,10 @@ public:
 	/* False if @done() is still false after @limit_ms. */
 	template <typename Done> bool wait_for(u32 limit_ms, Done done)
 	{
-		const u64 deadline = p9rdma_now_ms() + limit_ms;
+		const u64 deadline = rdmaxx_now_ms() + limit_ms;
 
 		while (!check(done)) {
-			const u64 now = p9rdma_now_ms();
+			const u64 now = rdmaxx_now_ms();
 
 			if (now >= deadline)
 				return false;

@@ -204,7 +204,7 @@ rdmaxx_interrupt Connection::check_interrupt()
 		return RDMAXX_INTERRUPT_NOT_DUE;
 
 	const rdmaxx_interrupt found =
-		rdmaxx_qp_check_interrupt(qp_.get(), p9rdma_now_ms());
+		rdmaxx_qp_check_interrupt(qp_.get(), rdmaxx_now_ms());
 
 	if (found >= RDMAXX_INTERRUPT_LOST)
 		p9rdma_count(mount_, p9rdma_stat_interrupts_lost, 1);

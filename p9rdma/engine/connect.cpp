@@ -39,7 +39,7 @@ class Connector {
 public:
 	explicit Connector(Transport &trans)
 		: trans_(trans), connection_(*trans.connection),
-		  deadline_ms_(p9rdma_now_ms() + trans.options.timeout_ms)
+		  deadline_ms_(rdmaxx_now_ms() + trans.options.timeout_ms)
 	{
 	}
 
@@ -64,7 +64,7 @@ private:
 	Error bind_privileged()
 	{
 		constexpr u32 first = 665, ports = 1024 - first;
-		const u32 start = p9rdma_random_below(ports);
+		const u32 start = rdmaxx_random_below(ports);
 
 		for (u32 i = 0; i < 2 * ports; i++) {
 			const u16 port = first + (start + i) % ports;
@@ -116,7 +116,7 @@ private:
 
 			if (connection_.state() != State::init)
 				return connection_.cause();
-		} while (p9rdma_now_ms() < deadline_ms_);
+		} while (rdmaxx_now_ms() < deadline_ms_);
 		return Error::no_neighbour;
 	}
 
@@ -134,7 +134,7 @@ private:
 
 	u32 left_ms() const
 	{
-		const u64 now = p9rdma_now_ms();
+		const u64 now = rdmaxx_now_ms();
 
 		return now < deadline_ms_ ? deadline_ms_ - now : 1;
 	}

@@ -136,9 +136,9 @@ void Connection::fail(Error cause)
 void Connection::say_goodbye()
 {
 	const Work *last = sender_.post_goodbye(params_.may_read);
-	const u64 deadline_ms = p9rdma_now_ms() + goodbye_timeout_ms;
+	const u64 deadline_ms = rdmaxx_now_ms() + goodbye_timeout_ms;
 
-	while (last && p9rdma_now_ms() < deadline_ms) {
+	while (last && rdmaxx_now_ms() < deadline_ms) {
 		const u32 count = rdmaxx_qp_poll(qp_.get(), batch_);
 
 		for (const rdmaxx_completion &completion :
@@ -147,7 +147,7 @@ void Connection::say_goodbye()
 			    completion.outcome > RDMAXX_SENT)
 				return;
 		}
-		p9rdma_pause(1);
+		rdmaxx_pause(1);
 	}
 }
 

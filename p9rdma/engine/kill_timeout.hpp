@@ -32,7 +32,7 @@ public:
 		const u32 task = p9rdma_task_id();
 		const Expiry &last = expiries_[task % max_expiries];
 
-		return last.task == task && p9rdma_now_ms() < last.until_ms ?
+		return last.task == task && rdmaxx_now_ms() < last.until_ms ?
 			       0 :
 			       grace_ms;
 	}
@@ -44,7 +44,7 @@ public:
 		if (type == tclunk &&
 		    p9rdma_current_state() == P9RDMA_TASK_KILLED)
 			return; /* that one had no grace to use up */
-		expiries_[task % max_expiries] = { p9rdma_now_ms() + memory_ms,
+		expiries_[task % max_expiries] = { rdmaxx_now_ms() + memory_ms,
 						   task };
 	}
 

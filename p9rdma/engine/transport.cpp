@@ -61,7 +61,7 @@ void set_phase(Transport &trans, MountPhase phase)
 void watch_outage(Transport &trans, bool forced)
 {
 	Outage &outage = trans.outage;
-	const u64 lasted_ms = p9rdma_now_ms() - outage.since_ms;
+	const u64 lasted_ms = rdmaxx_now_ms() - outage.since_ms;
 
 	if (forced || lasted_ms >= p9rdma_reconnect_timeout_ms())
 		return end_mount(trans,
@@ -163,7 +163,7 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 	p9rdma_note_outage(trans.mount, cause, status,
 			   trans.phase == MountPhase::open);
 	if (trans.phase == MountPhase::open) {
-		trans.outage.begin(p9rdma_now_ms());
+		trans.outage.begin(rdmaxx_now_ms());
 		set_phase(trans, MountPhase::reconnecting);
 		start_ticking(trans);
 	}
@@ -179,7 +179,7 @@ Error resume(Transport &trans)
 	if (!trans.connection->is_up())
 		return Error::link_failed;
 	set_phase(trans, MountPhase::open);
-	trans.outage.ended_ms = p9rdma_now_ms();
+	trans.outage.ended_ms = rdmaxx_now_ms();
 	p9rdma_count(trans.mount, p9rdma_stat_reconnects, 1);
 	p9rdma_note_resumed(trans.mount);
 	admit_waiting(trans);

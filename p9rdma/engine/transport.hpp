@@ -86,12 +86,12 @@ class [[nodiscard]] Lock : Immovable {
 public:
 	explicit Lock(Transport &trans) : mutex_(trans.req_lock)
 	{
-		p9rdma_lock(mutex_);
+		rdmaxx_mutex_lock(mutex_);
 	}
 
 	~Lock()
 	{
-		p9rdma_unlock(mutex_);
+		rdmaxx_mutex_unlock(mutex_);
 	}
 
 private:

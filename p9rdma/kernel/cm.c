@@ -2,7 +2,6 @@
 /* The connection manager. */
 #include <linux/inet.h>
 #include <linux/net.h>
-#include <linux/random.h>
 
 #include "adaptor.h"
 
@@ -114,16 +113,6 @@ int p9rdma_bind(struct p9rdma_mount *mount, u16 port)
 
 	/* How a taken port is reported to a wildcard address. */
 	return err == -EADDRNOTAVAIL ? -EADDRINUSE : err;
-}
-
-u32 p9rdma_random_below(u32 bound)
-{
-	return get_random_u32_below(bound);
-}
-
-void p9rdma_random_bytes(void *bytes, u32 length)
-{
-	get_random_bytes(bytes, length);
 }
 
 int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,

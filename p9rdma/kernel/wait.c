@@ -3,20 +3,9 @@
  * Sleeping and waking. A completion's interrupt wakes the caller that has
  * waited longest, whose reply it most likely is; with no caller, a worker.
  */
-#include <linux/delay.h>
 #include <linux/sched/signal.h>
 
 #include "adaptor.h"
-
-void p9rdma_lock(struct mutex *req_lock)
-{
-	mutex_lock(req_lock);
-}
-
-void p9rdma_unlock(struct mutex *req_lock)
-{
-	mutex_unlock(req_lock);
-}
 
 static void pass_signal_on(struct p9rdma_mount *mount)
 {
@@ -93,11 +82,6 @@ void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms)
 	mutex_lock(&mount->req_lock);
 }
 
-void p9rdma_pause(u32 ms)
-{
-	fsleep(ms * USEC_PER_MSEC);
-}
-
 void p9rdma_wake(struct p9rdma_call *call)
 {
 	struct p9rdma_caller *caller = p9rdma_caller_of(call);
@@ -125,9 +109,4 @@ enum p9rdma_task_state p9rdma_current_state(void)
 u32 p9rdma_task_id(void)
 {
 	return task_pid_nr(current);
-}
-
-u64 p9rdma_now_ms(void)
-{
-	return jiffies64_to_msecs(get_jiffies_64());
 }

@@ -292,12 +292,12 @@ int p9rdma_bind(FakeMount *mount, u16 port)
 	return 0;
 }
 
-u32 p9rdma_random_below(u32 bound)
+u32 rdmaxx_random_below(u32 bound)
 {
 	return bound / 2;
 }
 
-void p9rdma_random_bytes(void *bytes, u32 length)
+void rdmaxx_random_bytes(void *bytes, u32 length)
 {
 	std::fill_n(static_cast<u8 *>(bytes), length, 0x5e);
 }
@@ -348,7 +348,7 @@ void p9rdma_forget_events(FakeMount *mount)
 	mount->completed = false;
 }
 
-void p9rdma_pause(u32 ms)
+void rdmaxx_pause(u32 ms)
 {
 	REQUIRE(!the->locked);
 	the->device.run();
@@ -358,12 +358,12 @@ void p9rdma_pause(u32 ms)
 	the->now_ms += ms;
 }
 
-void p9rdma_lock(mutex *)
+void rdmaxx_mutex_lock(mutex *)
 {
 	REQUIRE(!std::exchange(the->locked, true));
 }
 
-void p9rdma_unlock(mutex *)
+void rdmaxx_mutex_unlock(mutex *)
 {
 	REQUIRE(std::exchange(the->locked, false));
 }
@@ -395,11 +395,11 @@ void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
 
 	REQUIRE(caller.polling);
 	caller.woken = false;
-	p9rdma_unlock(nullptr);
+	rdmaxx_mutex_unlock(nullptr);
 	for (run_others(); !roused(); run_others())
 		pass_time(end_ms);
 	the->wake_ups++;
-	p9rdma_lock(nullptr);
+	rdmaxx_mutex_lock(nullptr);
 }
 
 void p9rdma_wake(p9rdma_call *call)
@@ -418,7 +418,7 @@ u32 p9rdma_task_id()
 	return the->task;
 }
 
-u64 p9rdma_now_ms()
+u64 rdmaxx_now_ms()
 {
 	return the->now_ms;
 }

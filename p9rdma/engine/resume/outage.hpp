@@ -27,7 +27,7 @@ struct Outage {
 
 		delay_ms = rdmaxx::min(rdmaxx::max(2 * most, first_delay_ms),
 				       longest_delay_ms);
-		return most - p9rdma_random_below(most / 2 + 1);
+		return most - rdmaxx_random_below(most / 2 + 1);
 	}
 
 	u64 since_ms = 0;

@@ -27,7 +27,7 @@ public:
 
 	void choose_id()
 	{
-		p9rdma_random_bytes(offer_.session, sizeof(offer_.session));
+		rdmaxx_random_bytes(offer_.session, sizeof(offer_.session));
 	}
 
 	/* Whether the server will know us again. */

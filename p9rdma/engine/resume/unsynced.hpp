@@ -55,7 +55,7 @@ public:
 	Error note_write(const FileId &id)
 	{
 		if (!has_data())
-			asked_ms_ = p9rdma_now_ms();
+			asked_ms_ = rdmaxx_now_ms();
 
 		File *file = files_.find_or_add(id.path);
 
@@ -108,7 +108,7 @@ public:
 	/* Whether it is time to have the server sync, so that the files can go. */
 	bool take_turn_to_sync()
 	{
-		const u64 now_ms = p9rdma_now_ms();
+		const u64 now_ms = rdmaxx_now_ms();
 
 		if (!has_data() || now_ms - asked_ms_ < sync_interval_ms)
 			return false;
