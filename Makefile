@@ -47,7 +47,7 @@ prebuilt-deb prebuilt-rpm: prebuilt-%: modules
 	scripts/prebuilt.sh $* $(KDIR) '$(SIGN_KEY)' '$(SIGN_CERT)'
 
 reference:
-	scripts/reference.sh >Documentation/interfaces.md
+	scripts/reference.sh >Documentation/reference/interfaces.md
 
 install: install-modules install-config install-tools
 
@@ -160,7 +160,7 @@ help:
 	@echo 'make soak            the scenarios that are too long for CI'
 	@echo 'make bench           ours beside the baseline; ONLY=suite, PROFILE=1'
 	@echo 'make check-hosts     check and measure two real hosts; SERVER=, CLIENT='
-	@echo 'make reference       update Documentation/interfaces.md from the source'
+	@echo 'make reference       update Documentation/reference/interfaces.md'
 	@echo 'make clean           remove what was built here'
 	@echo
 	@echo 'demo, shell and test install the Debian packages that they need,'

@@ -139,7 +139,7 @@ fi
 %{_mandir}/man4/*.4*
 
 %files hfi1-dkms
-%doc Documentation/hfi1.md
+%doc Documentation/guide/hfi1.md
 %{_usrsrc}/rdmaxx-hfi1-%{version}
 %{settings}/modprobe.d/rdmaxx-hfi1.conf
 
@@ -157,7 +157,7 @@ fi
 %{_mandir}/man[58]/*
 
 %files -n librpma-rdmaxx
-%doc Documentation/librpma.md
+%doc Documentation/guide/librpma.md
 %{_libdir}/librpma.so.*
 
 %files -n librpma-rdmaxx-devel

@@ -33,7 +33,7 @@ function check_parameters(    list, count, i)
 
 function show(    i)
 {
-	printf "\n## %s\n\n%s%s, in [%s](../%s).\n", name,
+	printf "\n## %s\n\n%s%s, in [%s](../../%s).\n", name,
 		toupper(substr(summary, 1, 1)), substr(summary, 2), FILENAME, FILENAME
 	if (declaration)
 		printf "\n```c\n%s```\n", declaration

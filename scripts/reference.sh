@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Prints Documentation/interfaces.md, from the interfaces' kernel-doc comments.
+# Prints Documentation/reference/interfaces.md, from kernel-doc comments.
 
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* The engine as one unit. Documentation/cxx.md says why. */
+/* The engine as one unit. Documentation/design/cxx.md says why. */
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include "engine/admission.cpp"
 #include "engine/chunk_writer.cpp"

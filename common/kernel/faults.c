@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* debugfs's fail_MODULE directory. Documentation/testing.md describes it. */
+/* debugfs's fail_MODULE directory. See Documentation/design/testing.md. */
 #include <linux/debugfs.h>
 #include <linux/fault-inject.h>
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * Histograms of time, and the file "stat", which has them with all else, so that
- * a monitor opens one file for each object. Documentation/watching.md has its format.
+ * a monitor opens one file for each object.
+ * Documentation/guide/watching.md has its format.
  *
  * counters.c includes this if its includer defines:
  *

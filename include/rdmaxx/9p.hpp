@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
  * 9P as far as a transport needs it, and the extensions of
- * Documentation/9p-extension.md. For p9rdma.ko and p9rdmad alike.
+ * Documentation/reference/9p-extension.md. For p9rdma.ko and p9rdmad alike.
  */
 #pragma once
 

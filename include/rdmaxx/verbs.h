@@ -22,7 +22,7 @@ struct rdmaxx_region; /* pages of ours, as the peer can reach them */
 struct rdmaxx_rq; /* a completion queue for Receives, and perhaps an SRQ */
 struct rdmaxx_rw; /* one RDMA Read or Write, reusable */
 
-/* Those that an engine treats apart. Documentation/design.md says why. */
+/* Those that an engine treats apart. See Documentation/design/overview.md. */
 enum rdmaxx_driver {
 	RDMAXX_DRIVER_OTHER,
 	RDMAXX_DRIVER_RXE,

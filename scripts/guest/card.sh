@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# Sourced in a guest that has the model of a card. See Documentation/card-model.md.
+# Sourced in a guest that has the model of a card.
+# See Documentation/design/card-model.md.
 
 # The PCI address of the first.
 card_slot=0000:00:10.0

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: run.sh [list | SUITE[@KERNEL/MACHINE]...]
 # Runs the named suites, or all, each in a guest or a pair of its own.
-# Documentation/benchmarks.md describes the variables.
+# Documentation/guide/benchmarks.md describes the variables.
 
 . "$(dirname "$0")/../../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"

@@ -2,7 +2,7 @@
 /*
  * A model of a ConnectX card with one RoCEv2 port, for the unmodified mlx5 driver.
  * This is its face to the guest: registers and doorbells. See
- * Documentation/card-model.md.
+ * Documentation/design/card-model.md.
  */
 #pragma once
 

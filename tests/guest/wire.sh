@@ -6,7 +6,7 @@
 
 export SERVER=$server EXPORT=$export_dir
 
-# tabled ours|in-tree: each case in Documentation/conformance.md, and the first
+# tabled ours|in-tree: each case in Documentation/reference/conformance.md, and the first
 # word of its result.
 tabled()
 {

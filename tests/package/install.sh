@@ -13,7 +13,7 @@ unset MAKEFLAGS MFLAGS
 
 reference_is_current()
 {
-	scripts/reference.sh | diff -u Documentation/interfaces.md - ||
+	scripts/reference.sh | diff -u Documentation/reference/interfaces.md - ||
 		die "run 'make reference'"
 }
 
@@ -41,16 +41,16 @@ manual_is_complete()
 	local module page
 
 	for module in svcrdma p9rdma; do
-		for page in $module.md man/$module.4; do
+		for page in reference/$module.md man/$module.4; do
 			modinfo -p build/stock/$module/$module.ko | cut -d: -f1 | is_in "$page"
 		done
 	done
 	for module in svcrdma p9rdma hfi1_exp_rcv; do
 		listed 'COUNTERS|GAUGES|TOTALS|ATTRS' $module/{boundary.h,kernel/counters.c} |
-			is_in "${module%%_*}.md"
+			is_in "reference/${module%%_*}.md"
 	done
 	sed -n 's/^\tX(\(\w*\), .*/\1/p' include/rdmaxx/error.h | grep -vx closed |
-		is_in troubleshooting.md
+		is_in guide/troubleshooting.md
 }
 
 versions_agree()

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# One guest. The in-tree server does as Documentation/conformance.md says. The
+# One guest. The in-tree server does as Documentation/reference/conformance.md says. The
 # cases that make its kernel warn or crash are left out.
 # soak-on: stock/rxe
 

@@ -18,7 +18,7 @@ build/peer/$(wire)/main.o: flags += -O0
 
 # Guests are given only programs, so this one prints the page of results.
 peers += build/peer/conformance-page
-build/peer/conformance-page: Documentation/conformance.md
+build/peer/conformance-page: Documentation/reference/conformance.md
 	@mkdir -p $(@D)
 	echo '#!/usr/bin/tail -n+2' | cat - $< >$@
 	chmod +x $@

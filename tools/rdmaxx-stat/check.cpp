@@ -104,7 +104,7 @@ void check_hfi1(const Files &files, bool demanded, Findings &findings)
 	else if (files.exists("/sys/module/hfi1"))
 		findings.add(
 			demanded ? problem : warning, "hfi1",
-			"the hfi1 driver is the stock one; rebuild it in rdmaxx's source, and install it as Documentation/hfi1.md says",
+			"the hfi1 driver is the stock one; rebuild it in rdmaxx's source, and install it as Documentation/guide/hfi1.md says",
 			{ "make hfi1" });
 	else if (demanded)
 		findings.add(problem, "hfi1", "the hfi1 driver is not loaded",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* The lines of a stat file, or of p9rdmad's answer. See Documentation/watching.md. */
+/* The lines of a stat file, or of p9rdmad's answer. See Documentation/guide/watching.md. */
 #include <algorithm>
 
 #include "sample.hpp"

@@ -7,7 +7,7 @@
 namespace rdmaxx_stat
 {
 
-/* Documentation/troubleshooting.md has an entry for each name. */
+/* Documentation/guide/troubleshooting.md has an entry for each name. */
 struct Trouble {
 	const char *name;
 	String text;

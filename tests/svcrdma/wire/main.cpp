@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * Usage: SERVER=ADDRESS [PORT=N] EXPORT=PATH wire-test [GOOGLETEST-OPTION...]
- * See Documentation/conformance.md.
+ * See Documentation/reference/conformance.md.
  */
 #include <gtest/gtest.h>
 
