@@ -10,10 +10,14 @@
 CXX := g++-12
 CLANG := clang++-14
 
+# Nothing that is built names the checkout, so any other gets the same bytes, and
+# gets them from ccache. Where a path must be absolute, it starts with this.
+here := /proc/self/cwd
 flags := -std=gnu++20 -g1 -O1 -funsigned-char -Wall -Wextra -Werror \
-	-Wno-sign-compare -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12 -MMD -MP
+	-Wno-sign-compare -I. -Iinclude -DRDMAXX_PAGE_SHIFT=12 -MMD -MP \
+	-ffile-prefix-map=$(CURDIR)=.
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
-counting := -fprofile-instr-generate -fcoverage-mapping
+counting := -fprofile-instr-generate=$(here)/default.profraw -fcoverage-mapping
 guidance := -fsanitize=fuzzer-no-link
 fuzz-options := -runs=300000 -max_len=600 -use_value_profile=1
 
@@ -43,9 +47,12 @@ build/host/%_test.o: %_test.cpp build/host/common.pch
 	$(CLANG) $(flags) -O0 $(sanitize) $(counted) \
 		-include-pch build/host/common.pch -c -o $@ $<
 
+# This and its users' .d files name its source by an absolute path.
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 build/host/common.pch: tests/host/common.hpp tests/Makefile
 	@mkdir -p $(@D)
-	$(CLANG) $(flags) -O0 $(sanitize) -fpch-instantiate-templates -o $@ $<
+	$(CLANG) $(flags) -O0 $(sanitize) -fpch-instantiate-templates \
+		-Xclang -fno-pch-timestamp -o $@ $(here)/$<
 
 # For tests/coverage.sh. The suites in kunit/ include the engines' sources.
 $(foreach dir,svcrdma p9rdma kunit,build/host/$(dir)/%.o): counted := $(counting)

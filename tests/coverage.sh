@@ -19,7 +19,7 @@ cover()
 {
 	local objects=("${programs[@]/#/-object=}")
 
-	llvm-cov-14 "$@" -instr-profile=$out/all.profdata "${programs[0]}" \
+	llvm-cov-14 "$@" -compilation-dir="$top" -instr-profile=$out/all.profdata "${programs[0]}" \
 		"${objects[@]:1}" "${modules[@]}"
 }
 

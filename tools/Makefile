@@ -5,8 +5,8 @@
 
 PREFIX ?= /usr/local
 CXXFLAGS ?= -O2 -g
-tool-flags = -std=gnu++20 -Wall -Wextra -I. -Iinclude -MMD -MP $(CPPFLAGS) \
-	$(CXXFLAGS)
+tool-flags = -std=gnu++20 -Wall -Wextra -I. -Iinclude -MMD -MP \
+	-ffile-prefix-map="$(CURDIR)"=. $(CPPFLAGS) $(CXXFLAGS)
 
 tool-objects = $(patsubst %.cpp,build/%.o,$(wildcard tools/$1/*.cpp))
 
