@@ -11,6 +11,7 @@
 
 #include <rdmaxx/latency.h>
 #include <rdmaxx/verbs.h>
+#include <rdmaxx/xdr.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -109,30 +110,6 @@ struct svcrdma_message {
 };
 
 static_assert(sizeof(struct svcrdma_message) == 2 * sizeof(void *) + 8);
-
-struct svcrdma_kvec {
-	u8 *iov_base;
-	size_t iov_len;
-};
-
-/* How the kernel lays out an xdr_buf. rpc.c asserts that it does. */
-struct svcrdma_xdr {
-	struct svcrdma_kvec head;
-	struct svcrdma_kvec tail;
-	void *bvec;
-	struct page **pages;
-	u32 page_base;
-	u32 page_len;
-	u32 flags;
-	u32 buflen;
-	u32 len;
-};
-
-#ifdef __cplusplus
-struct xdr_buf : svcrdma_xdr {};
-#else
-struct xdr_buf;
-#endif
 
 /* Bytes of a reply that nfsd offers for a Write chunk. */
 struct svcrdma_result {
@@ -301,9 +278,6 @@ u32 svcrdma_max_connections(void);
 u32 svcrdma_max_shared_receives(void);
 u64 svcrdma_max_held_bytes(void);
 u32 svcrdma_stall_timeout_ms(void);
-
-RDMAXX_MUST_CHECK bool svcrdma_xdr_copy(const struct xdr_buf *xdr, u32 offset,
-					u32 length, void *to);
 
 /*
  * Process context. Copies a reply to the callback that waits for it, if any,

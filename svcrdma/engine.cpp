@@ -26,5 +26,6 @@
 #include "engine/protocol/conn_params.cpp"
 #include "engine/protocol/header.cpp"
 #include "engine/protocol/reply_plan.cpp"
-#include "engine/protocol/xdr.cpp"
+#include <common/rpcrdma/chunks.cpp>
+#include <common/rpcrdma/xdr.cpp>
 // NOLINTEND(bugprone-suspicious-include)

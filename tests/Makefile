@@ -55,7 +55,7 @@ build/host/common.pch: tests/host/common.hpp tests/Makefile
 		-Xclang -fno-pch-timestamp -o $@ $(here)/$<
 
 # For tests/coverage.sh. The suites in kunit/ include the engines' sources.
-$(foreach dir,svcrdma p9rdma kunit,build/host/$(dir)/%.o): counted := $(counting)
+$(foreach dir,common svcrdma p9rdma kunit,build/host/$(dir)/%.o): counted := $(counting)
 
 build/fuzz/%.o: %.cpp tests/Makefile
 	@mkdir -p $(@D)

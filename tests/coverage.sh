@@ -10,7 +10,7 @@ cd "$top"
 floor=90
 out=build/coverage
 programs=(build/host/{unit,svcrdma,p9rdma,resume}-test)
-modules=(svcrdma p9rdma hfi1_exp_rcv)
+modules=(common svcrdma p9rdma hfi1_exp_rcv)
 
 mkdir -p $out
 llvm-profdata-14 merge -o $out/all.profdata "${programs[@]/%/.profraw}"

@@ -11,3 +11,4 @@
 #include <common/kernel/qp.c>
 #include <common/kernel/rq.c>
 #include <common/kernel/rw.c>
+#include <common/kernel/xdr.c>

@@ -3,15 +3,6 @@
 #include "adaptor.h"
 #include "trace.h"
 
-#define SAME_PLACE(member)                   \
-	(offsetof(struct xdr_buf, member) == \
-	 offsetof(struct svcrdma_xdr, member))
-static_assert(SAME_PLACE(head) && SAME_PLACE(tail) && SAME_PLACE(pages) &&
-	      SAME_PLACE(page_base) && SAME_PLACE(page_len) && SAME_PLACE(len));
-static_assert(sizeof(struct xdr_buf) == sizeof(struct svcrdma_xdr));
-static_assert(offsetof(struct kvec, iov_len) ==
-	      offsetof(struct svcrdma_kvec, iov_len));
-
 static struct svcrdma_pages svcrdma_reply_pages(const struct svc_rqst *rqstp)
 {
 	return (struct svcrdma_pages){
@@ -108,10 +99,4 @@ void svcrdma_release_ctxt(struct svc_xprt *svc, void *call)
 {
 	if (call)
 		svcrdma_drop(to_svcrdma(svc)->engine, call);
-}
-
-bool svcrdma_xdr_copy(const struct xdr_buf *xdr, u32 offset, u32 length,
-		      void *to)
-{
-	return !read_bytes_from_xdr_buf(xdr, offset, to, length);
 }

@@ -406,7 +406,7 @@ u32 svcrdma_stall_timeout_ms()
 	return current->stall_timeout_ms;
 }
 
-bool svcrdma_xdr_copy(const xdr_buf *xdr, u32 offset, u32 length, void *to)
+bool rdmaxx_xdr_copy(const xdr_buf *xdr, u32 offset, u32 length, void *to)
 {
 	if (u64{ offset } + length >
 	    xdr->head.iov_len + xdr->page_len + xdr->tail.iov_len)

@@ -2,7 +2,8 @@
 
 # The fuzzers share these: guidance from the models would only slow them down.
 svcrdma-fakes := $(fakes) $(call objects,host,tests/svcrdma/fake_nfsd.cpp)
-svcrdma := $(wildcard svcrdma/engine/*.cpp svcrdma/engine/*/*.cpp)
+svcrdma := $(wildcard svcrdma/engine/*.cpp svcrdma/engine/*/*.cpp \
+	common/rpcrdma/*.cpp)
 
 host-tests += build/host/svcrdma-test
 build/host/svcrdma-test: $(svcrdma-fakes) $(call objects,host,$(svcrdma) \
@@ -10,7 +11,7 @@ build/host/svcrdma-test: $(svcrdma-fakes) $(call objects,host,$(svcrdma) \
 
 fuzzers += $(addprefix build/fuzz/svcrdma-,fuzz header-fuzz events-fuzz)
 build/fuzz/svcrdma-header-fuzz: build/host/tests/fakes/kernel.o \
-	$(call objects,fuzz,tests/svcrdma/header_fuzz.cpp \
+	$(call objects,fuzz,tests/svcrdma/header_fuzz.cpp common/rpcrdma/chunks.cpp \
 	$(addprefix svcrdma/engine/protocol/,call_plan.cpp header.cpp reply_plan.cpp))
 build/fuzz/svcrdma-events-fuzz: $(svcrdma-fakes) $(call objects,fuzz,$(svcrdma)) \
 	build/host/tests/svcrdma/events_fuzz.o

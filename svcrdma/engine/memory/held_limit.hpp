@@ -14,7 +14,7 @@
 #include <rdmaxx/list.hpp>
 #include <rdmaxx/lock.hpp>
 #include <svcrdma/boundary.h>
-#include <svcrdma/engine/protocol/wire.hpp>
+#include <svcrdma/engine/namespace.hpp>
 
 namespace svcrdma
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <svcrdma/boundary.h>
-#include <svcrdma/engine/protocol/wire.hpp>
+#include <svcrdma/engine/namespace.hpp>
 
 namespace svcrdma
 {

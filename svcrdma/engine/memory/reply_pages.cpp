@@ -6,7 +6,7 @@ namespace svcrdma
 namespace
 {
 
-void wipe_if_in(const u8 *page, const svcrdma_kvec &part)
+void wipe_if_in(const u8 *page, const rdmaxx_kvec &part)
 {
 	const size_t offset = reinterpret_cast<size_t>(part.iov_base) -
 			      reinterpret_cast<size_t>(page);

@@ -8,23 +8,6 @@ namespace svcrdma
 namespace
 {
 
-using wire::PrivateData;
-
-/* RFC 8797 5.2: it may lie at any offset. Without it, all fields are zero. */
-PrivateData find_private_data(ConstBytes bytes)
-{
-	while (bytes.size() >= sizeof(PrivateData)) {
-		ConstBytes rest = bytes;
-		const PrivateData data = decode<PrivateData>(rest).value();
-
-		if (data.format.get() == PrivateData::identifier &&
-		    data.version == PrivateData::known_version)
-			return data;
-		(void)bytes.take_front(1);
-	}
-	return {};
-}
-
 /*
  * Room for four replies of 1 MiB in scattered pages, each with its Send. More
  * wait their turn, so this bounds nothing but memory. Drivers add one entry to a
@@ -97,10 +80,8 @@ Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
 		request.callback_credits,
 		max(qp.recv_depth / 2,
 		    qp.recv_depth - min(qp.recv_depth, request.credits)));
-	const PrivateData peer = find_private_data(
+	const PrivateData peer = decode_private_data(
 		{ request.private_data, request.private_data_len });
-	const u32 peer_inline =
-		(peer.receive_size + 1) * PrivateData::size_unit;
 	const u32 fragments = read_fragments(device, qp.send_sges);
 	const u32 reads =
 		min<u32>(device.reads_in_flight, request.reads_in_flight);
@@ -110,7 +91,7 @@ Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
 			.credits = qp.recv_depth - callbacks,
 			.callback_credits = callbacks,
 			.call_inline = request.inline_size,
-			.reply_inline = min(request.inline_size, peer_inline),
+			.reply_inline = min(request.inline_size, peer.receive_size),
 			.shares_receives = request.may_share_receives &&
 					   can_share_receives(device),
 		},
@@ -124,24 +105,18 @@ Result<ConnParams> negotiate(const rdmaxx_device_limits &device,
 			device.read_needs_region && device.mapping_bounces,
 		.offer_invalidation = device.can_invalidate,
 		.invalidate = device.can_invalidate &&
-			      (peer.flags & PrivateData::remote_invalidation),
+			      peer.remote_invalidation,
 		.needs_aligned_writes = request.needs_aligned_writes,
 	};
 }
 
-PrivateData our_private_data(const ConnParams &params)
+wire::PrivateData our_private_data(const ConnParams &params)
 {
-	const u8 size = params.info.call_inline / PrivateData::size_unit - 1;
-
-	return {
-		.format = PrivateData::identifier,
-		.version = PrivateData::known_version,
-		.flags = params.offer_invalidation ?
-				 PrivateData::remote_invalidation :
-				 u8{},
-		.send_size = size,
-		.receive_size = size,
-	};
+	return encode_private_data({
+		.send_size = params.info.call_inline,
+		.receive_size = params.info.call_inline,
+		.remote_invalidation = params.offer_invalidation,
+	});
 }
 
 } // namespace svcrdma

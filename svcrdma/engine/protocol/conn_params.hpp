@@ -2,9 +2,9 @@
 /* What a connection runs on: our wishes, cut to the device and the client. */
 #pragma once
 
+#include <common/rpcrdma/private_data.hpp>
 #include <svcrdma/boundary.h>
-
-#include "wire.hpp"
+#include <svcrdma/engine/namespace.hpp>
 
 namespace svcrdma
 {

@@ -2,8 +2,9 @@
 /* Which bytes of a reply go where, and the header that says so. */
 #pragma once
 
+#include <common/rpcrdma/xdr.hpp>
+
 #include "header.hpp"
-#include "xdr.hpp"
 
 namespace svcrdma
 {

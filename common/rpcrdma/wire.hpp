@@ -4,14 +4,7 @@
 
 #include <rdmaxx/endian.hpp>
 
-namespace svcrdma
-{
-
-using namespace rdmaxx;
-
-constexpr u32 page_size = RDMAXX_PAGE_SIZE;
-
-namespace wire
+namespace rdmaxx::rpcrdma::wire
 {
 
 constexpr u32 version = 1;
@@ -93,5 +86,4 @@ struct PrivateData {
 	u8 receive_size;
 };
 
-} // namespace wire
-} // namespace svcrdma
+} // namespace rdmaxx::rpcrdma::wire

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "xdr.hpp"
 
-namespace svcrdma
+namespace rdmaxx::rpcrdma
 {
 namespace
 {
@@ -17,7 +17,7 @@ Range take_part(Range &rest, u32 size)
 	return part;
 }
 
-svcrdma_kvec take_part(Range &rest, const svcrdma_kvec &kvec)
+rdmaxx_kvec take_part(Range &rest, const rdmaxx_kvec &kvec)
 {
 	const Range part = take_part(rest, kvec.iov_len);
 
@@ -36,8 +36,8 @@ Result<xdr_buf> subsegment(const xdr_buf &xdr, Range range)
 	const Range paged = take_part(range, xdr.page_len);
 	const u32 start = xdr.page_base + paged.offset;
 
-	part.pages = xdr.pages + start / page_size;
-	part.page_base = start % page_size;
+	part.pages = xdr.pages + start / RDMAXX_PAGE_SIZE;
+	part.page_base = start % RDMAXX_PAGE_SIZE;
 	part.page_len = paged.length;
 	part.tail = take_part(range, xdr.tail);
 	if (range.offset || range.length)
@@ -45,4 +45,4 @@ Result<xdr_buf> subsegment(const xdr_buf &xdr, Range range)
 	return part;
 }
 
-} // namespace svcrdma
+} // namespace rdmaxx::rpcrdma

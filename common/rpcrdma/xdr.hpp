@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* A reply as nfsd lays it out: a head, then some pages, then a tail. */
+/* An RPC message as sunrpc lays it out: a head, then some pages, then a tail. */
 #pragma once
 
-#include <svcrdma/boundary.h>
+#include <rdmaxx/arithmetic.hpp>
+#include <rdmaxx/result.hpp>
+#include <rdmaxx/xdr.h>
 
-#include "wire.hpp"
-
-namespace svcrdma
+namespace rdmaxx::rpcrdma
 {
 
-/* A part of the RPC reply. */
+/* A part of the message. */
 struct Range {
 	u32 offset;
 	u32 length;
@@ -24,7 +24,7 @@ inline u32 length_of(const xdr_buf &xdr)
 inline bool copy_from(const xdr_buf &xdr, Range range, void *to)
 {
 	if (!fits(range.offset, range.length, xdr.head.iov_len))
-		return svcrdma_xdr_copy(&xdr, range.offset, range.length, to);
+		return rdmaxx_xdr_copy(&xdr, range.offset, range.length, to);
 	__builtin_memcpy(to, xdr.head.iov_base + range.offset, range.length);
 	return true;
 }
@@ -32,4 +32,4 @@ inline bool copy_from(const xdr_buf &xdr, Range range, void *to)
 /* The same memory, cut to @range, which must lie within it. */
 Result<xdr_buf> subsegment(const xdr_buf &xdr, Range range);
 
-} // namespace svcrdma
+} // namespace rdmaxx::rpcrdma
