@@ -11,6 +11,7 @@
 #include <tools/rdmaxx-stat/layout.cpp>
 #include <tools/rdmaxx-stat/load.cpp>
 #include <tools/rdmaxx-stat/machine.cpp>
+#include <tools/rdmaxx-stat/modules.cpp>
 #include <tools/rdmaxx-stat/options.cpp>
 #include <tools/rdmaxx-stat/peer_counters.cpp>
 #include <tools/rdmaxx-stat/prometheus.cpp>

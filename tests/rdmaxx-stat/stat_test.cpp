@@ -7,8 +7,6 @@ using namespace rdmaxx_stat;
 namespace
 {
 
-const String svcrdma = "/sys/module/svcrdma/";
-
 void add_connection(const Machine &machine, const String &id,
 		    const String &calls)
 {
@@ -17,7 +15,7 @@ void add_connection(const Machine &machine, const String &id,
 			 "calls=" + calls, "received_bytes=512",
 			 "rdma_read_bytes=1024", "memory_bytes=300000",
 			 "errors/" },
-		       svcrdma + "connections/" + id + '/');
+		       svcrdma.directory() + "connections/" + id + '/');
 }
 
 void add_server(const Machine &machine)
@@ -27,10 +25,11 @@ void add_server(const Machine &machine)
 			 "counters/rdma_read_bytes=18446744073709551615",
 			 "counters/memory_bytes=600000", "errors/version=3",
 			 "errors/post=0" },
-		       svcrdma);
+		       svcrdma.directory());
 	add_connection(machine, "10", "99999");
 	add_connection(machine, "9", "999600");
-	machine.change({ "connections/9/errors/version=2" }, svcrdma);
+	machine.change({ "connections/9/errors/version=2" },
+		       svcrdma.directory());
 }
 
 const Strings ours = {
@@ -255,7 +254,7 @@ TEST(StatReport, keeps_any_bytes_as_text)
 	add_server(machine);
 	machine.change({ "connections/9/device=\"\\\x1b"
 			 "ä\xed\xa0\x80\xc3" },
-		       svcrdma);
+		       svcrdma.directory());
 	EXPECT_HAS(as_json(machine.sample()), R"("device":"\"\\\u001bä)"
 					      "\ufffd\ufffd\ufffd\ufffd\"");
 	EXPECT_HAS(as_table(machine.sample()),
@@ -275,7 +274,7 @@ TEST(StatReport, follows_objects_that_come_and_go)
 	machine.change({ "-connections/10", "connections/9/calls=999650",
 			 "connections/9/errors/version=3",
 			 "connections/12/calls=1", "counters/calls=99" },
-		       svcrdma);
+		       svcrdma.directory());
 
 	Sample second = machine.sample();
 
@@ -315,7 +314,8 @@ TEST(StatReport, names_a_file_that_is_not_a_number)
 	const Machine machine;
 
 	for (const String text : { "", "-1", "1 2", "18446744073709551616" }) {
-		machine.change({ "counters/calls=" + text }, svcrdma);
+		machine.change({ "counters/calls=" + text },
+			       svcrdma.directory());
 		EXPECT_HAS(failure_of([&] { machine.sample(); }),
 			   "counters/calls holds '" + text + "'");
 	}

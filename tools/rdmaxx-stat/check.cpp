@@ -99,7 +99,7 @@ void check_devices(const Files &files, Findings &findings)
 
 void check_hfi1(const Files &files, bool demanded, Findings &findings)
 {
-	if (files.exists("/sys/module/hfi1_exp_rcv/holders/hfi1"))
+	if (files.exists(hfi1_exp_rcv.directory() + "holders/hfi1"))
 		findings.add(ok, "hfi1", "the hfi1 driver uses hfi1_exp_rcv");
 	else if (files.exists("/sys/module/hfi1"))
 		findings.add(
@@ -195,31 +195,28 @@ bool is_enabled(const Files &files, const String &service)
 /* A machine that plays no role yet must be fit for either transport's. */
 Findings check_machine(const Files &files, const Options &options)
 {
-	const auto is_named = [&](const char *module) {
-		return contains(options.modules, module);
-	};
 	const bool is_nfs_server =
-		is_named("svcrdma") ||
-		(options.wants("svcrdma") && serves_nfs(files));
-	const bool is_9p_client = options.wants("p9rdma") && mounts_9p(files);
+		options.names_module(svcrdma) ||
+		(options.wants(svcrdma) && serves_nfs(files));
+	const bool is_9p_client = options.wants(p9rdma) && mounts_9p(files);
 	Findings findings;
 
 	check_devices(files, findings);
 
 	const bool is_9p_server =
-		(options.wants("p9rdma") || options.wants("p9rdmad")) &&
-		check_9p_server(files, is_named("p9rdmad"), findings);
+		(options.wants(p9rdma) || options.wants(p9rdmad)) &&
+		check_9p_server(files, options.names_module(p9rdmad), findings);
 	const bool has_no_role = options.modules.empty() && !is_nfs_server &&
 				 !is_9p_client && !is_9p_server &&
-				 !files.exists("/sys/module/hfi1_exp_rcv");
+				 !files.exists(hfi1_exp_rcv.directory());
 
 	if (is_nfs_server || has_no_role)
 		check_nfs_server(files, is_nfs_server, findings);
 	if (is_9p_client || has_no_role ||
-	    (is_named("p9rdma") && !is_9p_server))
+	    (options.names_module(p9rdma) && !is_9p_server))
 		check_9p_client(files, findings);
-	if (options.wants("hfi1_exp_rcv"))
-		check_hfi1(files, is_named("hfi1_exp_rcv"), findings);
+	if (options.wants(hfi1_exp_rcv))
+		check_hfi1(files, options.names_module(hfi1_exp_rcv), findings);
 	check_memlock(files, findings);
 	return findings;
 }

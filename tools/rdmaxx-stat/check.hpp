@@ -53,8 +53,9 @@ constexpr char local_conf[] = "/etc/modprobe.d/rdmaxx-local.conf";
 Strings conf_files(const Files &files, const String &directory);
 String read_or_note(const Files &files, const String &path, Findings &findings);
 
-struct Rivals {
-	const char *ours;
+/* A transport of ours, and the kernel's own that it replaces. */
+struct ModulePair {
+	const ModuleType &ours;
 	const char *in_tree;
 	const char *name; /* that they compete for, in words */
 	const char *option; /* of a mount that keeps @in_tree loaded */
@@ -63,7 +64,7 @@ struct Rivals {
 
 class Transport {
 public:
-	Transport(const Files &files, const Rivals &rivals);
+	Transport(const Files &files, const ModulePair &pair);
 
 	bool is_loaded() const;
 	bool is_installed() const;
@@ -78,7 +79,7 @@ private:
 	Strings swap_modules(const Strings &stop, const Strings &start) const;
 
 	const Files &files_;
-	const Rivals &rivals_;
+	const ModulePair &pair_;
 	const String ours_, kernel_;
 	const Installation installation_;
 	bool can_load_ = false;

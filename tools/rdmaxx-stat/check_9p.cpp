@@ -10,8 +10,8 @@ namespace rdmaxx_stat
 namespace
 {
 
-constexpr Rivals nine_p = { "p9rdma", "9pnet_rdma", "9P's trans=rdma",
-			    "trans=rdma", 0 };
+constexpr ModulePair nine_p = { p9rdma, "9pnet_rdma", "9P's trans=rdma",
+				"trans=rdma", 0 };
 
 bool is_over_rdma(const Mount &mount)
 {
@@ -28,7 +28,7 @@ try {
 
 void check_mount(const Files &files, const Mount &mount, Findings &findings)
 {
-	const String own = "/sys/module/p9rdma/mounts/" +
+	const String own = p9rdma.directory() + p9rdma.objects + '/' +
 			   std::to_string(mount.p9rdma_id()) + '/';
 	const String point = shell_word(mount.point);
 

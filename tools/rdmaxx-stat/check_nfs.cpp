@@ -10,12 +10,12 @@ namespace rdmaxx_stat
 namespace
 {
 
-constexpr Rivals nfs = { "svcrdma", "rpcrdma", "nfsd's transport \"rdma\"",
-			 "proto=rdma", 10 };
+constexpr ModulePair nfs = { svcrdma, "rpcrdma", "nfsd's transport \"rdma\"",
+			     "proto=rdma", 10 };
 
 String transport_name(const Files &files)
 {
-	return files.read("/sys/module/svcrdma/parameters/transport")
+	return files.read(svcrdma.directory() + "parameters/transport")
 		.value_or("rdma");
 }
 
@@ -149,7 +149,7 @@ void check_exports(const Files &files, Findings &findings)
 void check_setting(const Files &files, const String &name, const String &value,
 		   const String &where, Findings &findings)
 {
-	const String parameter = "/sys/module/svcrdma/parameters/" + name;
+	const String parameter = svcrdma.directory() + "parameters/" + name;
 	const auto ours = name.starts_with("max_") ? files.read(parameter) :
 						     std::nullopt;
 	const String text = "sunrpc.svc_rdma." + name + " = " + value + where +

@@ -101,16 +101,16 @@ try {
 	return {};
 }
 
-Transport::Transport(const Files &files, const Rivals &rivals)
-	: files_(files), rivals_(rivals), ours_(rivals.ours),
+Transport::Transport(const Files &files, const ModulePair &pair)
+	: files_(files), pair_(pair), ours_(pair.ours.name),
 	  kernel_(files.text("/proc/sys/kernel/osrelease")),
-	  installation_(files.installation(kernel_, ours_, rivals.in_tree))
+	  installation_(files.installation(kernel_, ours_, pair.in_tree))
 {
 }
 
 bool Transport::is_loaded() const
 {
-	return files_.exists("/sys/module/" + ours_ + "/counters");
+	return files_.exists(pair_.ours.directory() + "counters");
 }
 
 bool Transport::is_installed() const
@@ -137,7 +137,7 @@ bool Transport::check_options(Findings &findings)
 		const String fault =
 			is_known ? fault_in(value,
 					    installation_.parameters.at(name),
-					    rivals_.number_base) :
+					    pair_.number_base) :
 				   "";
 
 		if (name == "transport" || name == "drop_in")
@@ -220,18 +220,18 @@ void Transport::check_installed(Findings &findings)
 		return findings.add(
 			Status::ok, "install",
 			ours_ + " is installed, and loads ahead of " +
-				rivals_.in_tree);
+				pair_.in_tree);
 	findings.add(bad, "install",
 		     "nothing makes " + ours_ + " load ahead of " +
-			     rivals_.in_tree,
-		     { String("echo 'softdep ") + rivals_.in_tree +
+			     pair_.in_tree,
+		     { String("echo 'softdep ") + pair_.in_tree +
 		       " pre: " + ours_ + "' >>" + local_conf });
 }
 
 /* Unmounts, the latest first, only what is in the way. */
 Strings Transport::swap_modules(const Strings &stop, const Strings &start) const
 {
-	const String option = rivals_.option;
+	const String option = pair_.option;
 	String unload = "rmmod";
 	Strings commands;
 
@@ -240,13 +240,13 @@ Strings Transport::swap_modules(const Strings &stop, const Strings &start) const
 			commands.insert(commands.begin(),
 					"umount " + shell_word(mount.point));
 	}
-	for (const char *module : { rivals_.ours, rivals_.in_tree }) {
+	for (const char *module : { pair_.ours.name, pair_.in_tree }) {
 		if (files_.exists(String("/sys/module/") + module))
 			unload += String(" ") + module;
 	}
 	commands.insert(commands.end(), stop.begin(), stop.end());
 	commands.push_back(unload);
-	commands.push_back("modprobe -a " + ours_ + ' ' + rivals_.in_tree);
+	commands.push_back("modprobe -a " + ours_ + ' ' + pair_.in_tree);
 	commands.insert(commands.end(), start.begin(), start.end());
 	return commands;
 }
@@ -255,7 +255,7 @@ Strings Transport::swap_modules(const Strings &stop, const Strings &start) const
 void Transport::check(const Strings &stop, const Strings &start,
 		      Findings &findings)
 {
-	const String name = rivals_.name, in_tree = rivals_.in_tree;
+	const String name = pair_.name, in_tree = pair_.in_tree;
 	const String own = "/sys/module/" + ours_;
 	const bool has_stub = !is_loaded() && files_.exists(own);
 

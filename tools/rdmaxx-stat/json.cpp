@@ -79,7 +79,7 @@ Json module_json(const Module &module, const Sample &sample)
 		if (module.is_timed)
 			add_stages(objects.back(), object, true);
 	}
-	json[module.kind] = std::move(objects);
+	json[module.type->objects] = std::move(objects);
 	json["gone"] = module.gone;
 	return json;
 }

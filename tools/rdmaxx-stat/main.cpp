@@ -77,9 +77,12 @@ private:
 	{
 		if (options_.modules.size() != 1)
 			return "none of the modules is loaded";
-		return options_.modules[0] + (options_.modules[0] == "p9rdmad" ?
-						      " is not running" :
-						      " is not loaded");
+
+		const String &name = options_.modules[0];
+
+		return name + (find_module_type(name)->is_daemon ?
+				       " is not running" :
+				       " is not loaded");
 	}
 
 	const Files &files_;
@@ -168,7 +171,7 @@ int run(const Options &options)
 {
 	const Files files = { options.root };
 
-	if (options.answer) {
+	if (!options.answer.empty()) {
 		print(options.answer);
 		return 0;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "options.hpp"
 
+#include <fmt/core.h>
 #include <getopt.h>
 
 #include <rdmaxx/version.h>
@@ -10,13 +11,12 @@ namespace rdmaxx_stat
 namespace
 {
 
-constexpr char help[] =
+constexpr char usage[] =
 	R"(Usage: rdmaxx-stat [OPTION]... [INTERVAL [COUNT]]
        rdmaxx-stat --top [OPTION]... [INTERVAL [COUNT]]
        rdmaxx-stat --prometheus [OPTION]...
        rdmaxx-stat --check [OPTION]...
-Shows svcrdma's connections, p9rdma's mounts, p9rdmad's sessions and
-hfi1_exp_rcv's contexts, and names what is slowing them.
+Shows what the modules below are doing, and names what is slowing them.
 The first report counts from their start. With INTERVAL, in seconds, more
 follow with rates, until there have been COUNT.
 
@@ -29,14 +29,23 @@ follow with rates, until there have been COUNT.
       --max-peers N  with --prometheus: hosts that get labels (default: 200)
   -c, --check        say whether this machine is ready, and what would fix it
   -j, --json         one line of JSON for each report
-  -m, --module NAME  only svcrdma, p9rdma, p9rdmad or hfi1_exp_rcv; repeatable
+  -m, --module NAME  only that module; repeatable
   -t, --total        only each module's totals
       --root DIR     read a copy of /sys, /proc and the rest under DIR
   -h, --help
   -V, --version
 
-See rdmaxx-stat(8).
+Modules, and what each has a row for:
 )";
+
+String help()
+{
+	String text = usage;
+
+	for (const ModuleType *type : module_types)
+		text += fmt::format("  {:19}{}\n", type->name, type->objects);
+	return text + "\nSee rdmaxx-stat(8).\n";
+}
 
 constexpr option long_options[] = {
 	{ "top", no_argument, nullptr, 'T' },
@@ -82,14 +91,12 @@ u64 parse_interval_ms(const String &word)
 
 void add_modules(Options &options, const String &list)
 {
-	const Strings known = { "svcrdma", "p9rdma", "p9rdmad",
-				"hfi1_exp_rcv" };
 	const Strings names = split(list, ", ");
 
 	for (const String &name : names.empty() ? Strings{ list } : names) {
-		if (!contains(known, name))
-			refuse("the module '" + name +
-			       "' is not svcrdma, p9rdma, p9rdmad or hfi1_exp_rcv");
+		if (!find_module_type(name))
+			refuse("the module '" + name + "' is not " +
+			       module_names());
 		options.modules.push_back(name);
 	}
 }
@@ -208,7 +215,7 @@ Options parse_options(int argc, char **argv)
 		case 'h':
 		case 'V':
 			options.answer = letter == 'h' ?
-						 help :
+						 help() :
 						 "rdmaxx-stat " RDMAXX_VERSION
 						 "\n";
 			return options;

@@ -2,18 +2,23 @@
 /* The command line. */
 #pragma once
 
-#include "text.hpp"
+#include "modules.hpp"
 
 namespace rdmaxx_stat
 {
 
 struct Options {
-	bool wants(const String &module) const
+	bool names_module(const ModuleType &type) const
 	{
-		return modules.empty() || contains(modules, module);
+		return contains(modules, type.name);
 	}
 
-	const char *answer = nullptr; /* to print, instead of doing anything */
+	bool wants(const ModuleType &type) const
+	{
+		return modules.empty() || names_module(type);
+	}
+
+	String answer; /* to print, instead of doing anything */
 	bool check = false;
 	bool json = false;
 	bool total_only = false;

@@ -92,8 +92,8 @@ void add_own_values(Metrics &metrics, const Module &module,
 		for (const auto &[name, value] : numbers) {
 			if (name.find_first_not_of(
 				    "abcdefghijklmnopqrstuvwxyz_") == name.npos)
-				metrics.add(module.name + '_' + name + suffix,
-					    module.name + "'s " + name +
+				metrics.add(module.name() + '_' + name + suffix,
+					    module.name() + "'s " + name +
 						    "; see its manual.",
 					    labels, value);
 		}
@@ -174,7 +174,7 @@ String as_prometheus(const Sample &sample, PeerCounters &counters,
 			    port.lost_packets);
 	for (const Module &module : sample.modules) {
 		const String labels =
-			label("module", module.name) +
+			label("module", module.name()) +
 			(module.listener.empty() ?
 				 "" :
 				 ',' + label("listener", module.listener));

@@ -75,8 +75,8 @@ bool read_object(const Files &files, const String &directory, Object &object,
 /* One that times nothing has no stat files, and is read value by value. */
 bool read_module(const Files &files, Module &module, bool total_only)
 {
-	const String directory = "/sys/module/" + module.name + '/';
-	const String objects = directory + module.kind + '/';
+	const String directory = module.type->directory();
+	const String objects = directory + module.type->objects + '/';
 
 	module.inode = files.inode(directory + "counters");
 	if (!module.inode)
@@ -104,7 +104,7 @@ bool read_module(const Files &files, Module &module, bool total_only)
 void read_servers(const Files &files, Sample &sample)
 {
 	for (const Server &server : ask_p9rdmads(files)) {
-		Module module = { "p9rdmad", "sessions", server.listener,
+		Module module = { &p9rdmad, server.listener,
 				  files.inode(server.path) };
 
 		if (!server.answer) {
@@ -214,23 +214,22 @@ void Depth::operator+=(const Depth &other)
 
 String Module::title() const
 {
-	return listener.empty() ? name : name + '/' + listener;
+	return listener.empty() ? name() : name() + '/' + listener;
 }
 
 Sample take_sample(const Files &files, const Options &options)
 {
-	Module modules[] = { { "svcrdma", "connections" },
-			     { "p9rdma", "mounts" },
-			     { "hfi1_exp_rcv", "contexts" } };
 	Sample sample;
 
 	sample.total_only = options.total_only;
-	for (Module &module : modules) {
-		if (options.wants(module.name) &&
+	for (const ModuleType *type : module_types) {
+		Module module = { type };
+
+		if (!type->is_daemon && options.wants(*type) &&
 		    read_module(files, module, options.total_only))
 			sample.modules.push_back(std::move(module));
 	}
-	if (options.wants("p9rdmad"))
+	if (options.wants(p9rdmad))
 		read_servers(files, sample);
 	for (Module &module : sample.modules) {
 		if (module.is_client())

@@ -54,16 +54,20 @@ struct Object : Counts {
 
 /* A kernel module, or one p9rdmad. */
 struct Module {
+	String name() const
+	{
+		return type->name;
+	}
+
 	/* With the listener, if it has one. */
 	String title() const;
 
 	bool is_client() const
 	{
-		return name == "p9rdma";
+		return type->is_client;
 	}
 
-	String name;
-	const char *kind; /* of its objects: their directory */
+	const ModuleType *type;
 	String listener = {}; /* of a p9rdmad */
 	u64 inode = 0;
 	bool is_timed = false; /* it has times and depths */

@@ -10,64 +10,7 @@ namespace rdmaxx_stat
 namespace
 {
 
-enum class Shows { name, fact, count, bytes, level, level_bytes };
-
-/* Two facts stand side by side, and two counters are added up. */
-struct Column {
-	const char *heading;
-	Shows shows;
-	const char *file;
-	const char *second = nullptr;
-};
-
 using Columns = std::vector<Column>;
-
-Columns columns_of(const String &module)
-{
-	using enum Shows;
-
-	if (module == "svcrdma")
-		return { { "PEER", name, "peer" },
-			 { "DEVICE", name, "device" },
-			 { "INLINE", fact, "call_inline", "reply_inline" },
-			 { "CREDITS", fact, "credits" },
-			 { "CALLS", count, "calls" },
-			 { "IN", bytes, "received_bytes", "rdma_read_bytes" },
-			 { "OUT", bytes, "sent_bytes", "rdma_write_bytes" },
-			 { "STALLS", count, "stalls" },
-			 { "CAPPED", count, "cap_waits" },
-			 { "HELD", level_bytes, "held_bytes" },
-			 { "MEMORY", level_bytes, "memory_bytes" } };
-	if (module == "p9rdma")
-		return { { "PEER", name, "peer" },
-			 { "DEVICE", name, "device" },
-			 { "UP", level, "connected" },
-			 { "MSIZE", fact, "msize" },
-			 { "INLINE", fact, "inline_size" },
-			 { "CREDITS", fact, "credits" },
-			 { "REQUESTS", count, "requests" },
-			 { "IN", bytes, "received_bytes", "rdma_write_bytes" },
-			 { "OUT", bytes, "sent_bytes", "rdma_read_bytes" },
-			 { "STALLS", count, "stalls" },
-			 { "ACTIVE", level, "requests_in_flight" },
-			 { "MEMORY", level_bytes, "memory_bytes" } };
-	if (module == "p9rdmad")
-		return { { "PEER", name, "peer" },
-			 { "DEVICE", name, "device" },
-			 { "REQUESTS", count, "requests" },
-			 { "IN", bytes, "received_bytes", "rdma_read_bytes" },
-			 { "OUT", bytes, "sent_bytes", "rdma_write_bytes" } };
-	return { { "DEVICE", name, "device" },
-		 { "PID", fact, "pid" },
-		 { "ENTRIES", fact, "entries" },
-		 { "HELD", level, "entries_held" },
-		 { "UPDATES", count, "updates" },
-		 { "PARTIAL", count, "updates_partial" },
-		 { "REGISTERED", bytes, "registered_bytes" },
-		 { "INVALIDATED", count, "entries_invalidated" },
-		 { "PINNED", level_bytes, "pinned_bytes" },
-		 { "MEMORY", level_bytes, "memory_bytes" } };
-}
 
 bool is_counter(const Column &column)
 {
@@ -127,7 +70,7 @@ String title(const Module &module, const Sample &sample)
 
 	if (!sample.total_only) {
 		text += ": " + std::to_string(module.objects.size()) + ' ' +
-			module.kind;
+			module.type->objects;
 		if (module.objects.size() == 1)
 			text.pop_back();
 	}
@@ -156,7 +99,7 @@ String module_table(const Module &module, const Sample &sample)
 	Columns columns;
 	std::vector<Strings> rows = { { "ID" } };
 
-	for (const Column &column : columns_of(module.name)) {
+	for (const Column &column : module.type->columns) {
 		if (sample.total_only && column.shows <= Shows::fact)
 			continue;
 		columns.push_back(column);

@@ -37,7 +37,7 @@ public:
 		const bool waits_for_wire = link_is_lossy || stalled_clients();
 
 		if (!slow_storage() && !greedy_client() && !waits_for_wire &&
-		    module_.name == "svcrdma")
+		    module_.type->uses_nfsd_threads)
 			few_threads();
 	}
 
@@ -208,7 +208,8 @@ Troubles find_troubles(const Sample &sample)
 
 	for (const String &listener : sample.silent_listeners)
 		found.push_back({ "silent_server",
-				  "p9rdmad/" + listener + " does not answer" });
+				  Module{ &p9rdmad, listener }.title() +
+					  " does not answer" });
 	for (const Module &module : sample.modules) {
 		if (module.is_client())
 			Diagnosis(sample, module, found).of_client();
