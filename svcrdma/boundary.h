@@ -46,13 +46,15 @@ struct svcrdma_call; /* one Receive, and the RPC that arrives in it */
 	X(held_bytes) \
 	X(memory_bytes) \
 	X(pooled_bytes)
+#define SVCRDMA_TOTAL_GAUGES(X) \
+	X(shared_receives)
 #define SVCRDMA_TOTALS(X) \
 	X(connections_accepted) \
 	X(connections_closed) \
 	X(connections_failed) \
 	X(connections_rejected) \
 	X(receive_shortages) \
-	X(shared_receives)
+	SVCRDMA_TOTAL_GAUGES(X)
 
 enum svcrdma_counter {
 #define SVCRDMA_COUNTER_ID(name) svcrdma_stat_##name,

@@ -7,7 +7,11 @@
  * counters.c includes this if its includer defines:
  *
  * RDMAXX_DEPTH(object, depth)  fills a struct rdmaxx_depth, and may sleep
+ * RDMAXX_TOTAL_GAUGES(X)       if any of RDMAXX_TOTALS also fall, those
  */
+#ifndef RDMAXX_TOTAL_GAUGES
+#define RDMAXX_TOTAL_GAUGES(X)
+#endif
 
 /* The buckets, and then the sum. */
 #define HISTOGRAM_WORDS (RDMAXX_NR_BUCKETS + 1)
@@ -77,6 +81,13 @@ static void show_state(struct seq_buf *out, struct rdmaxx_stats *stats)
 			       depth.calls[stage], depth.oldest_us[stage]);
 }
 
+static void show_gauges(struct seq_buf *out)
+{
+#define GAUGE_NAME(name) " " #name
+	seq_buf_printf(out, "gauges%s%s\n", "" RDMAXX_GAUGES(GAUGE_NAME),
+		       "" RDMAXX_TOTAL_GAUGES(GAUGE_NAME));
+}
+
 static ssize_t stat_show(struct kobject *kobj, struct kobj_attribute *attr,
 			 char *buffer)
 {
@@ -87,6 +98,8 @@ static ssize_t stat_show(struct kobject *kobj, struct kobj_attribute *attr,
 	seq_buf_init(&out, buffer, PAGE_SIZE - 1);
 	if (stats)
 		show_state(&out, stats);
+	else
+		show_gauges(&out);
 	show_counts(&out, stats);
 	if (seq_buf_has_overflowed(&out))
 		return -EFBIG;

@@ -10,6 +10,7 @@
 #define RDMAXX_COUNTERS SVCRDMA_COUNTERS
 #define RDMAXX_GAUGES SVCRDMA_GAUGES
 #define RDMAXX_TOTALS SVCRDMA_TOTALS
+#define RDMAXX_TOTAL_GAUGES SVCRDMA_TOTAL_GAUGES
 #define RDMAXX_CAUSES SVCRDMA_ERRORS
 #define RDMAXX_STAT(name) svcrdma_stat_##name
 #define RDMAXX_DEPTH(xprt, depth) svcrdma_depth((xprt)->engine, depth)

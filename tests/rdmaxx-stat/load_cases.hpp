@@ -124,6 +124,26 @@ TEST(StatTop, covers_p9rdmad_and_names_a_mount_by_its_place)
 	EXPECT_EQ(split(split(text, "\n").back()).at(2), "7");
 }
 
+TEST(StatMetrics, take_the_gauges_that_a_module_lists)
+{
+	const Machine machine;
+	String state;
+
+	machine.change(
+		{ "counters/",
+		  "total/stat=gauges a b\nvalue a 1\nvalue b 2\nvalue c 3",
+		  "connections/1/stat=value b 4\nvalue c 5" },
+		svcrdma.directory());
+
+	const Object object = machine.sample().modules.at(0).objects.at(1);
+	const String metrics = metrics_of(machine, state);
+
+	EXPECT_EQ(object.gauges, (Numbers{ { "b", 4 } }));
+	EXPECT_EQ(object.counters, (Numbers{ { "c", 5 } }));
+	EXPECT_HAS(metrics, "# TYPE rdmaxx_svcrdma_a gauge\n");
+	EXPECT_HAS(metrics, "# TYPE rdmaxx_svcrdma_c_total counter\n");
+}
+
 TEST(StatMetrics, go_on_rising_through_a_reconnect)
 {
 	const Machine machine;

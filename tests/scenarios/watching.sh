@@ -76,6 +76,8 @@ eventually 30 shows '.p9rdma | (.mounts | map(.id)) == [1, 2] and
 eventually 30 shows '.svcrdma.connections[-1] | .facts.device == "rdma0" and
 	(.facts.peer | startswith("192.0.2.1:")) and .facts.credits == 20 and
 	.counters.rdma_read_bytes == 262144 and .gauges.memory_bytes > 0'
+grep -x 'gauges held_bytes memory_bytes pooled_bytes shared_receives' /sys/module/svcrdma/total/stat
+grep '^gauges connected ' /sys/module/p9rdma/total/stat
 rdmaxx-stat 0.1 2 | tee /tmp/table
 grep -E '^1 +192.0.2.1:5640 +rdma0 +1 +1310(72|96) +8192 +34 +[0-9]+ +[0-9]+B +30.KiB' /tmp/table
 grep -E '^[0-9]+ +192.0.2.1:[0-9]+ +rdma0 +4096/4096 +20 +[0-9]+ +25.KiB' /tmp/table

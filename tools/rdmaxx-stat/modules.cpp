@@ -8,6 +8,8 @@ const ModuleType svcrdma = {
 	.name = "svcrdma",
 	.objects = "connections",
 	.uses_nfsd_threads = true,
+	.gauges = { "held_bytes", "memory_bytes", "pooled_bytes",
+		    "shared_receives" },
 	.columns = {
 		{ "PEER", Shows::name, "peer" },
 		{ "DEVICE", Shows::name, "device" },
@@ -27,6 +29,8 @@ const ModuleType p9rdma = {
 	.name = "p9rdma",
 	.objects = "mounts",
 	.is_client = true,
+	.gauges = { "connected", "reconnecting", "requests_in_flight",
+		    "memory_bytes" },
 	.columns = {
 		{ "PEER", Shows::name, "peer" },
 		{ "DEVICE", Shows::name, "device" },
@@ -59,6 +63,7 @@ const ModuleType p9rdmad = {
 const ModuleType hfi1_exp_rcv = {
 	.name = "hfi1_exp_rcv",
 	.objects = "contexts",
+	.gauges = { "entries_held", "pinned_bytes", "memory_bytes" },
 	.columns = {
 		{ "DEVICE", Shows::name, "device" },
 		{ "PID", Shows::fact, "pid" },

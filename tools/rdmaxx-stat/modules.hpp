@@ -26,6 +26,12 @@ struct ModuleType {
 	bool is_client = false;
 	bool is_daemon = false; /* it has a socket, and nothing in sysfs */
 	bool uses_nfsd_threads = false;
+	/*
+	 * Only for a module that does not list its own in total/stat: one that
+	 * has no such file, or a 0.2.0 that stays loaded after an upgrade. So a
+	 * new gauge of any other does not belong here.
+	 */
+	Strings gauges = {};
 	std::vector<Column> columns;
 };
 

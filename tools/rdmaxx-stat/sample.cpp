@@ -29,10 +29,12 @@ bool read_errors(const Files &files, const String &directory, Object &object)
 	return true;
 }
 
-/* A file of an object's that the @total lacks is a fact. */
+/* A file of an object's that the total lacks is a fact. */
 bool read_values(const Files &files, const String &directory, Object &object,
-		 const Object *total)
+		 const Module &module)
 {
+	const Object &total = module.total;
+
 	for (const String &name : files.names(directory)) {
 		if (name == "errors")
 			continue;
@@ -41,10 +43,10 @@ bool read_values(const Files &files, const String &directory, Object &object,
 
 		if (!text)
 			return false;
-		if (!total || total->counters.contains(name) ||
-		    total->gauges.contains(name))
+		if (&object == &total || total.counters.contains(name) ||
+		    total.gauges.contains(name))
 			add_value(object, name,
-				  number_in(directory + name, *text));
+				  number_in(directory + name, *text), module);
 		else
 			add_fact(object, name, *text);
 	}
@@ -68,7 +70,7 @@ bool read_object(const Files &files, const String &directory, Object &object,
 	if (module.is_timed)
 		return read_stat(files, directory, object, module);
 	return files.exists(directory + "errors") &&
-	       read_values(files, directory, object, &module.total) &&
+	       read_values(files, directory, object, module) &&
 	       read_errors(files, directory + "errors/", object);
 }
 
@@ -83,7 +85,7 @@ bool read_module(const Files &files, Module &module, bool total_only)
 		return false;
 	if (!read_stat(files, directory + "total/", module.total, module)) {
 		if (!read_values(files, directory + "counters/", module.total,
-				 nullptr))
+				 module))
 			return false;
 		read_errors(files, directory + "errors/", module.total);
 		module.causes = files.names(directory + "errors");

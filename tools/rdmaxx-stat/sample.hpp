@@ -72,6 +72,7 @@ struct Module {
 	u64 inode = 0;
 	bool is_timed = false; /* it has times and depths */
 	Object total = {};
+	Strings gauges = type->gauges; /* the values that also fall */
 	Strings causes = {}; /* all that it could meet */
 	std::map<u64, Object> objects = {};
 	std::vector<u64> gone = {}; /* since the last sample */
@@ -100,7 +101,8 @@ Sample take_sample(const Files &files, const Options &options);
 void compare(Sample &sample, const Sample &last, u64 interval_ms);
 
 /* stat_file.cpp */
-void add_value(Object &object, const String &name, u64 value);
+void add_value(Object &object, const String &name, u64 value,
+	       const Module &module);
 void add_fact(Object &object, const String &name, const String &text);
 /* Its first lines are for @first, and others for the @module's new objects. */
 void parse_stat(const String &path, const String &text, Object &first,

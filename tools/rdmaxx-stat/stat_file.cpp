@@ -19,22 +19,14 @@ View take_until(View &text, char end)
 	return part;
 }
 
-bool is_gauge(View name)
-{
-	constexpr View gauges[] = { "memory_bytes",	 "held_bytes",
-				    "pooled_bytes",	 "pinned_bytes",
-				    "shared_receives",	 "entries_held",
-				    "connected",	 "reconnecting",
-				    "requests_in_flight" };
-
-	return std::ranges::find(gauges, name) != std::end(gauges);
-}
-
 } // namespace
 
-void add_value(Object &object, const String &name, u64 value)
+void add_value(Object &object, const String &name, u64 value,
+	       const Module &module)
 {
-	(is_gauge(name) ? object.gauges : object.counters)[name] = value;
+	const bool is_gauge = contains(module.gauges, name);
+
+	(is_gauge ? object.gauges : object.counters)[name] = value;
 }
 
 void add_fact(Object &object, const String &name, const String &text)
@@ -66,13 +58,17 @@ void parse_stat(const String &path, const String &text, Object &first,
 			object = &module.objects[number()];
 			continue;
 		}
+		if (kind == "gauges") {
+			module.gauges = split(String(line));
+			continue;
+		}
 
 		const String name(take_until(line, ' '));
 		const size_t stage = std::ranges::find(stage_names, name) -
 				     stage_names.begin();
 
 		if (kind == "value") {
-			add_value(*object, name, number());
+			add_value(*object, name, number(), module);
 		} else if (kind == "fact") {
 			add_fact(*object, name, String(line));
 		} else if (kind == "error") {
