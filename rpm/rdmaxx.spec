@@ -132,7 +132,8 @@ fi
 %postun -n librpma-rdmaxx -p /sbin/ldconfig
 
 %files dkms
-%doc README.md CHANGELOG.md
+%doc CHANGELOG.md Documentation/README.md
+%doc Documentation/guide Documentation/reference Documentation/design
 %{_usrsrc}/rdmaxx-%{version}
 %{settings}/modprobe.d/*rdma.conf
 %{settings}/depmod.d/*.conf

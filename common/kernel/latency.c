@@ -2,7 +2,7 @@
 /*
  * Histograms of time, and the file "stat", which has them with all else, so that
  * a monitor opens one file for each object.
- * Documentation/guide/watching.md has its format.
+ * Documentation/reference/statistics.md has its format.
  *
  * counters.c includes this if its includer defines:
  *

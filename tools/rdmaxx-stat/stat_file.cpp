@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* The lines of a stat file, or of p9rdmad's answer. See Documentation/guide/watching.md. */
+/*
+ * The lines of a stat file, or of p9rdmad's answer.
+ * See Documentation/reference/statistics.md.
+ */
 #include <algorithm>
 
 #include "sample.hpp"

@@ -181,7 +181,7 @@ void show(const char *what, long figure)
 	std::cout << what << ": " << figure << '\n';
 }
 
-/* Each line is in Documentation/guide/hfi1.md. For a guest with the IOMMU on. */
+/* Each line is in Documentation/reference/hfi1.md. It needs the IOMMU on. */
 void different()
 {
 	const Wire wire;
