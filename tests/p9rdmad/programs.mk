@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files resume)) \
+p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files session)) \
 	tools/p9rdmad/backend/proxy.cpp tools/mount.p9rdma/plan.cpp \
 	tests/p9rdmad/scratch.cpp tests/fakes/kernel.cpp
 
@@ -13,7 +13,7 @@ build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 host-tests += build/host/p9rdmad-verbs-test
 build/host/p9rdmad-verbs-test: $(fake-provider) $(call objects,host,\
 	$(wildcard tools/p9rdmad/protocol/*.cpp tests/p9rdmad/verbs/*_test.cpp) \
-	tools/p9rdmad/rdma/queue_pair.cpp tools/p9rdmad/log.cpp)
+	tools/p9rdmad/rdma/queue_pair.cpp tools/p9rdmad/base/log.cpp)
 build/host/p9rdmad-verbs-test: LDLIBS = -lgtest_main -lgtest $(fake-libc)
 
 p9rdmad-fuzzers := $(patsubst %,build/fuzz/p9rdmad-%-fuzz,files backend text)

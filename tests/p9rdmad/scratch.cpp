@@ -5,8 +5,8 @@
 #include <fstream>
 #include <sstream>
 
+#include <tools/p9rdmad/base/log.hpp>
 #include <tools/p9rdmad/exports/exports_file.hpp>
-#include <tools/p9rdmad/log.hpp>
 
 using namespace p9rdmad;
 

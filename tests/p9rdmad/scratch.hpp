@@ -2,8 +2,8 @@
 /* A server of a scratch directory, and clients that wait for each reply. */
 #pragma once
 
-#include <tools/p9rdmad/exports/mount.hpp>
 #include <tools/p9rdmad/files/local_files.hpp>
+#include <tools/p9rdmad/session/mount.hpp>
 
 #include "fake_fabric.hpp"
 

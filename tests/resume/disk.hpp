@@ -13,7 +13,7 @@
 #include <optional>
 #include <string>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 class Disk {
 public:

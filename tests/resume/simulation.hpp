@@ -4,7 +4,7 @@
 
 #include <tests/p9rdma/fake_mount.hpp>
 #include <tests/p9rdmad/scratch.hpp>
-#include <tools/p9rdmad/resume/leases.hpp>
+#include <tools/p9rdmad/session/leases.hpp>
 
 #include "disk.hpp"
 

@@ -12,10 +12,10 @@
 #include <set>
 
 #include <rdmaxx/version.h>
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/process/load_exports.hpp>
 #include <tools/p9rdmad/process/mount_points.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

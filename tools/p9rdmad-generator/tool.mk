@@ -3,7 +3,7 @@
 tools += build/bin/p9rdmad-generator
 
 build/bin/p9rdmad-generator: $(call tool-objects,p9rdmad-generator) \
-	$(patsubst %,build/tools/p9rdmad/%.o,log \
+	$(patsubst %,build/tools/p9rdmad/%.o,base/log \
 		$(addprefix exports/,address entry_options exports exports_file) \
 		$(addprefix process/,load_exports mount_points options resolver))
 	@mkdir -p $(@D)

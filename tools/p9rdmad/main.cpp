@@ -15,8 +15,8 @@
 #include <chrono>
 #include <functional>
 
+#include "base/log.hpp"
 #include "exports/exports_file.hpp"
-#include "log.hpp"
 #include "process/answers.hpp"
 #include "process/descriptor_store.hpp"
 #include "process/export_path.hpp"

@@ -4,7 +4,7 @@
 
 #include <sys/socket.h>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

@@ -7,7 +7,7 @@
 #include <list>
 #include <mutex>
 
-#include <tools/p9rdmad/exports/file_system.hpp>
+#include <tools/p9rdmad/files/file_system.hpp>
 #include <tools/p9rdmad/files/users.hpp>
 
 namespace p9rdmad

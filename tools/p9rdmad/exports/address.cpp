@@ -9,7 +9,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

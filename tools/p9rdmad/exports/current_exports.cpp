@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 namespace p9rdmad
 {

@@ -3,7 +3,7 @@
  * Putting a change on the disk before its reply. No lock is held meanwhile, so the
  * file system's journal commits concurrent changes together.
  */
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 #include "local_files.hpp"
 #include "user_thread.hpp"

@@ -4,9 +4,9 @@
 
 #include <charconv>
 
+#include <tools/p9rdmad/base/share.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/protocol/message.hpp>
-#include <tools/p9rdmad/share.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

@@ -4,8 +4,8 @@
 
 #include <fcntl.h>
 
+#include <tools/p9rdmad/base/key.hpp>
 #include <tools/p9rdmad/protocol/message.hpp>
-#include <tools/p9rdmad/resume/key.hpp>
 
 namespace p9rdmad
 {

@@ -2,7 +2,7 @@
 /* Attaching, and running each request as whom it must. */
 #include "local_files.hpp"
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 #include "user_thread.hpp"
 

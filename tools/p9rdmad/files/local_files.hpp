@@ -2,9 +2,8 @@
 /* Answers one mount's requests from the server's own files. */
 #pragma once
 
-#include <tools/p9rdmad/exports/file_system.hpp>
-
 #include "fids.hpp"
+#include "file_system.hpp"
 #include "tree.hpp"
 #include "users.hpp"
 

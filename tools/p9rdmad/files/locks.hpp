@@ -11,8 +11,8 @@
 #include <set>
 #include <vector>
 
+#include <tools/p9rdmad/base/archive.hpp>
 #include <tools/p9rdmad/protocol/request.hpp>
-#include <tools/p9rdmad/resume/archive.hpp>
 
 #include "descriptors.hpp"
 

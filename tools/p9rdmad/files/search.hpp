@@ -13,7 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include <tools/p9rdmad/base/key.hpp>
 #include <tools/p9rdmad/exports/exports.hpp>
-#include <tools/p9rdmad/resume/key.hpp>
 
 namespace p9rdmad
 {

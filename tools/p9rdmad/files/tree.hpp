@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include <tools/p9rdmad/resume/archive.hpp>
+#include <tools/p9rdmad/base/archive.hpp>
 
 #include "kernel_handle.hpp"
 #include "search.hpp"

@@ -14,8 +14,8 @@
 #include <filesystem>
 #include <set>
 
+#include <tools/p9rdmad/base/log.hpp>
 #include <tools/p9rdmad/files/user_thread.hpp>
-#include <tools/p9rdmad/log.hpp>
 
 #include "export_path.hpp"
 

@@ -2,7 +2,7 @@
 /* What the server gives up before it hears from the network. */
 #pragma once
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 #include "options.hpp"
 

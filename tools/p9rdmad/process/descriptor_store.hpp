@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

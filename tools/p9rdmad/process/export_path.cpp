@@ -9,7 +9,7 @@
 #include <list>
 #include <set>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 #include "mount_points.hpp"
 

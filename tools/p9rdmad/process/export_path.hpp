@@ -2,8 +2,8 @@
 /* From an export's path to its directory, by no link that a user could have put there. */
 #pragma once
 
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/exports/exports.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 #include <tools/p9rdmad/rdma/queue_pair.hpp>
 
 namespace p9rdmad

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <set>
 
+#include <tools/p9rdmad/base/log.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/exports/entry_options.hpp>
 #include <tools/p9rdmad/exports/exports_file.hpp>
-#include <tools/p9rdmad/log.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

@@ -5,8 +5,8 @@
 #include <mntent.h>
 #include <sys/stat.h>
 
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/exports/exports.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <tools/p9rdmad/resume/archive.hpp>
+#include <tools/p9rdmad/base/archive.hpp>
 
 namespace p9rdmad
 {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include <tools/p9rdmad/backend/proxy.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 #include <tools/p9rdmad/files/local_files.hpp>
-#include <tools/p9rdmad/log.hpp>
 #include <tools/p9rdmad/rdma/listener.hpp>
 
 #include "confinement.hpp"

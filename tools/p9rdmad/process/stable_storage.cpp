@@ -11,7 +11,7 @@
 #include <sstream>
 #include <thread>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 namespace p9rdmad
 {

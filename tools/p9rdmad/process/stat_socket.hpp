@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 #include "options.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 #include "export_path.hpp"
 

@@ -8,7 +8,7 @@
 
 #include <sstream>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 #include "confinement.hpp"
 

@@ -2,7 +2,7 @@
 /* One mount, from its acceptance to its end, in whichever threads are free. */
 #pragma once
 
-#include <tools/p9rdmad/resume/leases.hpp>
+#include <tools/p9rdmad/session/leases.hpp>
 
 #include "queue_pair.hpp"
 #include "threads.hpp"

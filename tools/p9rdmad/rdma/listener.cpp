@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 namespace p9rdmad
 {

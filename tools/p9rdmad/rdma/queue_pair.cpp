@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include <tools/p9rdmad/log.hpp>
+#include <tools/p9rdmad/base/log.hpp>
 
 namespace p9rdmad
 {

@@ -7,9 +7,9 @@
 #include <list>
 
 #include <rdmaxx/arming.h>
+#include <tools/p9rdmad/base/share.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/protocol/session.hpp>
-#include <tools/p9rdmad/share.hpp>
-#include <tools/p9rdmad/system.hpp>
 
 namespace p9rdmad
 {

@@ -11,7 +11,7 @@
 #include <functional>
 #include <mutex>
 
-#include <tools/p9rdmad/system.hpp>
+#include <tools/p9rdmad/base/system.hpp>
 
 namespace p9rdmad
 {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "current_exports.hpp"
-#include "file_system.hpp"
+#include <tools/p9rdmad/exports/current_exports.hpp>
+#include <tools/p9rdmad/files/file_system.hpp>
 
 namespace p9rdmad
 {

@@ -2,10 +2,9 @@
 /* What answers one mount's requests: local files, or a back end. */
 #pragma once
 
+#include <tools/p9rdmad/base/archive.hpp>
+#include <tools/p9rdmad/exports/exports.hpp>
 #include <tools/p9rdmad/protocol/job.hpp>
-#include <tools/p9rdmad/resume/archive.hpp>
-
-#include "exports.hpp"
 
 namespace p9rdmad
 {

@@ -4,9 +4,8 @@
 
 #include <functional>
 
-#include <tools/p9rdmad/exports/mount.hpp>
-
 #include "grace.hpp"
+#include "mount.hpp"
 #include "reply_cache.hpp"
 
 namespace p9rdmad

@@ -9,7 +9,7 @@
 #include <array>
 #include <string_view>
 
-#include <tools/p9rdmad/system.hpp>
+#include "system.hpp"
 
 namespace p9rdmad
 {

@@ -11,8 +11,8 @@
 #include <set>
 #include <system_error>
 
+#include <tools/p9rdmad/base/log.hpp>
 #include <tools/p9rdmad/files/services.hpp>
-#include <tools/p9rdmad/log.hpp>
 
 namespace p9rdmad
 {

@@ -8,9 +8,8 @@
 #include <mutex>
 #include <vector>
 
+#include <tools/p9rdmad/base/key.hpp>
 #include <tools/p9rdmad/protocol/job.hpp>
-
-#include "key.hpp"
 
 namespace p9rdmad
 {
