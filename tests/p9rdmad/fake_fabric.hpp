@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * A session whose client is the test. RDMA operations are carried out, in order,
+ * A dispatcher whose client is the test. RDMA operations are carried out, in order,
  * only when run() is called.
  */
 #pragma once
@@ -12,7 +12,7 @@
 
 #include <tests/fakes/kernel.hpp>
 #include <tests/p9rdma/message.hpp>
-#include <tools/p9rdmad/protocol/session.hpp>
+#include <tools/p9rdmad/protocol/dispatcher.hpp>
 
 using namespace ninep;
 
@@ -31,7 +31,7 @@ struct Rig final : p9rdmad::Fabric {
 	};
 
 	explicit Rig(bool extended = true, u32 buffer_size = 8192)
-		: buffer_size(buffer_size), session(*this, meter, extended)
+		: buffer_size(buffer_size), dispatcher(*this, stats, extended)
 	{
 	}
 
@@ -111,7 +111,7 @@ struct Rig final : p9rdmad::Fabric {
 					Data(bytes.begin(), bytes.end()));
 				REQUIRE(replies.back().get(0, 4) ==
 					bytes.size());
-				session.on_sent(call);
+				dispatcher.on_sent(call);
 				continue;
 			}
 			if (!rdmaxx::fits(address, bytes.size(), memory.size()))
@@ -121,7 +121,7 @@ struct Rig final : p9rdmad::Fabric {
 					    bytes.data());
 			else
 				std::ranges::copy(bytes, &memory[address]);
-			session.on_moved(call);
+			dispatcher.on_moved(call);
 		}
 	}
 
@@ -133,16 +133,16 @@ struct Rig final : p9rdmad::Fabric {
 
 		receives.pop_front();
 		std::ranges::copy(request, buffer(call).data());
-		session.on_received(call, request.size());
+		dispatcher.on_received(call, request.size());
 	}
 
 	/* Until nothing is left to do. */
 	void serve(const std::function<int(Job &)> &answer)
 	{
-		for (run(); session.has_job(); run()) {
-			Job &job = session.take_job();
+		for (run(); dispatcher.has_job(); run()) {
+			Job &job = dispatcher.take_job();
 
-			session.on_done(job, answer(job));
+			dispatcher.on_done(job, answer(job));
 		}
 	}
 
@@ -169,8 +169,8 @@ struct Rig final : p9rdmad::Fabric {
 	u32 largest_bounce = ~0U; /* that there is memory for */
 	size_t bounce_bytes = 0;
 	unsigned moves = 0, invalidations = 0;
-	p9rdmad::Meter meter{ [] { return kernel.now_us; } };
-	p9rdmad::Session session;
+	p9rdmad::Stats stats{ [] { return kernel.now_us; } };
+	p9rdmad::Dispatcher dispatcher;
 };
 
 inline Message placed(int type, int tag, u64 offset, u32 count, u32 fid = 1)

@@ -224,8 +224,8 @@ void converse(Client &client, FuzzedDataProvider &input)
 	Rig &rig = client.rig;
 	std::deque<Job *> taken;
 	const auto finish = [&] {
-		rig.session.on_done(*taken.back(),
-				    client.mount.serve(*taken.back()));
+		rig.dispatcher.on_done(*taken.back(),
+				       client.mount.serve(*taken.back()));
 		taken.pop_back();
 	};
 
@@ -236,16 +236,17 @@ void converse(Client &client, FuzzedDataProvider &input)
 			rig.from_client(request(input, tag));
 		if (!(turn & 1))
 			rig.run();
-		while (!(turn & 2) && rig.session.has_job())
-			taken.push_back(&rig.session.take_job());
+		while (!(turn & 2) && rig.dispatcher.has_job())
+			taken.push_back(&rig.dispatcher.take_job());
 		while (!(turn & 4) && !taken.empty())
 			finish();
 	}
-	rig.session.stop();
+	rig.dispatcher.stop();
 	while (!taken.empty())
 		finish();
 	rig.run();
-	REQUIRE(rig.session.is_idle() && rig.receives.size() == Rig::credits);
+	REQUIRE(rig.dispatcher.is_idle() &&
+		rig.receives.size() == Rig::credits);
 }
 
 } // namespace

@@ -143,9 +143,9 @@ TEST_P(Flocks, need_no_open_mode_and_bind_the_server_s_programs)
 
 TEST(LockLimits, refuse_a_range_too_many_or_too_far)
 {
-	p9rdmad::Pool pool(3, 0);
-	p9rdmad::Share share(pool);
-	p9rdmad::Locks locks(share);
+	p9rdmad::Limit limit(3, 0);
+	p9rdmad::MountLimit mount_limit(limit);
+	p9rdmad::Locks locks(mount_limit);
 	const auto file =
 		std::make_shared<p9rdmad::Description>(p9rdmad::Description{
 			{},
@@ -162,5 +162,5 @@ TEST(LockLimits, refuse_a_range_too_many_or_too_far)
 	EXPECT_EQ(set(exclusive, INT64_MAX, 1), 0);
 	EXPECT_EQ(set(exclusive, INT64_MAX, 2), EINVAL);
 	locks.close(file);
-	EXPECT_TRUE(share.take(3));
+	EXPECT_TRUE(mount_limit.take(3));
 }

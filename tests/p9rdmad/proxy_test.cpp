@@ -51,7 +51,7 @@ struct Proxying : testing::Test {
 
 		client.rig.from_client(request);
 
-		p9rdmad::Job *job = &client.rig.session.take_job();
+		p9rdmad::Job *job = &client.rig.dispatcher.take_job();
 		auto result = std::async(std::launch::async, [this, job] {
 			return client.mount.serve(*job);
 		});

@@ -29,7 +29,7 @@ Scratch::Scratch(bool switches, u64 descriptors)
 	: top("/dev/shm/p9rdmad-XXXXXX"), server{
 		  *this, Trees(*this), Users(*this, false),
 		  switches ? std::nullopt : std::optional(geteuid()),
-		  Pool(descriptors / 10, descriptors)
+		  Limit(descriptors / 10, descriptors)
 	  }
 {
 	umask(0);

@@ -60,26 +60,27 @@ protected:
 	}
 
 	/* As a second mount of the same host, which is never recovering. */
-	std::shared_ptr<p9rdmad::Lease> other_mount(u8 secret, u32 msize = 0,
-						    u16 port = 700)
+	std::shared_ptr<p9rdmad::Session> other_mount(u8 secret, u32 msize = 0,
+						      u16 port = 700)
 	{
 		p9rdma::ResumeOffer offer{};
 
 		offer.session[0] = secret;
 		offer.msize = msize;
-		return leases
+		return sessions
 			->grant(*p9rdmad::Address::parse(client_address, port),
 				offer, 1)
-			.lease;
+			.session;
 	}
 
-	static Message ask(p9rdmad::Lease &lease, const Message &request)
+	static Message ask(p9rdmad::Session &session, const Message &request)
 	{
 		Rig rig;
 
-		rig.session.allow_resuming(8192);
+		rig.dispatcher.allow_resuming(8192);
 		rig.from_client(request);
-		rig.serve([&](p9rdmad::Job &job) { return lease.serve(job); });
+		rig.serve(
+			[&](p9rdmad::Job &job) { return session.serve(job); });
 		return rig.take_replies().at(0);
 	}
 };

@@ -25,7 +25,7 @@ protected:
 
 		const Message reply = ask(*other, lock(1, 9, exclusive));
 
-		leases->release(std::move(other), true);
+		sessions->release(std::move(other), true);
 		return reply.type() == Tlock + 1 ? reply.at(7) : int{ later };
 	}
 

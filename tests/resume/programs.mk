@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 
-resume-server = $(p9rdmad) $(patsubst %,tools/p9rdmad/process/%.cpp,parcels stable_storage)
+resume-server = $(p9rdmad) $(patsubst %,tools/p9rdmad/process/%.cpp,fd_messages stable_storage)
 
 host-tests += build/host/resume-test
 fuzzers += build/fuzz/resume-fuzz

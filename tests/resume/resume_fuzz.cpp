@@ -16,32 +16,33 @@ namespace
 
 struct Server {
 	explicit Server(Scratch &scratch, const Fd &replies)
-		: lessor{ scratch.exports, scratch,
-			  [&](const Address &, const std::optional<Key> &key) {
-				  return std::make_unique<LocalFiles>(
-					  scratch.server, "", key);
-			  } },
-		  leases(lessor, { 1, 1s, 1s }, {}, replies)
+		: context{ scratch.exports, scratch,
+			   [&](const Address &, const std::optional<Key> &key) {
+				   return std::make_unique<LocalFiles>(
+					   scratch.server, "", key);
+			   } },
+		  sessions(context, { 1, 1s, 1s }, {}, replies)
 	{
 	}
 
 	void ask(const std::vector<Message> &requests)
 	{
-		const auto lease =
-			leases.grant(*Address::parse("192.0.2.1", 700),
-				     { {}, {}, 8192 }, 0)
-				.lease;
+		const auto session =
+			sessions.grant(*Address::parse("192.0.2.1", 700),
+				       { {}, {}, 8192 }, 0)
+				.session;
 		Rig rig;
 
-		rig.session.allow_resuming(8192);
+		rig.dispatcher.allow_resuming(8192);
 		for (const Message &request : requests) {
 			rig.from_client(request);
-			rig.serve([&](Job &job) { return lease->serve(job); });
+			rig.serve(
+				[&](Job &job) { return session->serve(job); });
 		}
 	}
 
-	Lessor lessor;
-	Leases leases;
+	SessionContext context;
+	SessionTable sessions;
 };
 
 } // namespace
@@ -67,12 +68,12 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	}
 
 	scratch.write("f", "");
-	first.leases.start(nullptr);
+	first.sessions.start(nullptr);
 	first.ask({ attach(1, 0, ""), Message(92, 1).add(0),
 		    walk(1, 0, 1, { "f" }),
 		    Message(Tlopen, 1).add(1).add(O_RDWR), lock(1, 7, 1, 5, 5),
 		    Message(Txattrwalk, 1).add(0).add(2).text("") });
-	first.leases.save(saved);
+	first.sessions.save(saved);
 	for (size_t at = 0; at + 3 <= size && at < 12; at += 3)
 		saved.bytes[(input[at] << 8 | input[at + 1]) %
 			    saved.bytes.size()] =
@@ -85,7 +86,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	Server second(scratch, replies);
 
 	scratch.set_exports("@/export *(ro)");
-	second.leases.start(&loader);
+	second.sessions.start(&loader);
 	try {
 		Message request(Data(4));
 

@@ -284,14 +284,14 @@ TEST_F(Resume, a_mount_has_one_connection_and_the_server_a_limit)
 	const auto offer = p9rdmad::peek<p9rdma::ResumeOffer>(
 		{ last_offer.data(), last_offer.size() });
 
-	EXPECT_EQ(leases->grant(*p9rdmad::Address::parse(client_address, 701),
-				offer, 5)
+	EXPECT_EQ(sessions->grant(*p9rdmad::Address::parse(client_address, 701),
+				  offer, 5)
 			  .old_connection,
 		  0);
 	EXPECT_TRUE(
-		leases->grant(*p9rdmad::Address::parse(client_address, 5000),
-			      offer, 5)
-			.lease);
+		sessions->grant(*p9rdmad::Address::parse(client_address, 5000),
+				offer, 5)
+			.session);
 	EXPECT_TRUE(other_mount(1) && other_mount(2));
 	EXPECT_FALSE(other_mount(3));
 }

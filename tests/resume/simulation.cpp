@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include <tools/p9rdmad/process/parcels.hpp>
+#include <tools/p9rdmad/process/fd_messages.hpp>
 
 using namespace p9rdmad;
 using namespace std::chrono_literals;
@@ -80,21 +80,21 @@ int Simulation::note_locks(const Key &key, bool may_hold)
 
 void Simulation::start(Loader *saved)
 {
-	leases.reset();
-	lessor_.reset(new Lessor{
+	sessions.reset();
+	context_.reset(new SessionContext{
 		scratch.exports, *this,
 		[this](const Address &, const std::optional<Key> &key) {
 			return std::make_unique<Crashing>(*this, key);
 		} });
 	recovery_.lock_holders = scratch.lock_holders;
-	leases.emplace(*lessor_, Leases::Terms{ 4, 600s, 60s }, recovery_,
-		       replies_);
-	leases->start(saved);
+	sessions.emplace(*context_, SessionTable::Config{ 4, 600s, 60s },
+			 recovery_, replies_);
+	sessions->start(saved);
 }
 
 void Simulation::review_after(std::chrono::seconds time)
 {
-	leases->review(Leases::Clock::now() + time);
+	sessions->review(SessionTable::Clock::now() + time);
 }
 
 void Simulation::accept()
@@ -102,20 +102,20 @@ void Simulation::accept()
 	if (!is_reachable)
 		return mount->raise(P9RDMA_CM_ERROR, -EHOSTUNREACH);
 	last_offer = mount->device.private_data;
-	if (lease_) /* the client has given that connection up */
-		leases->release(std::move(lease_), false);
+	if (session_) /* the client has given that connection up */
+		sessions->release(std::move(session_), false);
 
 	const auto offer =
 		peek<ResumeOffer>({ last_offer.data(), last_offer.size() });
 
-	lease_ = leases->grant(*Address::parse(client_address,
-					       mount->local_port),
-			       offer, 0)
-			 .lease;
-	REQUIRE(lease_);
-	rig_.emplace().session.allow_resuming(offer.msize.get());
+	session_ = sessions->grant(*Address::parse(client_address,
+						   mount->local_port),
+				   offer, 0)
+			   .session;
+	REQUIRE(session_);
+	rig_.emplace().dispatcher.allow_resuming(offer.msize.get());
 
-	const ServerState state = leases->state_of(*lease_);
+	const ServerState state = sessions->state_of(*session_);
 	const std::string_view bytes = bytes_of(state);
 
 	mount->private_data = greeting('!', 34, 0, 2);
@@ -127,8 +127,8 @@ void Simulation::accept()
 void Simulation::disconnect(bool has_ended)
 {
 	rig_.reset();
-	if (lease_)
-		leases->release(std::move(lease_), has_ended);
+	if (session_)
+		sessions->release(std::move(session_), has_ended);
 	mount->device.inbox.clear();
 	if (mount->device.running && !has_ended)
 		mount->device.flush();
@@ -141,7 +141,7 @@ void Simulation::inflict(Fault fault)
 				fault == Fault::shutdown;
 
 	if (fault == Fault::crash || loses_data)
-		lease_.reset();
+		session_.reset();
 	disconnect(false);
 	if (fault == Fault::cut)
 		return;
@@ -152,7 +152,7 @@ void Simulation::inflict(Fault fault)
 	else if (disk)
 		disk->store_all();
 	if (fault == Fault::restart) {
-		leases->save(saved);
+		sessions->save(saved);
 
 		Loader loader = unpack_archive(pack_archive(saved));
 
@@ -201,7 +201,7 @@ void Simulation::serve(const Message &request)
 	rig_->memory.insert(rig_->memory.end(), data.begin(), data.end());
 	rig_->from_client(request);
 	try {
-		rig_->serve([this](Job &job) { return lease_->serve(job); });
+		rig_->serve([this](Job &job) { return session_->serve(job); });
 	} catch (const Crash &) {
 		return inflict(crash_);
 	}

@@ -4,7 +4,7 @@
 
 #include <tests/p9rdma/fake_mount.hpp>
 #include <tests/p9rdmad/scratch.hpp>
-#include <tools/p9rdmad/session/leases.hpp>
+#include <tools/p9rdmad/session/session_table.hpp>
 
 #include "disk.hpp"
 
@@ -50,7 +50,7 @@ public:
 		0; /* with which the state directory refuses a change */
 	const char *client_address = "192.0.2.1";
 	Data last_offer;
-	std::optional<p9rdmad::Leases> leases;
+	std::optional<p9rdmad::SessionTable> sessions;
 
 private:
 	struct Crash {};
@@ -67,8 +67,8 @@ private:
 
 	p9rdmad::Recovery recovery_ = { { 1, 2, 3 }, 1 };
 	p9rdmad::Fd replies_;
-	std::unique_ptr<p9rdmad::Lessor> lessor_;
-	std::shared_ptr<p9rdmad::Lease> lease_;
+	std::unique_ptr<p9rdmad::SessionContext> context_;
+	std::shared_ptr<p9rdmad::Session> session_;
 	std::optional<Rig> rig_;
 	Fault crash_{};
 

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 
 #include <tests/p9rdmad/scratch.hpp>
-#include <tools/p9rdmad/process/parcels.hpp>
+#include <tools/p9rdmad/process/fd_messages.hpp>
 #include <tools/p9rdmad/process/stable_storage.hpp>
 
 using namespace p9rdmad;

@@ -154,7 +154,7 @@ private:
 	void on_signal();
 	void reload();
 	void on_server_exit(int status);
-	void on_ask();
+	void on_upcall();
 	void check_exports();
 
 	const Options &options_;
@@ -219,7 +219,7 @@ int Supervisor::run()
 		if (fds[0].revents)
 			on_signal();
 		if (fds[1].revents && to_server_)
-			on_ask();
+			on_upcall();
 	}
 	/* In case the machine is going down. */
 	if (handed_over_ && !server_)
@@ -297,7 +297,7 @@ void Supervisor::on_server_exit(int status)
 	server_ = 0;
 	/* It may have left something. */
 	while (to_server_)
-		on_ask();
+		on_upcall();
 	restart_at_ = Clock::now() + restart_delay;
 	if (WIFSIGNALED(status))
 		log("the server was killed by signal " +
@@ -308,26 +308,26 @@ void Supervisor::on_server_exit(int status)
 		     sync_exports(exports_, [] {});
 }
 
-void Supervisor::on_ask()
+void Supervisor::on_upcall()
 {
-	std::optional<Ask> ask = take_ask(to_server_);
+	std::optional<Upcall> upcall = take_upcall(to_server_);
 
-	if (!ask) {
+	if (!upcall) {
 		to_server_ = Fd();
-	} else if (ask->kind == Ask::listening) {
+	} else if (upcall->kind == Upcall::listening) {
 		has_listened_ = true;
 		log("listening on port " + std::to_string(options_.port));
 		sd_notify(false, "READY=1");
-	} else if (ask->kind == Ask::hand_over) {
-		handed_over_ = std::move(ask->answer_to);
+	} else if (upcall->kind == Upcall::hand_over) {
+		handed_over_ = std::move(upcall->answer_to);
 		DescriptorStore::keep("mounts", handed_over_);
 	} else {
-		const Fd theirs = std::move(ask->answer_to);
+		const Fd theirs = std::move(upcall->answer_to);
 
 		spawn_helper(theirs, [&](Fd socket) {
-			ask->answer_to = std::move(socket);
-			answer(*ask, exports_, backend_ ? &*backend_ : nullptr,
-			       storage_);
+			upcall->answer_to = std::move(socket);
+			answer(*upcall, exports_,
+			       backend_ ? &*backend_ : nullptr, storage_);
 		});
 	}
 }

@@ -18,11 +18,11 @@ struct Family : testing::TestWithParam<Profile> {
 		fake.reset(GetParam());
 		made.verbs = fake.context();
 		id = fake.create(made);
-		queues.emplace(id, inline_size, pool, "peer");
+		queues.emplace(id, inline_size, limit, "peer");
 	}
 
 	rdma_cm_id *id;
-	Pool pool{ 0, 1 << 30 };
+	Limit limit{ 0, 1 << 30 };
 	std::optional<QueuePair> queues;
 };
 

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include <tools/p9rdmad/base/share.hpp>
+#include <tools/p9rdmad/base/limit.hpp>
 #include <tools/p9rdmad/base/system.hpp>
 #include <tools/p9rdmad/protocol/message.hpp>
 

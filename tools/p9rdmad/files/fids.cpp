@@ -76,7 +76,7 @@ bool Fids::knows(const Node &node)
 	});
 }
 
-std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share)
+std::shared_ptr<Inode> Fids::inode_of(const Node &node, MountLimit &lock_limit)
 {
 	const std::lock_guard lock(mutex_);
 
@@ -91,7 +91,7 @@ std::shared_ptr<Inode> Fids::inode_of(const Node &node, Share &lock_share)
 	std::shared_ptr<Inode> inode = known.lock();
 
 	if (!inode)
-		known = inode = std::make_shared<Inode>(lock_share);
+		known = inode = std::make_shared<Inode>(lock_limit);
 	return inode;
 }
 

@@ -9,7 +9,7 @@ namespace p9rdmad
 
 /* What a mount's open fids for one file have in common. */
 struct Inode {
-	explicit Inode(Share &lock_share) : locks(lock_share)
+	explicit Inode(MountLimit &lock_limit) : locks(lock_limit)
 	{
 	}
 
@@ -63,7 +63,8 @@ public:
 	/* EBADF unless the number stands for @expected, which may be null. */
 	int set(u32 number, const Held &expected, Fid fid);
 
-	std::shared_ptr<Inode> inode_of(const Node &node, Share &lock_share);
+	std::shared_ptr<Inode> inode_of(const Node &node,
+					MountLimit &lock_limit);
 	bool is_open(const Node &node);
 	/* Whether any stands for that file. It looks at each. */
 	bool knows(const Node &node);

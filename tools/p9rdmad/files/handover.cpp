@@ -17,7 +17,7 @@ void save_description(Saver &out, const Description *description)
 		       [&] { out.put(description->fd, description->flags); });
 }
 
-Locks::Opened load_description(Loader &in, Share &descriptors)
+Locks::Opened load_description(Loader &in, MountLimit &descriptors)
 {
 	const auto description = in.shared<Description>([&] {
 		return std::make_shared<Description>(
@@ -57,7 +57,7 @@ void save_xattr(Saver &out, Xattr *xattr)
 	});
 }
 
-std::shared_ptr<Xattr> load_xattr(Loader &in, Share &bytes)
+std::shared_ptr<Xattr> load_xattr(Loader &in, MountLimit &bytes)
 {
 	return in.shared<Xattr>([&] {
 		auto xattr = std::make_shared<Xattr>();
@@ -93,7 +93,7 @@ void Locks::save(Saver &out)
 	}
 }
 
-void Locks::load(Loader &in, Share &descriptors)
+void Locks::load(Loader &in, MountLimit &descriptors)
 {
 	for (u64 owners = in.number(); owners; owners--) {
 		const u32 process = in.number<u32>();
@@ -110,7 +110,7 @@ void Locks::load(Loader &in, Share &descriptors)
 			owner.fids.insert(
 				load_description(in, descriptors).get());
 		Loader::require(!owners_.contains(process));
-		share_.take_anyway(owner.ranges.size());
+		limit_.take_anyway(owner.ranges.size());
 		owners_.emplace(process, std::move(owner));
 	}
 }

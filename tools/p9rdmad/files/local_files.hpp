@@ -17,9 +17,9 @@ struct FileServer {
 	Users users;
 	/* Of a server that cannot change user, and so serves its own alone. */
 	std::optional<u32> only_uid;
-	Pool descriptors; /* one for a fid, and one for each description */
-	Pool locks{ 1024, 256 << 10 };
-	Pool xattr_bytes{ 256 << 10, 256 << 20 };
+	Limit descriptors; /* one for a fid, and one for each description */
+	Limit locks{ 1024, 256 << 10 };
+	Limit xattr_bytes{ 256 << 10, 256 << 20 };
 };
 
 class LocalFiles final : public FileSystem, Resumable {
@@ -167,7 +167,7 @@ private:
 	FileServer &server_;
 	const std::string client_;
 	const std::optional<Key> handle_key_;
-	Share descriptors_, locks_, xattr_bytes_;
+	MountLimit descriptors_, locks_, xattr_bytes_;
 	std::atomic<u32> lock_waiters_ = 0;
 
 	std::mutex attaching_;

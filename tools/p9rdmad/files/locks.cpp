@@ -217,7 +217,7 @@ int Locks::change(Owner &owner, Range range, u8 record_type)
 	const Ranges after = overlaid(before, range);
 	const size_t most = max(after.size(), before.size());
 
-	if (!share_.take(most - before.size()))
+	if (!limit_.take(most - before.size()))
 		return ENOLCK;
 	range.type = record_type;
 
@@ -230,7 +230,7 @@ int Locks::change(Owner &owner, Range range, u8 record_type)
 		ranges.insert(ranges.erase(at, at + std::ssize(before)),
 			      after.begin(), after.end());
 	}
-	share_.give_back(most - (error ? before.size() : after.size()));
+	limit_.give_back(most - (error ? before.size() : after.size()));
 	return error;
 }
 
@@ -293,7 +293,7 @@ Locks::Owners::iterator Locks::drop(Owners::iterator owner)
 {
 	if (!is_saved_)
 		take(owner->second, everything, {});
-	share_.give_back(owner->second.ranges.size());
+	limit_.give_back(owner->second.ranges.size());
 	return owners_.erase(owner);
 }
 

@@ -26,8 +26,8 @@ public:
 	/* Opens the file again, with that access. Null if it cannot. */
 	using Reopen = std::function<Opened(int access)>;
 
-	/* Each range is a unit of @share. */
-	explicit Locks(Share &share) : share_(share)
+	/* Each range is a unit of @limit. */
+	explicit Locks(MountLimit &limit) : limit_(limit)
 	{
 	}
 
@@ -40,7 +40,7 @@ public:
 
 	/* handover.cpp */
 	void save(Saver &out);
-	void load(Loader &in, Share &descriptors);
+	void load(Loader &in, MountLimit &descriptors);
 
 	struct Range {
 		u64 first, last;
@@ -64,7 +64,7 @@ private:
 	int change(Owner &owner, Range range, u8 record_type);
 	Owners::iterator drop(Owners::iterator owner);
 
-	Share &share_;
+	MountLimit &limit_;
 	mutable std::optional<bool> with_flock_; /* see take() */
 	Owners owners_;
 	bool is_saved_ = false; /* so its locks are the next server's */

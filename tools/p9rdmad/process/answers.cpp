@@ -10,7 +10,7 @@
 #include <tools/p9rdmad/files/kernel_handle.hpp>
 
 #include "export_path.hpp"
-#include "parcels.hpp"
+#include "fd_messages.hpp"
 #include "resolver.hpp"
 #include "user_database.hpp"
 
@@ -21,35 +21,36 @@ namespace
 
 constexpr unsigned lookup_limit_s = 30;
 
-Answer look_up_user(const Ask &ask)
+Answer look_up_user(const Upcall &upcall)
 {
 	alarm(lookup_limit_s);
 
 	Credentials user;
 	Outages outages = 0;
-	const int error = find_user(ask.uid, ask.text, user, outages);
+	const int error = find_user(upcall.uid, upcall.text, user, outages);
 
 	return { error, text_of(user, outages) };
 }
 
-Answer look_up_host(const Ask &ask)
+Answer look_up_host(const Upcall &upcall)
 {
 	alarm(lookup_limit_s);
 
-	const std::optional<Address> address = Address::parse(ask.text, 0);
+	const std::optional<Address> address = Address::parse(upcall.text, 0);
 	const std::optional<std::string> name = address ? name_of(*address) :
 							  std::nullopt;
 
 	return { name ? 0 : EAGAIN, name.value_or("") };
 }
 
-Answer resolve(const Ask &ask, const Exports &exports)
+Answer resolve(const Upcall &upcall, const Exports &exports)
 {
 	for (const Rule &rule : exports.rules) {
-		if (rule.clients.is_complete || rule.clients.name != ask.text)
+		if (rule.clients.is_complete ||
+		    rule.clients.name != upcall.text)
 			continue;
 
-		Clients clients(rule.clients.kind, ask.text);
+		Clients clients(rule.clients.kind, upcall.text);
 
 		Resolver().resolve(clients);
 		return { 0, text_of(clients) };
@@ -97,19 +98,19 @@ std::string pin_mounts_below(const std::string &top, std::vector<Fd> &pins)
  * itself keeps it from going above the export. But a copy would go on writing to
  * the disk after an umount, so the original is kept busy.
  */
-Answer open_export(const Ask &ask, const Exports &exports,
+Answer open_export(const Upcall &upcall, const Exports &exports,
 		   std::vector<Fd> &pins)
 {
-	ExportedDirectory found = find_export(ask.text, exports);
+	ExportedDirectory found = find_export(upcall.text, exports);
 	Answer answer = { 0, pin(std::move(found.fd), pins) };
 	const int directory = pins.front().get();
-	const unsigned depth = ask.crossmnt ? AT_RECURSIVE : 0;
+	const unsigned depth = upcall.crossmnt ? AT_RECURSIVE : 0;
 	mount_attr attr = { MOUNT_ATTR_NODEV | MOUNT_ATTR_NOSUID, 0, MS_PRIVATE,
 			    0 };
 
-	answer.fd = Fd(
-		check(openat(directory, ".", O_PATH | O_DIRECTORY), ask.text));
-	if (ask.crossmnt)
+	answer.fd = Fd(check(openat(directory, ".", O_PATH | O_DIRECTORY),
+			     upcall.text));
+	if (upcall.crossmnt)
 		answer.text += pin_mounts_below(found.real_path, pins);
 	if (geteuid())
 		return answer;
@@ -149,67 +150,69 @@ Answer open_by_handle(const Fd &pinned, const Fd &root, const std::string &text)
 }
 
 /* For as long as the server uses the export. */
-void serve_handles(const Ask &ask, const Fd &pinned)
+void serve_handles(const Upcall &upcall, const Fd &pinned)
 {
 	for (;;) {
 		Fd root;
-		const std::string handle = receive_parcel(ask.answer_to, root);
+		const std::string handle =
+			receive_fd_message(upcall.answer_to, root);
 
 		if (handle.empty())
 			return;
-		give_answer(ask, open_by_handle(pinned, root, handle));
+		give_answer(upcall, open_by_handle(pinned, root, handle));
 	}
 }
 
-Answer note_locks(const Ask &ask, const StableStorage &storage)
+Answer note_locks(const Upcall &upcall, const StableStorage &storage)
 {
 	Key mount{};
 
-	ask.text.copy(reinterpret_cast<char *>(mount.data()), mount.size());
-	storage.note_locks(mount, ask.kind == Ask::note_locks);
+	upcall.text.copy(reinterpret_cast<char *>(mount.data()), mount.size());
+	storage.note_locks(mount, upcall.kind == Upcall::note_locks);
 	return {};
 }
 
-bool is_exported(const Ask &ask, const Exports &exports)
+bool is_exported(const Upcall &upcall, const Exports &exports)
 {
 	return std::ranges::any_of(exports.rules, [&](const Rule &rule) {
-		return rule.path == ask.text &&
-		       rule.options.crossmnt == ask.crossmnt;
+		return rule.path == upcall.text &&
+		       rule.options.crossmnt == upcall.crossmnt;
 	});
 }
 
 } // namespace
 
-void answer(const Ask &ask, const Exports &exports, const Backend *backend,
-	    const StableStorage &storage)
+void answer(const Upcall &upcall, const Exports &exports,
+	    const Backend *backend, const StableStorage &storage)
 {
 	std::vector<Fd> pins;
 
 	try {
-		if (ask.kind == Ask::user)
-			give_answer(ask, look_up_user(ask));
-		else if (ask.kind == Ask::host_name)
-			give_answer(ask, look_up_host(ask));
-		else if (ask.kind == Ask::resolve)
-			give_answer(ask, resolve(ask, exports));
-		else if (ask.kind == Ask::note_locks ||
-			 ask.kind == Ask::forget_locks)
-			give_answer(ask, note_locks(ask, storage));
-		else if (ask.kind == Ask::backend && backend)
-			give_answer(ask, { 0, {}, backend->connect() });
-		else if (ask.kind == Ask::open_export && !backend &&
-			 is_exported(ask, exports))
-			give_answer(ask, open_export(ask, exports, pins));
+		if (upcall.kind == Upcall::user)
+			give_answer(upcall, look_up_user(upcall));
+		else if (upcall.kind == Upcall::host_name)
+			give_answer(upcall, look_up_host(upcall));
+		else if (upcall.kind == Upcall::resolve)
+			give_answer(upcall, resolve(upcall, exports));
+		else if (upcall.kind == Upcall::note_locks ||
+			 upcall.kind == Upcall::forget_locks)
+			give_answer(upcall, note_locks(upcall, storage));
+		else if (upcall.kind == Upcall::backend && backend)
+			give_answer(upcall, { 0, {}, backend->connect() });
+		else if (upcall.kind == Upcall::open_export && !backend &&
+			 is_exported(upcall, exports))
+			give_answer(upcall, open_export(upcall, exports, pins));
 		else
-			give_answer(ask, { EACCES });
+			give_answer(upcall, { EACCES });
 	} catch (const std::system_error &error) {
-		return give_answer(ask, { error.code().value(),
-					  ask.kind == Ask::open_export ?
-						  error.what() :
-						  "" });
+		return give_answer(upcall,
+				   { error.code().value(),
+				     upcall.kind == Upcall::open_export ?
+					     error.what() :
+					     "" });
 	}
 	if (!pins.empty())
-		serve_handles(ask, pins.front());
+		serve_handles(upcall, pins.front());
 }
 
 } // namespace p9rdmad

@@ -4,14 +4,14 @@
 
 #include <tools/p9rdmad/backend/backend.hpp>
 
-#include "broker.hpp"
 #include "stable_storage.hpp"
+#include "upcalls.hpp"
 
 namespace p9rdmad
 {
 
 /* May wait for long. For an export, it returns when that is no longer in use. */
-void answer(const Ask &ask, const Exports &exports, const Backend *backend,
-	    const StableStorage &storage);
+void answer(const Upcall &upcall, const Exports &exports,
+	    const Backend *backend, const StableStorage &storage);
 
 } // namespace p9rdmad

@@ -11,7 +11,7 @@
 #include <tools/p9rdmad/rdma/listener.hpp>
 
 #include "confinement.hpp"
-#include "parcels.hpp"
+#include "fd_messages.hpp"
 #include "stat_socket.hpp"
 
 namespace p9rdmad
@@ -22,11 +22,11 @@ namespace
 constexpr int tick_ms = 1000;
 
 /* This also loads RDMA's drivers, while their libraries can still be seen. */
-void await_device(const Fd &signals, const Broker &broker, bool waits)
+void await_device(const Fd &signals, const UpcallClient &upcalls, bool waits)
 {
 	while (!has_device()) {
 		pollfd fds[] = { { signals.get(), POLLIN, 0 },
-				 { broker.fd(), 0, 0 } };
+				 { upcalls.fd(), 0, 0 } };
 
 		if (!waits)
 			throw std::runtime_error(
@@ -36,19 +36,19 @@ void await_device(const Fd &signals, const Broker &broker, bool waits)
 	}
 }
 
-void serve(Listener &listener, const Fd &signals, Broker &broker,
+void serve(Listener &listener, const Fd &signals, UpcallClient &upcalls,
 	   CurrentExports &exports, Users &users)
 {
 	while (listener.review()) {
 		pollfd fds[] = { { signals.get(), POLLIN, 0 },
-				 { broker.fd(), POLLIN, 0 },
+				 { upcalls.fd(), POLLIN, 0 },
 				 { listener.fd(), POLLIN, 0 } };
 
 		poll(fds, std::size(fds), tick_ms);
 		if (fds[0].revents)
 			return;
 		if (fds[1].revents) {
-			std::optional<Exports> fresh = broker.take_exports();
+			std::optional<Exports> fresh = upcalls.take_exports();
 
 			if (!fresh)
 				return;
@@ -62,7 +62,7 @@ void serve(Listener &listener, const Fd &signals, Broker &broker,
 	log("an RDMA device has gone; starting over");
 }
 
-void take_over(Leases &leases, Fd packed)
+void take_over(SessionTable &sessions, Fd packed)
 {
 	std::optional<Loader> saved;
 
@@ -74,25 +74,25 @@ void take_over(Leases &leases, Fd packed)
 			    "cannot take over what the last server left: ") +
 		    error.what());
 	}
-	leases.start(saved ? &*saved : nullptr);
+	sessions.start(saved ? &*saved : nullptr);
 }
 
-void hand_over(Leases &leases, Broker &broker)
+void hand_over(SessionTable &sessions, UpcallClient &upcalls)
 {
 	Saver saved;
 
-	if (leases.save(saved))
-		broker.hand_over(pack_archive(saved));
+	if (sessions.save(saved))
+		upcalls.hand_over(pack_archive(saved));
 }
 
 /* In a thread of its own, as it may wait. */
 void review_for_ever(
-	const std::function<void(Leases::Clock::time_point)> &review)
+	const std::function<void(SessionTable::Clock::time_point)> &review)
 {
 	std::thread([review] {
 		for (;; std::this_thread::sleep_for(
 			     std::chrono::milliseconds(tick_ms)))
-			review(Leases::Clock::now());
+			review(SessionTable::Clock::now());
 	}).detach();
 }
 
@@ -104,15 +104,15 @@ void run_server(const Options &options, const Limits &limits,
 {
 	const Fd signals = catch_signals({ SIGTERM });
 	const u64 guaranteed = limits.descriptors / 4;
-	Broker broker(std::move(to_supervisor));
-	const Fd replies = broker.take_descriptor();
-	Fd handed_over = broker.take_descriptor();
-	FileServer files = { broker, Trees(broker),
-			     Users(broker, options.user_database),
+	UpcallClient upcalls(std::move(to_supervisor));
+	const Fd replies = upcalls.take_descriptor();
+	Fd handed_over = upcalls.take_descriptor();
+	FileServer files = { upcalls, Trees(upcalls),
+			     Users(upcalls, options.user_database),
 			     geteuid() ? std::optional(geteuid()) :
 					 std::nullopt,
-			     Pool(guaranteed / options.max_mounts,
-				  limits.descriptors - guaranteed) };
+			     Limit(guaranteed / options.max_mounts,
+				   limits.descriptors - guaranteed) };
 	const auto make_files = [&](const Address &client,
 				    const std::optional<Key> &handle_key)
 		-> std::unique_ptr<FileSystem> {
@@ -120,37 +120,39 @@ void run_server(const Options &options, const Limits &limits,
 			return std::make_unique<LocalFiles>(
 				files, client.text(), handle_key);
 		return std::make_unique<Proxy>(
-			[&] { return broker.open_backend(); }, files.users,
+			[&] { return upcalls.open_backend(); }, files.users,
 			client.text());
 	};
-	CurrentExports current(std::bind_front(&Broker::resolve, &broker),
-			       std::bind_front(&Broker::name_of, &broker));
-	Lessor lessor = { current, broker, make_files };
-	Leases leases(lessor,
-		      { options.max_mounts,
-			std::chrono::seconds(options.lease_s),
-			std::chrono::seconds(options.grace_s) },
-		      recovery, replies);
-	Serving serving = { lessor, options.backend.empty() ? &leases : nullptr,
-			    options.legacy_msize,
-			    Pool(BounceBuffers::small_size,
-				 limits.bounce_bytes) };
+	CurrentExports current(
+		std::bind_front(&UpcallClient::resolve, &upcalls),
+		std::bind_front(&UpcallClient::name_of, &upcalls));
+	SessionContext context = { current, upcalls, make_files };
+	SessionTable sessions(context,
+			      { options.max_mounts,
+				std::chrono::seconds(options.lease_s),
+				std::chrono::seconds(options.grace_s) },
+			      recovery, replies);
+	Serving serving = {
+		context, options.backend.empty() ? &sessions : nullptr,
+		options.legacy_msize,
+		Limit(BounceBuffers::small_size, limits.bounce_bytes)
+	};
 
 	current.replace(exports);
-	await_device(signals, broker, waits);
+	await_device(signals, upcalls, waits);
 
 	const Fd stat_socket = open_stat_socket(options);
 
 	confine(options, exports);
-	take_over(leases, std::move(handed_over));
+	take_over(sessions, std::move(handed_over));
 
 	Listener listener(serving, options.max_mounts);
 
 	listener.listen(options.listen, options.port);
 	filter_system_calls();
-	broker.report_listening();
+	upcalls.report_listening();
 	try {
-		review_for_ever([&](auto now) { leases.review(now); });
+		review_for_ever([&](auto now) { sessions.review(now); });
 		review_for_ever([&](auto now) {
 			files.trees.review();
 			current.review(now);
@@ -159,9 +161,9 @@ void run_server(const Options &options, const Limits &limits,
 			std::thread(answer_for_ever, std::cref(stat_socket),
 				    [&] { return listener.describe(); })
 				.detach();
-		serve(listener, signals, broker, current, files.users);
+		serve(listener, signals, upcalls, current, files.users);
 		listener.stop();
-		hand_over(leases, broker);
+		hand_over(sessions, upcalls);
 	} catch (const std::exception &error) {
 		log(error.what());
 		_exit(EXIT_FAILURE);

@@ -2,9 +2,9 @@
 /* The confined process, which alone hears from the network. */
 #pragma once
 
-#include "broker.hpp"
 #include "limits.hpp"
 #include "stable_storage.hpp"
+#include "upcalls.hpp"
 
 namespace p9rdmad
 {

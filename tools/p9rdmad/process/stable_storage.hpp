@@ -2,7 +2,7 @@
 /* What p9rdmad keeps on disk, for the supervisor and its helpers. */
 #pragma once
 
-#include <tools/p9rdmad/session/leases.hpp>
+#include <tools/p9rdmad/session/session_table.hpp>
 
 namespace p9rdmad
 {

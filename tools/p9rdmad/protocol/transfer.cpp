@@ -6,12 +6,12 @@
 #include <cerrno>
 #include <utility>
 
-#include "session.hpp"
+#include "dispatcher.hpp"
 
 namespace p9rdmad
 {
 
-void Session::start_transfer(Call &call)
+void Dispatcher::start_transfer(Call &call)
 {
 	Request &request = call.request;
 
@@ -40,7 +40,7 @@ void Session::start_transfer(Call &call)
  * If none is spare and no other can be made, then one is in use, and the calls
  * wait for it. To fail a write would lose the client's cached data.
  */
-void Session::assign_bounce_buffers()
+void Dispatcher::assign_bounce_buffers()
 {
 	while (!lacking_.empty()) {
 		Call &call = *lacking_.front();
@@ -61,14 +61,14 @@ void Session::assign_bounce_buffers()
 		}
 		call.state = Call::fetching;
 		fetches_++;
-		meter_.enter(number(call), RDMAXX_WIRE);
-		meter_.counts.rdma_read_bytes += call.data.size();
+		stats_.enter(number(call), RDMAXX_WIRE);
+		stats_.counts.rdma_read_bytes += call.data.size();
 		fabric_.move(number(call), false,
 			     { call.data, call.bounce.key }, *request.remote);
 	}
 }
 
-void Session::release_bounce_buffer(Call &call)
+void Dispatcher::release_bounce_buffer(Call &call)
 {
 	if (call.bounce.bytes.empty())
 		return;
@@ -76,14 +76,14 @@ void Session::release_bounce_buffer(Call &call)
 	assign_bounce_buffers();
 }
 
-void Session::on_moved(u16 index)
+void Dispatcher::on_moved(u16 index)
 {
 	Call &call = calls_[index];
 
 	if (call.state != Call::fetching)
 		return;
 	fetches_--;
-	meter_.enter(index, RDMAXX_QUEUE);
+	stats_.enter(index, RDMAXX_QUEUE);
 	if (call.flushed)
 		withdraw(call);
 	else if (stopped_)
@@ -93,7 +93,7 @@ void Session::on_moved(u16 index)
 }
 
 /* A reply may follow its RDMA Write at once. */
-void Session::finish_transfer(Call &call)
+void Dispatcher::finish_transfer(Call &call)
 {
 	const Request &request = call.request;
 	u8 type = reply_to(request.type);
@@ -103,7 +103,7 @@ void Session::finish_transfer(Call &call)
 		call.reply.skip(call.count);
 	} else if (request.type != twrite) {
 		type |= placed_bit;
-		meter_.counts.rdma_write_bytes += call.count;
+		stats_.counts.rdma_write_bytes += call.count;
 		if (call.count)
 			fabric_.move(number(call), true,
 				     { must(call.data.slice(0, call.count)),

@@ -16,25 +16,26 @@ u64 connections_made; /* by the listener's thread */
 
 } // namespace
 
-void reject(rdma_cm_id *id, const Proposal &proposal,
+void reject(rdma_cm_id *id, const ConnectRequest &request,
 	    PrivateData::Refusal reason)
 {
 	const PrivateData answer = { PrivateData::answer, PrivateData::placing,
 				     reason, 0 };
 
-	if (proposal.extended)
+	if (request.extended)
 		rdma_reject(id, &answer, sizeof(answer));
 	else
 		rdma_reject(id, nullptr, 0);
 }
 
-Connection::Connection(CmId id, const Proposal &proposal, Serving &serving,
-		       Threads &threads, u32 key, std::shared_ptr<Lease> lease)
+Connection::Connection(CmId id, const ConnectRequest &request, Serving &serving,
+		       Threads &threads, u32 key,
+		       std::shared_ptr<Session> session)
 	: id_(std::move(id)), number_(++connections_made),
 	  device_name_(id_->verbs->device->name),
-	  device_path_(id_->verbs->device->dev_path), proposal_(proposal),
-	  serving_(serving), threads_(threads), key_(key), resumes_(lease),
-	  jobs_(serving.jobs), lease_(std::move(lease))
+	  device_path_(id_->verbs->device->dev_path), request_(request),
+	  serving_(serving), threads_(threads), key_(key), resumes_(session),
+	  jobs_(serving.jobs), session_(std::move(session))
 {
 	id_->context = this;
 }
@@ -44,9 +45,9 @@ std::string Connection::describe() const
 	if (finished_)
 		return {};
 	return "object " + std::to_string(number_) + "\nfact peer " +
-	       proposal_.peer.text() + "\nfact device " + device_name_ +
+	       request_.peer.text() + "\nfact device " + device_name_ +
 	       "\nfact resumes " + (resumes_ ? "1\n" : "0\n") +
-	       meter_.depth_text() + counts().text();
+	       stats_.depth_text() + counts().text();
 }
 
 void Connection::order(Order order)
@@ -85,29 +86,28 @@ void Connection::accept()
 	rdma_conn_param param{};
 
 	queues_.emplace(id_.get(),
-			proposal_.extended ? inline_size :
-					     serving_.legacy_msize,
-			serving_.bounce_bytes, proposal_.peer.text());
-	session_.emplace(*queues_, meter_, proposal_.extended);
+			request_.extended ? inline_size : serving_.legacy_msize,
+			serving_.bounce_bytes, request_.peer.text());
+	dispatcher_.emplace(*queues_, stats_, request_.extended);
 	if (resumes_) {
-		session_->allow_resuming(proposal_.offer->msize.get());
-		answer.state = serving_.leases->state_of(*lease_);
-		heard_ = proposal_.offer->msize
+		dispatcher_->allow_resuming(request_.offer->msize.get());
+		answer.state = serving_.sessions->state_of(*session_);
+		heard_ = request_.offer->msize
 				 .get(); /* it may have nothing to say */
 	} else {
-		lease_ = std::make_shared<Lease>(serving_.lessor,
-						 proposal_.peer);
+		session_ = std::make_shared<Session>(serving_.context,
+						     request_.peer);
 	}
 	threads_.watch(queues_->fd(), key_);
-	if (proposal_.extended) {
+	if (request_.extended) {
 		param.private_data = &answer;
 		param.private_data_len = resumes_ ? sizeof(answer) :
 						    sizeof(answer.terms);
 	}
-	param.initiator_depth = std::min<int>(proposal_.reads_it_answers,
-					      queues_->most_reads());
+	param.initiator_depth =
+		std::min<int>(request_.reads_it_answers, queues_->most_reads());
 	param.responder_resources =
-		queues_->reads_to_answer(proposal_.reads_it_issues);
+		queues_->reads_to_answer(request_.reads_it_issues);
 	param.rnr_retry_count = 7;
 	check(rdma_accept(id_.get(), &param), "cannot accept");
 	accepted_ = true;
@@ -127,15 +127,15 @@ bool Connection::obey(u8 orders)
 		return true;
 	if (orders & (stop | abort)) {
 		stopping_ = true;
-		session_->stop();
+		dispatcher_->stop();
 	}
 	if (orders & abort)
-		session_->abort();
+		dispatcher_->abort();
 	if (orders & (watch | rest) && !watch_interrupts())
 		return false;
 	if (!(orders & rest))
 		return true;
-	session_->trim();
+	dispatcher_->trim();
 	if (quiet_ticks_ < ticks_to_probe)
 		return true;
 	if (!heard_)
@@ -149,7 +149,7 @@ bool Connection::watch_interrupts()
 {
 	using namespace std::chrono;
 
-	if (!queues_->poll(*session_))
+	if (!queues_->poll(*dispatcher_))
 		return false;
 
 	const rdmaxx_interrupt found = queues_->check_interrupts(
@@ -160,16 +160,16 @@ bool Connection::watch_interrupts()
 	if (found == RDMAXX_INTERRUPTS_STOPPED && resumes_)
 		throw std::runtime_error(
 			"the device's interrupts have stopped");
-	return found < RDMAXX_INTERRUPT_LOST || queues_->poll(*session_);
+	return found < RDMAXX_INTERRUPT_LOST || queues_->poll(*dispatcher_);
 }
 
 bool Connection::settle()
 {
-	if (session_->take_interruption())
-		lease_->files().interrupt();
-	return queues_->watch_send_queue(*session_) &&
-	       !session_->has_said_goodbye() &&
-	       !(stopping_ && session_->is_idle());
+	if (dispatcher_->take_interruption())
+		session_->files().interrupt();
+	return queues_->watch_send_queue(*dispatcher_) &&
+	       !dispatcher_->has_said_goodbye() &&
+	       !(stopping_ && dispatcher_->is_idle());
 }
 
 void Connection::close()
@@ -177,17 +177,17 @@ void Connection::close()
 	const Threads::Busy busy(threads_);
 
 	if (accepted_ && resumes_)
-		mount_has_ended_ |= session_->has_said_goodbye() ||
+		mount_has_ended_ |= dispatcher_->has_said_goodbye() ||
 				    queues_->has_goodbye();
 	if (accepted_)
 		rdma_disconnect(id_.get());
 	else
-		reject(id_.get(), proposal_, PrivateData::failed);
+		reject(id_.get(), request_, PrivateData::failed);
 	if (queues_)
 		queues_->leave_device();
 	id_.reset();
-	if (lease_)
-		lease_->files().abandon();
+	if (session_)
+		session_->files().abandon();
 	closed_ = true;
 }
 
@@ -201,7 +201,7 @@ template <typename Step> void Connection::advance(Step step)
 	} catch (const std::exception &error) {
 		mount_has_ended_ = dynamic_cast<const Violation *>(&error) !=
 				   nullptr;
-		log_limited(proposal_.peer.text() +
+		log_limited(request_.peer.text() +
 			    ": closing: " + error.what());
 	}
 	close();
@@ -210,13 +210,13 @@ template <typename Step> void Connection::advance(Step step)
 /* One that is refused a thread is taken when another of this mount's is done. */
 Job *Connection::take_job()
 {
-	if (closed_ || !accepted_ || !session_->has_job() || !jobs_.take(1))
+	if (closed_ || !accepted_ || !dispatcher_->has_job() || !jobs_.take(1))
 		return nullptr;
 
-	Job &job = session_->take_job();
+	Job &job = dispatcher_->take_job();
 
 	running_++;
-	if (session_->has_job() && !std::exchange(called_help_, true))
+	if (dispatcher_->has_job() && !std::exchange(called_help_, true))
 		threads_.post(key_);
 	return &job;
 }
@@ -226,11 +226,11 @@ int Connection::serve(Job &job)
 	const Threads::Busy busy(threads_);
 
 	try {
-		return lease_->serve(job);
+		return session_->serve(job);
 	} catch (const std::bad_alloc &) {
 		return ENOMEM;
 	} catch (const std::exception &error) {
-		log_limited(proposal_.peer.text() + ": " + error.what());
+		log_limited(request_.peer.text() + ": " + error.what());
 		return EIO;
 	}
 }
@@ -248,7 +248,7 @@ void Connection::run(bool readable)
 			return true;
 		heard_ = true;
 		quiet_ticks_.store(0, std::memory_order_relaxed);
-		return queues_->poll(*session_);
+		return queues_->poll(*dispatcher_);
 	});
 	while (Job *job = take_job()) {
 		lock.unlock();
@@ -258,7 +258,9 @@ void Connection::run(bool readable)
 		lock.lock();
 		running_--;
 		jobs_.give_back(1);
-		advance([&] { return session_->on_done(*job, error), true; });
+		advance([&] {
+			return dispatcher_->on_done(*job, error), true;
+		});
 	}
 	if (!closed_ || running_ || std::exchange(finishing_, true))
 		return;
@@ -266,11 +268,12 @@ void Connection::run(bool readable)
 
 	const Threads::Busy busy(threads_);
 
-	session_.reset();
+	dispatcher_.reset();
 	queues_.reset();
 	if (resumes_)
-		serving_.leases->release(std::move(lease_), mount_has_ended_);
-	lease_.reset();
+		serving_.sessions->release(std::move(session_),
+					   mount_has_ended_);
+	session_.reset();
 	finished_ = true;
 }
 

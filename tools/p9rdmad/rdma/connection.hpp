@@ -2,7 +2,7 @@
 /* One mount, from its acceptance to its end, in whichever threads are free. */
 #pragma once
 
-#include <tools/p9rdmad/session/leases.hpp>
+#include <tools/p9rdmad/session/session_table.hpp>
 
 #include "queue_pair.hpp"
 #include "threads.hpp"
@@ -11,7 +11,7 @@ namespace p9rdmad
 {
 
 /* What a client's request to connect said. */
-struct Proposal {
+struct ConnectRequest {
 	Address peer;
 	bool extended;
 	u8 reads_it_answers;
@@ -20,16 +20,16 @@ struct Proposal {
 };
 
 /* Gives the reason only to a client that can understand it. */
-void reject(rdma_cm_id *id, const Proposal &proposal,
+void reject(rdma_cm_id *id, const ConnectRequest &request,
 	    PrivateData::Refusal reason);
 
 /* What all connections have in common. */
 struct Serving {
-	Lessor &lessor;
-	Leases *leases; /* null if no mount can resume */
+	SessionContext &context;
+	SessionTable *sessions; /* null if no mount can resume */
 	u32 legacy_msize;
-	Pool bounce_bytes;
-	Pool jobs{ 4, 1024 }; /* those that are running */
+	Limit bounce_bytes;
+	Limit jobs{ 4, 1024 }; /* those that are running */
 };
 
 class Connection {
@@ -43,9 +43,9 @@ public:
 		watch = 1 << 5, /* poll, in case an interrupt was lost */
 	};
 
-	/* It does nothing until it is ordered to set up. @lease is null unless it resumes. */
-	Connection(CmId id, const Proposal &proposal, Serving &serving,
-		   Threads &threads, u32 key, std::shared_ptr<Lease> lease);
+	/* It does nothing until it is ordered to set up. @session is null unless it resumes. */
+	Connection(CmId id, const ConnectRequest &request, Serving &serving,
+		   Threads &threads, u32 key, std::shared_ptr<Session> session);
 
 	/* The handler of its key. For any number of threads at once. */
 	void run(bool readable);
@@ -79,7 +79,7 @@ public:
 
 	const Counts &counts() const
 	{
-		return meter_.counts;
+		return stats_.counts;
 	}
 
 	/* For rdmaxx-stat. Empty once it has finished. */
@@ -98,7 +98,7 @@ private:
 	CmId id_;
 	const u64 number_;
 	const std::string device_name_, device_path_;
-	const Proposal proposal_;
+	const ConnectRequest request_;
 	Serving &serving_;
 	Threads &threads_;
 	const u32 key_;
@@ -109,15 +109,15 @@ private:
 	std::atomic<bool> closed_ = false, finished_ = false;
 
 	std::mutex mutex_;
-	Share jobs_;
+	MountLimit jobs_;
 	u32 running_ = 0;
 	bool accepted_ = false, heard_ = false, stopping_ = false;
 	bool mount_has_ended_ = false; /* even if it resumes */
 	bool called_help_ = false, finishing_ = false;
-	Meter meter_;
+	Stats stats_;
 	std::optional<QueuePair> queues_;
-	std::optional<Session> session_;
-	std::shared_ptr<Lease> lease_;
+	std::optional<Dispatcher> dispatcher_;
+	std::shared_ptr<Session> session_;
 };
 
 } // namespace p9rdmad

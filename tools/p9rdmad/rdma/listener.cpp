@@ -10,7 +10,7 @@ namespace p9rdmad
 namespace
 {
 
-Proposal read_proposal(const rdma_cm_event &event)
+ConnectRequest read_request(const rdma_cm_event &event)
 {
 	const rdma_conn_param &param = event.param.conn;
 	ConstBytes data(static_cast<const u8 *>(param.private_data),
@@ -176,17 +176,17 @@ void Listener::reap()
 std::string Listener::describe()
 {
 	const std::lock_guard lock(counts_mutex_);
-	std::string sessions;
+	std::string connections;
 	Counts total;
 
 	total += counts_of_the_gone_;
 	for (const auto &slot : slots_) {
 		if (const std::shared_ptr connection = slot.load()) {
 			total += connection->counts();
-			sessions += connection->describe();
+			connections += connection->describe();
 		}
 	}
-	return total.text() + sessions + "end\n";
+	return total.text() + connections + "end\n";
 }
 
 bool Listener::can_hand_over() const
@@ -274,28 +274,27 @@ void Listener::on_event()
 	}
 
 	CmId id(event->id);
-	const Proposal proposal = read_proposal(*event);
+	const ConnectRequest request = read_request(*event);
 
 	rdma_ack_cm_event(event);
 	note_device(id->verbs);
 	try {
-		on_request(std::move(id), proposal);
+		on_request(std::move(id), request);
 	} catch (const std::exception &error) {
-		log_limited(proposal.peer.text() +
-			    ": refused: " + error.what());
+		log_limited(request.peer.text() + ": refused: " + error.what());
 	}
 }
 
-void Listener::on_request(CmId id, const Proposal &proposal)
+void Listener::on_request(CmId id, const ConnectRequest &request)
 {
-	const Address &peer = proposal.peer;
+	const Address &peer = request.peer;
 	const auto refuse = [&](PrivateData::Refusal reason, const char *why) {
 		log_limited(peer.text() + ": refused: " + why);
-		reject(id.get(), proposal, reason);
+		reject(id.get(), request, reason);
 	};
 
 	const Exports::Admission admission =
-		serving_.lessor.exports.admit(peer);
+		serving_.context.exports.admit(peer);
 
 	if (admission == Exports::Admission::wrong_address)
 		return refuse(PrivateData::address,
@@ -310,27 +309,27 @@ void Listener::on_request(CmId id, const Proposal &proposal)
 		return refuse(PrivateData::full, "--max-mounts is reached");
 
 	const u32 key = spare_keys_.back();
-	Leases::Grant grant;
+	SessionTable::Grant grant;
 
-	if (proposal.offer && serving_.leases) {
-		grant = serving_.leases->grant(peer, *proposal.offer, key);
+	if (request.offer && serving_.sessions) {
+		grant = serving_.sessions->grant(peer, *request.offer, key);
 		/* Nothing from the old connection may follow anything from the new. */
 		if (grant.old_connection) {
 			if (const auto old =
 				    connections_.find(*grant.old_connection);
 			    old != connections_.end())
 				old->second->order(Connection::end);
-			return reject(id.get(), proposal, PrivateData::busy);
+			return reject(id.get(), request, PrivateData::busy);
 		}
-		if (!grant.lease)
+		if (!grant.session)
 			return refuse(
 				PrivateData::full,
 				"--max-mounts is reached, with those that may come back");
 	}
 
 	const auto connection = std::make_shared<Connection>(
-		std::move(id), proposal, serving_, threads_, key,
-		std::move(grant.lease));
+		std::move(id), request, serving_, threads_, key,
+		std::move(grant.session));
 
 	connections_[key] = connection.get();
 	slots_[key].store(connection);

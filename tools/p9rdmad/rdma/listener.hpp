@@ -27,7 +27,7 @@ public:
 	}
 
 	void on_event();
-	/* For any thread. The totals, and then each session. */
+	/* For any thread. The totals, and then each connection. */
 	std::string describe();
 	/* About once a second. False if the process must end, to free a device. */
 	bool review();
@@ -49,7 +49,7 @@ private:
 	void listen(const Address &address);
 	void listen_again();
 	void on_port_event(const rdma_cm_id *id, rdma_cm_event_type type);
-	void on_request(CmId id, const Proposal &proposal);
+	void on_request(CmId id, const ConnectRequest &request);
 	void note_device(ibv_context *device);
 	void reap();
 	void review_devices();
@@ -65,7 +65,7 @@ private:
 	Threads threads_;
 	/* Each by its path in sysfs. */
 	std::set<std::pair<std::string, const ibv_context *>> devices_;
-	/* So that a session is counted once, as it goes. */
+	/* So that a connection is counted once, as it goes. */
 	std::mutex counts_mutex_;
 	Counts counts_of_the_gone_;
 	bool lost_device_ = false;

@@ -43,7 +43,7 @@ u64 memory_per_mount(u32 legacy_msize)
 		   u64{ buffers } * inline_size + BounceBuffers::small_size);
 }
 
-QueuePair::QueuePair(rdma_cm_id *id, u32 buffer_size, Pool &bounce_bytes,
+QueuePair::QueuePair(rdma_cm_id *id, u32 buffer_size, Limit &bounce_bytes,
 		     std::string peer)
 	: buffer_size_(buffer_size), peer_(std::move(peer)),
 	  bounce_bytes_(bounce_bytes),
@@ -247,7 +247,7 @@ void QueuePair::ask_to_arm(const CompletionQueue &queue)
 		fail("cannot arm a completion queue", error);
 }
 
-bool QueuePair::complete(const ibv_wc &wc, Session &session)
+bool QueuePair::complete(const ibv_wc &wc, Dispatcher &dispatcher)
 {
 	const u16 call = wc.wr_id;
 	const u64 operation = wc.wr_id >> operation_shift;
@@ -261,17 +261,17 @@ bool QueuePair::complete(const ibv_wc &wc, Session &session)
 		throw std::runtime_error(ibv_wc_status_str(wc.status));
 	unreaped_ -= operation != receiving;
 	if (operation == receiving)
-		session.on_received(call, wc.byte_len);
+		dispatcher.on_received(call, wc.byte_len);
 	else if (operation == sending)
-		session.on_sent(call);
+		dispatcher.on_sent(call);
 	else if (operation == moving)
-		session.on_moved(call);
+		dispatcher.on_moved(call);
 	else
 		probing_ = false;
 	return true;
 }
 
-bool QueuePair::drain(CompletionQueue &queue, Session &session)
+bool QueuePair::drain(CompletionQueue &queue, Dispatcher &dispatcher)
 {
 	ibv_wc batch[16];
 	int count;
@@ -282,7 +282,7 @@ bool QueuePair::drain(CompletionQueue &queue, Session &session)
 			fail("cannot poll a completion queue");
 		rdmaxx_note_polled(&queue.arming, count);
 		for (const ibv_wc &wc : std::span(batch, count)) {
-			if (!complete(wc, session))
+			if (!complete(wc, dispatcher))
 				return false;
 		}
 	} while (count == std::size(batch));
@@ -290,16 +290,16 @@ bool QueuePair::drain(CompletionQueue &queue, Session &session)
 }
 
 /* What this finds may be older than the arming, and so be owed no event. */
-bool QueuePair::arm_and_drain(CompletionQueue &queue, Session &session)
+bool QueuePair::arm_and_drain(CompletionQueue &queue, Dispatcher &dispatcher)
 {
 	ask_to_arm(queue);
-	if (!drain(queue, session))
+	if (!drain(queue, dispatcher))
 		return false;
 	rdmaxx_begin_arming(&queue.arming);
 	return true;
 }
 
-bool QueuePair::poll(Session &session)
+bool QueuePair::poll(Dispatcher &dispatcher)
 {
 	ibv_cq *cq;
 	void *context;
@@ -312,10 +312,10 @@ bool QueuePair::poll(Session &session)
 					      &sends_.arming :
 					      &receives_.arming);
 	}
-	if (unreaped_ && !drain(sends_, session))
+	if (unreaped_ && !drain(sends_, dispatcher))
 		return false;
-	return receives_.is_armed() ? drain(receives_, session) :
-				      arm_and_drain(receives_, session);
+	return receives_.is_armed() ? drain(receives_, dispatcher) :
+				      arm_and_drain(receives_, dispatcher);
 }
 
 rdmaxx_interrupt QueuePair::check_interrupts(u32 now_ms)
@@ -339,10 +339,10 @@ bool QueuePair::has_goodbye()
 }
 
 /* Most Sends need wake nobody: the next request finds that they are done. */
-bool QueuePair::watch_send_queue(Session &session)
+bool QueuePair::watch_send_queue(Dispatcher &dispatcher)
 {
-	return sends_.is_armed() || !session.awaits_send_queue() ||
-	       arm_and_drain(sends_, session);
+	return sends_.is_armed() || !dispatcher.awaits_send_queue() ||
+	       arm_and_drain(sends_, dispatcher);
 }
 
 } // namespace p9rdmad

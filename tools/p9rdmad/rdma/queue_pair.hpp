@@ -7,9 +7,9 @@
 #include <list>
 
 #include <rdmaxx/arming.h>
-#include <tools/p9rdmad/base/share.hpp>
+#include <tools/p9rdmad/base/limit.hpp>
 #include <tools/p9rdmad/base/system.hpp>
-#include <tools/p9rdmad/protocol/session.hpp>
+#include <tools/p9rdmad/protocol/dispatcher.hpp>
 
 namespace p9rdmad
 {
@@ -24,7 +24,7 @@ u64 memory_per_mount(u32 legacy_msize);
 class QueuePair final : public Fabric {
 public:
 	/* Bounce buffers are charged to @bounce_bytes. */
-	QueuePair(rdma_cm_id *id, u32 buffer_size, Pool &bounce_bytes,
+	QueuePair(rdma_cm_id *id, u32 buffer_size, Limit &bounce_bytes,
 		  std::string peer);
 
 	Bytes buffer(u16 call) override;
@@ -55,9 +55,9 @@ public:
 	/* Readable when poll() has something to do. */
 	int fd() const;
 	/* These are false once the connection has ended, and throw if it failed. */
-	bool poll(Session &session);
-	/* After anything else that may have changed what @session awaits. */
-	bool watch_send_queue(Session &session);
+	bool poll(Dispatcher &dispatcher);
+	/* After anything else that may have changed what @dispatcher awaits. */
+	bool watch_send_queue(Dispatcher &dispatcher);
 	/* Now and then, after poll(). Logs a loss; the next poll() makes up for it. */
 	rdmaxx_interrupt check_interrupts(u32 now_ms);
 	/* As the connection ends: whether a Send of no bytes is among those unread. */
@@ -97,13 +97,13 @@ private:
 	int try_post(ibv_send_wr &wr, Operation operation, u16 call);
 	void post(ibv_send_wr &wr, Operation operation, u16 call);
 	static void ask_to_arm(const CompletionQueue &queue);
-	bool complete(const ibv_wc &wc, Session &session);
-	bool drain(CompletionQueue &queue, Session &session);
-	bool arm_and_drain(CompletionQueue &queue, Session &session);
+	bool complete(const ibv_wc &wc, Dispatcher &dispatcher);
+	bool drain(CompletionQueue &queue, Dispatcher &dispatcher);
+	bool arm_and_drain(CompletionQueue &queue, Dispatcher &dispatcher);
 
 	const u32 buffer_size_;
 	const std::string peer_;
-	Share bounce_bytes_;
+	MountLimit bounce_bytes_;
 	int most_reads_ = 0;
 	bool is_iwarp_;
 	bool can_invalidate_ = false;

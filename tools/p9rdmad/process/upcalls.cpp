@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "broker.hpp"
+#include "upcalls.hpp"
 
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -7,7 +7,7 @@
 #include <tools/p9rdmad/base/log.hpp>
 
 #include "confinement.hpp"
-#include "parcels.hpp"
+#include "fd_messages.hpp"
 
 namespace p9rdmad
 {
@@ -58,14 +58,14 @@ void unpack_networks(std::string_view bytes, Clients &clients)
 		clients.networks.push_back(network);
 }
 
-std::string pack(const Ask &ask)
+std::string pack(const Upcall &upcall)
 {
-	return packed(ask.kind, ask.crossmnt, ask.uid) + ask.text;
+	return packed(upcall.kind, upcall.crossmnt, upcall.uid) + upcall.text;
 }
 
 } // namespace
 
-Answer Broker::ask(const Ask &ask, Fd &socket)
+Answer UpcallClient::call(const Upcall &upcall, Fd &socket)
 {
 	int ends[2];
 	Answer answer;
@@ -74,32 +74,33 @@ Answer Broker::ask(const Ask &ask, Fd &socket)
 		return { errno };
 	socket = Fd(ends[0]);
 	if (const Fd theirs(ends[1]);
-	    !send_parcel(socket_, pack(ask), theirs.get()))
+	    !send_fd_message(socket_, pack(upcall), theirs.get()))
 		return { errno };
 
-	const std::string bytes = receive_parcel(socket, answer.fd);
+	const std::string bytes = receive_fd_message(socket, answer.fd);
 	std::string_view rest = bytes;
 
 	if (!unpack(rest, answer.error))
 		return { EIO };
 	if (!answer.error && !answer.fd &&
-	    (ask.kind == Ask::open_export || ask.kind == Ask::backend))
+	    (upcall.kind == Upcall::open_export ||
+	     upcall.kind == Upcall::backend))
 		return { EMFILE };
 	answer.text = rest;
 	return answer;
 }
 
-void Broker::report_listening()
+void UpcallClient::report_listening()
 {
-	if (!send_parcel(socket_, pack({}), -1))
+	if (!send_fd_message(socket_, pack({}), -1))
 		fail("cannot reach the supervisor");
 }
 
-int Broker::open_export(const Rule &rule, OpenedExport &opened)
+int UpcallClient::open_export(const Rule &rule, OpenedExport &opened)
 {
-	Answer answer =
-		ask({ Ask::open_export, rule.options.crossmnt, 0, rule.path },
-		    opened.hold);
+	Answer answer = call({ Upcall::open_export, rule.options.crossmnt, 0,
+			       rule.path },
+			     opened.hold);
 
 	if (answer.error) {
 		if (!answer.text.empty())
@@ -119,12 +120,12 @@ int Broker::open_export(const Rule &rule, OpenedExport &opened)
 	return 0;
 }
 
-int Broker::look_up_user(uint32_t uid, std::string_view name,
-			 Credentials &found, Outages &outages)
+int UpcallClient::look_up_user(uint32_t uid, std::string_view name,
+			       Credentials &found, Outages &outages)
 {
 	Fd socket;
 	const Answer answer =
-		ask({ Ask::user, false, uid, std::string(name) }, socket);
+		call({ Upcall::user, false, uid, std::string(name) }, socket);
 	std::string_view rest = answer.text;
 
 	if (!unpack(rest, outages, found.uid, found.gid))
@@ -134,33 +135,34 @@ int Broker::look_up_user(uint32_t uid, std::string_view name,
 	return answer.error;
 }
 
-void Broker::resolve(Clients &clients)
+void UpcallClient::resolve(Clients &clients)
 {
 	Fd socket;
 
 	unpack_networks(
-		ask({ Ask::resolve, false, 0, clients.name }, socket).text,
+		call({ Upcall::resolve, false, 0, clients.name }, socket).text,
 		clients);
 }
 
-std::optional<std::string> Broker::name_of(const Address &client)
+std::optional<std::string> UpcallClient::name_of(const Address &client)
 {
 	Fd socket;
-	const Answer answer =
-		ask({ Ask::host_name, false, 0, client.host_text() }, socket);
+	const Answer answer = call(
+		{ Upcall::host_name, false, 0, client.host_text() }, socket);
 
 	return answer.error ? std::nullopt : std::optional(answer.text);
 }
 
-int Broker::open_by_handle(const OpenedExport &opened, std::string_view handle,
-			   Fd &found)
+int UpcallClient::open_by_handle(const OpenedExport &opened,
+				 std::string_view handle, Fd &found)
 {
 	int error = 0;
 
-	if (!send_parcel(opened.hold, std::string(handle), opened.root.get()))
+	if (!send_fd_message(opened.hold, std::string(handle),
+			     opened.root.get()))
 		return EPIPE;
 
-	const std::string bytes = receive_parcel(opened.hold, found);
+	const std::string bytes = receive_fd_message(opened.hold, found);
 	std::string_view rest = bytes;
 
 	if (!unpack(rest, error))
@@ -168,44 +170,45 @@ int Broker::open_by_handle(const OpenedExport &opened, std::string_view handle,
 	return error || found ? error : EMFILE;
 }
 
-int Broker::note_locks(const Key &mount, bool may_hold)
+int UpcallClient::note_locks(const Key &mount, bool may_hold)
 {
 	Fd socket;
 
-	return ask({ may_hold ? Ask::note_locks : Ask::forget_locks, false, 0,
-		     std::string(bytes_of(mount)) },
-		   socket)
+	return call({ may_hold ? Upcall::note_locks : Upcall::forget_locks,
+		      false, 0, std::string(bytes_of(mount)) },
+		    socket)
 		.error;
 }
 
-Fd Broker::take_descriptor()
+Fd UpcallClient::take_descriptor()
 {
 	Fd fd;
 
-	receive_parcel(socket_, fd);
+	receive_fd_message(socket_, fd);
 	return fd;
 }
 
-void Broker::hand_over(const Fd &packed)
+void UpcallClient::hand_over(const Fd &packed)
 {
-	if (!send_parcel(socket_, pack({ Ask::hand_over }), packed.get()))
+	if (!send_fd_message(socket_, pack({ Upcall::hand_over }),
+			     packed.get()))
 		fail("cannot reach the supervisor");
 }
 
-Fd Broker::open_backend()
+Fd UpcallClient::open_backend()
 {
 	Fd socket;
-	Answer answer = ask({ Ask::backend }, socket);
+	Answer answer = call({ Upcall::backend }, socket);
 
 	if (answer.error)
 		fail("cannot reach the back end", answer.error);
 	return std::move(answer.fd);
 }
 
-std::optional<Exports> Broker::take_exports()
+std::optional<Exports> UpcallClient::take_exports()
 {
 	Fd file;
-	const std::string note = receive_parcel(socket_, file);
+	const std::string note = receive_fd_message(socket_, file);
 	std::string_view rest = note;
 	Clients::Kind kind;
 	ExportOptions options;
@@ -230,29 +233,29 @@ std::optional<Exports> Broker::take_exports()
 	return exports;
 }
 
-std::optional<Ask> take_ask(const Fd &socket)
+std::optional<Upcall> take_upcall(const Fd &socket)
 {
-	Ask ask;
-	const std::string bytes = receive_parcel(socket, ask.answer_to);
+	Upcall upcall;
+	const std::string bytes = receive_fd_message(socket, upcall.answer_to);
 	std::string_view rest = bytes;
 	uint8_t crossmnt;
 
-	if (!unpack(rest, ask.kind, crossmnt, ask.uid))
+	if (!unpack(rest, upcall.kind, crossmnt, upcall.uid))
 		return {};
-	ask.crossmnt = crossmnt;
-	ask.text = rest;
-	return ask;
+	upcall.crossmnt = crossmnt;
+	upcall.text = rest;
+	return upcall;
 }
 
-void give_answer(const Ask &ask, const Answer &answer)
+void give_answer(const Upcall &upcall, const Answer &answer)
 {
-	send_parcel(ask.answer_to, packed(answer.error) + answer.text,
-		    answer.fd.get(), MSG_DONTWAIT);
+	send_fd_message(upcall.answer_to, packed(answer.error) + answer.text,
+			answer.fd.get(), MSG_DONTWAIT);
 }
 
 void give_descriptor(const Fd &socket, const Fd &fd)
 {
-	if (!send_parcel(socket, "-", fd.get()))
+	if (!send_fd_message(socket, "-", fd.get()))
 		fail("cannot reach the server");
 }
 
@@ -289,8 +292,8 @@ void give_exports(const Fd &socket, const Exports &exports)
 			 packed_text(text_of(rule.clients));
 	if (write(file.get(), bytes.data(), bytes.size()) !=
 		    std::ssize(bytes) ||
-	    !send_parcel(socket, packed(bytes.size()), file.get(),
-			 MSG_DONTWAIT))
+	    !send_fd_message(socket, packed(bytes.size()), file.get(),
+			     MSG_DONTWAIT))
 		fail(what);
 }
 

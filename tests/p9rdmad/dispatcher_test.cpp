@@ -40,7 +40,7 @@ void serve_file(Rig &rig, Data &file)
 	});
 }
 
-struct Session : testing::Test {
+struct Dispatching : testing::Test {
 	void SetUp() override
 	{
 		EXPECT_EQ(rig.greet(~0U), version(mebibyte + 24, Tversion + 1));
@@ -140,51 +140,52 @@ TEST(Transfers, of_a_legacy_client_keep_to_its_msize_and_are_never_placed)
 	EXPECT_EQ(rig.invalidations, 0);
 }
 
-TEST_F(Session, wakes_for_the_send_queue_only_while_it_waits_for_it)
+TEST_F(Dispatching, wakes_for_the_send_queue_only_while_it_waits_for_it)
 {
 	rig.from_client(placed(Twrite, 5, 0, mebibyte));
-	EXPECT_FALSE(rig.session.has_job()) << "its data has yet to arrive";
-	EXPECT_TRUE(rig.session.awaits_send_queue());
+	EXPECT_FALSE(rig.dispatcher.has_job()) << "its data has yet to arrive";
+	EXPECT_TRUE(rig.dispatcher.awaits_send_queue());
 	rig.run();
-	rig.session.on_done(rig.session.take_job(), 0);
-	EXPECT_FALSE(rig.session.awaits_send_queue());
+	rig.dispatcher.on_done(rig.dispatcher.take_job(), 0);
+	EXPECT_FALSE(rig.dispatcher.awaits_send_queue());
 }
 
-TEST_F(Session, fails_a_flushed_read_at_once_though_the_disk_is_stuck)
+TEST_F(Dispatching, fails_a_flushed_read_at_once_though_the_disk_is_stuck)
 {
 	rig.from_client(placed(Tread, 5, 0, mebibyte));
 
-	Job &job = rig.session.take_job();
+	Job &job = rig.dispatcher.take_job();
 
 	rig.from_client(flush(6, 5));
 	EXPECT_EQ(rig.take_replies(), Replies{ error(5, EINTR) });
-	EXPECT_TRUE(job.flushed && rig.session.take_interruption());
+	EXPECT_TRUE(job.flushed && rig.dispatcher.take_interruption());
 	job.count = 100;
-	rig.session.on_done(job, 0);
+	rig.dispatcher.on_done(job, 0);
 	EXPECT_EQ(rig.take_replies(), Replies{ Message(Tflush + 1, 6) });
 	EXPECT_EQ(rig.moves, 0);
 	EXPECT_EQ(rig.invalidations, 0) << "the key may be dead by now";
-	EXPECT_TRUE(rig.session.is_idle());
+	EXPECT_TRUE(rig.dispatcher.is_idle());
 }
 
-TEST_F(Session, answers_a_change_that_has_begun_before_its_flushes)
+TEST_F(Dispatching, answers_a_change_that_has_begun_before_its_flushes)
 {
 	rig.from_client(placed(Twrite, 5, 0, mebibyte));
 	rig.run();
 
-	Job &job = rig.session.take_job();
+	Job &job = rig.dispatcher.take_job();
 
 	rig.from_client(flush(6, 5));
 	rig.from_client(flush(7, 5));
 	EXPECT_TRUE(rig.take_replies().empty());
 	job.count = 9;
-	rig.session.on_done(job, 0);
+	rig.dispatcher.on_done(job, 0);
 	EXPECT_EQ(rig.take_replies(),
 		  (Replies{ Message(Twrite + 1, 5).add(9),
 			    Message(Tflush + 1, 6), Message(Tflush + 1, 7) }));
 }
 
-TEST_F(Session, withdraws_a_flushed_request_that_has_not_begun_but_not_a_clunk)
+TEST_F(Dispatching,
+       withdraws_a_flushed_request_that_has_not_begun_but_not_a_clunk)
 {
 	rig.from_client(placed(Twrite, 1, 0, mebibyte));
 	rig.from_client(flush(2, 1));
@@ -199,7 +200,7 @@ TEST_F(Session, withdraws_a_flushed_request_that_has_not_begun_but_not_a_clunk)
 	EXPECT_EQ(rig.receives.size(), 34);
 }
 
-TEST_F(Session, moves_less_and_takes_turns_when_there_is_no_more_memory)
+TEST_F(Dispatching, moves_less_and_takes_turns_when_there_is_no_more_memory)
 {
 	constexpr u32 small = BounceBuffers::small_size;
 
@@ -213,56 +214,56 @@ TEST_F(Session, moves_less_and_takes_turns_when_there_is_no_more_memory)
 			    Message((Tread + 1) | Placed, 6).add(small) }));
 }
 
-TEST_F(Session, bounds_its_bounce_buffers_and_frees_them_when_it_rests)
+TEST_F(Dispatching, bounds_its_bounce_buffers_and_frees_them_when_it_rests)
 {
 	for (int unsent = 0; unsent < 8; unsent++) {
 		rig.from_client(placed(Tread, 1, 0, mebibyte));
-		rig.session.on_done(rig.session.take_job(), 0);
+		rig.dispatcher.on_done(rig.dispatcher.take_job(), 0);
 	}
 	for (int tag = 0; !rig.receives.empty(); tag++)
 		rig.from_client(placed(Tread, tag, 0, mebibyte));
 	EXPECT_EQ(rig.bounce_bytes, BounceBuffers::most_bytes);
 	serve_file(rig, file);
 	EXPECT_EQ(rig.replies.size(), 42);
-	rig.session.trim();
+	rig.dispatcher.trim();
 	EXPECT_EQ(rig.bounce_bytes, BounceBuffers::small_size);
 }
 
-TEST_F(Session, finishes_every_job_while_its_client_takes_no_replies)
+TEST_F(Dispatching, finishes_every_job_while_its_client_takes_no_replies)
 {
 	int tag = 0;
 
 	while (!rig.receives.empty()) {
 		rig.from_client(Message(Tclunk, tag++).add(1));
-		rig.session.on_done(rig.session.take_job(), 0);
+		rig.dispatcher.on_done(rig.dispatcher.take_job(), 0);
 	}
 	EXPECT_EQ(tag, 42);
-	EXPECT_TRUE(rig.session.awaits_send_queue());
+	EXPECT_TRUE(rig.dispatcher.awaits_send_queue());
 	EXPECT_EQ(rig.take_replies().size(), 42);
 	EXPECT_EQ(rig.receives.size(), 34);
 }
 
-TEST_F(Session, fails_old_and_new_requests_when_the_server_stops)
+TEST_F(Dispatching, fails_old_and_new_requests_when_the_server_stops)
 {
 	rig.from_client(walk(4, 0, 1));
 
-	Job &stuck = rig.session.take_job();
+	Job &stuck = rig.dispatcher.take_job();
 
 	rig.from_client(placed(Twrite, 5, 0, mebibyte));
 	rig.from_client(walk(6, 0, 1));
-	rig.session.stop();
+	rig.dispatcher.stop();
 	rig.run();
 	rig.from_client(walk(7, 0, 1));
 	EXPECT_EQ(rig.take_replies(),
 		  (Replies{ error(6, EIO), error(5, EIO), error(7, EIO) }));
-	EXPECT_FALSE(rig.session.is_idle());
-	rig.session.abort();
-	rig.session.on_done(stuck, 0);
+	EXPECT_FALSE(rig.dispatcher.is_idle());
+	rig.dispatcher.abort();
+	rig.dispatcher.on_done(stuck, 0);
 	EXPECT_EQ(rig.take_replies(), Replies{ error(4, EIO) });
-	EXPECT_TRUE(rig.session.is_idle());
+	EXPECT_TRUE(rig.dispatcher.is_idle());
 }
 
-TEST_F(Session, drops_a_peer_that_breaks_the_protocol)
+TEST_F(Dispatching, drops_a_peer_that_breaks_the_protocol)
 {
 	rig.from_client(transfer(Tread, 5, 1, 0, 2));
 	EXPECT_THROW(rig.from_client(walk(5, 0, 1)), Violation);
@@ -271,15 +272,15 @@ TEST_F(Session, drops_a_peer_that_breaks_the_protocol)
 	EXPECT_THROW(Rig().from_client(version(4095)), Violation);
 }
 
-TEST_F(Session, times_each_stage_of_a_write)
+TEST_F(Dispatching, times_each_stage_of_a_write)
 {
 	const auto sum_us = [&](rdmaxx_stage stage) {
-		return rig.meter.counts.times[stage][RDMAXX_NR_BUCKETS].get();
+		return rig.stats.counts.times[stage][RDMAXX_NR_BUCKETS].get();
 	};
 
 	rig.from_client(placed(Twrite, 1, 0, 9000));
 	kernel.now_us += 3;
-	EXPECT_EQ(rig.meter.depth_text(),
+	EXPECT_EQ(rig.stats.depth_text(),
 		  "depth queue 0 0\ndepth service 0 0\ndepth wire 1 3\n");
 	rig.run();
 	kernel.now_us += 20;
@@ -287,19 +288,19 @@ TEST_F(Session, times_each_stage_of_a_write)
 	EXPECT_EQ(sum_us(RDMAXX_WIRE), 3);
 	EXPECT_EQ(sum_us(RDMAXX_QUEUE), 20);
 	EXPECT_EQ(sum_us(RDMAXX_SERVICE), 100);
-	EXPECT_EQ(rig.meter.counts.rdma_read_bytes.get(), 9000);
-	EXPECT_FALSE(rig.session.awaits_send_queue());
+	EXPECT_EQ(rig.stats.counts.rdma_read_bytes.get(), 9000);
+	EXPECT_FALSE(rig.dispatcher.awaits_send_queue());
 }
 
-TEST_F(Session, shows_the_replies_that_a_client_does_not_take)
+TEST_F(Dispatching, shows_the_replies_that_a_client_does_not_take)
 {
 	for (int tag = 0; tag < 10; tag++) {
 		rig.from_client(Message(Tclunk, tag).add(1));
-		rig.session.on_done(rig.session.take_job(), 0);
+		rig.dispatcher.on_done(rig.dispatcher.take_job(), 0);
 	}
 	kernel.now_us += 50;
-	EXPECT_TRUE(rig.meter.depth_text().ends_with("wire 2 50\n"));
+	EXPECT_TRUE(rig.stats.depth_text().ends_with("wire 2 50\n"));
 	rig.run();
-	EXPECT_TRUE(rig.meter.depth_text().ends_with("wire 0 0\n"));
-	EXPECT_FALSE(rig.session.awaits_send_queue());
+	EXPECT_TRUE(rig.stats.depth_text().ends_with("wire 0 0\n"));
+	EXPECT_FALSE(rig.dispatcher.awaits_send_queue());
 }

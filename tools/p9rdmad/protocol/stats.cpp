@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "meter.hpp"
+#include "stats.hpp"
 
 #include <chrono>
 #include <utility>
@@ -46,7 +46,7 @@ std::string Counts::text() const
 	return text;
 }
 
-u64 Meter::steady_us()
+u64 Stats::steady_us()
 {
 	using namespace std::chrono;
 
@@ -55,7 +55,7 @@ u64 Meter::steady_us()
 		.count();
 }
 
-void Meter::enter(u16 index, rdmaxx_stage stage)
+void Stats::enter(u16 index, rdmaxx_stage stage)
 {
 	Call &call = calls_[index];
 	const auto [last, since_us] = call.timer.read();
@@ -74,7 +74,7 @@ void Meter::enter(u16 index, rdmaxx_stage stage)
 	}
 }
 
-std::string Meter::depth_text() const
+std::string Stats::depth_text() const
 {
 	const u64 now_us = clock_us_();
 	rdmaxx_depth depth{};

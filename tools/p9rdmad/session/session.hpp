@@ -11,8 +11,8 @@
 namespace p9rdmad
 {
 
-/* What all leases have in common. */
-struct Lessor {
+/* What all sessions have in common. */
+struct SessionContext {
 	const CurrentExports &exports;
 	LockHolders &holders;
 	/* With a key for its handles, if it resumes. */
@@ -22,17 +22,18 @@ struct Lessor {
 	Grace grace{ holders };
 };
 
-class Lease {
+class Session {
 public:
 	/* For a mount that ends with its connection. */
-	Lease(Lessor &lessor, const Address &client);
+	Session(SessionContext &context, const Address &client);
 	/* @is_recovering: the client has fids and locks that we know nothing of. */
-	Lease(Lessor &lessor, const Address &client, const Key &handle_key,
-	      ReplyCache::Record &record, bool is_recovering);
+	Session(SessionContext &context, const Address &client,
+		const Key &handle_key, ReplyCache::Record &record,
+		bool is_recovering);
 
 	/* For any number of threads at once. May wait. Returns what on_done() takes. */
 	int serve(Job &job);
-	/* May wait. False if the lease must be kept, for a client that @may_reclaim. */
+	/* May wait. False if the session must be kept, for a client that @may_reclaim. */
 	bool give_up_locks(bool may_reclaim);
 
 	void save(Saver &out);
@@ -88,7 +89,7 @@ private:
 	int reclaim_lock(Job &job);
 	int finish_reclaim();
 
-	Lessor &lessor_;
+	SessionContext &context_;
 	const Address client_;
 	Mount mount_;
 	std::optional<ReplyCache> cache_;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
 /*
- * All that passes between the server and the supervisor. Each ask comes with a
+ * All that passes between the server and the supervisor. Each upcall comes with a
  * socket for its answer, so that one that is slow holds up no other.
  */
 #pragma once
@@ -10,7 +10,7 @@
 namespace p9rdmad
 {
 
-struct Ask {
+struct Upcall {
 	enum Kind : uint8_t {
 		listening,
 		open_export,
@@ -39,9 +39,9 @@ struct Answer {
 };
 
 /* The server's side. For any thread. */
-class Broker final : public Services {
+class UpcallClient final : public Services {
 public:
-	explicit Broker(Fd socket) : socket_(std::move(socket))
+	explicit UpcallClient(Fd socket) : socket_(std::move(socket))
 	{
 	}
 
@@ -71,14 +71,14 @@ public:
 	std::optional<Exports> take_exports();
 
 private:
-	Answer ask(const Ask &ask, Fd &socket);
+	Answer call(const Upcall &upcall, Fd &socket);
 
 	const Fd socket_;
 };
 
 /* The supervisor's side. Nothing if the server has gone, or makes no sense. */
-std::optional<Ask> take_ask(const Fd &socket);
-void give_answer(const Ask &ask, const Answer &answer);
+std::optional<Upcall> take_upcall(const Fd &socket);
+void give_answer(const Upcall &upcall, const Answer &answer);
 std::string text_of(const Credentials &user, Outages outages);
 std::string text_of(const Clients &clients);
 /* These two throw. */

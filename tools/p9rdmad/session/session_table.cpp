@@ -1,35 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "leases.hpp"
+#include "session_table.hpp"
 
 namespace p9rdmad
 {
 namespace
 {
 
-/* For an entry whose lease is ending, so that its client is told to come back. */
+/* For an entry whose session is ending, so that its client is told to come back. */
 constexpr u32 no_connection = ~0U;
 
 } // namespace
 
-Leases::Leases(Lessor &lessor, const Terms &terms, Recovery recovery,
-	       const Fd &replies)
-	: lessor_(lessor), terms_(terms), recovery_(std::move(recovery)),
-	  signer_(recovery_.key), caches_(replies, terms.most)
+SessionTable::SessionTable(SessionContext &context, const Config &config,
+			   Recovery recovery, const Fd &replies)
+	: context_(context), config_(config), recovery_(std::move(recovery)),
+	  signer_(recovery_.key), caches_(replies, config.most)
 {
 }
 
-std::shared_ptr<Lease> Leases::make(const Address &client,
-				    ReplyCache::Record &record,
-				    bool is_recovering)
+std::shared_ptr<Session> SessionTable::make(const Address &client,
+					    ReplyCache::Record &record,
+					    bool is_recovering)
 {
 	const Key handle_key =
 		signer_.sign("handles " + std::string(bytes_of(record.mount)));
 
-	return std::make_shared<Lease>(lessor_, client, handle_key, record,
-				       is_recovering);
+	return std::make_shared<Session>(context_, client, handle_key, record,
+					 is_recovering);
 }
 
-void Leases::load(Loader &in)
+void SessionTable::load(Loader &in)
 {
 	if (in.number() != archive_format)
 		throw std::runtime_error("it is in a later format");
@@ -39,16 +39,16 @@ void Leases::load(Loader &in)
 
 		Loader::require(found != entries_.end());
 
-		const auto lease = make(
+		const auto session = make(
 			Address(reinterpret_cast<const sockaddr *>(&address)),
 			*found->second.record, false);
 
-		lease->load(in);
-		found->second.lease = lease;
+		session->load(in);
+		found->second.session = session;
 	}
 }
 
-void Leases::start(Loader *saved)
+void SessionTable::start(Loader *saved)
 {
 	const Clock::time_point now = Clock::now();
 	std::set<Key> awaited = recovery_.lock_holders;
@@ -57,7 +57,7 @@ void Leases::start(Loader *saved)
 	for (ReplyCache::Record *record : caches_.take_left()) {
 		ReplyCache(*record).settle(recovery_.is_synced);
 		entries_[record->mount] = { .record = record,
-					    .expiry = now + terms_.lease };
+					    .expiry = now + config_.lease };
 	}
 	try {
 		if (saved)
@@ -68,19 +68,20 @@ void Leases::start(Loader *saved)
 		    error.what());
 	}
 	for (const auto &[key, entry] : entries_) {
-		kept += bool(entry.lease);
-		if (entry.lease && !entry.lease->awaits_reclaim())
+		kept += bool(entry.session);
+		if (entry.session && !entry.session->awaits_reclaim())
 			awaited.erase(key);
 	}
 	if (kept)
 		log("took over the open files and locks of " +
 		    std::to_string(kept) + " mounts");
-	lessor_.grace.start(std::move(awaited), now + terms_.grace);
+	context_.grace.start(std::move(awaited), now + config_.grace);
 }
 
 /* Another host, or an ordinary user of the same one, gets another key. */
-Leases::Grant Leases::grant(const Address &client, const ResumeOffer &offer,
-			    u32 connection)
+SessionTable::Grant SessionTable::grant(const Address &client,
+					const ResumeOffer &offer,
+					u32 connection)
 {
 	const Key key = signer_.sign(
 		(client.port() < IPPORT_RESERVED ? "root " : "user ") +
@@ -101,59 +102,59 @@ Leases::Grant Leases::grant(const Address &client, const ResumeOffer &offer,
 
 	if (entry.connection)
 		return { .old_connection = entry.connection };
-	if (!entry.lease) {
-		entry.lease = make(client, *entry.record, offer.msize.get());
-		entry.lease->cache()->forget_locks();
+	if (!entry.session) {
+		entry.session = make(client, *entry.record, offer.msize.get());
+		entry.session->cache()->forget_locks();
 	}
 	entry.connection = connection;
-	return { .lease = entry.lease };
+	return { .session = entry.session };
 }
 
-ServerState Leases::state_of(Lease &lease) const
+ServerState SessionTable::state_of(Session &session) const
 {
-	return { lease.cache()->id(), lease.instance(), recovery_.verifier,
+	return { session.cache()->id(), session.instance(), recovery_.verifier,
 		 recovery_.synced_verifier };
 }
 
 /* Closing files can wait for a disk, so the lock is dropped meanwhile. */
-bool Leases::end(const Key &key, bool may_reclaim,
-		 std::unique_lock<std::mutex> &lock)
+bool SessionTable::end(const Key &key, bool may_reclaim,
+		       std::unique_lock<std::mutex> &lock)
 {
 	Entry &entry = entries_.at(key);
-	std::shared_ptr<Lease> lease = std::move(entry.lease);
+	std::shared_ptr<Session> session = std::move(entry.session);
 
 	entry.connection = no_connection;
 	lock.unlock();
-	if (lease && !lease->give_up_locks(may_reclaim)) {
+	if (session && !session->give_up_locks(may_reclaim)) {
 		lock.lock();
-		entry.lease = std::move(lease);
+		entry.session = std::move(session);
 		entry.connection.reset();
 		return false;
 	}
-	lease.reset();
+	session.reset();
 	lock.lock();
 	caches_.free(*entry.record);
 	entries_.erase(key);
 	return true;
 }
 
-void Leases::release(std::shared_ptr<Lease> lease, bool has_ended)
+void SessionTable::release(std::shared_ptr<Session> session, bool has_ended)
 {
-	const Key key = lease->cache()->record().mount;
-	const bool ends = has_ended || lease->is_empty();
+	const Key key = session->cache()->record().mount;
+	const bool ends = has_ended || session->is_empty();
 	std::unique_lock lock(mutex_);
 	Entry &entry = entries_.at(key);
 
-	lease.reset();
+	session.reset();
 	if (ends && !is_saved_ && end(key, false, lock))
 		return;
 	entry.connection.reset();
-	entry.expiry = Clock::now() + terms_.lease;
+	entry.expiry = Clock::now() + config_.lease;
 }
 
-void Leases::review(Clock::time_point now)
+void SessionTable::review(Clock::time_point now)
 {
-	lessor_.grace.review(now);
+	context_.grace.review(now);
 
 	std::unique_lock lock(mutex_);
 
@@ -162,9 +163,9 @@ void Leases::review(Clock::time_point now)
 		Entry &entry = at->second;
 
 		if (!entry.connection && entry.expiry <= now) {
-			if (entry.lease)
+			if (entry.session)
 				log_limited(
-					entry.lease->client().text() +
+					entry.session->client().text() +
 					": it has not come back within --lease");
 			if (!end(key, true, lock))
 				entry.expiry = now + Grace::retry_time;
@@ -173,22 +174,22 @@ void Leases::review(Clock::time_point now)
 	}
 }
 
-size_t Leases::save(Saver &out)
+size_t SessionTable::save(Saver &out)
 {
 	const std::lock_guard lock(mutex_);
 	const size_t count =
 		std::ranges::count_if(entries_, [](const auto &each) {
-			return bool(each.second.lease);
+			return bool(each.second.session);
 		});
 
 	is_saved_ = true;
 	out.put(archive_format, count);
 	for (const auto &[key, entry] : entries_) {
-		if (!entry.lease)
+		if (!entry.session)
 			continue;
 		out.put(key);
-		out.bytes += bytes_of(entry.lease->client());
-		entry.lease->save(out);
+		out.bytes += bytes_of(entry.session->client());
+		entry.session->save(out);
 	}
 	return count;
 }

@@ -8,15 +8,15 @@
 #include "bounce_buffers.hpp"
 #include "channel.hpp"
 #include "job.hpp"
-#include "meter.hpp"
+#include "stats.hpp"
 
 namespace p9rdmad
 {
 
-class Session {
+class Dispatcher {
 public:
 	/* Posts the first Receives. Throws if there is no memory. */
-	Session(Fabric &fabric, Meter &meter, bool extended);
+	Dispatcher(Fabric &fabric, Stats &stats, bool extended);
 	/* For a mount that resumes. @msize is what it has agreed, or 0. */
 	void allow_resuming(u32 msize);
 
@@ -74,7 +74,7 @@ private:
 		BounceBuffer bounce;
 	};
 
-	/* session.cpp */
+	/* dispatcher.cpp */
 	u16 number(const Call &call) const;
 	Call *active_call(u16 tag);
 	void start(Call &call);
@@ -93,7 +93,7 @@ private:
 	void finish_transfer(Call &call);
 
 	Fabric &fabric_;
-	Meter &meter_;
+	Stats &stats_;
 	const bool extended_;
 	bool resumes_ = false;
 	bool has_said_goodbye_ = false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "session.hpp"
+#include "dispatcher.hpp"
 
 #include <cerrno>
 #include <utility>
@@ -7,8 +7,8 @@
 namespace p9rdmad
 {
 
-Session::Session(Fabric &fabric, Meter &meter, bool extended)
-	: fabric_(fabric), meter_(meter), extended_(extended),
+Dispatcher::Dispatcher(Fabric &fabric, Stats &stats, bool extended)
+	: fabric_(fabric), stats_(stats), extended_(extended),
 	  bounce_buffers_(fabric), channel_(fabric)
 {
 	active_.reserve(Fabric::calls);
@@ -16,7 +16,7 @@ Session::Session(Fabric &fabric, Meter &meter, bool extended)
 		bounce_buffers_.reserve();
 }
 
-void Session::allow_resuming(u32 msize)
+void Dispatcher::allow_resuming(u32 msize)
 {
 	if (msize && (msize < min_msize ||
 		      msize > BounceBuffers::large_size + io_overhead))
@@ -26,30 +26,30 @@ void Session::allow_resuming(u32 msize)
 	msize_ = msize;
 }
 
-u16 Session::number(const Call &call) const
+u16 Dispatcher::number(const Call &call) const
 {
 	return &call - calls_;
 }
 
-Session::Call *Session::active_call(u16 tag)
+Dispatcher::Call *Dispatcher::active_call(u16 tag)
 {
 	const auto found = std::ranges::find(active_, tag, &Call::tag);
 
 	return found == active_.end() ? nullptr : *found;
 }
 
-bool Session::awaits_send_queue() const
+bool Dispatcher::awaits_send_queue() const
 {
 	return fetches_ || timed_replies_ || !lacking_.empty() ||
 	       channel_.is_backed_up() || stopped_;
 }
 
-bool Session::is_idle() const
+bool Dispatcher::is_idle() const
 {
 	return active_.empty() && channel_.has_sent_all();
 }
 
-void Session::on_received(u16 index, u32 length)
+void Dispatcher::on_received(u16 index, u32 length)
 {
 	Call &call = calls_[index];
 	const Bytes buffer = fabric_.buffer(index);
@@ -74,13 +74,13 @@ void Session::on_received(u16 index, u32 length)
 	call.flushed.store(false, std::memory_order_relaxed);
 	call.answered_early = false;
 	active_.push_back(&call);
-	meter_.counts.requests += 1;
-	meter_.counts.received_bytes += length;
-	meter_.enter(index, RDMAXX_QUEUE);
+	stats_.counts.requests += 1;
+	stats_.counts.received_bytes += length;
+	stats_.enter(index, RDMAXX_QUEUE);
 	start(call);
 }
 
-void Session::start(Call &call)
+void Dispatcher::start(Call &call)
 {
 	const Request &request = call.request;
 
@@ -98,7 +98,7 @@ void Session::start(Call &call)
 		make_ready(call);
 }
 
-void Session::start_version(Call &call)
+void Dispatcher::start_version(Call &call)
 {
 	Request &request = call.request;
 	const u64 most = extended_ ? BounceBuffers::large_size + io_overhead :
@@ -115,28 +115,28 @@ void Session::start_version(Call &call)
 	send(call, reply_to(tversion), call.reply.length());
 }
 
-void Session::make_ready(Call &call)
+void Dispatcher::make_ready(Call &call)
 {
 	call.state = Call::ready;
 	ready_.push_back(&call);
 }
 
-Job &Session::take_job()
+Job &Dispatcher::take_job()
 {
 	Call &call = *ready_.front();
 
 	ready_.pop_front();
 	call.state = Call::running;
-	meter_.enter(number(call), RDMAXX_SERVICE);
+	stats_.enter(number(call), RDMAXX_SERVICE);
 	return call;
 }
 
-bool Session::take_interruption()
+bool Dispatcher::take_interruption()
 {
 	return std::exchange(interrupted_, false);
 }
 
-void Session::start_flush(Call &flush)
+void Dispatcher::start_flush(Call &flush)
 {
 	Call *target = active_call(flush.request.old_tag);
 
@@ -168,19 +168,19 @@ void Session::start_flush(Call &flush)
 }
 
 /* Ends a call that has done nothing, with no reply. */
-void Session::withdraw(Call &call)
+void Dispatcher::withdraw(Call &call)
 {
 	std::erase(lacking_, &call);
 	std::erase(ready_, &call);
 	std::erase(active_, &call);
 	call.state = Call::unused;
 	release_bounce_buffer(call);
-	meter_.leave(number(call));
+	stats_.leave(number(call));
 	channel_.drop(number(call));
 	end_flushes_of(call);
 }
 
-void Session::on_done(Job &job, u32 error)
+void Dispatcher::on_done(Job &job, u32 error)
 {
 	Call &call = static_cast<Call &>(job);
 	const Request &request = call.request;
@@ -207,7 +207,7 @@ void Session::on_done(Job &job, u32 error)
 }
 
 /* @length bytes are in the call's buffer already, after the header. */
-void Session::send(Call &call, u8 type, u32 length)
+void Dispatcher::send(Call &call, u8 type, u32 length)
 {
 	const u32 size = sizeof(Header) + length;
 	const Bytes message = must(fabric_.buffer(number(call)).slice(0, size));
@@ -219,24 +219,24 @@ void Session::send(Call &call, u8 type, u32 length)
 	call.state = Call::unused;
 	std::erase(active_, &call);
 	channel_.reply(number(call), message, key);
-	meter_.counts.sent_bytes += size;
-	meter_.leave(number(call));
+	stats_.counts.sent_bytes += size;
+	stats_.leave(number(call));
 	/* Other completions are not waited for, and so come at any later time. */
 	if (!(++replies_ % RDMAXX_SENDS_PER_SAMPLE) ||
 	    channel_.is_backed_up()) {
-		meter_.enter(number(call), RDMAXX_WIRE);
+		stats_.enter(number(call), RDMAXX_WIRE);
 		timed_replies_++;
 	}
 	end_flushes_of(call);
 }
 
-void Session::fail(Call &call, u32 error)
+void Dispatcher::fail(Call &call, u32 error)
 {
 	poke(fabric_.buffer(number(call)), WordMessage{ {}, error });
 	send(call, rlerror, sizeof(Le32));
 }
 
-void Session::end_flushes_of(const Call &call)
+void Dispatcher::end_flushes_of(const Call &call)
 {
 	for (;;) {
 		const auto flush =
@@ -249,11 +249,11 @@ void Session::end_flushes_of(const Call &call)
 	}
 }
 
-void Session::on_sent(u16 index)
+void Dispatcher::on_sent(u16 index)
 {
 	if (index != Fabric::last_replies) {
-		if (meter_.is_on_wire(index)) {
-			meter_.leave(index);
+		if (stats_.is_on_wire(index)) {
+			stats_.leave(index);
 			timed_replies_--;
 		}
 		release_bounce_buffer(calls_[index]);
@@ -261,7 +261,7 @@ void Session::on_sent(u16 index)
 	channel_.on_sent(index);
 }
 
-void Session::stop()
+void Dispatcher::stop()
 {
 	stopped_ = true;
 	for (auto *queue : { &lacking_, &ready_ }) {
@@ -271,7 +271,7 @@ void Session::stop()
 }
 
 /* Their jobs still own their buffers. */
-void Session::abort()
+void Dispatcher::abort()
 {
 	for (Call *call : std::exchange(active_, {})) {
 		call->state = Call::failed;

@@ -11,9 +11,10 @@ namespace p9rdmad
 {
 
 /* @fd may be negative, for none. */
-bool send_parcel(const Fd &socket, std::string bytes, int fd, int flags = 0);
+bool send_fd_message(const Fd &socket, std::string bytes, int fd,
+		     int flags = 0);
 /* Empty at the end. */
-std::string receive_parcel(const Fd &socket, Fd &passed);
+std::string receive_fd_message(const Fd &socket, Fd &passed);
 
 /* These throw. One descriptor that holds all of an archive, until it is unpacked. */
 Fd pack_archive(const Saver &saved);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "lease.hpp"
+#include "session.hpp"
 
 #include <tools/p9rdmad/base/log.hpp>
 
@@ -21,23 +21,25 @@ bool uses_other_fid(const Request &request)
 
 } // namespace
 
-Lease::Lease(Lessor &lessor, const Address &client)
-	: lessor_(lessor), client_(client),
-	  mount_(lessor.exports, client, lessor.make_files(client, {}))
+Session::Session(SessionContext &context, const Address &client)
+	: context_(context), client_(client),
+	  mount_(context.exports, client, context.make_files(client, {}))
 {
 }
 
-Lease::Lease(Lessor &lessor, const Address &client, const Key &handle_key,
-	     ReplyCache::Record &record, bool is_recovering)
-	: lessor_(lessor), client_(client),
-	  mount_(lessor.exports, client, lessor.make_files(client, handle_key)),
+Session::Session(SessionContext &context, const Address &client,
+		 const Key &handle_key, ReplyCache::Record &record,
+		 bool is_recovering)
+	: context_(context), client_(client),
+	  mount_(context.exports, client,
+		 context.make_files(client, handle_key)),
 	  cache_(std::in_place, record), instance_(random_id()),
 	  is_recovering_(is_recovering), awaits_reclaim_(is_recovering)
 {
 }
 
 /* What a request needs first: a fid that we have lost, or the end of the grace. */
-int Lease::hold_back(Job &job)
+int Session::hold_back(Job &job)
 {
 	const Request &request = job.request;
 	const bool is_reclaim = awaits_reclaim_ &&
@@ -53,16 +55,16 @@ int Lease::hold_back(Job &job)
 			return Job::fid_is_missing;
 		job.count = 0;
 	}
-	if (lessor_.grace.is_on() &&
+	if (context_.grace.is_on() &&
 	    (request.type == tgetlock || (takes_lock(request) && !is_reclaim)))
 		return Job::try_later;
 	return 0;
 }
 
-int Lease::serve(Job &job)
+int Session::serve(Job &job)
 {
 	if (!cache_) {
-		if (!lessor_.grace.is_on() || !takes_lock(job.request))
+		if (!context_.grace.is_on() || !takes_lock(job.request))
 			return mount_.serve(job);
 		job.reply.put(u8{ LockRequest::blocked });
 		return 0;
@@ -92,7 +94,7 @@ int Lease::serve(Job &job)
 	return error;
 }
 
-int Lease::perform(Job &job, bool may_be_done)
+int Session::perform(Job &job, bool may_be_done)
 {
 	const Request &request = job.request;
 
@@ -109,7 +111,7 @@ int Lease::perform(Job &job, bool may_be_done)
  * For a request that an earlier server may have done. No name shows whether it was:
  * one that was made may have been moved since, and one that was removed made again.
  */
-int Lease::repeat(Job &job)
+int Session::repeat(Job &job)
 {
 	Request &request = job.request;
 	bool is_safe = !request.modifies();
@@ -143,13 +145,13 @@ int Lease::repeat(Job &job)
 }
 
 /* If this were lost, a server that had restarted would not wait for the client. */
-void Lease::note_locks()
+void Session::note_locks()
 {
 	const std::lock_guard lock(mutex_);
 
 	if (is_lock_holder_)
 		return;
-	if (const int error = lessor_.holders.note_locks(key(), true))
+	if (const int error = context_.holders.note_locks(key(), true))
 		log_limited(client_.text() +
 			    ": its locks will not outlast a crash: " +
 			    std::generic_category().message(error));
@@ -157,15 +159,15 @@ void Lease::note_locks()
 }
 
 /* A fid whose lock is lost must not go on as if it had it. */
-int Lease::reclaim_lock(Job &job)
+int Session::reclaim_lock(Job &job)
 {
 	Request &request = job.request;
 	const std::lock_guard lock(mutex_);
 
-	if (lessor_.grace.awaits(key()) && !lost_.contains(request.fid) &&
+	if (context_.grace.awaits(key()) && !lost_.contains(request.fid) &&
 	    !mount_.serve(job) &&
 	    *job.reply.written().data() == LockRequest::granted) {
-		lessor_.grace.note_progress(key());
+		context_.grace.note_progress(key());
 		return 0;
 	}
 	log_limited(client_.text() + ": a lock cannot be reclaimed");
@@ -175,38 +177,38 @@ int Lease::reclaim_lock(Job &job)
 	return ENOLCK;
 }
 
-int Lease::finish_reclaim()
+int Session::finish_reclaim()
 {
 	const std::lock_guard lock(mutex_);
 
-	if (lessor_.grace.awaits(key()))
+	if (context_.grace.awaits(key()))
 		is_lock_holder_ = true;
-	lessor_.grace.note_reclaimed(key());
+	context_.grace.note_reclaimed(key());
 	awaits_reclaim_ = false;
 	lost_.clear();
 	return 0;
 }
 
-bool Lease::give_up_locks(bool may_reclaim)
+bool Session::give_up_locks(bool may_reclaim)
 {
-	if (!is_lock_holder_ && !lessor_.grace.awaits(key()))
+	if (!is_lock_holder_ && !context_.grace.awaits(key()))
 		return true;
 	if (!may_reclaim)
-		lessor_.holders.note_locks(key(), false);
-	else if (!lessor_.grace.strike_off(key()))
+		context_.holders.note_locks(key(), false);
+	else if (!context_.grace.strike_off(key()))
 		return false;
-	lessor_.grace.note_reclaimed(key());
+	context_.grace.note_reclaimed(key());
 	return true;
 }
 
-void Lease::save(Saver &out)
+void Session::save(Saver &out)
 {
 	cache_->freeze();
 	out.put(instance_, is_recovering_, awaits_reclaim_, is_lock_holder_);
 	mount_.save(out);
 }
 
-void Lease::load(Loader &in)
+void Session::load(Loader &in)
 {
 	instance_ = in.number();
 	is_recovering_ = in.number();

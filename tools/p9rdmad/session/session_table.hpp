@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "lease.hpp"
+#include "session.hpp"
 
 namespace p9rdmad
 {
@@ -20,32 +20,32 @@ struct Recovery {
 };
 
 /* For any thread. */
-class Leases {
+class SessionTable {
 public:
 	using Clock = std::chrono::steady_clock;
 
-	struct Terms {
+	struct Config {
 		u32 most;
 		Clock::duration lease, grace;
 	};
 
-	/* If it has no lease, the mount still has that connection, or there is no room. */
+	/* If it has no session, the mount still has that connection, or there is no room. */
 	struct Grant {
-		std::shared_ptr<Lease> lease{};
+		std::shared_ptr<Session> session{};
 		std::optional<u32> old_connection{};
 	};
 
-	Leases(Lessor &lessor, const Terms &terms, Recovery recovery,
-	       const Fd &replies);
+	SessionTable(SessionContext &context, const Config &config,
+		     Recovery recovery, const Fd &replies);
 
 	/* Once, before any other. @saved is what the last server left, if anything. */
 	void start(Loader *saved);
 	/* For the connection with that number, until release(). */
 	Grant grant(const Address &client, const ResumeOffer &offer,
 		    u32 connection);
-	ServerState state_of(Lease &lease) const;
+	ServerState state_of(Session &session) const;
 	/* May wait. Its jobs must be done. If it @has_ended, nothing is kept. */
-	void release(std::shared_ptr<Lease> lease, bool has_ended);
+	void release(std::shared_ptr<Session> session, bool has_ended);
 	/* May wait; one thread at a time. Ends the grace and the leases that are over. */
 	void review(Clock::time_point now);
 	/* For the next server. Returns how many there were. The process must then end. */
@@ -54,22 +54,22 @@ public:
 private:
 	struct Entry {
 		ReplyCache::Record *record = nullptr;
-		std::shared_ptr<Lease>
-			lease{}; /* null after a crash, until it comes back */
+		std::shared_ptr<Session>
+			session{}; /* null after a crash, until it comes back */
 		std::optional<u32> connection{};
 		Clock::time_point expiry{};
 	};
 
-	std::shared_ptr<Lease> make(const Address &client,
-				    ReplyCache::Record &record,
-				    bool is_recovering);
+	std::shared_ptr<Session> make(const Address &client,
+				      ReplyCache::Record &record,
+				      bool is_recovering);
 	void load(Loader &in);
-	/* See Lease::give_up_locks(). */
+	/* See Session::give_up_locks(). */
 	bool end(const Key &key, bool may_reclaim,
 		 std::unique_lock<std::mutex> &lock);
 
-	Lessor &lessor_;
-	const Terms terms_;
+	SessionContext &context_;
+	const Config config_;
 	const Recovery recovery_;
 	const Signer signer_;
 

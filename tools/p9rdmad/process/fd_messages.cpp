@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "parcels.hpp"
+#include "fd_messages.hpp"
 
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -13,34 +13,34 @@ namespace
 /* The kernel's limit for a message, and what fits a socket's default buffer. */
 constexpr size_t most_fds = 253, fds_in_a_socket = 64 * most_fds;
 
-struct Parcel {
-	explicit Parcel(std::string &bytes)
+struct FdMessage {
+	explicit FdMessage(std::string &bytes)
 		: vector{ bytes.data(), bytes.size() }
 	{
-		message.msg_iov = &vector;
-		message.msg_iovlen = 1;
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
+		header.msg_iov = &vector;
+		header.msg_iovlen = 1;
+		header.msg_control = control;
+		header.msg_controllen = sizeof(control);
 	}
 
 	iovec vector;
 	alignas(cmsghdr) char control[CMSG_SPACE(most_fds * sizeof(int))]{};
-	msghdr message{};
+	msghdr header{};
 };
 
 bool send_with(const Fd &socket, std::string bytes, std::span<const int> fds,
 	       int flags)
 {
-	Parcel parcel(bytes);
-	cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+	FdMessage message(bytes);
+	cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
 
-	header->cmsg_level = SOL_SOCKET;
-	header->cmsg_type = SCM_RIGHTS;
-	header->cmsg_len = CMSG_LEN(fds.size_bytes());
+	rights->cmsg_level = SOL_SOCKET;
+	rights->cmsg_type = SCM_RIGHTS;
+	rights->cmsg_len = CMSG_LEN(fds.size_bytes());
 	std::ranges::copy(std::as_bytes(fds),
-			  reinterpret_cast<std::byte *>(CMSG_DATA(header)));
-	parcel.message.msg_controllen = fds.empty() ? 0 : header->cmsg_len;
-	return sendmsg(socket.get(), &parcel.message, MSG_NOSIGNAL | flags) > 0;
+			  reinterpret_cast<std::byte *>(CMSG_DATA(rights)));
+	message.header.msg_controllen = fds.empty() ? 0 : rights->cmsg_len;
+	return sendmsg(socket.get(), &message.header, MSG_NOSIGNAL | flags) > 0;
 }
 
 /* Adds to @fds. */
@@ -49,26 +49,26 @@ std::string receive_with(const Fd &socket, std::vector<Fd> &fds)
 	const ssize_t length =
 		recv(socket.get(), nullptr, 0, MSG_PEEK | MSG_TRUNC);
 	std::string bytes(std::max<ssize_t>(length, 0), '\0');
-	Parcel parcel(bytes);
+	FdMessage message(bytes);
 
 	if (length <= 0 ||
-	    recvmsg(socket.get(), &parcel.message, MSG_CMSG_CLOEXEC) != length)
+	    recvmsg(socket.get(), &message.header, MSG_CMSG_CLOEXEC) != length)
 		return {};
 
-	const cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+	const cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
 
-	for (size_t at = 0; header && CMSG_LEN(at) < header->cmsg_len;
+	for (size_t at = 0; rights && CMSG_LEN(at) < rights->cmsg_len;
 	     at += sizeof(int)) {
 		int fd;
 
-		std::memcpy(&fd, CMSG_DATA(header) + at, sizeof(fd));
+		std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof(fd));
 		fds.emplace_back(fd);
 	}
 	return bytes;
 }
 
 /* A socket in which @fds wait, in order, and that then ends. */
-Fd enclose(std::span<const int> fds)
+Fd queue_fds(std::span<const int> fds)
 {
 	int ends[2];
 
@@ -87,7 +87,7 @@ Fd enclose(std::span<const int> fds)
 	return out;
 }
 
-void disclose(const Fd &socket, std::vector<Fd> &fds)
+void dequeue_fds(const Fd &socket, std::vector<Fd> &fds)
 {
 	while (!receive_with(socket, fds).empty())
 		continue;
@@ -95,12 +95,12 @@ void disclose(const Fd &socket, std::vector<Fd> &fds)
 
 } // namespace
 
-bool send_parcel(const Fd &socket, std::string bytes, int fd, int flags)
+bool send_fd_message(const Fd &socket, std::string bytes, int fd, int flags)
 {
 	return send_with(socket, std::move(bytes), { &fd, fd >= 0 }, flags);
 }
 
-std::string receive_parcel(const Fd &socket, Fd &passed)
+std::string receive_fd_message(const Fd &socket, Fd &passed)
 {
 	std::vector<Fd> fds;
 	std::string bytes = receive_with(socket, fds);
@@ -123,12 +123,12 @@ Fd pack_archive(const Saver &saved)
 	parts.emplace_back(check(memfd_create("mounts", MFD_CLOEXEC), what));
 	write_all(parts[0], bytes, what);
 	for (size_t at = 0; at < all.size(); at += fds_in_a_socket)
-		parts.push_back(enclose(all.subspan(
+		parts.push_back(queue_fds(all.subspan(
 			at, std::min(fds_in_a_socket, all.size() - at))));
 	numbers.reserve(parts.size());
 	for (const Fd &part : parts)
 		numbers.push_back(part.get());
-	return enclose(numbers);
+	return queue_fds(numbers);
 }
 
 Loader unpack_archive(const Fd &packed)
@@ -137,12 +137,12 @@ Loader unpack_archive(const Fd &packed)
 	uint64_t count = 0;
 	struct stat status;
 
-	disclose(packed, parts);
+	dequeue_fds(packed, parts);
 	Loader::require(!parts.empty() && !fstat(parts[0].get(), &status) &&
 			pread(parts[0].get(), &count, sizeof(count), 0) ==
 				sizeof(count));
 	for (const Fd &part : std::span(parts).subspan(1))
-		disclose(part, fds);
+		dequeue_fds(part, fds);
 	/* With any left out, the others would stand for the wrong files. */
 	if (fds.size() != count)
 		throw std::runtime_error(

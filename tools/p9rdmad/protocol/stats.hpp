@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* A session's counts, and where its requests' time goes. */
+/* A connection's counts, and where its requests' time goes. */
 #pragma once
 
 #include <atomic>
@@ -41,9 +41,9 @@ struct Counts {
 };
 
 /* Any thread may read it, while one at a time notes what happens. */
-class Meter {
+class Stats {
 public:
-	explicit Meter(u64 (*clock_us)() = steady_us) : clock_us_(clock_us)
+	explicit Stats(u64 (*clock_us)() = steady_us) : clock_us_(clock_us)
 	{
 	}
 
