@@ -2,5 +2,4 @@
 /* The parts of p9rdma's engine that need no adaptor. */
 // NOLINTBEGIN(bugprone-suspicious-include)
 #include <p9rdma/engine/message.cpp>
-#include <p9rdma/engine/conn_params.cpp>
 // NOLINTEND(bugprone-suspicious-include)

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* p9rdma's state table, credits and tags. */
 #include <p9rdma/engine/credits.hpp>
-#include <p9rdma/engine/states.hpp>
+#include <common/client/states.hpp>
 #include <p9rdma/engine/tags.hpp>
 
 #include "test.hpp"
 
 using namespace p9rdma;
+using namespace rdmaxx::client;
 
 namespace
 {

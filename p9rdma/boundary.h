@@ -8,17 +8,14 @@
 #ifndef P9RDMA_BOUNDARY_H
 #define P9RDMA_BOUNDARY_H
 
+#include <rdmaxx/cm.h>
 #include <rdmaxx/latency.h>
-#include <rdmaxx/verbs.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-struct completion;
 struct file;
-struct sockaddr_storage;
-struct xarray;
 struct p9rdma_mount; /* the adaptor's side of a mount */
 struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
 
@@ -86,12 +83,11 @@ static_assert(sizeof(struct p9rdma_options) == 28);
 /* The kernel objects in a p9_trans_rdma. The adaptor keeps them alive. */
 struct p9rdma_objects {
 	struct p9rdma_mount *mount;
-	struct sockaddr_storage *addr;
+	struct rdmaxx_cm *cm;
 	struct mutex *req_lock;
-	struct completion *cm_done;
 };
 
-static_assert(sizeof(struct p9rdma_objects) == 4 * sizeof(void *));
+static_assert(sizeof(struct p9rdma_objects) == 3 * sizeof(void *));
 
 /* What was agreed with the server, for sysfs and the log. */
 struct p9rdma_conn_info {
@@ -106,28 +102,6 @@ struct p9rdma_conn_info {
 };
 
 static_assert(sizeof(struct p9rdma_conn_info) == 20);
-
-enum p9rdma_cm_kind {
-	P9RDMA_ADDR_RESOLVED,
-	P9RDMA_ROUTE_RESOLVED,
-	P9RDMA_ESTABLISHED,
-	P9RDMA_REJECTED,
-	P9RDMA_CM_ERROR,
-	P9RDMA_DISCONNECTED,
-	P9RDMA_DEVICE_REMOVED,
-};
-
-struct p9rdma_cm_event {
-	const u8 *private_data;
-	enum p9rdma_cm_kind kind;
-	int status; /* a negative errno, with P9RDMA_CM_ERROR */
-	u8 private_data_len;
-	/* With P9RDMA_ESTABLISHED, as the driver gives them. */
-	u8 responder_resources;
-	u8 initiator_depth;
-};
-
-static_assert(sizeof(struct p9rdma_cm_event) <= sizeof(void *) + 16);
 
 /* One request of the 9P core, for as long as its caller is in the engine. */
 struct p9rdma_call {
@@ -166,14 +140,14 @@ static_assert(sizeof(struct p9rdma_local_locks) <= 56);
 struct p9_trans_rdma *p9rdma_create(const struct p9rdma_objects *objects,
 				    const struct p9rdma_options *options);
 /* Returns the msize to propose; or a negative errno, having logged why. */
-int p9rdma_connect(struct p9_trans_rdma *trans);
+int p9rdma_connect(struct p9_trans_rdma *trans, const char *address);
 /*
  * 0, or a negative errno. Afterwards the request changes no file, and the device
  * touches no page that a living process can see.
  */
 int p9rdma_request(struct p9_trans_rdma *trans, struct p9rdma_call *call);
 void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
-			const struct p9rdma_cm_event *event);
+			const struct rdmaxx_cm_event *event);
 /* For completions that no caller is there to poll, or a failed queue's @status. */
 void p9rdma_on_device_event(struct p9_trans_rdma *trans, u32 status);
 /* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
@@ -200,27 +174,7 @@ void p9rdma_depth(struct p9_trans_rdma *trans, struct rdmaxx_depth *depth);
 /* Any context. Of a name, in the directory whose qid has that path. */
 u64 p9rdma_link_hash(u64 directory, const u8 *name, u32 length);
 
-/* The adaptor's services. Those for connecting may sleep, and give an errno. */
-
-/* Fills @addr from the mount's source. */
-RDMAXX_MUST_CHECK bool p9rdma_parse_address(struct p9rdma_mount *mount,
-					    struct sockaddr_storage *addr,
-					    u16 port);
-/* In the mounter's network namespace. */
-RDMAXX_MUST_CHECK struct rdmaxx_endpoint *
-p9rdma_create_id(struct p9rdma_mount *mount);
-void p9rdma_destroy_id(struct rdmaxx_endpoint *cm_id);
-/* Both are for a local port, in the address family of the server. */
-bool p9rdma_tcp_has_port(struct p9rdma_mount *mount, u16 port);
-int p9rdma_bind(struct p9rdma_mount *mount, u16 port);
-int p9rdma_resolve_addr(struct rdmaxx_endpoint *cm_id,
-			struct sockaddr_storage *addr, u32 timeout_ms);
-int p9rdma_resolve_route(struct rdmaxx_endpoint *cm_id, u32 timeout_ms);
-/* Fails with ETIMEDOUT, or with EINTR if the task is killed. */
-int p9rdma_await(struct completion *cm_done, u32 timeout_ms);
-void p9rdma_complete(struct completion *cm_done);
-/* With the lock held. Forgets the events of the last connection. */
-void p9rdma_forget_events(struct p9rdma_mount *mount);
+/* The adaptor's services */
 
 /*
  * Between these two, the caller may be the one woken for a completion. It must
@@ -300,15 +254,6 @@ void p9rdma_schedule_reconnect(struct p9rdma_mount *mount, u32 delay_ms);
 void p9rdma_refuse_requests(struct p9rdma_mount *mount);
 /* A parameter. 0 if mounts are not to reconnect. */
 u32 p9rdma_reconnect_timeout_ms(void);
-
-/* May sleep. As the XArray's own, but that a failed store gives false. */
-RDMAXX_MUST_CHECK struct xarray *p9rdma_xa_create(void);
-void p9rdma_xa_destroy(struct xarray *array);
-void *p9rdma_xa_load(struct xarray *array, u64 index);
-void *p9rdma_xa_find(struct xarray *array, u64 *index);
-RDMAXX_MUST_CHECK bool p9rdma_xa_store(struct xarray *array, u64 index,
-				       void *entry);
-void *p9rdma_xa_erase(struct xarray *array, u64 index);
 
 /* Why the connection was lost, if the outage @begins; or else the last attempt. */
 void p9rdma_note_outage(struct p9rdma_mount *mount, enum rdmaxx_error cause,

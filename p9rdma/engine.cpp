@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The engine as one unit. Documentation/design/cxx.md says why. */
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include <common/client/connector.cpp>
+#include <common/client/endpoint.cpp>
+#include <common/client/region.cpp>
+#include <common/client/watchdog.cpp>
+
 #include "engine/call.cpp"
 #include "engine/completions.cpp"
 #include "engine/conn_params.cpp"
@@ -19,5 +24,4 @@
 #include "engine/send.cpp"
 #include "engine/sender.cpp"
 #include "engine/transport.cpp"
-#include "engine/watchdog.cpp"
 // NOLINTEND(bugprone-suspicious-include)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* State that can be reached only with its kernel spinlock held. */
+/* The kernel's locks, held for a scope. */
 #pragma once
 
 #include <rdmaxx/handle.hpp>
@@ -8,6 +8,23 @@
 namespace rdmaxx
 {
 
+class [[nodiscard]] MutexGuard : Immovable {
+public:
+	explicit MutexGuard(mutex *held) : mutex_(held)
+	{
+		rdmaxx_mutex_lock(mutex_);
+	}
+
+	~MutexGuard()
+	{
+		rdmaxx_mutex_unlock(mutex_);
+	}
+
+private:
+	mutex *const mutex_;
+};
+
+/* State that can be reached only with its spinlock held. */
 template <typename T> class Locked {
 public:
 	/* While one lives, do not sleep, allocate or take another. */

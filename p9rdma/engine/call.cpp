@@ -283,7 +283,7 @@ Error Call::write_message()
 Error Call::write_transfer(ConstBytes &in, Bytes &out)
 {
 	Transfer transfer = TRY(decode<Transfer>(in));
-	const rdmaxx_remote &remote = slot_->placement.remote();
+	const rdmaxx_remote &remote = slot_->placement.region.remote();
 
 	transfer.offset = transfer.offset.get() + call_.data_length;
 	transfer.count = request_.count;
@@ -310,8 +310,8 @@ Error Call::copy_data(Bytes data)
 /* A failed connection may use the pages until it has been stopped. */
 bool Call::is_over() const
 {
-	return !slot_->placement.mapped() &&
-	       (slot_->exchange.settled() || !connection_->is_up());
+	return !slot_->placement.region.is_mapped() &&
+	       (slot_->is_settled() || !connection_->is_up());
 }
 
 Error Call::exchange()
@@ -417,7 +417,7 @@ Error Call::take_reply()
 			       (is_over() && !slot_->exchange.flushing());
 		});
 	}
-	while (placement.mapped() && !placement.keep_pages())
+	while (placement.region.is_mapped() && !placement.keep_pages())
 		caller.wait_for(KillTimeout::grace_ms,
 				[&] { return is_over(); });
 	trans_.kill_timeout.note_expiry(request_.type);

@@ -27,13 +27,11 @@ Error Connection::advance(Slot &slot)
 	if (!is_up())
 		return Error::none;
 	if (exchange.phase == Phase::answered &&
-	    exchange.access == Access::open) {
-		exchange.access = Access::closing;
+	    slot.placement.region.begin_closing())
 		return sender_.submit(Work::close, slot);
-	}
-	if (!exchange.quiet())
+	if (!slot.is_quiet())
 		return Error::none;
-	slot.placement.unmap();
+	slot.placement.region.unmap();
 	if (exchange.caller)
 		p9rdma_wake(exchange.caller);
 	else if (!exchange.is_in_flight() && !exchange.flushing())
@@ -103,10 +101,8 @@ Error Connection::on_reply(Slot &slot, ConstBytes message,
 		flushes_.remove(&slot);
 		exchange.flush = Phase::none;
 	}
-	/* An invalidation counts only if no registration can come after it. */
-	if (completion.invalidated && !exchange.awaited &&
-	    completion.key == slot.placement.remote().key)
-		exchange.access = Access::closed;
+	if (!exchange.awaited)
+		slot.placement.region.note_reply(completion);
 	return Error::none;
 }
 
@@ -149,11 +145,9 @@ Error Connection::on_done(const Work &work)
 			    rdmaxx_now_us() - work.timed_from_us);
 	if (!work.awaited)
 		return Error::none;
-	if (work.revokes)
-		CHECK(work.slot->placement.revoke());
-	work.slot->exchange.awaited--;
 	if (work.kind == Work::close)
-		work.slot->exchange.access = Access::closed;
+		CHECK(work.slot->placement.region.end_closing());
+	work.slot->exchange.awaited--;
 	return advance(*work.slot);
 }
 
@@ -191,10 +185,10 @@ Error Connection::poll(u32 &status)
 	if (!is_up())
 		return Error::none;
 	do {
-		count = rdmaxx_qp_poll(qp_.get(), batch_);
+		count = rdmaxx_qp_poll(endpoint.qp(), batch_);
 		for (const rdmaxx_completion &completion : Span(batch_, count))
 			CHECK(on_completion(completion, status));
-	} while (count == RDMAXX_POLL_BATCH || !rdmaxx_qp_arm(qp_.get()));
+	} while (count == RDMAXX_POLL_BATCH || !rdmaxx_qp_arm(endpoint.qp()));
 	return Error::none;
 }
 
@@ -204,7 +198,7 @@ rdmaxx_interrupt Connection::check_interrupt()
 		return RDMAXX_INTERRUPT_NOT_DUE;
 
 	const rdmaxx_interrupt found =
-		rdmaxx_qp_check_interrupt(qp_.get(), rdmaxx_now_ms());
+		rdmaxx_qp_check_interrupt(endpoint.qp(), rdmaxx_now_ms());
 
 	if (found >= RDMAXX_INTERRUPT_LOST)
 		p9rdma_count(mount_, p9rdma_stat_interrupts_lost, 1);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "conn_params.hpp"
 
+#include <common/client/watchdog.hpp>
 #include <rdmaxx/send_queue.hpp>
 
 #include "credits.hpp"
@@ -16,14 +17,14 @@ constexpr u32 max_region_pages = P9RDMA_MAX_DATA / RDMAXX_PAGE_SIZE + 1;
 /* For Sends that are done, and that no completion has yet said so of. */
 constexpr u32 spare_send_slots = 16;
 
-ConstBytes private_data_of(const p9rdma_cm_event &event)
+ConstBytes private_data_of(const rdmaxx_cm_event &event)
 {
 	return { event.private_data,
 		 event.private_data ? event.private_data_len : 0U };
 }
 
 /* Fabrics pad private data, and a plain 9P server may send its own. */
-Result<PrivateData> read_answer(const p9rdma_cm_event &event)
+Result<PrivateData> read_answer(const rdmaxx_cm_event &event)
 {
 	ConstBytes answer = private_data_of(event);
 	const PrivateData data = TRY(decode<PrivateData>(answer));
@@ -31,22 +32,6 @@ Result<PrivateData> read_answer(const p9rdma_cm_event &event)
 	if (data.magic.get() != PrivateData::answer)
 		return Error::version;
 	return data;
-}
-
-/*
- * Only the handshake says whether the server answers Reads: asked about the queue
- * pair, iWARP's drivers give 0 or the depth of the other direction.
- */
-bool grants_reads(rdmaxx_driver driver, const p9rdma_cm_event &established)
-{
-	switch (driver) {
-	case RDMAXX_DRIVER_CXGB4: /* it gives the depths from our side */
-		return established.initiator_depth;
-	case RDMAXX_DRIVER_ERDMA: /* it gives none, and known servers grant one */
-		return true;
-	default:
-		return established.responder_resources;
-	}
 }
 
 } // namespace
@@ -77,31 +62,23 @@ Result<ConnParams> propose_params(const p9rdma_options &options,
 		.recv_depth = 2 * params.window,
 		.send_sges = 1,
 	};
-	/* ocrdma would misplace the data of a region whose address we chose. */
-	if (device.can_invalidate && device.driver != RDMAXX_DRIVER_OCRDMA)
-		params.region_pages =
-			min(device.region_pages, max_region_pages);
-	params.peer_reads = device.peer_reads;
+	params.regions = RegionRules::of(device);
+	params.regions.max_pages =
+		min(params.regions.max_pages, max_region_pages);
 	params.driver = device.driver;
 	params.iwarp = device.read_needs_region;
-	/*
-	 * When rxe resends after a loss, it repeats any registration queued behind
-	 * the lost packet, and fails the queue pair because the region is in use.
-	 */
-	params.fences_registrations = device.driver == RDMAXX_DRIVER_RXE;
-	/* hns claims the operation, and refuses it with a kernel warning. */
-	params.invalidates_locally = device.driver != RDMAXX_DRIVER_HNS;
 	return params;
 }
 
 Error settle_params(ConnParams &params, const p9rdma_options &options,
-		    const p9rdma_cm_event &established)
+		    const rdmaxx_cm_event &established)
 {
 	Result<PrivateData> data = read_answer(established);
 
 	params.may_read = params.iwarp &&
 			  grants_reads(params.driver, established);
-	params.extended = params.region_pages && data.error() == Error::none;
+	params.extended = params.regions.max_pages &&
+			  data.error() == Error::none;
 	if (!params.extended) {
 		params.credits = options.legacy_requests;
 		params.msize = min(options.msize, options.legacy_msize);
@@ -130,7 +107,7 @@ Error settle_params(ConnParams &params, const p9rdma_options &options,
 		       Error::bad_terms;
 }
 
-Error reason_for_rejection(const p9rdma_cm_event &rejected)
+Error reason_for_rejection(const rdmaxx_cm_event &rejected)
 {
 	switch (read_answer(rejected).value().refusal) {
 	case PrivateData::none:

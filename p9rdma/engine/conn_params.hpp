@@ -2,22 +2,22 @@
 /* What the options, the device and the server allow a mount between them. */
 #pragma once
 
+#include <common/client/region.hpp>
 #include <p9rdma/boundary.h>
 #include <rdmaxx/9p.hpp>
 
 namespace p9rdma
 {
 
+using namespace rdmaxx::client;
+
 struct ConnParams {
 	/* Settled before connecting. */
 	rdmaxx_qp_size queues{};
 	u32 window = 0; /* requests in flight */
-	u32 region_pages = 0; /* 0 if the extension is not offered */
-	u32 peer_reads = 0; /* that the device can answer at once */
+	RegionRules regions; /* with none, the extension is not offered */
 	rdmaxx_driver driver = RDMAXX_DRIVER_OTHER;
 	bool iwarp = false;
-	bool fences_registrations = false;
-	bool invalidates_locally = false;
 	bool offers_resuming = false;
 
 	/* Settled by the server's answer. */
@@ -34,7 +34,7 @@ Error check_options(const p9rdma_options &options);
 Result<ConnParams> propose_params(const p9rdma_options &options,
 				  const rdmaxx_device_limits &device);
 Error settle_params(ConnParams &params, const p9rdma_options &options,
-		    const p9rdma_cm_event &established);
-Error reason_for_rejection(const p9rdma_cm_event &rejected);
+		    const rdmaxx_cm_event &established);
+Error reason_for_rejection(const rdmaxx_cm_event &rejected);
 
 } // namespace p9rdma

@@ -2,22 +2,12 @@
 /* A connection's life, from its ID to the last thing that the device had. */
 #include "connection.hpp"
 
-#include <rdmaxx/device.hpp>
-
 namespace p9rdma
 {
 namespace
 {
 
-constexpr u8 most_peer_reads = 16;
-/* To rxe, 7 would mean for ever. */
-constexpr u8 transport_retries = 6;
-/* It does mean that here. A slow server may have no Receive for a while. */
-constexpr u8 rnr_retries = 7;
-
 constexpr u32 goodbye_timeout_ms = 500;
-
-u32 connections_made; /* atomic */
 
 } // namespace
 
@@ -26,68 +16,28 @@ Connection::~Connection()
 	p9rdma_count(mount_, p9rdma_stat_memory_bytes, -buffer_bytes_);
 }
 
-Result<rdmaxx_endpoint *> Connection::create_id()
-{
-	cm_id_.reset(p9rdma_create_id(mount_));
-	if (!cm_id_)
-		return Error::no_memory;
-	return cm_id_.get();
-}
-
 Error Connection::create_queues(const p9rdma_options &options)
 {
-	const u32 nth =
-		__atomic_fetch_add(&connections_made, 1, __ATOMIC_RELAXED);
-	rdmaxx_device_limits limits;
-
-	rdmaxx_query_device(cm_id_.get(), &limits);
-	params_ = TRY(propose_params(options, limits));
+	params_ = TRY(propose_params(options, endpoint.limits()));
 	params_.offers_resuming = p9rdma_reconnect_timeout_ms();
-	pd_.reset(rdmaxx_pd_create(rdmaxx_device_of(cm_id_.get())));
-	if (pd_)
-		qp_.reset(rdmaxx_qp_create(
-			cm_id_.get(), pd_.get(), &params_.queues,
-			choose_vector(limits, nth), nullptr));
-	if (!qp_)
-		return Error::queue_pair;
+	CHECK(endpoint.create_queue_pair(params_.queues));
 	CHECK(slots_.init(params_.window));
 	/* Those posted, and one that each caller is reading. */
 	CHECK(receives_.init(params_.queues.recv_depth + params_.window));
 	CHECK(tags_.init(params_.queues.recv_depth));
-	return sender_.init(mount_, qp_.get(), params_);
-}
-
-int Connection::connect(const ResumeOffer &offer)
-{
-	const PrivateData lesser = { PrivateData::offer, PrivateData::placing,
-				     PrivateData::none, 0 };
-	const void *offered = params_.offers_resuming ? &offer.terms : &lesser;
-	const u8 length = params_.offers_resuming ? sizeof(offer) :
-						    sizeof(lesser);
-	const bool offers = params_.region_pages;
-	const rdmaxx_conn_param param = {
-		.private_data = offers ? offered : nullptr,
-		.private_data_len = offers ? length : u8{},
-		.responder_resources = static_cast<u8>(
-			min<u32>(params_.peer_reads, most_peer_reads)),
-		/* For the probe, which on iWARP must be a Read. */
-		.initiator_depth = params_.iwarp,
-		.retry_count = transport_retries,
-		.rnr_retry_count = rnr_retries,
-	};
-
-	return rdmaxx_qp_connect(qp_.get(), &param);
+	return sender_.init(mount_, endpoint.qp(), params_);
 }
 
 /* With one slot made now, a mount can always go on when memory is short. */
 Error Connection::establish(const p9rdma_options &options,
-			    const p9rdma_cm_event &event)
+			    const rdmaxx_cm_event &event)
 {
-	was_accepted_ = true;
 	CHECK(settle_params(params_, options, event));
 	credits_.open(params_.window, params_.credits);
 	CHECK(reserve());
-	watchdog_.start(params_);
+	watchdog_.start({ .is_iwarp = params_.iwarp,
+			  .may_read = params_.may_read,
+			  .server_has_receives = params_.extended });
 
 	const p9rdma_conn_info info = {
 		.msize = params_.msize,
@@ -106,11 +56,6 @@ Error Connection::establish(const p9rdma_options &options,
 	return Error::none;
 }
 
-void Connection::step(Event event)
-{
-	state_ = next_state(state_, event);
-}
-
 void Connection::wake_callers()
 {
 	for (const Box<Slot> &slot : slots_.all()) {
@@ -127,9 +72,7 @@ void Connection::fail(Error cause)
 			     -s64{ requests() });
 		wake_callers();
 	}
-	if (cause_ == Error::none)
-		cause_ = cause;
-	step(Event::failed);
+	endpoint.fail(cause);
 }
 
 /* If it is lost, the server keeps our files open until its lease ends. */
@@ -139,7 +82,7 @@ void Connection::say_goodbye()
 	const u64 deadline_ms = rdmaxx_now_ms() + goodbye_timeout_ms;
 
 	while (last && rdmaxx_now_ms() < deadline_ms) {
-		const u32 count = rdmaxx_qp_poll(qp_.get(), batch_);
+		const u32 count = rdmaxx_qp_poll(endpoint.qp(), batch_);
 
 		for (const rdmaxx_completion &completion :
 		     Span(batch_, count)) {
@@ -155,16 +98,13 @@ void Connection::stop()
 {
 	if (says_goodbye_)
 		say_goodbye();
-	if (was_accepted_ && params_.iwarp)
-		rdmaxx_qp_abort(qp_.get());
-	if (qp_)
-		rdmaxx_qp_stop(qp_.get());
+	endpoint.stop();
 }
 
 void Connection::unmap()
 {
 	for (const Box<Slot> &slot : slots_.all()) {
-		slot->placement.unmap();
+		slot->placement.region.unmap();
 		slot->message.unmap();
 		slot->flush_message.unmap();
 	}
@@ -176,10 +116,8 @@ void Connection::unmap()
 void Connection::release()
 {
 	for (const Box<Slot> &slot : slots_.all())
-		slot->placement.destroy_region();
-	qp_.reset();
-	pd_.reset();
-	cm_id_.reset();
+		slot->placement.region.destroy();
+	endpoint.release();
 }
 
 } // namespace p9rdma

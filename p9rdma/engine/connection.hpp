@@ -2,14 +2,14 @@
 /* All that ends with the link to the server. */
 #pragma once
 
+#include <common/client/endpoint.hpp>
+#include <common/client/watchdog.hpp>
 #include <rdmaxx/fixed_pool.hpp>
 
 #include "conn_params.hpp"
 #include "credits.hpp"
 #include "sender.hpp"
-#include "states.hpp"
 #include "tags.hpp"
-#include "watchdog.hpp"
 
 namespace p9rdma
 {
@@ -20,26 +20,16 @@ namespace p9rdma
  */
 class Connection : Immovable {
 public:
-	explicit Connection(p9rdma_mount *mount) : mount_(mount)
+	Connection(p9rdma_mount *mount, rdmaxx_cm *cm)
+		: endpoint(cm), mount_(mount)
 	{
 	}
 
 	~Connection();
 
-	State state() const
-	{
-		return state_;
-	}
-
 	bool is_up() const
 	{
-		return state_ == State::connected;
-	}
-
-	/* Why the state went to flushing. */
-	Error cause() const
-	{
-		return cause_;
+		return endpoint.is_up();
 	}
 
 	const ConnParams &params() const
@@ -47,26 +37,17 @@ public:
 		return params_;
 	}
 
-	bool was_accepted() const
-	{
-		return was_accepted_;
-	}
-
 	u32 requests() const
 	{
 		return credits_.requests();
 	}
 
-	/* connection.cpp, in order of use. These three need no lock. */
+	/* connection.cpp, in order of use */
 
-	Result<rdmaxx_endpoint *> create_id();
+	/* Without the lock. */
 	Error create_queues(const p9rdma_options &options);
-	/* 0 or an errno. The outcome comes as an event. */
-	int connect(const ResumeOffer &offer);
-
 	Error establish(const p9rdma_options &options,
-			const p9rdma_cm_event &event);
-	void step(Event event);
+			const rdmaxx_cm_event &event);
 	/* Nothing more is posted, and the callers that have slots are woken. */
 	void fail(Error cause);
 	/* Has stop() tell the server that it need keep nothing for us. */
@@ -120,6 +101,7 @@ public:
 	bool abandoned_clunk_of(u32 fid) const;
 	void find_depth(rdmaxx_depth &depth, u64 now_us) const;
 
+	Endpoint endpoint;
 	/* Those that have a slot. It lasts until they and the mount are done with it. */
 	u32 callers = 0;
 
@@ -142,16 +124,8 @@ private:
 	void wake_callers();
 
 	p9rdma_mount *const mount_;
-	State state_ = State::init;
-	Error cause_ = Error::none;
 	ConnParams params_;
-	bool was_accepted_ = false;
 	bool says_goodbye_ = false;
-
-	/* These three are gone once the state is closed. */
-	Handle<rdmaxx_endpoint, p9rdma_destroy_id> cm_id_;
-	Handle<ib_pd, rdmaxx_pd_destroy> pd_;
-	Handle<rdmaxx_qp, rdmaxx_qp_destroy> qp_;
 
 	rdmaxx_completion batch_[RDMAXX_POLL_BATCH]{};
 	Credits credits_;
@@ -168,13 +142,6 @@ private:
 	FixedPool<Receive> receives_;
 	s64 buffer_bytes_ = 0; /* what they have added to memory_bytes */
 };
-
-constexpr bool may_be_cut_off(Error cause)
-{
-	return cause == Error::link_failed || cause == Error::link_silent ||
-	       cause == Error::flushed || cause == Error::disconnected ||
-	       cause == Error::device_removed;
-}
 
 /* It passes: a reply frees something, or the next tick tries again. */
 constexpr bool is_shortage(Error error)

@@ -7,9 +7,6 @@ namespace
 {
 
 constexpr u32 page_size = RDMAXX_PAGE_SIZE;
-/* Where a region starts, as the server sees it. It learns no real address. */
-constexpr u64 region_base = 1ULL << 32;
-constexpr u32 key_generation = 0xff;
 
 } // namespace
 
@@ -20,15 +17,11 @@ Placement::~Placement()
 
 Error Placement::prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages)
 {
-	if (region_)
+	if (region.exists())
 		return Error::none;
 	mount_ = mount;
 	pages_ = TRY(Array<page *>::make(max_pages));
-	region_.reset(rdmaxx_region_create(qp, max_pages));
-	if (!region_)
-		return Error::no_region;
-	remote_.key = rdmaxx_region_key(region_.get());
-	return Error::none;
+	return region.create(qp, max_pages);
 }
 
 /*
@@ -41,32 +34,7 @@ Error Placement::map(bool server_reads)
 
 	if (held_)
 		extent.length = held_ * page_size;
-	remote_ = { .address = region_base + extent_.offset,
-		    .key = (remote_.key & ~key_generation) |
-			   ((remote_.key + 1) & key_generation),
-		    .read = server_reads };
-	mapped_ = rdmaxx_region_map(region_.get(), &extent, &remote_);
-	return mapped_ ? Error::none : Error::registration;
-}
-
-void Placement::unmap()
-{
-	if (take(mapped_))
-		rdmaxx_region_unmap(region_.get());
-}
-
-Error Placement::revoke()
-{
-	if (!rdmaxx_region_revoke(region_.get()))
-		return Error::registration;
-	unmap();
-	destroy_region();
-	return Error::none;
-}
-
-void Placement::destroy_region()
-{
-	region_.reset();
+	return region.map(extent, server_reads);
 }
 
 /* What the region can hold, from where the extent starts. */

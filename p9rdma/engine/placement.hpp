@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <common/client/region.hpp>
 #include <p9rdma/boundary.h>
 #include <rdmaxx/memory.hpp>
 
@@ -19,13 +20,7 @@ public:
 
 	/* These need the lock, and a device. */
 	Error prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages);
-	/* Under a new key. The region is then to be registered. */
 	Error map(bool server_reads);
-	void unmap();
-	/* Closes the region by giving it up. prepare() makes another. May sleep. */
-	Error revoke();
-	/* After unmap(), and before the queue pair is destroyed. May sleep. */
-	void destroy_region();
 
 	/* These may run without it. Finds room for up to @length bytes. */
 	Error gather(p9rdma_call &call, u32 length, bool server_reads);
@@ -41,11 +36,6 @@ public:
 	/* Lets go of the pages that are held. They must be unmapped. */
 	void clear();
 
-	bool mapped() const
-	{
-		return mapped_;
-	}
-
 	bool is_zero_copy() const
 	{
 		return !held_;
@@ -56,15 +46,7 @@ public:
 		return extent_.length;
 	}
 
-	const rdmaxx_remote &remote() const
-	{
-		return remote_;
-	}
-
-	rdmaxx_region *region() const
-	{
-		return region_.get();
-	}
+	client::Region region;
 
 private:
 	void use_callers_pages(p9rdma_call &call, u32 length);
@@ -73,12 +55,9 @@ private:
 
 	p9rdma_mount *mount_ = nullptr;
 	Array<page *> pages_;
-	Handle<rdmaxx_region, rdmaxx_region_destroy> region_;
 	rdmaxx_extent extent_{};
-	rdmaxx_remote remote_{};
 	/* From the first: bounce pages, or a dead caller's pages. */
 	u32 held_ = 0;
-	bool mapped_ = false;
 };
 
 } // namespace p9rdma

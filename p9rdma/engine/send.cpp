@@ -18,7 +18,7 @@ Error Connection::reserve_receive()
 	if (!receives_.has_spare()) {
 		Box<Receive> fresh = TRY(make_box<Receive>());
 
-		CHECK(fresh->buffer.init(pd_.get(), params_.buffer_size,
+		CHECK(fresh->buffer.init(endpoint.pd(), params_.buffer_size,
 					 DmaBuffer::for_receives));
 		CHECK(receives_.add(move(fresh)));
 		count_buffer();
@@ -26,7 +26,7 @@ Error Connection::reserve_receive()
 
 	Receive *receive = receives_.get();
 
-	if (!rdmaxx_post_recv(qp_.get(), receive->buffer.dma(), receive))
+	if (!rdmaxx_post_recv(endpoint.qp(), receive->buffer.dma(), receive))
 		return Error::post;
 	credits_.receive_posted();
 	return Error::none;
@@ -39,9 +39,9 @@ Error Connection::reserve_slot()
 
 	Box<Slot> fresh = TRY(make_box<Slot>());
 
-	CHECK(fresh->message.init(pd_.get(), params_.buffer_size,
+	CHECK(fresh->message.init(endpoint.pd(), params_.buffer_size,
 				  DmaBuffer::for_sends));
-	CHECK(fresh->flush_message.init(pd_.get(), sizeof(Flush),
+	CHECK(fresh->flush_message.init(endpoint.pd(), sizeof(Flush),
 					DmaBuffer::for_sends));
 	CHECK(sender_.make_room_for_slot());
 	CHECK(slots_.add(move(fresh)));
@@ -72,7 +72,8 @@ Result<Slot *> Connection::admit()
 
 Error Connection::prepare_placement(Slot &slot)
 {
-	return slot.placement.prepare(mount_, qp_.get(), params_.region_pages);
+	return slot.placement.prepare(mount_, endpoint.qp(),
+				      params_.regions.max_pages);
 }
 
 Error Connection::send_request(Slot &slot)
@@ -86,7 +87,8 @@ Error Connection::send_request(Slot &slot)
 		return Error::none;
 	exchange.phase = Phase::queued;
 	exchange.sent_us = rdmaxx_now_us();
-	exchange.access = placed ? Access::open : Access::closed;
+	if (placed)
+		slot.placement.region.begin_opening();
 	exchange.tag = type == tversion ? tags_.take_no_tag(&slot) :
 					  tags_.take(&slot);
 	CHECK(encode(out,

@@ -9,8 +9,7 @@ Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 {
 	mount_ = mount;
 	qp_ = qp;
-	fences_ = params.fences_registrations;
-	invalidates_ = params.invalidates_locally;
+	regions_ = params.regions;
 	queue_.set_depth(params.queues.send_depth);
 	return add_spares(params.queues.send_depth + 3);
 }
@@ -54,7 +53,7 @@ void Sender::recycle(Box<Work> work)
 		work.timed_from_us = slot.exchange.sent_us;
 	work.signalled = work.awaited || work.timed_from_us;
 	if (work.awaited && kind == Work::request)
-		work.slots += 1 + fences_;
+		work.slots += regions_.slots_to_open();
 	slot.exchange.awaited += work.awaited;
 	return submit(work);
 }
@@ -110,23 +109,6 @@ Error Sender::post_admitted()
 	return Error::none;
 }
 
-/*
- * Without a Local Invalidate, an empty Write takes its place. Its completion says
- * that the registration is behind us, so that the region can be given up.
- */
-[[gnu::noinline]] bool Sender::post_close(Work &work)
-{
-	rdmaxx_chain chain{};
-
-	if (invalidates_) {
-		rdmaxx_chain_invalidate(&chain, work.slot->placement.region(),
-					&work);
-		invalidates_ = rdmaxx_post_chain(qp_, &chain, nullptr);
-	}
-	work.revokes = !invalidates_;
-	return invalidates_ || rdmaxx_post_probe(qp_, false, &work);
-}
-
 bool Sender::post(Work &work)
 {
 	void *cookie = work.signalled ? &work : nullptr;
@@ -134,7 +116,8 @@ bool Sender::post(Work &work)
 	if (work.kind == Work::probe)
 		return rdmaxx_post_probe(qp_, work.is_read, cookie);
 	if (work.kind == Work::close)
-		return post_close(work);
+		return work.slot->placement.region.post_close(qp_, regions_,
+							      &work);
 
 	rdmaxx_chain chain{};
 	rdmaxx_send send{};
@@ -144,17 +127,14 @@ bool Sender::post(Work &work)
 		return rdmaxx_post_chain(qp_, &chain, &send);
 
 	Slot &slot = *work.slot;
-	rdmaxx_region *region = slot.placement.region();
 
 	if (work.kind == Work::flush) {
 		slot.exchange.flush = Phase::sent;
 		send.dma = slot.flush_message.dma();
 		send.length = sizeof(Flush);
 	} else {
-		if (slot.exchange.request.placed && fences_)
-			rdmaxx_chain_fence(&chain, region);
 		if (slot.exchange.request.placed)
-			rdmaxx_chain_register(&chain, region, nullptr);
+			slot.placement.region.chain_open(chain, regions_);
 		slot.exchange.phase = Phase::sent;
 		send.dma = slot.message.dma();
 		send.length = slot.exchange.length;

@@ -19,8 +19,6 @@ struct Work : SendQueueEntry {
 	Kind kind = probe;
 	/* Counted in the slot's exchange. Otherwise @slot is stale once posted. */
 	bool awaited = false;
-	/* A close that the device did not do: its region is to be given up. */
-	bool revokes = false;
 };
 
 class Sender {
@@ -43,12 +41,10 @@ private:
 	Error submit(const Work &work);
 	Error post_admitted();
 	bool post(Work &work);
-	bool post_close(Work &work);
 
 	p9rdma_mount *mount_ = nullptr;
 	rdmaxx_qp *qp_ = nullptr;
-	bool fences_ = false; /* each registration */
-	bool invalidates_ = false; /* the device takes a Local Invalidate */
+	RegionRules regions_;
 	u32 requests_ = 0;
 	SendQueue<Work> queue_;
 	BoxList<Work> spares_;

@@ -24,21 +24,7 @@ enum class Phase : u8 {
 	answered, /* by its reply or, for a request, by its Rflush */
 };
 
-/* Whether the server can reach the placement, or soon will. */
-enum class Access : u8 { closed, open, closing };
-
 struct Exchange {
-	/* The device is done with the request's memory, as far as we asked. */
-	bool quiet() const
-	{
-		return access == Access::closed && !awaited;
-	}
-
-	bool settled() const
-	{
-		return phase == Phase::answered && quiet();
-	}
-
 	bool is_in_flight() const
 	{
 		return phase == Phase::queued || phase == Phase::sent;
@@ -60,11 +46,21 @@ struct Exchange {
 	u16 flush_tag = 0;
 	Phase phase = Phase::none;
 	Phase flush = Phase::none;
-	Access access = Access::closed;
 	u8 awaited = 0; /* Send Queue entries whose completion is due */
 };
 
 struct Slot : Immovable {
+	/* The device is done with the request's memory, as far as we asked. */
+	bool is_quiet() const
+	{
+		return placement.region.is_closed() && !exchange.awaited;
+	}
+
+	bool is_settled() const
+	{
+		return exchange.phase == Phase::answered && is_quiet();
+	}
+
 	Slot *next = nullptr;
 	Exchange exchange;
 	Bytes outgoing; /* the bytes of @message, while the CPU has them */

@@ -140,7 +140,6 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 	set_phase(trans, MountPhase::ended);
 	connection.fail(cause);
 	connection.arrange_goodbye(was_up && !may_be_cut_off(cause));
-	p9rdma_complete(trans.cm_done);
 	while (Waiter *waiter = trans.waiters.pop_front())
 		p9rdma_wake(waiter->call);
 	if (was_mounted)
@@ -154,7 +153,7 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 {
 	Connection &connection = *trans.connection;
 
-	if (connection.cause() != Error::none)
+	if (connection.endpoint.cause() != Error::none)
 		return;
 	if (!can_reconnect(trans) || !may_pass(cause))
 		return end_mount(trans, cause, status);
@@ -168,9 +167,7 @@ bool has_ticket_for(const Transport &trans, const Waiter &waiter)
 		start_ticking(trans);
 	}
 	trans.fids.note_connection_lost();
-	if (trans.is_connecting)
-		p9rdma_complete(trans.cm_done);
-	else
+	if (!trans.is_connecting)
 		p9rdma_schedule_teardown(trans.mount);
 }
 
@@ -248,7 +245,8 @@ p9_trans_rdma *p9rdma_create(const p9rdma_objects *objects,
 
 	if (!trans || trans->records.init() != Error::none)
 		return nullptr;
-	trans->connection = make_box<Connection>(objects->mount).value();
+	trans->connection =
+		make_box<Connection>(trans->mount, trans->cm).value();
 	trans->records.session.choose_id();
 	return trans->connection ? trans.leak() : nullptr;
 }
@@ -282,7 +280,7 @@ bool p9rdma_unmount(p9_trans_rdma *trans)
 	const Lock lock(*trans);
 
 	end_mount(*trans, Error::closed);
-	return trans->connection->was_accepted();
+	return trans->connection->endpoint.was_accepted();
 }
 
 /*
@@ -297,21 +295,21 @@ void p9rdma_tear_down(p9_trans_rdma *trans)
 		const Lock lock(*trans);
 
 		connection = trans->connection.get();
-		if (connection->state() != State::flushing)
+		if (connection->endpoint.state() != State::flushing)
 			return;
 	}
 	connection->stop();
 	{
 		const Lock lock(*trans);
 
-		connection->step(Event::stopped);
+		connection->endpoint.step(Event::stopped);
 		connection->unmap();
 	}
 	connection->release();
 
 	const Lock lock(*trans);
 
-	connection->step(Event::released);
+	connection->endpoint.step(Event::released);
 	if (trans->phase == MountPhase::reconnecting)
 		p9rdma_schedule_reconnect(trans->mount,
 					  trans->outage.next_delay_ms());

@@ -2,10 +2,12 @@
 /* A mount: what is left when its connection has gone. */
 #pragma once
 
+#include <common/client/connector.hpp>
+#include <common/client/outage.hpp>
+
 #include "fid_table.hpp"
 #include "kill_timeout.hpp"
 #include "opening.hpp"
-#include "resume/outage.hpp"
 #include "resume/records.hpp"
 
 namespace p9rdma
@@ -29,9 +31,9 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
 /**
  * struct p9_trans_rdma - one 9P mount's RDMA transport
  * @mount: the adaptor's side, with the 9P client
- * @addr: the server's address and port
+ * @cm: the server's address and port, and cm_done, which each connection event
+ *	that changes the state completes
  * @req_lock: guards every other member, and so the active requests
- * @cm_done: completed by each connection event that changes the state
  * @options: sq_depth, rq_depth, port and privport as mounted, and timeout_ms,
  *	which bounds the whole of connecting
  * @connection: the state, the connection manager's ID, the protection domain,
@@ -46,22 +48,21 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  * @kill_timeout: the dying tasks that have given up waiting
  * @retries: the tasks that are about to open a name again
  * @is_connecting: whether a task is using the device to connect, without the lock
- * @has_privport: whether its connections are from a privileged port
+ * @source_port: the kind that its connections are from
  * @ticking: whether p9rdma_on_tick() is due
  */
 struct p9_trans_rdma : rdmaxx::Immovable {
 	p9_trans_rdma(const p9rdma_objects *objects,
 		      const p9rdma_options *chosen)
-		: mount(objects->mount), addr(objects->addr),
-		  req_lock(objects->req_lock), cm_done(objects->cm_done),
-		  options(*chosen), fids(mount, connection)
+		: mount(objects->mount), cm(objects->cm),
+		  req_lock(objects->req_lock), options(*chosen),
+		  fids(mount, connection)
 	{
 	}
 
 	p9rdma_mount *const mount;
-	sockaddr_storage *const addr;
+	rdmaxx_cm *const cm;
 	mutex *const req_lock;
-	completion *const cm_done;
 	const p9rdma_options options;
 
 	rdmaxx::Box<p9rdma::Connection> connection;
@@ -73,7 +74,9 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	p9rdma::KillTimeout kill_timeout;
 	p9rdma::Retries retries;
 	bool is_connecting = true;
-	bool has_privport = false;
+	p9rdma::SourcePort source_port =
+		options.privport ? p9rdma::SourcePort::privileged :
+				   p9rdma::SourcePort::privileged_if_free;
 	bool ticking = false;
 };
 

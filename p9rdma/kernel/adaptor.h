@@ -3,15 +3,14 @@
 #ifndef P9RDMA_ADAPTOR_H
 #define P9RDMA_ADAPTOR_H
 
-#include <linux/completion.h>
 #include <linux/mutex.h>
 #include <linux/sched/mm.h>
 #include <linux/uio.h>
 #include <linux/workqueue.h>
 
+#include <common/kernel/cm.h>
 #include <common/kernel/counters.h>
 #include <common/kernel/error.h>
-#include <common/kernel/qp.h>
 #include <compat/9p.h>
 #include <p9rdma/boundary.h>
 
@@ -22,11 +21,8 @@ struct p9rdma_mount {
 	bool has_sought_super;
 	struct p9rdma_options options;
 	const char *source;
-	struct net *net;
-	struct sockaddr_storage addr;
-	struct rdmaxx_endpoint endpoint;
+	struct rdmaxx_cm cm;
 	struct mutex req_lock; /* guards @trans, and @fids_held_below */
-	struct completion cm_done;
 	u32 fids_held_below;
 
 	struct rdmaxx_stats stats;

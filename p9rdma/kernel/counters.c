@@ -16,7 +16,7 @@
 
 /* clang-format off */
 #define RDMAXX_ATTRS(X) \
-	X(peer, "%pISpc", &object->addr) \
+	X(peer, "%pISpc", &object->cm.addr) \
 	X(device, "%s", object->device) \
 	X(msize, "%u", READ_ONCE(object->client->msize)) \
 	X(inline_size, "%u", object->info.inline_size) \

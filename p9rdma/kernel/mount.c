@@ -5,7 +5,6 @@
 
 #include <linux/seq_file.h>
 #include <linux/slab.h>
-#include <net/net_namespace.h>
 
 #include "adaptor.h"
 #include "trace.h"
@@ -87,7 +86,7 @@ void p9rdma_note_connected(struct p9rdma_mount *mount,
 			   const struct p9rdma_conn_info *info)
 {
 	mount->info = *info;
-	strscpy(mount->device, mount->endpoint.id->device->name,
+	strscpy(mount->device, mount->cm.endpoint.id->device->name,
 		sizeof(mount->device));
 	if (info->reads_denied)
 		p9rdma_log(
@@ -98,6 +97,14 @@ void p9rdma_note_connected(struct p9rdma_mount *mount,
 			mount,
 			"lowering msize to %u, as the server does not say how large its buffers are; legacy_msize lifts this",
 			info->msize);
+}
+
+static void on_cm_event(struct rdmaxx_cm *cm,
+			const struct rdmaxx_cm_event *event)
+{
+	struct p9rdma_mount *mount = container_of(cm, struct p9rdma_mount, cm);
+
+	p9rdma_nofs(p9rdma_on_cm_event(mount->trans, event));
 }
 
 static void on_unattended(struct work_struct *work)
@@ -135,6 +142,7 @@ static void on_reconnect(struct work_struct *work)
 
 	/* So that it cannot bring the last connection's failure to the next. */
 	flush_work(&caller.mount->unattended);
+	WRITE_ONCE(caller.mount->failure, 0);
 	p9rdma_nofs(p9rdma_reconnect(caller.mount->trans, &caller.call));
 }
 
@@ -179,7 +187,7 @@ static void free_mount(struct p9rdma_mount *mount)
 {
 	rdmaxx_stats_destroy(&mount->stats);
 	mutex_destroy(&mount->req_lock);
-	put_net(mount->net);
+	rdmaxx_cm_destroy(&mount->cm);
 	kfree(mount->source);
 	kfree(mount);
 }
@@ -213,7 +221,7 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	if (!mount)
 		return NULL;
 	mount->client = client;
-	mount->net = get_net(from->net);
+	rdmaxx_cm_init(&mount->cm, from->net);
 	mount->options = (struct p9rdma_options){
 		.sq_depth = from->sq_depth,
 		.rq_depth = from->rq_depth,
@@ -225,10 +233,10 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 		.privport = from->privport,
 		.caches_writes = from->caches_writes,
 	};
-	mount->endpoint.completed = p9rdma_on_completion;
-	mount->endpoint.failed = p9rdma_on_failure;
+	mount->cm.on_event = on_cm_event;
+	mount->cm.endpoint.completed = p9rdma_on_completion;
+	mount->cm.endpoint.failed = p9rdma_on_failure;
 	mutex_init(&mount->req_lock);
-	init_completion(&mount->cm_done);
 	spin_lock_init(&mount->signal_lock);
 	INIT_LIST_HEAD(&mount->callers);
 	INIT_WORK(&mount->unattended, on_unattended);
@@ -241,9 +249,8 @@ static struct p9rdma_mount *make_mount(struct p9_client *client,
 	mount->source = kstrdup(from->source ?: "", GFP_KERNEL);
 	if (mount->source && !rdmaxx_stats_init(&mount->stats))
 		mount->trans = p9rdma_create(
-			&(struct p9rdma_objects){ mount, &mount->addr,
-						  &mount->req_lock,
-						  &mount->cm_done },
+			&(struct p9rdma_objects){ mount, &mount->cm,
+						  &mount->req_lock },
 			&mount->options);
 	if (mount->trans)
 		return mount;
@@ -260,7 +267,7 @@ int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from)
 		return -ENOMEM;
 	client->trans = mount;
 	client->status = Connected;
-	msize = p9rdma_connect(mount->trans);
+	msize = p9rdma_connect(mount->trans, mount->source);
 	if (msize < 0) {
 		p9rdma_close(client);
 		return msize;

@@ -27,7 +27,7 @@ TRACE_EVENT(rdmaxx_9p_mount,
 	TP_fast_assign(
 		__entry->id = mount->stats.id;
 		snprintf(__entry->peer, sizeof(__entry->peer), "%pISpc",
-			 &mount->addr);
+			 &mount->cm.addr);
 		memcpy(__entry->device, mount->device, IB_DEVICE_NAME_MAX);
 		__entry->credits = mount->info.credits;
 		__entry->extended = mount->info.extended;

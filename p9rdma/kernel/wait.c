@@ -21,7 +21,7 @@ static void pass_signal_on(struct p9rdma_mount *mount)
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint)
 {
 	struct p9rdma_mount *mount =
-		container_of(endpoint, struct p9rdma_mount, endpoint);
+		container_of(endpoint, struct p9rdma_mount, cm.endpoint);
 	unsigned long flags;
 
 	spin_lock_irqsave(&mount->signal_lock, flags);
@@ -33,7 +33,7 @@ void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint)
 void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status)
 {
 	struct p9rdma_mount *mount =
-		container_of(endpoint, struct p9rdma_mount, endpoint);
+		container_of(endpoint, struct p9rdma_mount, cm.endpoint);
 
 	WRITE_ONCE(mount->failure, status);
 	queue_work(p9rdma_wq, &mount->unattended);

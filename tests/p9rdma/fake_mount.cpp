@@ -14,7 +14,7 @@ namespace
 constexpr u32 page_size = RDMAXX_PAGE_SIZE;
 constexpr u64 hang_ms = 3600000;
 
-FakeMount *the;
+FakeMount *&the = FakeMount::current;
 
 struct Caller : p9rdma_call {
 	Buffer *data;
@@ -38,24 +38,6 @@ u32 left_in_run(Caller &caller)
 		caller.at = 0;
 	}
 	return runs[caller.run].piece.length - caller.at;
-}
-
-int begin_step(p9rdma_cm_kind success)
-{
-	REQUIRE(!the->locked);
-	if (kernel.fails("step"))
-		return -ENOMEM;
-	if (the->on_connect && success == P9RDMA_ESTABLISHED) {
-		the->on_connect();
-	} else if (the->on_connect) {
-		the->raise(success);
-	} else if (!the->steps.empty()) {
-		const auto [kind, status] = the->steps.front();
-
-		the->steps.pop_front();
-		the->raise(kind, status);
-	}
-	return 0;
 }
 
 /* As a kernel thread, whoever sleeps meanwhile. */
@@ -175,10 +157,10 @@ FakeMount::~p9rdma_mount()
 
 int FakeMount::connect()
 {
-	const p9rdma_objects objects = { this, nullptr, nullptr, nullptr };
+	const p9rdma_objects objects = { this, nullptr, nullptr };
 
 	trans = p9rdma_create(&objects, &options);
-	return trans ? p9rdma_connect(trans) : -ENOMEM;
+	return trans ? p9rdma_connect(trans, "") : -ENOMEM;
 }
 
 Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
@@ -220,7 +202,7 @@ void FakeMount::idle(u32 ms)
 	} while (now_ms < end_ms);
 }
 
-void FakeMount::raise(p9rdma_cm_kind kind, int status)
+void FakeMount::raise(rdmaxx_cm_kind kind, int status)
 {
 	const Profile::Depth field = device.limits.read_depth_in;
 	/* The other field has the depth of the other direction. */
@@ -229,7 +211,7 @@ void FakeMount::raise(p9rdma_cm_kind kind, int status)
 			return 0;
 		return field == which ? device.may_read : 16;
 	};
-	const p9rdma_cm_event event = {
+	const rdmaxx_cm_event event = {
 		.private_data = private_data.data(),
 		.kind = kind,
 		.status = status,
@@ -238,7 +220,7 @@ void FakeMount::raise(p9rdma_cm_kind kind, int status)
 		.initiator_depth = depth(Profile::initiator_depth),
 	};
 
-	device.established |= kind == P9RDMA_ESTABLISHED;
+	device.established |= kind == RDMAXX_CM_ESTABLISHED;
 	p9rdma_on_cm_event(trans, &event);
 }
 
@@ -255,97 +237,6 @@ Message FakeMount::take()
 bool FakeMount::logged(const std::string &text) const
 {
 	return !log.empty() && log.back().find(text) != std::string::npos;
-}
-
-bool p9rdma_parse_address(FakeMount *, sockaddr_storage *, u16)
-{
-	return true;
-}
-
-rdmaxx_endpoint *p9rdma_create_id(FakeMount *mount)
-{
-	if (kernel.fails("id"))
-		return nullptr;
-	REQUIRE(!std::exchange(mount->has_id, true));
-	mount->device.forget_link();
-	return &mount->device;
-}
-
-void p9rdma_destroy_id(rdmaxx_endpoint *cm_id)
-{
-	REQUIRE(!the->locked && !cm_id->resources && !cm_id->ib->domains);
-	the->has_id = false;
-}
-
-bool p9rdma_tcp_has_port(FakeMount *mount, u16 port)
-{
-	return mount->tcp_ports.contains(port);
-}
-
-int p9rdma_bind(FakeMount *mount, u16 port)
-{
-	if (mount->rdma_ports.contains(port))
-		return -EADDRINUSE;
-	if (kernel.fails("bind"))
-		return -EACCES;
-	mount->local_port = port;
-	return 0;
-}
-
-u32 rdmaxx_random_below(u32 bound)
-{
-	return bound / 2;
-}
-
-void rdmaxx_random_bytes(void *bytes, u32 length)
-{
-	std::fill_n(static_cast<u8 *>(bytes), length, 0x5e);
-}
-
-int p9rdma_resolve_addr(rdmaxx_endpoint *, sockaddr_storage *, u32)
-{
-	return begin_step(P9RDMA_ADDR_RESOLVED);
-}
-
-int p9rdma_resolve_route(rdmaxx_endpoint *, u32)
-{
-	return begin_step(P9RDMA_ROUTE_RESOLVED);
-}
-
-int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
-{
-	qp->device.take_param(*param);
-
-	Data offer = qp->device.private_data;
-	const bool resumes = the->reconnect_timeout_ms;
-
-	the->attempts++;
-	if (qp->device.limits.can_invalidate) {
-		REQUIRE(offer.size() == (resumes ? 28 : 8));
-		offer.resize(8);
-	}
-	REQUIRE(offer == (qp->device.limits.can_invalidate ?
-				  greeting('?', 0, 0, 1 + resumes) :
-				  Data()));
-	return begin_step(P9RDMA_ESTABLISHED);
-}
-
-int p9rdma_await(completion *, u32 timeout_ms)
-{
-	if (std::exchange(the->completed, false))
-		return 0;
-	the->now_ms += timeout_ms;
-	return -ETIMEDOUT;
-}
-
-void p9rdma_complete(completion *)
-{
-	the->completed = true;
-}
-
-void p9rdma_forget_events(FakeMount *mount)
-{
-	mount->completed = false;
 }
 
 void rdmaxx_pause(u32 ms)

@@ -74,20 +74,22 @@ struct p9rdma_mount {
 		    u32 capacity = 4096);
 	/* Lets the server, the device and the workers run with no caller there. */
 	void idle(u32 ms = 0);
-	void raise(p9rdma_cm_kind kind, int status = 0);
+	void raise(rdmaxx_cm_kind kind, int status = 0);
 	/* The oldest request that the server has not looked at. */
 	Message take();
 	bool logged(const std::string &text) const;
+
+	static inline p9rdma_mount *current;
 
 	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
 				   65536, 32, 5640,  false,
 				   false };
 	Data private_data = greeting('!', 34);
 	/* What each step of connecting raises. With nothing, it times out. */
-	std::deque<std::pair<p9rdma_cm_kind, int>> steps = {
-		{ P9RDMA_ADDR_RESOLVED, 0 },
-		{ P9RDMA_ROUTE_RESOLVED, 0 },
-		{ P9RDMA_ESTABLISHED, 0 },
+	std::deque<std::pair<rdmaxx_cm_kind, int>> steps = {
+		{ RDMAXX_CM_ADDR_RESOLVED, 0 },
+		{ RDMAXX_CM_ROUTE_RESOLVED, 0 },
+		{ RDMAXX_CM_ESTABLISHED, 0 },
 	};
 	/* If set, the first two steps succeed, and this answers the third. */
 	std::function<void()> on_connect;

@@ -8,28 +8,28 @@ TEST(Mounting, names_each_failure_once)
 {
 	const struct {
 		size_t step;
-		p9rdma_cm_kind kind;
+		rdmaxx_cm_kind kind;
 		int status, refusal, error;
 		const char *text;
 	} cases[] = {
-		{ 0, P9RDMA_CM_ERROR, -ENETUNREACH, 0, ENETUNREACH,
+		{ 0, RDMAXX_CM_ERROR, -ENETUNREACH, 0, ENETUNREACH,
 		  "no route" },
-		{ 0, P9RDMA_CM_ERROR, -ENODEV, 0, ENODEV, "no RDMA device" },
-		{ 0, P9RDMA_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT, "no host" },
-		{ 1, P9RDMA_CM_ERROR, 0, 0, EHOSTUNREACH, "cannot be reached" },
-		{ 1, P9RDMA_DEVICE_REMOVED, 0, 0, ENODEV, "removed" },
-		{ 2, P9RDMA_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT,
+		{ 0, RDMAXX_CM_ERROR, -ENODEV, 0, ENODEV, "no RDMA device" },
+		{ 0, RDMAXX_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT, "no host" },
+		{ 1, RDMAXX_CM_ERROR, 0, 0, EHOSTUNREACH, "cannot be reached" },
+		{ 1, RDMAXX_CM_DEVICE_REMOVED, 0, 0, ENODEV, "removed" },
+		{ 2, RDMAXX_CM_ERROR, -ETIMEDOUT, 0, ETIMEDOUT,
 		  "did not answer" },
-		{ 2, P9RDMA_CM_ERROR, -ECONNREFUSED, 0, ECONNREFUSED,
+		{ 2, RDMAXX_CM_ERROR, -ECONNREFUSED, 0, ECONNREFUSED,
 		  "refused" },
-		{ 2, P9RDMA_CM_ERROR, -EIO, 0, EHOSTUNREACH,
+		{ 2, RDMAXX_CM_ERROR, -EIO, 0, EHOSTUNREACH,
 		  "cannot be reached" },
-		{ 2, P9RDMA_REJECTED, 8, 0, ECONNREFUSED, "refused" },
-		{ 2, P9RDMA_REJECTED, 28, 1, EACCES, "does not allow" },
-		{ 2, P9RDMA_REJECTED, 28, 2, EACCES, "privileged port" },
-		{ 2, P9RDMA_REJECTED, 28, 3, EUSERS, "all the mounts" },
-		{ 2, P9RDMA_REJECTED, 28, 99, ECONNRESET, "its log" },
-		{ 2, P9RDMA_ESTABLISHED, 0, 0, EPROTO, "impossible terms" },
+		{ 2, RDMAXX_CM_REJECTED, 8, 0, ECONNREFUSED, "refused" },
+		{ 2, RDMAXX_CM_REJECTED, 28, 1, EACCES, "does not allow" },
+		{ 2, RDMAXX_CM_REJECTED, 28, 2, EACCES, "privileged port" },
+		{ 2, RDMAXX_CM_REJECTED, 28, 3, EUSERS, "all the mounts" },
+		{ 2, RDMAXX_CM_REJECTED, 28, 99, ECONNRESET, "its log" },
+		{ 2, RDMAXX_CM_ESTABLISHED, 0, 0, EPROTO, "impossible terms" },
 	};
 
 	for (const auto &c : cases) {
@@ -102,7 +102,7 @@ TEST(Mounting, refuses_what_cannot_work_and_says_which)
 		 },
 		  "bad_terms" },
 		{ [](FakeMount &m) {
-			 m.steps[0] = { P9RDMA_CM_ERROR, -EACCES };
+			 m.steps[0] = { RDMAXX_CM_ERROR, -EACCES };
 		 },
 		  "privport_denied" },
 	};
@@ -122,7 +122,7 @@ TEST(Mounting, asks_again_for_an_address_that_did_not_resolve)
 	FakeMount mount;
 
 	mount.steps.insert(mount.steps.begin(), 3,
-			   { P9RDMA_CM_ERROR, -ETIMEDOUT });
+			   { RDMAXX_CM_ERROR, -ETIMEDOUT });
 	EXPECT_EQ(mount.connect(), P9RDMA_MAX_MSIZE);
 	EXPECT_TRUE(mount.log.empty());
 }
@@ -134,7 +134,7 @@ TEST(Mounting, ignores_an_answer_that_comes_too_late)
 	mount.steps.pop_back();
 	EXPECT_EQ(mount.connect(), -ETIMEDOUT);
 	EXPECT_EQ(mount.now_ms, 30000);
-	mount.raise(P9RDMA_ESTABLISHED);
+	mount.raise(RDMAXX_CM_ESTABLISHED);
 	EXPECT_EQ(mount.counters[p9rdma_stat_mounts], 0);
 }
 
@@ -177,9 +177,11 @@ TEST(Ending,
 {
 	const std::pair<std::function<void(FakeMount &)>, const char *>
 		endings[] = {
-			{ [](FakeMount &m) { m.raise(P9RDMA_DISCONNECTED); },
+			{ [](FakeMount &m) { m.raise(RDMAXX_CM_DISCONNECTED); },
 			  "closed" },
-			{ [](FakeMount &m) { m.raise(P9RDMA_DEVICE_REMOVED); },
+			{ [](FakeMount &m) {
+				 m.raise(RDMAXX_CM_DEVICE_REMOVED);
+			 },
 			  "removed" },
 			{ [](FakeMount &m) { m.forced = true; }, "umount -f" },
 			{ [](FakeMount &m) {
@@ -228,7 +230,7 @@ TEST(Ending, delivers_a_reply_that_came_just_before_the_close)
 	mount.connect();
 	mount.server = [&] {
 		server.answer_all();
-		mount.raise(P9RDMA_DISCONNECTED);
+		mount.raise(RDMAXX_CM_DISCONNECTED);
 	};
 	EXPECT_EQ(mount.call(getattr()).error, 0);
 }

@@ -153,7 +153,7 @@ TEST(Ocrdma, is_not_offered_the_extension)
 	const auto region_pages_on = [&](const Profile &profile) {
 		return p9rdma::propose_params(mount.options, profile)
 			.value()
-			.region_pages;
+			.regions.max_pages;
 	};
 
 	EXPECT_EQ(region_pages_on(profiles::ocrdma), 0);

@@ -16,7 +16,7 @@ void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 	const u8 choice = input.ConsumeIntegral<u8>();
 
 	if (!input.remaining_bytes())
-		return mount.raise(P9RDMA_DISCONNECTED);
+		return mount.raise(RDMAXX_CM_DISCONNECTED);
 	if (choice & 1)
 		mount.task_state = P9RDMA_TASK_KILLED;
 	device.silent = (choice & 0xe) == 0xe;

@@ -388,7 +388,7 @@ TEST_F(Resume, a_server_that_has_lost_the_extension_ends_the_mount)
 {
 	mount->on_connect = [this] {
 		mount->private_data = greeting('!', 34);
-		mount->raise(P9RDMA_ESTABLISHED);
+		mount->raise(RDMAXX_CM_ESTABLISHED);
 	};
 	inflict(Fault::crash);
 	EXPECT_EQ(write(1), EIO);

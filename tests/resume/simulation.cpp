@@ -100,7 +100,7 @@ void Simulation::review_after(std::chrono::seconds time)
 void Simulation::accept()
 {
 	if (!is_reachable)
-		return mount->raise(P9RDMA_CM_ERROR, -EHOSTUNREACH);
+		return mount->raise(RDMAXX_CM_ERROR, -EHOSTUNREACH);
 	last_offer = mount->device.private_data;
 	if (session_) /* the client has given that connection up */
 		sessions->release(std::move(session_), false);
@@ -121,7 +121,7 @@ void Simulation::accept()
 	mount->private_data = greeting('!', 34, 0, 2);
 	mount->private_data.insert(mount->private_data.end(), bytes.begin(),
 				   bytes.end());
-	mount->raise(P9RDMA_ESTABLISHED);
+	mount->raise(RDMAXX_CM_ESTABLISHED);
 }
 
 void Simulation::disconnect(bool has_ended)

@@ -2,7 +2,7 @@
 /* The locks that the server has granted, to ask for again if it loses them. */
 #pragma once
 
-#include <p9rdma/engine/ordered_set.hpp>
+#include <rdmaxx/ordered_set.hpp>
 #include <rdmaxx/9p.hpp>
 #include <rdmaxx/list.hpp>
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include <p9rdma/engine/table.hpp>
+#include <rdmaxx/table.hpp>
 #include <rdmaxx/9p.hpp>
 
 namespace p9rdma

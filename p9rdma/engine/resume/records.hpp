@@ -3,7 +3,7 @@
 #pragma once
 
 #include <p9rdma/engine/message.hpp>
-#include <p9rdma/engine/table.hpp>
+#include <rdmaxx/table.hpp>
 
 #include "held_locks.hpp"
 #include "lock_order.hpp"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <p9rdma/engine/table.hpp>
+#include <rdmaxx/table.hpp>
 
 namespace p9rdma
 {

@@ -2,13 +2,11 @@
 /* Objects by number, in the kernel's XArray. */
 #pragma once
 
-#include <p9rdma/boundary.h>
 #include <rdmaxx/memory.hpp>
+#include <rdmaxx/xarray.h>
 
-namespace p9rdma
+namespace rdmaxx
 {
-
-using namespace rdmaxx;
 
 /* For one caller at a time. Adding may sleep. */
 template <typename T> class Table : Immovable {
@@ -20,7 +18,7 @@ public:
 
 	Error init()
 	{
-		array_.reset(p9rdma_xa_create());
+		array_.reset(rdmaxx_xa_create());
 		return array_ ? Error::none : Error::no_memory;
 	}
 
@@ -31,13 +29,13 @@ public:
 
 	T *find(u64 index) const
 	{
-		return static_cast<T *>(p9rdma_xa_load(array_.get(), index));
+		return static_cast<T *>(rdmaxx_xa_load(array_.get(), index));
 	}
 
 	/* The first from @index on, to which that is then set. */
 	T *find_from(u64 &index) const
 	{
-		return static_cast<T *>(p9rdma_xa_find(array_.get(), &index));
+		return static_cast<T *>(rdmaxx_xa_find(array_.get(), &index));
 	}
 
 	/* Null if there was none, and no memory. */
@@ -49,7 +47,7 @@ public:
 		Box<T> fresh = make_box<T>().value();
 
 		if (!fresh ||
-		    !p9rdma_xa_store(array_.get(), index, fresh.get()))
+		    !rdmaxx_xa_store(array_.get(), index, fresh.get()))
 			return nullptr;
 		size_++;
 		return fresh.leak();
@@ -58,7 +56,7 @@ public:
 	void erase(u64 index)
 	{
 		const Box<T> old(
-			static_cast<T *>(p9rdma_xa_erase(array_.get(), index)));
+			static_cast<T *>(rdmaxx_xa_erase(array_.get(), index)));
 
 		size_ -= bool(old);
 	}
@@ -84,8 +82,8 @@ public:
 	}
 
 private:
-	Handle<xarray, p9rdma_xa_destroy> array_;
+	Handle<xarray, rdmaxx_xa_destroy> array_;
 	u32 size_ = 0;
 };
 
-} // namespace p9rdma
+} // namespace rdmaxx

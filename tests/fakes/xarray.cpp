@@ -2,30 +2,31 @@
 /* The host's fake of the kernel's XArray. */
 #include <map>
 
-#include <p9rdma/boundary.h>
-#include <tests/fakes/kernel.hpp>
+#include <rdmaxx/xarray.h>
+
+#include "kernel.hpp"
 
 struct xarray : std::map<u64, void *> {};
 
-xarray *p9rdma_xa_create()
+xarray *rdmaxx_xa_create()
 {
 	return kernel.fails("alloc") ? nullptr : new xarray;
 }
 
-void p9rdma_xa_destroy(xarray *array)
+void rdmaxx_xa_destroy(xarray *array)
 {
 	REQUIRE(array->empty());
 	delete array;
 }
 
-void *p9rdma_xa_load(xarray *array, u64 index)
+void *rdmaxx_xa_load(xarray *array, u64 index)
 {
 	const auto found = array->find(index);
 
 	return found == array->end() ? nullptr : found->second;
 }
 
-void *p9rdma_xa_find(xarray *array, u64 *index)
+void *rdmaxx_xa_find(xarray *array, u64 *index)
 {
 	const auto found = array->lower_bound(*index);
 
@@ -35,13 +36,13 @@ void *p9rdma_xa_find(xarray *array, u64 *index)
 	return found->second;
 }
 
-bool p9rdma_xa_store(xarray *array, u64 index, void *entry)
+bool rdmaxx_xa_store(xarray *array, u64 index, void *entry)
 {
 	kernel.may_sleep();
 	return !kernel.fails("alloc") && array->emplace(index, entry).second;
 }
 
-void *p9rdma_xa_erase(xarray *array, u64 index)
+void *rdmaxx_xa_erase(xarray *array, u64 index)
 {
 	const auto found = array->extract(index);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "watchdog.hpp"
 
-namespace p9rdma
+namespace rdmaxx::client
 {
 namespace
 {
@@ -17,13 +17,28 @@ constexpr u32 give_up_after_ticks = 45;
 
 } // namespace
 
-void Watchdog::start(const ConnParams &params)
+/*
+ * Only the handshake says whether the server answers Reads: asked about the queue
+ * pair, iWARP's drivers give 0 or the depth of the other direction.
+ */
+bool grants_reads(rdmaxx_driver driver, const rdmaxx_cm_event &established)
 {
-	/* A plain 9P server may have no Receive, which holds a probe up. */
-	timed_ = params.iwarp ? params.may_read : params.extended;
+	switch (driver) {
+	case RDMAXX_DRIVER_CXGB4: /* it gives the depths from our side */
+		return established.initiator_depth;
+	case RDMAXX_DRIVER_ERDMA: /* it gives none, and known servers grant one */
+		return true;
+	default:
+		return established.responder_resources;
+	}
+}
+
+void Watchdog::start(const Link &link)
+{
+	timed_ = link.is_iwarp ? link.may_read : link.server_has_receives;
 	/* siw overlooks what comes before its accept returns, until more comes. */
-	probe_early_ = params.iwarp;
-	may_read_ = params.may_read;
+	probe_early_ = link.is_iwarp;
+	may_read_ = link.may_read;
 }
 
 Result<Watchdog::Probe> Watchdog::tick()
@@ -37,4 +52,4 @@ Result<Watchdog::Probe> Watchdog::tick()
 	return may_read_ && silent_ticks_ >= read_after_ticks ? read : write;
 }
 
-} // namespace p9rdma
+} // namespace rdmaxx::client

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* A mount's states, and the one table that moves it between them. */
+/* A connection's states, and the one table that moves it between them. */
 #pragma once
 
 #include <rdmaxx.h>
 
-namespace p9rdma
+namespace rdmaxx::client
 {
 
 enum class State : u8 {
@@ -50,4 +50,4 @@ constexpr State next_state(State state, Event event)
 	return table[static_cast<u8>(state)][static_cast<u8>(event)];
 }
 
-} // namespace p9rdma
+} // namespace rdmaxx::client

@@ -2,10 +2,9 @@
 /* The time from the loss of a connection until callers go on. */
 #pragma once
 
-#include <p9rdma/boundary.h>
 #include <rdmaxx/arithmetic.hpp>
 
-namespace p9rdma
+namespace rdmaxx::client
 {
 
 struct Outage {
@@ -25,8 +24,7 @@ struct Outage {
 	{
 		const u32 most = delay_ms;
 
-		delay_ms = rdmaxx::min(rdmaxx::max(2 * most, first_delay_ms),
-				       longest_delay_ms);
+		delay_ms = min(max(2 * most, first_delay_ms), longest_delay_ms);
 		return most - rdmaxx_random_below(most / 2 + 1);
 	}
 
@@ -36,4 +34,4 @@ struct Outage {
 	u32 delay_ms = 0;
 };
 
-} // namespace p9rdma
+} // namespace rdmaxx::client

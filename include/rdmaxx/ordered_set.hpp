@@ -8,10 +8,8 @@
 
 #include <rdmaxx/memory.hpp>
 
-namespace p9rdma
+namespace rdmaxx
 {
-
-using namespace rdmaxx;
 
 /*
  * For one caller at a time. A T has key(), whose results are distinct and have "<".
@@ -133,4 +131,4 @@ private:
 	u32 state_ = 1;
 };
 
-} // namespace p9rdma
+} // namespace rdmaxx

@@ -5,16 +5,27 @@
  */
 #pragma once
 
-#include "conn_params.hpp"
+#include <rdmaxx/cm.h>
+#include <rdmaxx/result.hpp>
 
-namespace p9rdma
+namespace rdmaxx::client
 {
+
+/* Whether the server of a connection on iWARP answers RDMA Reads. */
+bool grants_reads(rdmaxx_driver driver, const rdmaxx_cm_event &established);
 
 class Watchdog {
 public:
 	enum Probe : u8 { none, write, read };
 
-	void start(const ConnParams &params);
+	struct Link {
+		bool is_iwarp;
+		bool may_read; /* on iWARP */
+		/* If not, a probe may wait behind a Send for any time. */
+		bool server_has_receives;
+	};
+
+	void start(const Link &link);
 	/* Each second while requests are out. The probe to send now. */
 	Result<Probe> tick();
 
@@ -45,4 +56,4 @@ private:
 	bool timed_ = false; /* the device will not give up by itself */
 };
 
-} // namespace p9rdma
+} // namespace rdmaxx::client
