@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* p9rdma's state table, credits and tags. */
-#include <p9rdma/engine/credits.hpp>
+#include <p9rdma/link/credits.hpp>
 #include <common/client/states.hpp>
-#include <p9rdma/engine/tags.hpp>
+#include <p9rdma/link/tags.hpp>
 
 #include "test.hpp"
 

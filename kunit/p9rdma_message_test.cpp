@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* p9rdma's parsers. */
-#include <p9rdma/engine/message.hpp>
+#include <p9rdma/link/message.hpp>
 
 #include "test.hpp"
 

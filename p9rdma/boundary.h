@@ -17,7 +17,7 @@ extern "C" {
 
 struct file;
 struct p9rdma_mount; /* the adaptor's side of a mount */
-struct p9_trans_rdma; /* the engine's side; see engine/transport.hpp */
+struct p9_trans_rdma; /* the engine's side; see session/session.hpp */
 
 /* 1 MiB of data, and the 24 bytes that the 9P core keeps for a header. */
 #define P9RDMA_MAX_DATA (1 << 20)
@@ -140,36 +140,36 @@ static_assert(sizeof(struct p9rdma_local_locks) <= 56);
 struct p9_trans_rdma *p9rdma_create(const struct p9rdma_objects *objects,
 				    const struct p9rdma_options *options);
 /* Returns the msize to propose; or a negative errno, having logged why. */
-int p9rdma_connect(struct p9_trans_rdma *trans, const char *address);
+int p9rdma_connect(struct p9_trans_rdma *session, const char *address);
 /*
  * 0, or a negative errno. Afterwards the request changes no file, and the device
  * touches no page that a living process can see.
  */
-int p9rdma_request(struct p9_trans_rdma *trans, struct p9rdma_call *call);
-void p9rdma_on_cm_event(struct p9_trans_rdma *trans,
+int p9rdma_request(struct p9_trans_rdma *session, struct p9rdma_call *call);
+void p9rdma_on_cm_event(struct p9_trans_rdma *session,
 			const struct rdmaxx_cm_event *event);
 /* For completions that no caller is there to poll, or a failed queue's @status. */
-void p9rdma_on_device_event(struct p9_trans_rdma *trans, u32 status);
+void p9rdma_on_device_event(struct p9_trans_rdma *session, u32 status);
 /* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
-void p9rdma_on_tick(struct p9_trans_rdma *trans, bool forced);
+void p9rdma_on_tick(struct p9_trans_rdma *session, bool forced);
 /* When it is scheduled. @call, which has no request, is for its own. */
-void p9rdma_reconnect(struct p9_trans_rdma *trans, struct p9rdma_call *call);
+void p9rdma_reconnect(struct p9_trans_rdma *session, struct p9rdma_call *call);
 /* Likewise. It waits for the server. */
-void p9rdma_sync(struct p9_trans_rdma *trans, struct p9rdma_call *call);
+void p9rdma_sync(struct p9_trans_rdma *session, struct p9rdma_call *call);
 /*
  * Once there are no callers. May call p9rdma_schedule_teardown(). False if it was
  * trying to connect, which can take long to end.
  */
-bool p9rdma_unmount(struct p9_trans_rdma *trans);
+bool p9rdma_unmount(struct p9_trans_rdma *session);
 /*
  * Gives the device back everything, and ends all events. Call it when it is
  * scheduled, and again after p9rdma_unmount() and any p9rdma_reconnect(), but
  * never twice at once.
  */
-void p9rdma_tear_down(struct p9_trans_rdma *trans);
-void p9rdma_destroy(struct p9_trans_rdma *trans);
+void p9rdma_tear_down(struct p9_trans_rdma *session);
+void p9rdma_destroy(struct p9_trans_rdma *session);
 /* Adds to @depth. */
-void p9rdma_depth(struct p9_trans_rdma *trans, struct rdmaxx_depth *depth);
+void p9rdma_depth(struct p9_trans_rdma *session, struct rdmaxx_depth *depth);
 
 /* Any context. Of a name, in the directory whose qid has that path. */
 u64 p9rdma_link_hash(u64 directory, const u8 *name, u32 length);

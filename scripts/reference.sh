@@ -18,6 +18,6 @@ cat <<'EOT'
 EOT
 describe svc_rdma_post_recvs svcrdma
 describe svc_rdma_xb_write svcrdma
-describe 'struct p9_trans_rdma' p9rdma/engine
+describe 'struct p9_trans_rdma' p9rdma/session
 describe program_rcvarray hfi1_exp_rcv/engine
 describe rpma_conn_get_rcq tools/librpma

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include <p9rdma/engine/conn_params.hpp>
+#include <p9rdma/link/conn_params.hpp>
 
 #include "file_server.hpp"
 

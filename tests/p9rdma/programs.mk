@@ -9,7 +9,7 @@ build/peer/faulty-9p-server build/peer/rogue-9p-client:
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
 
 p9rdma-fakes := $(fakes) $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp))
-p9rdma := $(wildcard common/client/*.cpp p9rdma/engine/*.cpp p9rdma/engine/*/*.cpp)
+p9rdma := $(wildcard common/client/*.cpp p9rdma/*/*.cpp p9rdma/*/engine/*.cpp)
 
 host-tests += build/host/p9rdma-test
 build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \

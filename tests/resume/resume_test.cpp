@@ -2,7 +2,7 @@
 /* What a mount loses, what it waits for, and whom a server believes. */
 #include <filesystem>
 
-#include <p9rdma/engine/resume/session.hpp>
+#include <p9rdma/session/session_state.hpp>
 
 #include "fixture.hpp"
 
@@ -57,14 +57,14 @@ TEST_F(Resume, a_new_user_does_not_bind_the_mount_to_what_a_late_disk_hides)
 
 TEST_F(Resume, a_request_stays_uncertain_if_its_first_cache_comes_back)
 {
-	p9rdma::Session session;
-	p9rdma::Ticket ticket = session.take_ticket();
+	p9rdma::SessionState session;
+	p9rdma::SequenceSlot slot = session.take_slot();
 	std::string uncertain;
 
 	for (const u64 cache : { 1, 1, 2, 1 }) {
 		session.note_server({ cache, 1, 1, 0 });
-		uncertain += session.sequence_for(ticket).is_uncertain ? 'y' :
-									 'n';
+		uncertain += session.sequence_for(slot).is_uncertain ? 'y' :
+								       'n';
 	}
 	EXPECT_EQ(uncertain, "nnyy");
 }

@@ -2,7 +2,7 @@
 /* A task inside the engine, and the ways that it waits. All need the lock. */
 #pragma once
 
-#include "transport.hpp"
+#include "session.hpp"
 
 namespace p9rdma
 {
@@ -10,8 +10,8 @@ namespace p9rdma
 class Caller : Immovable {
 public:
 	/* Holds the lock, and takes its turn at polling, for life. */
-	Caller(Transport &trans, p9rdma_call &call)
-		: lock_(trans), trans_(trans), call_(call)
+	Caller(Session &session, p9rdma_call &call)
+		: lock_(session), session_(session), call_(call)
 	{
 		p9rdma_add_poller(&call_);
 	}
@@ -57,7 +57,7 @@ public:
 		}
 		while (!check(done)) {
 			const u32 limit_ms =
-				trans_.kill_timeout.timeout_ms(request.type);
+				session_.kill_timeout.timeout_ms(request.type);
 
 			if (limit_ms != KillTimeout::unlimited)
 				return wait_for(limit_ms, done);
@@ -69,12 +69,12 @@ public:
 private:
 	template <typename Done> bool check(Done done)
 	{
-		poll_if_signalled(trans_);
+		poll_if_signalled(session_);
 		return done();
 	}
 
 	Lock lock_;
-	Transport &trans_;
+	Session &session_;
 	p9rdma_call &call_;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "opening.hpp"
 
-#include "transport.hpp"
+#include <p9rdma/session/session.hpp>
 
 namespace p9rdma
 {
@@ -46,35 +46,35 @@ Error fail_as_stale(p9rdma_call &call, Le16 tag)
  * makes it. An open that then reaches the same file came by no name, as one of
  * /proc/self/fd does.
  */
-[[gnu::noinline]] Error check_opened_name(Transport &trans, p9rdma_call &call,
+[[gnu::noinline]] Error check_opened_name(Session &session, p9rdma_call &call,
 					  u32 fid)
 {
 	const ConstBytes reply(call.reply, call.reply_length);
 	ConstBytes rest = reply;
 	/* One that is too short is the core's to refuse. */
 	const WordMessage start = decode<WordMessage>(rest).value();
-	const Lock lock(trans);
+	const Lock lock(session);
 
 	if (start.header.type == rlerror) {
 		if (start.word.get() == RDMAXX_ESTALE)
-			(void)p9rdma_keep_only_name(trans.mount, fid,
+			(void)p9rdma_keep_only_name(session.mount, fid,
 						    OpenFacts::no_link);
 		/* A mount that caches asks again, for the fid that we left open. */
 		if (start.word.get() == RDMAXX_EBADF &&
-		    trans.retries.is_expected())
+		    session.retries.is_expected())
 			return fail_as_stale(call, start.header.tag);
 		return Error::none;
 	}
-	if (!trans.connection->params().extended)
+	if (!session.connection->params().extended)
 		return Error::none;
 
 	const Opened opened = describe_opened(reply).value();
 
-	if (trans.retries.finish(opened.file) ||
+	if (session.retries.finish(opened.file) ||
 	    !(opened.facts.flags & OpenFacts::has_link) ||
-	    p9rdma_keep_only_name(trans.mount, fid, opened.facts.link.get()))
+	    p9rdma_keep_only_name(session.mount, fid, opened.facts.link.get()))
 		return Error::none;
-	trans.retries.expect(opened.file);
+	session.retries.expect(opened.file);
 	return fail_as_stale(call, start.header.tag);
 }
 

@@ -2,13 +2,13 @@
 /* What a mount keeps of its replies, for a server that may forget them. */
 #pragma once
 
-#include <p9rdma/engine/message.hpp>
+#include <p9rdma/link/message.hpp>
 #include <rdmaxx/table.hpp>
 
 #include "held_locks.hpp"
-#include "lock_order.hpp"
+#include <p9rdma/v9fs/engine/lock_order.hpp>
 #include "lost_locks.hpp"
-#include "session.hpp"
+#include "session_state.hpp"
 #include "unsynced.hpp"
 
 namespace p9rdma
@@ -62,14 +62,14 @@ struct Sent {
 };
 
 /* Each function needs the mount's lock. */
-class Records {
+class RecoveryState {
 public:
 	Error init();
 
-	Sent now(const Ticket &ticket) const
+	Sent now(const SequenceSlot &slot) const
 	{
-		return { session.instance(), unsynced.writes(),
-			 session.losses_before(ticket) };
+		return { state.instance(), unsynced.writes(),
+			 state.losses_before(slot) };
 	}
 
 	/*
@@ -97,7 +97,7 @@ public:
 	 */
 	u32 fid_to_precede_attach() const
 	{
-		return export_known_to_ == session.instance() ? no_fid : root_;
+		return export_known_to_ == state.instance() ? no_fid : root_;
 	}
 
 	void note_export_known(u64 instance)
@@ -121,7 +121,7 @@ public:
 		return is_complete_;
 	}
 
-	Session session;
+	SessionState state;
 	HeldLocks locks;
 	LockOrder lock_order;
 	LostLocks lost_locks;

@@ -66,13 +66,13 @@ public:
 	/* send.cpp */
 
 	/* A slot for one request, with a Receive. Null if there is no credit. */
-	Result<Slot *> admit();
-	/* Gives @slot a memory region, unless it has one. */
-	Error prepare_placement(Slot &slot);
-	/* Gives the request in @slot its tag, and queues it. */
-	Error send_request(Slot &slot);
+	Result<RequestBuffers *> admit();
+	/* Gives @buffers a memory region, unless it has one. */
+	Error prepare_placement(RequestBuffers &buffers);
+	/* Gives the request in @buffers its tag, and queues it. */
+	Error send_request(RequestBuffers &buffers);
 	/* Arranges a Tflush for it, if one is of any use. */
-	void request_flush(Slot &slot);
+	void request_flush(RequestBuffers &buffers);
 	bool has_flushes() const
 	{
 		return !flushes_.empty();
@@ -94,8 +94,8 @@ public:
 	Error poll(u32 &status);
 	/* Each tick, after poll(). Counts a loss; the next poll() makes up for it. */
 	rdmaxx_interrupt check_interrupt();
-	/* Takes the next step that @slot is ready for, which may be to free it. */
-	Error advance(Slot &slot);
+	/* Takes the next step that @buffers is ready for, which may be to free it. */
+	Error advance(RequestBuffers &buffers);
 	/* Whether a request that has lost its caller may still use @fid. */
 	bool abandoned_request_names(u32 fid) const;
 	bool abandoned_clunk_of(u32 fid) const;
@@ -108,19 +108,19 @@ public:
 private:
 	void say_goodbye();
 	Error reserve();
-	Error reserve_slot();
+	Error reserve_buffers();
 	Error reserve_receive();
-	Error send_flush(Slot &slot);
+	Error send_flush(RequestBuffers &buffers);
 	void count_buffer();
 
 	Error on_completion(const rdmaxx_completion &completion, u32 &status);
 	Error on_receive(const rdmaxx_completion &completion);
-	Error on_reply(Slot &slot, ConstBytes message,
+	Error on_reply(RequestBuffers &buffers, ConstBytes message,
 		       const rdmaxx_completion &completion);
 	Error on_flushed(Exchange &exchange, const Header &header);
 	Error on_done(const Work &work);
 	Error on_send(const rdmaxx_completion &completion);
-	void free_slot(Slot &slot);
+	void free_buffers(RequestBuffers &buffers);
 	void wake_callers();
 
 	p9rdma_mount *const mount_;
@@ -129,16 +129,16 @@ private:
 
 	rdmaxx_completion batch_[RDMAXX_POLL_BATCH]{};
 	Credits credits_;
-	Tags<Slot> tags_;
+	Tags<RequestBuffers> tags_;
 	Sender sender_;
 	Watchdog watchdog_;
-	List<Slot> flushes_; /* whose Tflush waits for a credit */
+	List<RequestBuffers> flushes_; /* whose Tflush waits for a credit */
 
 	/*
 	 * One of each for every request that has been in flight at one time. They
 	 * stay, unmapped, so that a caller that is copying never holds up the device.
 	 */
-	FixedPool<Slot> slots_;
+	FixedPool<RequestBuffers> buffers_;
 	FixedPool<Receive> receives_;
 	s64 buffer_bytes_ = 0; /* what they have added to memory_bytes */
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Which requests must fail because of a lock that was lost. */
-#include <p9rdma/engine/call.hpp>
+#include "request.hpp"
 
 namespace p9rdma
 {
@@ -35,20 +35,20 @@ bool acts_by_name(u8 type)
 }
 
 /* An attribute's fid has no record. Any other lacks one for want of memory. */
-bool may_be_lost(const Records &records, u32 fid, u8 type)
+bool may_be_lost(const RecoveryState &recovery, u32 fid, u8 type)
 {
-	const FidRecord *record = records.find(fid);
+	const FidRecord *record = recovery.find(fid);
 
 	if (!record)
 		return fid != no_fid && !is_transfer(type);
-	return records.lost_locks.has(record->bytes());
+	return recovery.lost_locks.has(record->bytes());
 }
 
 /*
  * Takes a directory's fid and a name off @fields. The walk goes on to a second name
  * so that it stops short at any file, and gives its qid without making a fid.
  */
-Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
+Error check_name(Session &session, p9rdma_call &call, ConstBytes &fields)
 {
 	struct Walk {
 		Header header;
@@ -82,16 +82,16 @@ Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
 	CHECK(encode(out, second));
 	progress.is_own = true;
 	CHECK(send_in_place_of(
-		trans, call, { message, size },
+		session, call, { message, size },
 		{ reinterpret_cast<u8 *>(&reply), sizeof(reply) }, progress));
 
-	const Lock lock(trans);
+	const Lock lock(session);
 	const u32 error = reply.count.get();
 	/* Only a directory can lead to the second name, and so to the bad fid. */
 	const bool is_other = reply.header.type == rlerror ?
 				      error == no_such_name ||
 					      error == bad_fid :
-				      !trans.records.lost_locks.may_have(
+				      !session.recovery.lost_locks.may_have(
 					      reply.qid_path.get());
 
 	return is_other ? Error::none : Error::lock_lost;
@@ -99,16 +99,16 @@ Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
 
 } // namespace
 
-[[RDMAXX_COLD, gnu::noinline]] Error refuse_if_lost(const Records &records,
-						    Progress &progress)
+[[RDMAXX_COLD, gnu::noinline]] Error
+refuse_if_lost(const RecoveryState &recovery, Progress &progress)
 {
 	const Request &request = progress.request;
-	const u64 instance = records.session.instance();
+	const u64 instance = recovery.state.instance();
 
 	if (progress.is_own || is_harmless(request))
 		return Error::none;
-	if (may_be_lost(records, request.fid, request.type) ||
-	    may_be_lost(records, request.second_fid, request.type))
+	if (may_be_lost(recovery, request.fid, request.type) ||
+	    may_be_lost(recovery, request.second_fid, request.type))
 		return Error::lock_lost;
 	if (!acts_by_name(request.type) || progress.names_checked == instance)
 		return Error::none;
@@ -117,7 +117,7 @@ Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
 	return Error::link_failed;
 }
 
-[[RDMAXX_COLD, gnu::noinline]] Error check_names(Transport &trans,
+[[RDMAXX_COLD, gnu::noinline]] Error check_names(Session &session,
 						 p9rdma_call &call)
 {
 	ConstBytes fields(call.request, call.request_length);
@@ -126,8 +126,8 @@ Error check_name(Transport &trans, p9rdma_call &call, ConstBytes &fields)
 	if (type == trename)
 		CHECK(decode<Le32>(fields).error());
 	if (type == trenameat)
-		CHECK(check_name(trans, call, fields));
-	return check_name(trans, call, fields);
+		CHECK(check_name(session, call, fields));
+	return check_name(session, call, fields);
 }
 
 } // namespace p9rdma

@@ -2,22 +2,22 @@
 /* What ties a mount's connections together, as the server knows it. */
 #pragma once
 
-#include <p9rdma/engine/conn_params.hpp>
+#include <p9rdma/link/conn_params.hpp>
 
 namespace p9rdma
 {
 
 /* A request's place in the server's reply cache, for as long as it may be resent. */
-struct Ticket {
+struct SequenceSlot {
 	u64 number = 0; /* 0 if it has none */
 	u64 cache = 0; /* that it was first sent to */
 	u32 losses = 0; /* by then */
-	u8 slot = 0;
+	u8 index = 0;
 	bool is_uncertain = false; /* it has been sent to another since */
 };
 
 /* Each function needs the mount's lock. */
-class Session {
+class SessionState {
 public:
 	/* What to offer in a request to connect. */
 	ResumeOffer offer() const
@@ -67,10 +67,10 @@ public:
 	}
 
 	/* The count when the request may have been done, if its reply is a repeat. */
-	u32 losses_before(const Ticket &ticket) const
+	u32 losses_before(const SequenceSlot &slot) const
 	{
-		return ticket.cache == server_.cache.get() ? ticket.losses :
-							     losses_;
+		return slot.cache == server_.cache.get() ? slot.losses :
+							   losses_;
 	}
 
 	/* How often note_server() was true. */
@@ -89,36 +89,36 @@ public:
 		reclaimed_ = instance();
 	}
 
-	bool has_ticket() const
+	bool has_slot() const
 	{
 		return ~taken_;
 	}
 
-	Ticket take_ticket()
+	SequenceSlot take_slot()
 	{
-		const u8 slot = __builtin_ctzll(~taken_);
+		const u8 index = __builtin_ctzll(~taken_);
 
-		taken_ |= 1ULL << slot;
-		return { .number = ++last_number_, .slot = slot };
+		taken_ |= 1ULL << index;
+		return { .number = ++last_number_, .index = index };
 	}
 
-	void put_ticket(Ticket &ticket)
+	void put_slot(SequenceSlot &slot)
 	{
-		if (take(ticket.number))
-			taken_ &= ~(1ULL << ticket.slot);
+		if (take(slot.number))
+			taken_ &= ~(1ULL << slot.index);
 	}
 
 	/* For a request that is being sent. */
-	Sequence sequence_for(Ticket &ticket) const
+	Sequence sequence_for(SequenceSlot &slot) const
 	{
 		const u64 cache = server_.cache.get();
 
-		if (!ticket.cache) {
-			ticket.cache = cache;
-			ticket.losses = losses_;
+		if (!slot.cache) {
+			slot.cache = cache;
+			slot.losses = losses_;
 		}
-		ticket.is_uncertain |= ticket.cache != cache;
-		return { ticket.slot, ticket.is_uncertain, ticket.number };
+		slot.is_uncertain |= slot.cache != cache;
+		return { slot.index, slot.is_uncertain, slot.number };
 	}
 
 private:

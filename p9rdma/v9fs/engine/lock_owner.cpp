@@ -5,8 +5,8 @@
  * But the VFS has applied the request by now, with its true owner. So we look there,
  * and give a description's locks an owner of their own on the server.
  */
-#include "call.hpp"
-#include "caller.hpp"
+#include <p9rdma/session/request.hpp>
+#include <p9rdma/session/caller.hpp>
 
 namespace p9rdma
 {
@@ -24,8 +24,8 @@ bool holds_any(const p9rdma_locked &locked)
 /* One Tlock or Tgetlock of the 9P core. */
 class LockCall : Immovable {
 public:
-	LockCall(Transport &trans, p9rdma_call &call, const Request &request)
-		: trans_(trans), call_(call), request_(request),
+	LockCall(Session &session, p9rdma_call &call, const Request &request)
+		: session_(session), call_(call), request_(request),
 		  range_(turn_.range)
 	{
 	}
@@ -62,7 +62,7 @@ private:
 		return description_bit | range_.fid;
 	}
 
-	Transport &trans_;
+	Session &session_;
 	p9rdma_call &call_;
 	const Request &request_;
 	LockRequest fields_{};
@@ -104,25 +104,25 @@ Error LockCall::read_request()
 /* False if the mount keeps no record of the fid. An unlock never waits. */
 Result<bool> LockCall::begin_turn()
 {
-	Caller caller(trans_, call_);
-	Records &records = trans_.records;
-	const FidRecord *record = records.find(request_.fid);
+	Caller caller(session_, call_);
+	RecoveryState &recovery = session_.recovery;
+	const FidRecord *record = recovery.find(request_.fid);
 
-	if (!record || !record->is_open || trans_.phase == MountPhase::ended)
+	if (!record || !record->is_open || session_.phase == MountPhase::ended)
 		return false;
 	CHECK(read_request());
 	range_ = LockRange::of(fields_, record->file);
 	file_ = record->description;
 	if (request_.type == tgetlock)
 		return true;
-	records.lock_order.enter(turn_);
+	recovery.lock_order.enter(turn_);
 	has_turn_ = true;
 	if (range_.type == LockRequest::unlocked)
 		return true;
 	turn_.waiter = &call_;
 
 	const bool is_first = caller.wait_for_server(request_, [&] {
-		return records.lock_order.is_first(turn_);
+		return recovery.lock_order.is_first(turn_);
 	});
 
 	turn_.waiter = nullptr;
@@ -136,20 +136,20 @@ void LockCall::end_turn()
 	if (!take(has_turn_))
 		return;
 
-	const Lock lock(trans_);
+	const Lock lock(session_);
 
-	trans_.records.lock_order.leave(turn_);
+	session_.recovery.lock_order.leave(turn_);
 }
 
 /* The description is remembered for its close, when it has no descriptor left. */
 void LockCall::look()
 {
 	if (!file_) {
-		file_ = p9rdma_find_file(trans_.mount, range_.fid);
+		file_ = p9rdma_find_file(session_.mount, range_.fid);
 
-		const Lock lock(trans_);
+		const Lock lock(session_);
 
-		trans_.records.note_description(range_.fid, file_);
+		session_.recovery.note_description(range_.fid, file_);
 	}
 	local_ = { .first = range_.first, .last = range_.last };
 	if (file_)
@@ -159,12 +159,12 @@ void LockCall::look()
 /* Any lock of @owner in the range. */
 bool LockCall::server_may_hold(u32 owner)
 {
-	const Lock lock(trans_);
+	const Lock lock(session_);
 	LockRange range = range_;
 
 	range.owner = owner;
-	return !trans_.records.is_complete() ||
-	       trans_.records.locks.has_any(range);
+	return !session_.recovery.is_complete() ||
+	       session_.recovery.locks.has_any(range);
 }
 
 bool LockCall::has_all(const p9rdma_locked &locked) const
@@ -216,7 +216,7 @@ Error LockCall::unlock()
 	    server_may_hold(description()))
 		error = release(description());
 	if (holds_any(local_.process) || !server_may_hold(process()) ||
-	    (!file_ && p9rdma_process_has_locks(trans_.mount, range_.file)))
+	    (!file_ && p9rdma_process_has_locks(session_.mount, range_.file)))
 		return error;
 	CHECK(release(process()));
 	return error;
@@ -266,7 +266,7 @@ Error LockCall::send(ConstBytes message)
 	call_.request = message.data();
 	call_.request_length = message.size();
 
-	const Error error = send_until_answered(trans_, call_, progress);
+	const Error error = send_until_answered(session_, call_, progress);
 
 	call_.request = theirs.data();
 	call_.request_length = theirs.size();
@@ -298,10 +298,10 @@ bool LockCall::is_granted() const
 
 } // namespace
 
-[[gnu::noinline]] Error send_as_owner(Transport &trans, p9rdma_call &call,
+[[gnu::noinline]] Error send_as_owner(Session &session, p9rdma_call &call,
 				      const Request &request)
 {
-	return LockCall(trans, call, request).run();
+	return LockCall(session, call, request).run();
 }
 
 } // namespace p9rdma

@@ -15,7 +15,7 @@ Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 }
 
 /* A slot can have one entry of each of its kinds waiting. */
-Error Sender::make_room_for_slot()
+Error Sender::make_room_for_buffers()
 {
 	return add_spares(Work::probe);
 }
@@ -42,19 +42,19 @@ void Sender::recycle(Box<Work> work)
  * only a request that has one asks for a completion, or one that is timed.
  */
 [[gnu::flatten, gnu::noinline]] Error Sender::submit(Work::Kind kind,
-						     Slot &slot)
+						     RequestBuffers &buffers)
 {
 	Work work;
 
 	work.kind = kind;
-	work.slot = &slot;
-	work.awaited = kind != Work::flush && slot.exchange.request.placed;
+	work.buffers = &buffers;
+	work.awaited = kind != Work::flush && buffers.exchange.request.placed;
 	if (kind == Work::request && !(++requests_ % RDMAXX_SENDS_PER_SAMPLE))
-		work.timed_from_us = slot.exchange.sent_us;
+		work.timed_from_us = buffers.exchange.sent_us;
 	work.signalled = work.awaited || work.timed_from_us;
 	if (work.awaited && kind == Work::request)
 		work.slots += regions_.slots_to_open();
-	slot.exchange.awaited += work.awaited;
+	buffers.exchange.awaited += work.awaited;
 	return submit(work);
 }
 
@@ -116,8 +116,8 @@ bool Sender::post(Work &work)
 	if (work.kind == Work::probe)
 		return rdmaxx_post_probe(qp_, work.is_read, cookie);
 	if (work.kind == Work::close)
-		return work.slot->placement.region.post_close(qp_, regions_,
-							      &work);
+		return work.buffers->placement.region.post_close(qp_, regions_,
+								 &work);
 
 	rdmaxx_chain chain{};
 	rdmaxx_send send{};
@@ -126,18 +126,18 @@ bool Sender::post(Work &work)
 	if (work.kind == Work::goodbye)
 		return rdmaxx_post_chain(qp_, &chain, &send);
 
-	Slot &slot = *work.slot;
+	RequestBuffers &buffers = *work.buffers;
 
 	if (work.kind == Work::flush) {
-		slot.exchange.flush = Phase::sent;
-		send.dma = slot.flush_message.dma();
+		buffers.exchange.flush = Phase::sent;
+		send.dma = buffers.flush_message.dma();
 		send.length = sizeof(Flush);
 	} else {
-		if (slot.exchange.request.placed)
-			slot.placement.region.chain_open(chain, regions_);
-		slot.exchange.phase = Phase::sent;
-		send.dma = slot.message.dma();
-		send.length = slot.exchange.length;
+		if (buffers.exchange.request.placed)
+			buffers.placement.region.chain_open(chain, regions_);
+		buffers.exchange.phase = Phase::sent;
+		send.dma = buffers.message.dma();
+		send.length = buffers.exchange.length;
 	}
 	p9rdma_count(mount_, p9rdma_stat_sent_bytes, send.length);
 	return rdmaxx_post_chain(qp_, &chain, &send);

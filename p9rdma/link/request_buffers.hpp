@@ -49,7 +49,7 @@ struct Exchange {
 	u8 awaited = 0; /* Send Queue entries whose completion is due */
 };
 
-struct Slot : Immovable {
+struct RequestBuffers : Immovable {
 	/* The device is done with the request's memory, as far as we asked. */
 	bool is_quiet() const
 	{
@@ -61,7 +61,7 @@ struct Slot : Immovable {
 		return exchange.phase == Phase::answered && is_quiet();
 	}
 
-	Slot *next = nullptr;
+	RequestBuffers *next = nullptr;
 	Exchange exchange;
 	Bytes outgoing; /* the bytes of @message, while the CPU has them */
 	DmaBuffer message;

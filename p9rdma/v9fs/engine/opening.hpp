@@ -2,7 +2,7 @@
 /* What the kernel's 9P client gets wrong in an open, and a transport can mend. */
 #pragma once
 
-#include "conn_params.hpp"
+#include <p9rdma/link/conn_params.hpp>
 
 namespace p9rdma
 {
@@ -64,6 +64,6 @@ private:
  * For a Tlopen or Tlcreate of @fid that has its reply. Makes that ESTALE if the name
  * that was opened no longer leads to the file. Without the lock.
  */
-Error check_opened_name(p9_trans_rdma &trans, p9rdma_call &call, u32 fid);
+Error check_opened_name(p9_trans_rdma &session, p9rdma_call &call, u32 fid);
 
 } // namespace p9rdma

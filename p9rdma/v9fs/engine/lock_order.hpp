@@ -8,7 +8,7 @@
 #include <p9rdma/boundary.h>
 #include <rdmaxx/list.hpp>
 
-#include "held_locks.hpp"
+#include <p9rdma/session/held_locks.hpp>
 
 namespace p9rdma
 {

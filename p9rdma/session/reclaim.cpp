@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The transport's own requests, which give a server back what it has lost. */
-#include <p9rdma/engine/call.hpp>
+#include "request.hpp"
 
 namespace p9rdma
 {
@@ -8,7 +8,7 @@ namespace
 {
 
 /* For a request of the transport's own. */
-Result<WordMessage> ask(Transport &trans, p9rdma_call &call, ConstBytes message,
+Result<WordMessage> ask(Session &session, p9rdma_call &call, ConstBytes message,
 			const Progress &on_behalf)
 {
 	WordMessage reply{};
@@ -20,13 +20,13 @@ Result<WordMessage> ask(Transport &trans, p9rdma_call &call, ConstBytes message,
 	if (on_behalf.request.on_kill == OnKill::finish)
 		progress.request.on_kill = OnKill::finish;
 	CHECK(send_in_place_of(
-		trans, call, message,
+		session, call, message,
 		{ reinterpret_cast<u8 *>(&reply), sizeof(reply) }, progress));
 	return reply;
 }
 
 /* Returns whether it was granted. Fails only if the connection has. */
-Result<bool> send_lock(Transport &trans, p9rdma_call &call,
+Result<bool> send_lock(Session &session, p9rdma_call &call,
 		       const LockRange &range, const Progress &reclaim)
 {
 	struct {
@@ -41,7 +41,7 @@ Result<bool> send_lock(Transport &trans, p9rdma_call &call,
 			      range.owner },
 			    0 };
 	Result<WordMessage> result =
-		ask(trans, call,
+		ask(session, call,
 		    { reinterpret_cast<const u8 *>(&message), sizeof(message) },
 		    reclaim);
 	const WordMessage reply = result.value();
@@ -52,44 +52,44 @@ Result<bool> send_lock(Transport &trans, p9rdma_call &call,
 	       reply.word.get() == LockRequest::granted;
 }
 
-Error reclaim_locks(Transport &trans, p9rdma_call &call,
+Error reclaim_locks(Session &session, p9rdma_call &call,
 		    const Progress &reclaim)
 {
-	Records &records = trans.records;
-	const u64 instance = records.session.instance();
+	RecoveryState &recovery = session.recovery;
+	const u64 instance = recovery.state.instance();
 
 	for (LockRange range{};;) {
-		if (const Lock lock(trans);
+		if (const Lock lock(session);
 		    const LockRange *next =
-			    records.locks.next_to_reclaim(range, instance))
+			    recovery.locks.next_to_reclaim(range, instance))
 			range = *next;
 		else
 			break;
 
 		const bool granted =
-			TRY(send_lock(trans, call, range, reclaim));
-		const Lock lock(trans);
+			TRY(send_lock(session, call, range, reclaim));
+		const Lock lock(session);
 
 		if (granted) {
-			records.locks.note_reclaimed(range, instance);
-			p9rdma_count(trans.mount, p9rdma_stat_locks_reclaimed,
+			recovery.locks.note_reclaimed(range, instance);
+			p9rdma_count(session.mount, p9rdma_stat_locks_reclaimed,
 				     1);
 		} else {
-			CHECK(records.note_lock_lost(range));
-			p9rdma_log_loss(trans.mount, Error::lock_lost,
+			CHECK(recovery.note_lock_lost(range));
+			p9rdma_log_loss(session.mount, Error::lock_lost,
 					range.file);
 		}
 	}
 
-	const Lock lock(trans);
+	const Lock lock(session);
 
-	records.find_fids_of_lost_locks();
+	recovery.find_fids_of_lost_locks();
 	return Error::none;
 }
 
 } // namespace
 
-[[gnu::noinline]] Error send_in_place_of(Transport &trans, p9rdma_call &call,
+[[gnu::noinline]] Error send_in_place_of(Session &session, p9rdma_call &call,
 					 ConstBytes message, Bytes reply,
 					 Progress &progress)
 {
@@ -107,13 +107,13 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 	call.reply_capacity = reply.size();
 	call.dotl = true;
 
-	const Error error = send_until_answered(trans, call, progress);
+	const Error error = send_until_answered(session, call, progress);
 
 	call = theirs;
 	return error;
 }
 
-[[gnu::noinline]] Error restore_fid(Transport &trans, p9rdma_call &call,
+[[gnu::noinline]] Error restore_fid(Session &session, p9rdma_call &call,
 				    u32 fid, const Progress &on_behalf)
 {
 	u8 message[sizeof(Restore) + max_handle_size];
@@ -122,12 +122,12 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 	u64 instance;
 
 	{
-		const Lock lock(trans);
-		const FidRecord *record = trans.records.find(fid);
+		const Lock lock(session);
+		const FidRecord *record = session.recovery.find(fid);
 
 		if (!record || !record->length)
 			return Error::stale;
-		instance = trans.records.session.instance();
+		instance = session.recovery.state.instance();
 		size += record->length;
 		CHECK(encode(out, Restore{ { size, trestore, 0 },
 					   fid,
@@ -135,27 +135,27 @@ Error reclaim_locks(Transport &trans, p9rdma_call &call,
 					   record->length }));
 		__builtin_memcpy(out.data(), record->handle, record->length);
 	}
-	if (TRY(ask(trans, call, { message, size }, on_behalf)).header.type !=
+	if (TRY(ask(session, call, { message, size }, on_behalf)).header.type !=
 	    reply_to(trestore))
 		return Error::stale;
 
-	const Lock lock(trans);
+	const Lock lock(session);
 
-	trans.records.note_export_known(instance);
-	p9rdma_count(trans.mount, p9rdma_stat_fids_restored, 1);
+	session.recovery.note_export_known(instance);
+	p9rdma_count(session.mount, p9rdma_stat_fids_restored, 1);
 	return Error::none;
 }
 
-Error reclaim(Transport &trans, p9rdma_call &call)
+Error reclaim(Session &session, p9rdma_call &call)
 {
 	const WordMessage done = { { sizeof(done), treclaimed, 0 }, no_fid };
-	Records &records = trans.records;
+	RecoveryState &recovery = session.recovery;
 	Progress reclaim;
 
 	reclaim.is_reclaim = true;
-	if (records.session.must_reclaim()) {
-		CHECK(reclaim_locks(trans, call, reclaim));
-		CHECK(ask(trans, call,
+	if (recovery.state.must_reclaim()) {
+		CHECK(reclaim_locks(session, call, reclaim));
+		CHECK(ask(session, call,
 			  { reinterpret_cast<const u8 *>(&done), sizeof(done) },
 			  reclaim)
 			      .error());
@@ -164,42 +164,42 @@ Error reclaim(Transport &trans, p9rdma_call &call)
 		LockRange range{};
 
 		{
-			const Lock lock(trans);
-			const LockRange *next = records.locks.next_deferred();
+			const Lock lock(session);
+			const LockRange *next = recovery.locks.next_deferred();
 
-			records.session.note_reclaimed();
+			recovery.state.note_reclaimed();
 			if (!next)
-				return resume(trans);
+				return resume(session);
 			range = *next;
 		}
-		CHECK(send_lock(trans, call, range, reclaim).error());
+		CHECK(send_lock(session, call, range, reclaim).error());
 
-		const Lock lock(trans);
+		const Lock lock(session);
 
-		CHECK(records.note_unlocked(range));
+		CHECK(recovery.note_unlocked(range));
 	}
 }
 
 } // namespace p9rdma
 
 /* If it fails, the files stay as they are until the next. */
-void p9rdma_sync(p9_trans_rdma *trans, p9rdma_call *call)
+void p9rdma_sync(p9_trans_rdma *session, p9rdma_call *call)
 {
 	using namespace p9rdma;
 
 	const WordMessage message = { { sizeof(message), tsyncfs, 0 }, no_fid };
-	Unsynced &unsynced = trans->records.unsynced;
+	Unsynced &unsynced = session->recovery.unsynced;
 	const u64 writes = [&] {
-		const Lock lock(*trans);
+		const Lock lock(*session);
 
 		return unsynced.writes();
 	}();
 	const WordMessage reply =
-		ask(*trans, *call,
+		ask(*session, *call,
 		    { reinterpret_cast<const u8 *>(&message), sizeof(message) },
 		    Progress())
 			.value();
-	const Lock lock(*trans);
+	const Lock lock(*session);
 
 	if (reply.header.type == reply_to(tsyncfs))
 		unsynced.note_all_synced(writes);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-#include "records.hpp"
+#include "recovery_state.hpp"
 
 namespace p9rdma
 {
@@ -14,7 +14,7 @@ template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
 
 } // namespace
 
-Error Records::init()
+Error RecoveryState::init()
 {
 	CHECK(fids_.init());
 	CHECK(xattrs_.init());
@@ -22,13 +22,13 @@ Error Records::init()
 	return unsynced.init();
 }
 
-Error Records::unless_short(Error error)
+Error RecoveryState::unless_short(Error error)
 {
 	is_complete_ &= error != Error::no_memory;
 	return error == Error::no_memory ? Error::none : error;
 }
 
-FidRecord *Records::keep(u32 fid, ConstBytes handle)
+FidRecord *RecoveryState::keep(u32 fid, ConstBytes handle)
 {
 	FidRecord *record = fids_.find_or_add(fid);
 
@@ -39,7 +39,7 @@ FidRecord *Records::keep(u32 fid, ConstBytes handle)
 	return record;
 }
 
-void Records::forget(u32 fid)
+void RecoveryState::forget(u32 fid)
 {
 	const FidRecord *record = fids_.find(fid);
 
@@ -56,8 +56,8 @@ void Records::forget(u32 fid)
 }
 
 /* A walk that stops short makes no fid, and one with no names makes a copy. */
-Error Records::note_walk(const Request &request, ConstBytes message,
-			 const Reply &reply)
+Error RecoveryState::note_walk(const Request &request, ConstBytes message,
+			       const Reply &reply)
 {
 	const u16 names =
 		TRY(field_at<Le16>(message, sizeof(WordMessage) + sizeof(Le32)))
@@ -72,8 +72,8 @@ Error Records::note_walk(const Request &request, ConstBytes message,
 	return Error::none;
 }
 
-Error Records::note_open(const Request &request, ConstBytes message,
-			 const Reply &reply)
+Error RecoveryState::note_open(const Request &request, ConstBytes message,
+			       const Reply &reply)
 {
 	const size_t flags_at = TRY(open_flags_offset(message));
 	const u32 flags = TRY(field_at<Le32>(message, flags_at)).get();
@@ -91,7 +91,7 @@ Error Records::note_open(const Request &request, ConstBytes message,
 	return Error::none;
 }
 
-Result<LockRange> Records::range_of(ConstBytes message) const
+Result<LockRange> RecoveryState::range_of(ConstBytes message) const
 {
 	const LockRequest lock = TRY(decode<LockRequest>(message));
 	const FidRecord *record = fids_.find(lock.fid.get());
@@ -101,20 +101,20 @@ Result<LockRange> Records::range_of(ConstBytes message) const
 	return LockRange::of(lock, record->file);
 }
 
-Error Records::note_lock(ConstBytes message, const Reply &reply)
+Error RecoveryState::note_lock(ConstBytes message, const Reply &reply)
 {
 	if (TRY(field_at<u8>(reply.head, sizeof(Header))) !=
 	    LockRequest::granted)
 		return Error::none;
-	return locks.set(TRY(range_of(message)), session.instance());
+	return locks.set(TRY(range_of(message)), state.instance());
 }
 
-Error Records::defer_unlock(ConstBytes message)
+Error RecoveryState::defer_unlock(ConstBytes message)
 {
 	return locks.defer(TRY(range_of(message)));
 }
 
-void Records::note_description(u32 fid, struct file *description)
+void RecoveryState::note_description(u32 fid, struct file *description)
 {
 	FidRecord *record = fids_.find(fid);
 
@@ -122,12 +122,12 @@ void Records::note_description(u32 fid, struct file *description)
 		record->description = description;
 }
 
-Error Records::note_unlocked(const LockRange &range)
+Error RecoveryState::note_unlocked(const LockRange &range)
 {
 	return unless_short(locks.note_unlocked(range));
 }
 
-Error Records::note_lock_lost(const LockRange &range)
+Error RecoveryState::note_lock_lost(const LockRange &range)
 {
 	if (const FidRecord *record = fids_.find(range.fid))
 		CHECK(lost_locks.add(record->bytes()));
@@ -135,7 +135,7 @@ Error Records::note_lock_lost(const LockRange &range)
 	return Error::none;
 }
 
-void Records::find_fids_of_lost_locks()
+void RecoveryState::find_fids_of_lost_locks()
 {
 	if (lost_locks.empty())
 		return;
@@ -147,7 +147,7 @@ void Records::find_fids_of_lost_locks()
 }
 
 /* Each fid that is open is told, as each may be another process's. */
-u32 Records::note_loss()
+u32 RecoveryState::note_loss()
 {
 	fids_.for_each([&](FidRecord &record, u64) {
 		if (record.is_open && unsynced.has_data(record.file_id()))
@@ -156,7 +156,7 @@ u32 Records::note_loss()
 	return unsynced.note_loss();
 }
 
-Error Records::note_data(const Request &request, const Sent &sent)
+Error RecoveryState::note_data(const Request &request, const Sent &sent)
 {
 	FidRecord *record = fids_.find(request.fid);
 
@@ -175,16 +175,17 @@ Error Records::note_data(const Request &request, const Sent &sent)
 	const Error error =
 		unless_short(unsynced.note_write(record->file_id()));
 
-	if (sent.losses != session.losses()) {
+	if (sent.losses != state.losses()) {
 		unsynced.note_loss(record->file_id());
 		record->unreported = { true, true };
 	}
 	return take(record->unreported.write) ? Error::data_lost : error;
 }
 
-[[gnu::noinline]] Error Records::note(const Request &request,
-				      ConstBytes message, const Reply &reply,
-				      const Sent &sent)
+[[gnu::noinline]] Error RecoveryState::note(const Request &request,
+					    ConstBytes message,
+					    const Reply &reply,
+					    const Sent &sent)
 {
 	switch (request.type) {
 	case twrite:
@@ -208,7 +209,7 @@ Error Records::note_data(const Request &request, const Sent &sent)
 		forget(request.fid);
 		return Error::none;
 	case tversion:
-		session.note_version(
+		state.note_version(
 			TRY(field_at<Le32>(reply.head, sizeof(Header))).get());
 		return Error::none;
 	default:

@@ -5,7 +5,7 @@
 
 #include <compat/vfs.h>
 
-#include "adaptor.h"
+#include <p9rdma/kernel/adaptor.h>
 
 struct super_search {
 	struct work_struct work;

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The fid of an attribute that is being read. It has no handle, so it is asked for again. */
-#include <p9rdma/engine/call.hpp>
+#include "request.hpp"
 
 namespace p9rdma
 {
 
-Error Records::note_xattr(const Request &request, ConstBytes message,
-			  const Reply &reply)
+Error RecoveryState::note_xattr(const Request &request, ConstBytes message,
+				const Reply &reply)
 {
 	ConstBytes head = reply.head;
 	const u64 size = TRY(decode<XattrReply>(head)).size.get();
@@ -23,7 +23,7 @@ Error Records::note_xattr(const Request &request, ConstBytes message,
 }
 
 /* Its reader has been told its size, and would take a part for the whole. */
-[[gnu::noinline]] Error restore_xattr(Transport &trans, p9rdma_call &call,
+[[gnu::noinline]] Error restore_xattr(Session &session, p9rdma_call &call,
 				      u32 fid)
 {
 	XattrRecord record;
@@ -31,15 +31,15 @@ Error Records::note_xattr(const Request &request, ConstBytes message,
 	Progress progress;
 
 	{
-		const Lock lock(trans);
-		const XattrRecord *known = trans.records.find_xattr(fid);
+		const Lock lock(session);
+		const XattrRecord *known = session.recovery.find_xattr(fid);
 
 		if (!known)
 			return Error::stale;
 		record = *known;
 	}
 	CHECK(send_in_place_of(
-		trans, call, { record.request, record.length },
+		session, call, { record.request, record.length },
 		{ reinterpret_cast<u8 *>(&reply), sizeof(reply) }, progress));
 	return reply.header.type == reply_to(txattrwalk) &&
 			       reply.size.get() == record.size ?

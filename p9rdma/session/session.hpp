@@ -5,10 +5,10 @@
 #include <common/client/connector.hpp>
 #include <common/client/outage.hpp>
 
-#include "fid_table.hpp"
+#include <p9rdma/v9fs/engine/fid_table.hpp>
 #include "kill_timeout.hpp"
-#include "opening.hpp"
-#include "resume/records.hpp"
+#include <p9rdma/v9fs/engine/opening.hpp>
+#include "recovery_state.hpp"
 
 namespace p9rdma
 {
@@ -17,10 +17,10 @@ namespace p9rdma
 struct Waiter {
 	Waiter *next = nullptr;
 	p9rdma_call *call = nullptr;
-	Ticket *ticket = nullptr; /* if it needs one */
+	SequenceSlot *slot = nullptr; /* if it needs one */
 	u64 since_us = 0; /* if it has had to wait */
 	/* Its own, once admitted. */
-	Slot *slot = nullptr;
+	RequestBuffers *buffers = nullptr;
 	Connection *connection = nullptr;
 };
 
@@ -42,7 +42,7 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  *	requests that got no reply. Reconnecting replaces it.
  * @phase: whether callers go on, wait for a new connection, or fail
  * @outage: how long they have waited
- * @records: what the server needs to be told if it has restarted
+ * @recovery: what the server needs to be told if it has restarted
  * @waiters: the callers that wait for a credit, in order
  * @fids: the fids that the 9P core must not reuse yet
  * @kill_timeout: the dying tasks that have given up waiting
@@ -68,7 +68,7 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	rdmaxx::Box<p9rdma::Connection> connection;
 	p9rdma::MountPhase phase = p9rdma::MountPhase::mounting;
 	p9rdma::Outage outage;
-	p9rdma::Records records;
+	p9rdma::RecoveryState recovery;
 	rdmaxx::List<p9rdma::Waiter> waiters;
 	p9rdma::FidTable fids;
 	p9rdma::KillTimeout kill_timeout;
@@ -83,11 +83,11 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 namespace p9rdma
 {
 
-using Transport = p9_trans_rdma;
+using Session = p9_trans_rdma;
 
 class [[nodiscard]] Lock : Immovable {
 public:
-	explicit Lock(Transport &trans) : mutex_(trans.req_lock)
+	explicit Lock(Session &session) : mutex_(session.req_lock)
 	{
 		rdmaxx_mutex_lock(mutex_);
 	}
@@ -104,43 +104,43 @@ private:
 /* All of these need the lock. */
 
 /* The mount then reconnects, if it can. Only the first cause counts. */
-void end_connection(Transport &trans, Error cause, u32 status = 0);
-void end_mount(Transport &trans, Error cause, u32 status = 0);
+void end_connection(Session &session, Error cause, u32 status = 0);
+void end_mount(Session &session, Error cause, u32 status = 0);
 /* Ends an outage, unless the new connection has failed too. */
-Error resume(Transport &trans);
+Error resume(Session &session);
 
-inline void fail_on(Transport &trans, Error cause)
+inline void fail_on(Session &session, Error cause)
 {
 	if (cause != Error::none) [[unlikely]]
-		end_connection(trans, cause);
+		end_connection(session, cause);
 }
 
-/* False if there is no credit or no ticket, or memory is short. */
-bool admit(Transport &trans, Waiter &waiter);
+/* False if there is no credit or no sequence slot, or memory is short. */
+bool admit(Session &session, Waiter &waiter);
 /* Lets through all that waits and now can: Tflush, Tclunk, then callers. */
-void admit_those_waiting(Transport &trans);
+void admit_those_waiting(Session &session);
 
-inline void admit_waiting(Transport &trans)
+inline void admit_waiting(Session &session)
 {
-	if (trans.connection->has_flushes() || trans.fids.holds_any() ||
-	    !trans.waiters.empty())
-		admit_those_waiting(trans);
+	if (session.connection->has_flushes() || session.fids.holds_any() ||
+	    !session.waiters.empty())
+		admit_those_waiting(session);
 }
 
 /* Handles the completions that have come, and whatever waited for them. */
-void poll(Transport &trans);
+void poll(Session &session);
 
-inline void poll_if_signalled(Transport &trans)
+inline void poll_if_signalled(Session &session)
 {
-	if (p9rdma_take_signal(trans.mount))
-		poll(trans);
+	if (p9rdma_take_signal(session.mount))
+		poll(session);
 }
 
-inline void start_ticking(Transport &trans)
+inline void start_ticking(Session &session)
 {
-	if (!trans.ticking)
-		p9rdma_schedule_tick(trans.mount);
-	trans.ticking = true;
+	if (!session.ticking)
+		p9rdma_schedule_tick(session.mount);
+	session.ticking = true;
 }
 
 } // namespace p9rdma

@@ -21,7 +21,7 @@ Error Connection::create_queues(const p9rdma_options &options)
 	params_ = TRY(propose_params(options, endpoint.limits()));
 	params_.offers_resuming = p9rdma_reconnect_timeout_ms();
 	CHECK(endpoint.create_queue_pair(params_.queues));
-	CHECK(slots_.init(params_.window));
+	CHECK(buffers_.init(params_.window));
 	/* Those posted, and one that each caller is reading. */
 	CHECK(receives_.init(params_.queues.recv_depth + params_.window));
 	CHECK(tags_.init(params_.queues.recv_depth));
@@ -58,9 +58,9 @@ Error Connection::establish(const p9rdma_options &options,
 
 void Connection::wake_callers()
 {
-	for (const Box<Slot> &slot : slots_.all()) {
-		if (slot->exchange.caller)
-			p9rdma_wake(slot->exchange.caller);
+	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
+		if (buffers->exchange.caller)
+			p9rdma_wake(buffers->exchange.caller);
 	}
 }
 
@@ -103,10 +103,10 @@ void Connection::stop()
 
 void Connection::unmap()
 {
-	for (const Box<Slot> &slot : slots_.all()) {
-		slot->placement.region.unmap();
-		slot->message.unmap();
-		slot->flush_message.unmap();
+	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
+		buffers->placement.region.unmap();
+		buffers->message.unmap();
+		buffers->flush_message.unmap();
 	}
 	for (const Box<Receive> &receive : receives_.all())
 		receive->buffer.unmap();
@@ -115,8 +115,8 @@ void Connection::unmap()
 
 void Connection::release()
 {
-	for (const Box<Slot> &slot : slots_.all())
-		slot->placement.region.destroy();
+	for (const Box<RequestBuffers> &buffers : buffers_.all())
+		buffers->placement.region.destroy();
 	endpoint.release();
 }
 

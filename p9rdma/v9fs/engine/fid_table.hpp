@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "connection.hpp"
+#include <p9rdma/link/connection.hpp>
 
 namespace p9rdma
 {
@@ -59,8 +59,8 @@ public:
 		return !clunks_.empty();
 	}
 
-	/* Puts the first Tclunk that is queued in @slot. */
-	Error write_clunk(Slot &slot);
+	/* Puts the first Tclunk that is queued in @buffers. */
+	Error write_clunk(RequestBuffers &buffers);
 
 private:
 	void hold(u32 fid, bool needs_clunk, bool dotl);

@@ -6,7 +6,7 @@
 
 #include <compat/filelock.h>
 
-#include "adaptor.h"
+#include <p9rdma/kernel/adaptor.h>
 
 struct file_search {
 	const struct p9_client *client;

@@ -2,7 +2,7 @@
 /* A request of the 9P core, through as many sendings as it takes. */
 #pragma once
 
-#include "transport.hpp"
+#include "session.hpp"
 
 namespace p9rdma
 {
@@ -18,7 +18,7 @@ struct Progress {
 	};
 
 	Request request;
-	Ticket ticket;
+	SequenceSlot slot;
 	Outcome outcome = Outcome::unsent;
 	Next next = done;
 	u32 missing_fid = no_fid;
@@ -31,28 +31,28 @@ struct Progress {
 /* These run without the lock. */
 
 /* call.cpp */
-Error send_until_answered(Transport &trans, p9rdma_call &call,
+Error send_until_answered(Session &session, p9rdma_call &call,
 			  Progress &progress);
 
 /* lock_owner.cpp. For a Tlock or a Tgetlock. */
-Error send_as_owner(Transport &trans, p9rdma_call &call,
+Error send_as_owner(Session &session, p9rdma_call &call,
 		    const Request &request);
 
 /* resume/lost_locks.cpp. Both fail with lock_lost. */
 /* Needs the lock. For a request that has its slot, while any lock is lost. */
-Error refuse_if_lost(const Records &records, Progress &progress);
-Error check_names(Transport &trans, p9rdma_call &call);
+Error refuse_if_lost(const RecoveryState &recovery, Progress &progress);
+Error check_names(Session &session, p9rdma_call &call);
 
 /* resume/reclaim.cpp */
 /* Sends @message in the task of @call, whose own request waits meanwhile. */
-Error send_in_place_of(Transport &trans, p9rdma_call &call, ConstBytes message,
+Error send_in_place_of(Session &session, p9rdma_call &call, ConstBytes message,
 		       Bytes reply, Progress &progress);
-Error restore_fid(Transport &trans, p9rdma_call &call, u32 fid,
+Error restore_fid(Session &session, p9rdma_call &call, u32 fid,
 		  const Progress &on_behalf);
 /* On a new connection: asks for the locks again, and then lets callers go on. */
-Error reclaim(Transport &trans, p9rdma_call &call);
+Error reclaim(Session &session, p9rdma_call &call);
 
 /* resume/xattr.cpp */
-Error restore_xattr(Transport &trans, p9rdma_call &call, u32 fid);
+Error restore_xattr(Session &session, p9rdma_call &call, u32 fid);
 
 } // namespace p9rdma

@@ -6,9 +6,9 @@ namespace p9rdma
 {
 
 /* A tag stays taken for as long as a Tflush may name it. */
-void Connection::free_slot(Slot &slot)
+void Connection::free_buffers(RequestBuffers &buffers)
 {
-	const Exchange ended = take(slot.exchange);
+	const Exchange ended = take(buffers.exchange);
 
 	if (ended.phase != Phase::none)
 		tags_.put(ended.tag);
@@ -16,26 +16,26 @@ void Connection::free_slot(Slot &slot)
 		receives_.put(ended.receive);
 	credits_.leave_request(ended.receive);
 	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, -1);
-	slot.placement.clear();
-	slots_.put(&slot);
+	buffers.placement.clear();
+	buffers_.put(&buffers);
 }
 
-Error Connection::advance(Slot &slot)
+Error Connection::advance(RequestBuffers &buffers)
 {
-	Exchange &exchange = slot.exchange;
+	Exchange &exchange = buffers.exchange;
 
 	if (!is_up())
 		return Error::none;
 	if (exchange.phase == Phase::answered &&
-	    slot.placement.region.begin_closing())
-		return sender_.submit(Work::close, slot);
-	if (!slot.is_quiet())
+	    buffers.placement.region.begin_closing())
+		return sender_.submit(Work::close, buffers);
+	if (!buffers.is_quiet())
 		return Error::none;
-	slot.placement.region.unmap();
+	buffers.placement.region.unmap();
 	if (exchange.caller)
 		p9rdma_wake(exchange.caller);
 	else if (!exchange.is_in_flight() && !exchange.flushing())
-		free_slot(slot);
+		free_buffers(buffers);
 	return Error::none;
 }
 
@@ -44,8 +44,9 @@ bool Connection::abandoned_request_names(u32 fid) const
 	/* The server takes a new connection only once it is done with the old. */
 	if (!is_up())
 		return false;
-	for (const Box<Slot> &slot : slots_.all()) {
-		if (!slot->exchange.caller && slot->exchange.request.names(fid))
+	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
+		if (!buffers->exchange.caller &&
+		    buffers->exchange.request.names(fid))
 			return true;
 	}
 	return false;
@@ -53,10 +54,10 @@ bool Connection::abandoned_request_names(u32 fid) const
 
 bool Connection::abandoned_clunk_of(u32 fid) const
 {
-	for (const Box<Slot> &slot : slots_.all()) {
-		const Request &request = slot->exchange.request;
+	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
+		const Request &request = buffers->exchange.request;
 
-		if (!slot->exchange.caller && request.type == tclunk &&
+		if (!buffers->exchange.caller && request.type == tclunk &&
 		    request.fid == fid)
 			return is_up();
 	}
@@ -65,8 +66,8 @@ bool Connection::abandoned_clunk_of(u32 fid) const
 
 void Connection::find_depth(rdmaxx_depth &depth, u64 now_us) const
 {
-	for (const Box<Slot> &slot : slots_.all()) {
-		const Exchange &exchange = slot->exchange;
+	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
+		const Exchange &exchange = buffers->exchange;
 
 		if (is_up() && exchange.is_in_flight())
 			rdmaxx_depth_add(&depth, RDMAXX_SERVICE,
@@ -88,21 +89,21 @@ void Connection::find_depth(rdmaxx_depth &depth, u64 now_us) const
 	return Error::none;
 }
 
-Error Connection::on_reply(Slot &slot, ConstBytes message,
+Error Connection::on_reply(RequestBuffers &buffers, ConstBytes message,
 			   const rdmaxx_completion &completion)
 {
-	Exchange &exchange = slot.exchange;
+	Exchange &exchange = buffers.exchange;
 
 	exchange.reply = TRY(check_reply(message, exchange.request));
 	p9rdma_time(mount_, RDMAXX_SERVICE, rdmaxx_now_us() - exchange.sent_us);
 	exchange.receive = static_cast<Receive *>(completion.cookie);
 	exchange.phase = Phase::answered;
 	if (exchange.flush == Phase::wanted) {
-		flushes_.remove(&slot);
+		flushes_.remove(&buffers);
 		exchange.flush = Phase::none;
 	}
 	if (!exchange.awaited)
-		slot.placement.region.note_reply(completion);
+		buffers.placement.region.note_reply(completion);
 	return Error::none;
 }
 
@@ -116,24 +117,24 @@ Error Connection::on_receive(const rdmaxx_completion &completion)
 	const ConstBytes message = TRY(receive->buffer.claim(completion.bytes));
 	const Header header = TRY(check_frame(message));
 	const u16 tag = header.tag.get();
-	Slot *slot = tags_.find(tag);
+	RequestBuffers *buffers = tags_.find(tag);
 
 	p9rdma_count(mount_, p9rdma_stat_received_bytes, s64(message.size()));
 	watchdog_.note_reply();
-	if (!slot)
+	if (!buffers)
 		return Error::unknown_tag;
 
-	Exchange &exchange = slot->exchange;
+	Exchange &exchange = buffers->exchange;
 
 	if (tag == exchange.tag && exchange.phase == Phase::sent) {
-		CHECK(on_reply(*slot, message, completion));
+		CHECK(on_reply(*buffers, message, completion));
 	} else if (tag == exchange.flush_tag && exchange.flush == Phase::sent) {
 		CHECK(on_flushed(exchange, header));
 		receives_.put(receive);
 	} else {
 		return Error::unknown_tag;
 	}
-	return advance(*slot);
+	return advance(*buffers);
 }
 
 Error Connection::on_done(const Work &work)
@@ -146,9 +147,9 @@ Error Connection::on_done(const Work &work)
 	if (!work.awaited)
 		return Error::none;
 	if (work.kind == Work::close)
-		CHECK(work.slot->placement.region.end_closing());
-	work.slot->exchange.awaited--;
-	return advance(*work.slot);
+		CHECK(work.buffers->placement.region.end_closing());
+	work.buffers->exchange.awaited--;
+	return advance(*work.buffers);
 }
 
 [[gnu::noinline]] Error Connection::on_send(const rdmaxx_completion &completion)

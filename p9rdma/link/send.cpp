@@ -32,19 +32,19 @@ Error Connection::reserve_receive()
 	return Error::none;
 }
 
-Error Connection::reserve_slot()
+Error Connection::reserve_buffers()
 {
-	if (slots_.has_spare())
+	if (buffers_.has_spare())
 		return Error::none;
 
-	Box<Slot> fresh = TRY(make_box<Slot>());
+	Box<RequestBuffers> fresh = TRY(make_box<RequestBuffers>());
 
 	CHECK(fresh->message.init(endpoint.pd(), params_.buffer_size,
 				  DmaBuffer::for_sends));
 	CHECK(fresh->flush_message.init(endpoint.pd(), sizeof(Flush),
 					DmaBuffer::for_sends));
-	CHECK(sender_.make_room_for_slot());
-	CHECK(slots_.add(move(fresh)));
+	CHECK(sender_.make_room_for_buffers());
+	CHECK(buffers_.add(move(fresh)));
 	count_buffer();
 	return Error::none;
 }
@@ -52,78 +52,78 @@ Error Connection::reserve_slot()
 /* Makes sure that there is a slot and a Receive for one more request. */
 Error Connection::reserve()
 {
-	CHECK(reserve_slot());
+	CHECK(reserve_buffers());
 	return reserve_receive();
 }
 
-Result<Slot *> Connection::admit()
+Result<RequestBuffers *> Connection::admit()
 {
 	if (!is_up() || !credits_.admits_request())
 		return nullptr;
 	CHECK(reserve());
 
-	Slot *slot = slots_.get();
+	RequestBuffers *buffers = buffers_.get();
 
 	credits_.enter_request();
 	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, 1);
-	slot->outgoing = slot->message.claim(params_.buffer_size).value();
-	return slot;
+	buffers->outgoing = buffers->message.claim(params_.buffer_size).value();
+	return buffers;
 }
 
-Error Connection::prepare_placement(Slot &slot)
+Error Connection::prepare_placement(RequestBuffers &buffers)
 {
-	return slot.placement.prepare(mount_, endpoint.qp(),
-				      params_.regions.max_pages);
+	return buffers.placement.prepare(mount_, endpoint.qp(),
+					 params_.regions.max_pages);
 }
 
-Error Connection::send_request(Slot &slot)
+Error Connection::send_request(RequestBuffers &buffers)
 {
-	Exchange &exchange = slot.exchange;
+	Exchange &exchange = buffers.exchange;
 	const u8 type = exchange.request.type;
 	const bool placed = exchange.request.placed;
-	Bytes out = slot.outgoing;
+	Bytes out = buffers.outgoing;
 
 	if (!is_up())
 		return Error::none;
 	exchange.phase = Phase::queued;
 	exchange.sent_us = rdmaxx_now_us();
 	if (placed)
-		slot.placement.region.begin_opening();
-	exchange.tag = type == tversion ? tags_.take_no_tag(&slot) :
-					  tags_.take(&slot);
+		buffers.placement.region.begin_opening();
+	exchange.tag = type == tversion ? tags_.take_no_tag(&buffers) :
+					  tags_.take(&buffers);
 	CHECK(encode(out,
 		     Header{ exchange.length - exchange.sequence_length,
 			     static_cast<u8>(placed ? type | placed_bit : type),
 			     exchange.tag }));
 	p9rdma_count(mount_, p9rdma_stat_requests, 1);
-	return sender_.submit(Work::request, slot);
+	return sender_.submit(Work::request, buffers);
 }
 
 /* Flushing a Tclunk would only leave it to be sent again. */
-void Connection::request_flush(Slot &slot)
+void Connection::request_flush(RequestBuffers &buffers)
 {
-	Exchange &exchange = slot.exchange;
+	Exchange &exchange = buffers.exchange;
 
 	if (exchange.phase == Phase::answered ||
 	    exchange.flush != Phase::none || exchange.request.type == tclunk ||
 	    exchange.request.type == tversion)
 		return;
 	exchange.flush = Phase::wanted;
-	flushes_.push_back(&slot);
+	flushes_.push_back(&buffers);
 }
 
-Error Connection::send_flush(Slot &slot)
+Error Connection::send_flush(RequestBuffers &buffers)
 {
-	Exchange &exchange = slot.exchange;
-	Bytes out = TRY(slot.flush_message.claim(sizeof(Flush)));
+	Exchange &exchange = buffers.exchange;
+	Bytes out = TRY(buffers.flush_message.claim(sizeof(Flush)));
 
 	credits_.enter_flush();
 	exchange.flush = Phase::queued;
-	exchange.flush_tag = tags_.take(&slot);
+	exchange.flush_tag = tags_.take(&buffers);
 	CHECK(encode(out, Flush{ { sizeof(Flush), tflush, exchange.flush_tag },
 				 exchange.tag }));
 	p9rdma_count(mount_, p9rdma_stat_flushes, 1);
-	return sender_.submit(Work::flush, slot);
+	return sender_.submit(Work::flush, buffers);
 }
 
 Error Connection::send_flushes()

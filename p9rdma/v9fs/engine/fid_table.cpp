@@ -89,18 +89,18 @@ void FidTable::review_held()
 }
 
 /* It has no caller, so its fid stays held until it is answered. */
-Error FidTable::write_clunk(Slot &slot)
+Error FidTable::write_clunk(RequestBuffers &buffers)
 {
 	Box<Entry> entry = clunks_.pop_front();
-	Request &request = slot.exchange.request;
-	Bytes out = slot.outgoing;
+	Request &request = buffers.exchange.request;
+	Bytes out = buffers.outgoing;
 
 	request.type = tclunk;
 	request.fid = entry->fid;
 	request.reply_capacity = connection_->params().buffer_size;
 	request.dotl = entry->dotl;
 	request.resumes = connection_->params().resumes;
-	slot.exchange.length = sizeof(WordMessage);
+	buffers.exchange.length = sizeof(WordMessage);
 	entry->needs_clunk = false;
 	held_.push_back(move(entry));
 	return encode(out, WordMessage{ {}, request.fid });

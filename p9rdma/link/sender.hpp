@@ -5,7 +5,7 @@
 #include <rdmaxx/send_queue.hpp>
 
 #include "conn_params.hpp"
-#include "slot.hpp"
+#include "request_buffers.hpp"
 
 namespace p9rdma
 {
@@ -14,10 +14,10 @@ struct Work : SendQueueEntry {
 	enum Kind : u8 { request, flush, close, probe, goodbye };
 
 	Work *next = nullptr;
-	Slot *slot = nullptr;
+	RequestBuffers *buffers = nullptr;
 	u64 timed_from_us = 0; /* 0 unless it is timed */
 	Kind kind = probe;
-	/* Counted in the slot's exchange. Otherwise @slot is stale once posted. */
+	/* Counted in the slot's exchange. Otherwise @buffers is stale once posted. */
 	bool awaited = false;
 };
 
@@ -26,9 +26,9 @@ public:
 	/* May sleep, as may make_room_for_slot(). */
 	Error init(p9rdma_mount *mount, rdmaxx_qp *qp,
 		   const ConnParams &params);
-	Error make_room_for_slot();
+	Error make_room_for_buffers();
 
-	Error submit(Work::Kind kind, Slot &slot);
+	Error submit(Work::Kind kind, RequestBuffers &buffers);
 	Error submit_probe(bool read);
 	/* The entry whose completion says that it has arrived. Null if none will. */
 	const Work *post_goodbye(bool read);

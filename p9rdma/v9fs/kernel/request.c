@@ -3,8 +3,8 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
-#include "adaptor.h"
-#include "trace.h"
+#include <p9rdma/kernel/adaptor.h>
+#include <p9rdma/kernel/trace.h>
 
 /*
  * A failure goes back in the request. Returned from here, it would disconnect

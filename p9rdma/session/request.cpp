@@ -4,7 +4,7 @@
  * cannot be ended once the task is dying, so all the waiting is done here.
  * Bytes are copied without the lock.
  */
-#include "call.hpp"
+#include "request.hpp"
 
 #include "caller.hpp"
 
@@ -14,10 +14,10 @@ namespace
 {
 
 /* A failed link was counted, under its own cause, when it failed. */
-Error counted(const Transport &trans, Error error)
+Error counted(const Session &session, Error error)
 {
 	if (error != Error::none && error != Error::link_failed)
-		p9rdma_count_error(trans.mount, error);
+		p9rdma_count_error(session.mount, error);
 	return error;
 }
 
@@ -26,20 +26,20 @@ constexpr u32 most_sendings = 64;
 constexpr u32 grace_pause_ms = 100;
 
 /* For a caller that is leaving, however its request went. Needs the lock. */
-void finish(Transport &trans, Progress &progress)
+void finish(Session &session, Progress &progress)
 {
-	trans.records.session.put_ticket(progress.ticket);
-	if (trans.phase == MountPhase::ended)
+	session.recovery.state.put_slot(progress.slot);
+	if (session.phase == MountPhase::ended)
 		return;
 	if (progress.request.type == tremove)
-		trans.records.forget(progress.request.fid);
-	trans.fids.finish(progress.request, progress.outcome);
-	admit_waiting(trans);
+		session.recovery.forget(progress.request.fid);
+	session.fids.finish(progress.request, progress.outcome);
+	admit_waiting(session);
 }
 
-Error prepare_attach(const Records &records, Progress &progress)
+Error prepare_attach(const RecoveryState &recovery, Progress &progress)
 {
-	progress.missing_fid = records.fid_to_precede_attach();
+	progress.missing_fid = recovery.fid_to_precede_attach();
 	if (progress.missing_fid == no_fid)
 		return Error::none;
 	progress.next = Progress::restore;
@@ -49,8 +49,8 @@ Error prepare_attach(const Records &records, Progress &progress)
 /* One sending of a request, on one connection. */
 class Call : Immovable {
 public:
-	Call(Transport &trans, p9rdma_call &call, Progress &progress)
-		: trans_(trans), call_(call), progress_(progress),
+	Call(Session &session, p9rdma_call &call, Progress &progress)
+		: session_(session), call_(call), progress_(progress),
 		  request_(progress.request)
 	{
 	}
@@ -59,8 +59,8 @@ public:
 	Error run();
 
 private:
-	Error take_slot();
-	void wait_for_slot(Caller &caller, Waiter &waiter);
+	Error take_buffers();
+	void wait_for_buffers(Caller &caller, Waiter &waiter);
 	bool may_leave_outage();
 	Error place();
 	Error map();
@@ -89,7 +89,7 @@ private:
 
 	u32 sequence_length() const
 	{
-		return progress_.ticket.number ? sizeof(Sequence) : 0;
+		return progress_.slot.number ? sizeof(Sequence) : 0;
 	}
 
 	ConstBytes message() const
@@ -97,13 +97,13 @@ private:
 		return { call_.request, call_.request_length };
 	}
 
-	Transport &trans_;
+	Session &session_;
 	p9rdma_call &call_;
 	Progress &progress_;
 	Request request_;
 	/* Both, or neither. */
 	Connection *connection_ = nullptr;
-	Slot *slot_ = nullptr;
+	RequestBuffers *buffers_ = nullptr;
 	Sent sent_;
 	Box<FidTable::Entry> xattr_fid_; /* for a Txattrcreate */
 };
@@ -114,37 +114,38 @@ Error Call::run()
 		xattr_fid_ = TRY(make_box<FidTable::Entry>());
 		xattr_fid_->fid = request_.fid;
 	}
-	CHECK(take_slot());
+	CHECK(take_buffers());
 	/* If memory is short, less data goes in the message, as 9P allows. */
 	if (request_.has_data && request_.count > inline_room()) {
 		request_.placed = connection_->params().extended &&
-				  counted(trans_, place()) == Error::none;
-		request_.count = request_.placed ? slot_->placement.length() :
-						   inline_room();
+				  counted(session_, place()) == Error::none;
+		request_.count = request_.placed ?
+					 buffers_->placement.length() :
+					 inline_room();
 	}
 	CHECK(write_message());
 	CHECK(exchange());
-	return slot_->exchange.reply.type == rmissing ? Error::none :
-							read_reply();
+	return buffers_->exchange.reply.type == rmissing ? Error::none :
+							   read_reply();
 }
 
 Call::~Call()
 {
-	const Lock lock(trans_);
+	const Lock lock(session_);
 
-	if (slot_) {
-		slot_->exchange.caller = nullptr;
-		fail_on(trans_, connection_->advance(*slot_));
+	if (buffers_) {
+		buffers_->exchange.caller = nullptr;
+		fail_on(session_, connection_->advance(*buffers_));
 		if (!--connection_->callers &&
-		    connection_ != trans_.connection.get())
+		    connection_ != session_.connection.get())
 			destroy(connection_);
 	}
 	if (xattr_fid_ && progress_.outcome == Outcome::replied)
-		trans_.fids.add_xattr(move(xattr_fid_));
+		session_.fids.add_xattr(move(xattr_fid_));
 	if (progress_.next == Progress::done) [[likely]]
-		finish(trans_, progress_);
+		finish(session_, progress_);
 	else
-		admit_waiting(trans_);
+		admit_waiting(session_);
 }
 
 /*
@@ -153,93 +154,94 @@ Call::~Call()
  */
 bool Call::may_leave_outage()
 {
-	if (trans_.phase != MountPhase::reconnecting ||
+	if (session_.phase != MountPhase::reconnecting ||
 	    p9rdma_current_state() != P9RDMA_TASK_KILLED)
 		return false;
 	if (request_.type == tlock)
-		return trans_.records.defer_unlock(message()) == Error::none;
+		return session_.recovery.defer_unlock(message()) == Error::none;
 	return request_.type == twrite && request_.has_data &&
 	       p9rdma_data_is_callers(&call_);
 }
 
 // NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): the waiter is removed
-[[gnu::noinline]] void Call::wait_for_slot(Caller &caller, Waiter &waiter)
+[[gnu::noinline]] void Call::wait_for_buffers(Caller &caller, Waiter &waiter)
 {
-	p9rdma_count(trans_.mount, p9rdma_stat_stalls, 1);
+	p9rdma_count(session_.mount, p9rdma_stat_stalls, 1);
 	waiter.since_us = rdmaxx_now_us();
-	/* Those behind may be waiting for the ticket that this one has, or serves. */
-	if (progress_.ticket.number || progress_.is_own)
-		trans_.waiters.push_front(&waiter);
+	/* Those behind may be waiting for the sequence slot that this one has, or serves. */
+	if (progress_.slot.number || progress_.is_own)
+		session_.waiters.push_front(&waiter);
 	else
-		trans_.waiters.push_back(&waiter);
-	admit_waiting(trans_);
+		session_.waiters.push_back(&waiter);
+	admit_waiting(session_);
 	caller.wait_for_server(request_, [&] {
-		return waiter.slot || trans_.phase == MountPhase::ended ||
+		return waiter.buffers || session_.phase == MountPhase::ended ||
 		       (request_.on_kill == OnKill::finish &&
 			may_leave_outage());
 	});
-	trans_.waiters.remove(&waiter);
+	session_.waiters.remove(&waiter);
 }
 
-Error Call::take_slot()
+Error Call::take_buffers()
 {
 	Waiter waiter = { .call = &call_ };
 	const u8 type = request_.type;
-	Caller caller(trans_, call_);
+	Caller caller(session_, call_);
 
-	if (trans_.phase == MountPhase::ended)
+	if (session_.phase == MountPhase::ended)
 		return Error::link_failed;
 	if (type == tclunk) {
-		trans_.records.forget(request_.fid);
-		progress_.sets_xattr |= trans_.fids.remove_xattr(request_.fid);
+		session_.recovery.forget(request_.fid);
+		progress_.sets_xattr |=
+			session_.fids.remove_xattr(request_.fid);
 		if (progress_.sets_xattr)
 			request_.on_kill = OnKill::finish;
 	}
-	if (trans_.fids.defers(request_))
+	if (session_.fids.defers(request_))
 		return Error::interrupted;
-	if (trans_.records.session.can_resume() && !progress_.ticket.number &&
+	if (session_.recovery.state.can_resume() && !progress_.slot.number &&
 	    !progress_.is_own && !request_.is_idempotent())
-		waiter.ticket = &progress_.ticket;
-	start_ticking(trans_);
+		waiter.slot = &progress_.slot;
+	start_ticking(session_);
 	if (progress_.is_reclaim) {
-		if (!admit(trans_, waiter))
+		if (!admit(session_, waiter))
 			return Error::link_failed;
 	} else if ((request_.on_kill == OnKill::finish ||
-		    trans_.kill_timeout.timeout_ms(type)) &&
-		   (trans_.phase != MountPhase::open ||
-		    !trans_.waiters.empty() || !admit(trans_, waiter))) {
-		wait_for_slot(caller, waiter);
+		    session_.kill_timeout.timeout_ms(type)) &&
+		   (session_.phase != MountPhase::open ||
+		    !session_.waiters.empty() || !admit(session_, waiter))) {
+		wait_for_buffers(caller, waiter);
 	}
-	slot_ = waiter.slot;
+	buffers_ = waiter.buffers;
 	connection_ = waiter.connection;
-	if (slot_) {
-		slot_->exchange.caller = &call_;
-		p9rdma_time(trans_.mount, RDMAXX_QUEUE,
+	if (buffers_) {
+		buffers_->exchange.caller = &call_;
+		p9rdma_time(session_.mount, RDMAXX_QUEUE,
 			    waiter.since_us ?
 				    rdmaxx_now_us() - waiter.since_us :
 				    0);
 		if (type == tattach) [[unlikely]]
-			return prepare_attach(trans_.records, progress_);
-		if (!trans_.records.lost_locks.empty()) [[unlikely]]
-			return refuse_if_lost(trans_.records, progress_);
+			return prepare_attach(session_.recovery, progress_);
+		if (!session_.recovery.lost_locks.empty()) [[unlikely]]
+			return refuse_if_lost(session_.recovery, progress_);
 		return Error::none;
 	}
-	trans_.kill_timeout.note_expiry(type);
-	return trans_.phase == MountPhase::ended ? Error::link_failed :
-						   Error::interrupted;
+	session_.kill_timeout.note_expiry(type);
+	return session_.phase == MountPhase::ended ? Error::link_failed :
+						     Error::interrupted;
 }
 // NOLINTEND(clang-analyzer-core.StackAddressEscape)
 
 [[gnu::noinline]] Error Call::place()
 {
-	Placement &placement = slot_->placement;
+	Placement &placement = buffers_->placement;
 
 	{
-		const Lock lock(trans_);
+		const Lock lock(session_);
 
 		if (!connection_->is_up())
 			return Error::link_failed;
-		CHECK(connection_->prepare_placement(*slot_));
+		CHECK(connection_->prepare_placement(*buffers_));
 	}
 	CHECK(placement.gather(call_, request_.count, server_reads()));
 
@@ -254,9 +256,9 @@ Error Call::take_slot()
 
 Error Call::map()
 {
-	const Lock lock(trans_);
+	const Lock lock(session_);
 
-	return connection_->is_up() ? slot_->placement.map(server_reads()) :
+	return connection_->is_up() ? buffers_->placement.map(server_reads()) :
 				      Error::link_failed;
 }
 
@@ -264,18 +266,19 @@ Error Call::map()
 Error Call::write_message()
 {
 	ConstBytes in(call_.request, call_.request_length);
-	Bytes out = slot_->outgoing;
+	Bytes out = buffers_->outgoing;
 
 	if (is_transfer(request_.type))
 		CHECK(write_transfer(in, out));
 	if (in.size() + sequence_length() > out.size())
 		return Error::call_too_large;
 	__builtin_memcpy(out.data(), in.data(), in.size());
-	slot_->exchange.length =
-		slot_->outgoing.size() - out.size() + in.size();
+	buffers_->exchange.length =
+		buffers_->outgoing.size() - out.size() + in.size();
 	if (request_.opens())
 		return adjust_open_flags(TRY(out.slice(0, in.size())),
-					 trans_.options, connection_->params());
+					 session_.options,
+					 connection_->params());
 	return Error::none;
 }
 
@@ -283,7 +286,7 @@ Error Call::write_message()
 Error Call::write_transfer(ConstBytes &in, Bytes &out)
 {
 	Transfer transfer = TRY(decode<Transfer>(in));
-	const rdmaxx_remote &remote = slot_->placement.region.remote();
+	const rdmaxx_remote &remote = buffers_->placement.region.remote();
 
 	transfer.offset = transfer.offset.get() + call_.data_length;
 	transfer.count = request_.count;
@@ -310,33 +313,33 @@ Error Call::copy_data(Bytes data)
 /* A failed connection may use the pages until it has been stopped. */
 bool Call::is_over() const
 {
-	return !slot_->placement.region.is_mapped() &&
-	       (slot_->is_settled() || !connection_->is_up());
+	return !buffers_->placement.region.is_mapped() &&
+	       (buffers_->is_settled() || !connection_->is_up());
 }
 
 Error Call::exchange()
 {
-	Exchange &exchange = slot_->exchange;
-	Caller caller(trans_, call_);
+	Exchange &exchange = buffers_->exchange;
+	Caller caller(session_, call_);
 	bool has_waited = true;
 
 	request_.resumes = connection_->params().resumes;
 	exchange.request = request_;
 	if (connection_->is_up()) [[likely]] {
-		if (progress_.ticket.number) {
-			Bytes room = TRY(slot_->outgoing.slice(
+		if (progress_.slot.number) {
+			Bytes room = TRY(buffers_->outgoing.slice(
 				exchange.length, sizeof(Sequence)));
 
-			CHECK(encode(room, trans_.records.session.sequence_for(
-						   progress_.ticket)));
+			CHECK(encode(room, session_.recovery.state.sequence_for(
+						   progress_.slot)));
 			exchange.sequence_length = sizeof(Sequence);
 			exchange.length += sizeof(Sequence);
-			sent_ = trans_.records.now(progress_.ticket);
+			sent_ = session_.recovery.now(progress_.slot);
 			progress_.request.earlier_count =
 				max(request_.earlier_count, request_.count);
 		}
 		progress_.outcome = Outcome::unknown;
-		fail_on(trans_, connection_->send_request(*slot_));
+		fail_on(session_, connection_->send_request(*buffers_));
 	}
 	if (!caller.wait_for_server(request_, [&] { return is_over(); })) {
 		has_waited = false;
@@ -344,34 +347,34 @@ Error Call::exchange()
 	}
 	if (is_over() && exchange.reply.type) [[likely]]
 		return take_reply();
-	if (trans_.phase == MountPhase::ended || progress_.is_reclaim)
+	if (session_.phase == MountPhase::ended || progress_.is_reclaim)
 		return Error::link_failed;
 	if (has_waited)
 		progress_.next = Progress::resend;
 	else
-		p9rdma_count(trans_.mount, p9rdma_stat_requests_abandoned, 1);
+		p9rdma_count(session_.mount, p9rdma_stat_requests_abandoned, 1);
 	return has_waited ? Error::link_failed : Error::interrupted;
 }
 
 Error Call::take_reply()
 {
-	const Reply &reply = slot_->exchange.reply;
-	Records &records = trans_.records;
+	const Reply &reply = buffers_->exchange.reply;
+	RecoveryState &recovery = session_.recovery;
 
 	if (request_.resumes &&
 	    (reply.type == rmissing || reply.type == rlater)) [[unlikely]]
 		return take_detour(reply);
 	progress_.outcome = Outcome::replied;
 	if (!request_.resumes || progress_.is_own || reply.type == rlerror ||
-	    (!progress_.ticket.number && request_.type != tversion))
+	    (!progress_.slot.number && request_.type != tversion))
 		return Error::none;
 	/* It was granted by a server that has gone, too late to be reclaimed. */
 	if (request_.type == tlock &&
-	    sent_.instance != records.session.instance()) {
+	    sent_.instance != recovery.state.instance()) {
 		progress_.next = Progress::resend;
 		return Error::link_failed;
 	}
-	return records.note(request_, message(), reply, sent_);
+	return recovery.note(request_, message(), reply, sent_);
 }
 
 /* The server has not done it. */
@@ -379,8 +382,8 @@ Error Call::take_reply()
 {
 	progress_.outcome = Outcome::unsent;
 	if (reply.type == rlater) {
-		/* Or a crowd of lockers would keep the rest from all tickets. */
-		trans_.records.session.put_ticket(progress_.ticket);
+		/* Or a crowd of lockers would keep the rest from all sequence slots. */
+		session_.recovery.state.put_slot(progress_.slot);
 		progress_.next = Progress::pause;
 		return Error::link_failed;
 	}
@@ -407,26 +410,26 @@ Error Call::take_reply()
  */
 [[RDMAXX_COLD, gnu::noinline]] void Call::give_up(Caller &caller)
 {
-	Placement &placement = slot_->placement;
+	Placement &placement = buffers_->placement;
 
-	connection_->request_flush(*slot_);
-	admit_waiting(trans_);
+	connection_->request_flush(*buffers_);
+	admit_waiting(session_);
 	if (request_.on_kill == OnKill::flush) {
 		caller.wait([&] {
 			return !connection_->is_up() ||
-			       (is_over() && !slot_->exchange.flushing());
+			       (is_over() && !buffers_->exchange.flushing());
 		});
 	}
 	while (placement.region.is_mapped() && !placement.keep_pages())
 		caller.wait_for(KillTimeout::grace_ms,
 				[&] { return is_over(); });
-	trans_.kill_timeout.note_expiry(request_.type);
+	session_.kill_timeout.note_expiry(request_.type);
 }
 
 /* A server may answer a short read in the reply itself. */
 [[gnu::noinline]] void Call::count_placed(const Reply &reply) const
 {
-	p9rdma_mount *mount = trans_.mount;
+	p9rdma_mount *mount = session_.mount;
 
 	p9rdma_count(mount, p9rdma_stat_requests_placed, 1);
 	if (!reply.data.empty())
@@ -435,14 +438,14 @@ Error Call::take_reply()
 		     server_reads() ? p9rdma_stat_rdma_read_bytes :
 				      p9rdma_stat_rdma_write_bytes,
 		     reply.count);
-	if (slot_->placement.is_zero_copy())
+	if (buffers_->placement.is_zero_copy())
 		p9rdma_count(mount, p9rdma_stat_zero_copy_bytes, reply.count);
 }
 
 /* The core expects its own tag, and a size that counts the data. */
 Error Call::read_reply()
 {
-	const Reply &reply = slot_->exchange.reply;
+	const Reply &reply = buffers_->exchange.reply;
 	ConstBytes request(call_.request, call_.request_length);
 	const Le16 tag = TRY(decode<Header>(request)).tag;
 	Bytes out = TRY(Bytes(call_.reply, call_.reply_capacity)
@@ -455,7 +458,7 @@ Error Call::read_reply()
 	if (request_.placed)
 		count_placed(reply);
 	if (reply.placed)
-		CHECK(slot_->placement.deliver(call_, reply.count));
+		CHECK(buffers_->placement.deliver(call_, reply.count));
 	else if (!reply.data.empty())
 		CHECK(copy_data(
 			{ const_cast<u8 *>(reply.data.data()), apart }));
@@ -465,28 +468,28 @@ Error Call::read_reply()
 	return Error::none;
 }
 
-Error restore(Transport &trans, p9rdma_call &call, const Progress &progress)
+Error restore(Session &session, p9rdma_call &call, const Progress &progress)
 {
 	if (progress.request.type == trestore)
 		return Error::stale;
 
 	const Error error =
-		restore_fid(trans, call, progress.missing_fid, progress);
+		restore_fid(session, call, progress.missing_fid, progress);
 
 	return error == Error::stale && progress.request.type == tread ?
-		       restore_xattr(trans, call, progress.missing_fid) :
+		       restore_xattr(session, call, progress.missing_fid) :
 		       error;
 }
 
 /* Does what must come before the next sending. */
 [[RDMAXX_COLD, gnu::noinline]] Error
-prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
+prepare(Session &session, p9rdma_call &call, Progress &progress, u32 &sendings)
 {
 	Error error = Error::none;
 
 	switch (take(progress.next)) {
 	case Progress::check_names:
-		error = check_names(trans, call);
+		error = check_names(session, call);
 		break;
 	case Progress::pause:
 		rdmaxx_pause(grace_pause_ms);
@@ -495,7 +498,7 @@ prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 		sendings = 0;
 		break;
 	case Progress::restore:
-		error = restore(trans, call, progress);
+		error = restore(session, call, progress);
 		break;
 	default:
 		break;
@@ -503,14 +506,14 @@ prepare(Transport &trans, p9rdma_call &call, Progress &progress, u32 &sendings)
 	if (error == Error::none && ++sendings >= most_sendings)
 		error = Error::never_answered;
 	if (error != Error::none) {
-		const Lock lock(trans);
+		const Lock lock(session);
 
-		finish(trans, progress);
+		finish(session, progress);
 	}
 	return error;
 }
 
-Error run(Transport &trans, p9rdma_call &call)
+Error run(Session &session, p9rdma_call &call)
 {
 	Request request =
 		TRY(describe_request({ call.request, call.request_length }));
@@ -520,16 +523,16 @@ Error run(Transport &trans, p9rdma_call &call)
 	request.has_data = call.has_data;
 	request.dotl = call.dotl;
 	if (request.type == tlock || request.type == tgetlock) [[unlikely]]
-		return send_as_owner(trans, call, request);
+		return send_as_owner(session, call, request);
 	for (;;) {
 		const u32 before = call.data_length;
 		Progress progress;
 
 		progress.request = request;
 		progress.request.count = wanted - before;
-		CHECK(send_until_answered(trans, call, progress));
+		CHECK(send_until_answered(session, call, progress));
 		if (request.opens())
-			return check_opened_name(trans, call, request.fid);
+			return check_opened_name(session, call, request.fid);
 		if (request.type != twrite || !call.whole_write ||
 		    call.data_length == before || call.data_length == wanted)
 			return Error::none;
@@ -539,22 +542,22 @@ Error run(Transport &trans, p9rdma_call &call)
 } // namespace
 
 [[gnu::flatten, gnu::noinline]] Error
-send_until_answered(Transport &trans, p9rdma_call &call, Progress &progress)
+send_until_answered(Session &session, p9rdma_call &call, Progress &progress)
 {
 	for (u32 sendings = 0;;) {
-		const Error error = Call(trans, call, progress).run();
+		const Error error = Call(session, call, progress).run();
 
 		if (progress.next == Progress::done) [[likely]]
 			return error;
-		CHECK(prepare(trans, call, progress, sendings));
+		CHECK(prepare(session, call, progress, sendings));
 	}
 }
 
 } // namespace p9rdma
 
-[[gnu::flatten]] int p9rdma_request(p9_trans_rdma *trans, p9rdma_call *call)
+[[gnu::flatten]] int p9rdma_request(p9_trans_rdma *session, p9rdma_call *call)
 {
 	using namespace p9rdma;
 
-	return to_errno(counted(*trans, run(*trans, *call)));
+	return to_errno(counted(*session, run(*session, *call)));
 }
