@@ -45,7 +45,7 @@ TEST(P9Reply, must_fit_its_request)
 	for (const auto &c : replies) {
 		ROW(c.name);
 		const ConstBytes message(c.bytes, c.bytes[0]);
-		Request request;
+		Tmessage request{};
 
 		request.type = c.asked;
 		request.placed = request.has_data = c.placed;
@@ -63,7 +63,7 @@ TEST(P9Request, says_which_fids_it_makes_and_ends)
 {
 	static constexpr struct {
 		const char *name;
-		u8 bytes[20];
+		u8 bytes[21];
 		u32 creates, destroys, also_names;
 	} cases[] = {
 		{ "attach", { 0, 0, 0, 0, tattach, 0, 0, 5 }, 5, no_fid, 5 },
@@ -102,7 +102,7 @@ TEST(P9Request, says_which_fids_it_makes_and_ends)
 
 	for (const auto &c : cases) {
 		ROW(c.name);
-		const Request request = describe_request(c.bytes).value();
+		const Tmessage request = { p9::summarize(c.bytes).value() };
 
 		EXPECT_EQ(request.creates(), c.creates);
 		EXPECT_EQ(request.destroys(), c.destroys);
@@ -123,7 +123,7 @@ TEST(P9Reply, to_an_older_dialect_has_its_error_as_text)
 {
 	static constexpr u8 text[] = { 10, 0, 0, 0, rerror, 0, 0, 1, 0, 'x' };
 	static constexpr u8 code[] = { 11, 0, 0, 0, rlerror, 0, 0, 2, 0, 0, 0 };
-	Request request;
+	Tmessage request{};
 
 	request.type = tclunk;
 	request.reply_capacity = 15;
@@ -144,13 +144,13 @@ TEST(P9Request, is_refused_if_cut_short_of_what_we_read)
 		{ "read", { 0, 0, 0, 0, tread }, 23 },
 		{ "renameat",
 		  { 0, 0, 0, 0, trenameat, 0, 0, 5, 0, 0, 0, 2 },
-		  19 },
+		  21 },
 	};
 
 	for (const auto &c : cases) {
 		ROW(c.name);
 		for (u32 length = 0; length <= c.needed; length++)
-			EXPECT_EQ(describe_request({ c.bytes, length }).error(),
+			EXPECT_EQ(p9::summarize({ c.bytes, length }).error(),
 				  length < c.needed ? Error::truncated :
 						      Error::none);
 	}

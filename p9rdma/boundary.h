@@ -4,6 +4,7 @@
  *
  * The engine runs only in process context, and each of its entries may sleep.
  * It has no thread of its own: the callers that wait take turns to poll.
+ * What is for the kernel's 9P client alone is in v9fs/boundary.h.
  */
 #ifndef P9RDMA_BOUNDARY_H
 #define P9RDMA_BOUNDARY_H
@@ -15,7 +16,8 @@
 extern "C" {
 #endif
 
-struct file;
+struct p9rdma_caller; /* a task, while it is in the engine */
+struct p9rdma_data; /* the memory of a read or a write, with a cursor */
 struct p9rdma_mount; /* the adaptor's side of a mount */
 struct p9_trans_rdma; /* the engine's side; see session/session.hpp */
 
@@ -75,7 +77,6 @@ struct p9rdma_options {
 	u32 legacy_requests;
 	u16 port;
 	bool privport;
-	bool caches_writes; /* and writes them back through any open fid */
 };
 
 static_assert(sizeof(struct p9rdma_options) == 28);
@@ -103,37 +104,6 @@ struct p9rdma_conn_info {
 
 static_assert(sizeof(struct p9rdma_conn_info) == 20);
 
-/* One request of the 9P core, for as long as its caller is in the engine. */
-struct p9rdma_call {
-	const u8 *request;
-	u8 *reply;
-	u32 request_length;
-	u32 reply_capacity;
-	u32 reply_length; /* set by the engine; counts the data too */
-	u32 data_length; /* from 0, the engine adds the data that has moved */
-	bool has_data; /* a read's or write's data is apart from its message */
-	bool whole_write; /* go on after a short write, to its end or its error */
-	bool dotl; /* the dialect is 9P2000.L */
-};
-
-static_assert(sizeof(struct p9rdma_call) <= 2 * sizeof(void *) + 24);
-
-/* How much of a range one owner has locked. */
-struct p9rdma_locked {
-	u64 shared_bytes;
-	u64 exclusive_bytes;
-};
-
-/* The locks that this machine has on the bytes from @first to @last of a file. */
-struct p9rdma_local_locks {
-	u64 first, last;
-	struct p9rdma_locked process; /* the caller's */
-	struct p9rdma_locked description; /* the one that is asked about */
-	bool has_others;
-};
-
-static_assert(sizeof(struct p9rdma_local_locks) <= 56);
-
 /* The engine's entries */
 
 /* NULL if there is no memory. */
@@ -141,21 +111,16 @@ struct p9_trans_rdma *p9rdma_create(const struct p9rdma_objects *objects,
 				    const struct p9rdma_options *options);
 /* Returns the msize to propose; or a negative errno, having logged why. */
 int p9rdma_connect(struct p9_trans_rdma *session, const char *address);
-/*
- * 0, or a negative errno. Afterwards the request changes no file, and the device
- * touches no page that a living process can see.
- */
-int p9rdma_request(struct p9_trans_rdma *session, struct p9rdma_call *call);
 void p9rdma_on_cm_event(struct p9_trans_rdma *session,
 			const struct rdmaxx_cm_event *event);
 /* For completions that no caller is there to poll, or a failed queue's @status. */
 void p9rdma_on_device_event(struct p9_trans_rdma *session, u32 status);
 /* A second after p9rdma_schedule_tick(). @forced: there was an umount -f. */
 void p9rdma_on_tick(struct p9_trans_rdma *session, bool forced);
-/* When it is scheduled. @call, which has no request, is for its own. */
-void p9rdma_reconnect(struct p9_trans_rdma *session, struct p9rdma_call *call);
-/* Likewise. It waits for the server. */
-void p9rdma_sync(struct p9_trans_rdma *session, struct p9rdma_call *call);
+/* Both when they are scheduled. */
+void p9rdma_on_pause_over(struct p9_trans_rdma *session);
+void p9rdma_reconnect(struct p9_trans_rdma *session,
+		      struct p9rdma_caller *caller);
 /*
  * Once there are no callers. May call p9rdma_schedule_teardown(). False if it was
  * trying to connect, which can take long to end.
@@ -171,26 +136,23 @@ void p9rdma_destroy(struct p9_trans_rdma *session);
 /* Adds to @depth. */
 void p9rdma_depth(struct p9_trans_rdma *session, struct rdmaxx_depth *depth);
 
-/* Any context. Of a name, in the directory whose qid has that path. */
-u64 p9rdma_link_hash(u64 directory, const u8 *name, u32 length);
-
 /* The adaptor's services */
 
 /*
  * Between these two, the caller may be the one woken for a completion. It must
  * not block other than in p9rdma_sleep(), or on the lock.
  */
-void p9rdma_add_poller(struct p9rdma_call *call);
-void p9rdma_remove_poller(struct p9rdma_call *call);
+void p9rdma_add_poller(struct p9rdma_caller *caller);
+void p9rdma_remove_poller(struct p9rdma_caller *caller);
 /* Whether the completion queue has signalled since this last said so. */
 bool p9rdma_take_signal(struct p9rdma_mount *mount);
 /*
  * Drops the lock and sleeps until a wake-up or the queue's signal. Ends too
  * after @timeout_ms or, if that is 0, when the caller is killed.
  */
-void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms);
+void p9rdma_sleep(struct p9rdma_caller *caller, u32 timeout_ms);
 /* With the lock held. */
-void p9rdma_wake(struct p9rdma_call *call);
+void p9rdma_wake(struct p9rdma_caller *caller);
 
 enum p9rdma_task_state {
 	P9RDMA_TASK_LIVE,
@@ -203,54 +165,29 @@ enum p9rdma_task_state {
 enum p9rdma_task_state p9rdma_current_state(void);
 u32 p9rdma_task_id(void);
 
-/*
- * With call->has_data, a cursor runs over the caller's buffer. This puts it at
- * call->data_length.
- */
-void p9rdma_data_rewind(struct p9rdma_call *call);
+/* Puts the cursor @offset bytes from the start. */
+void p9rdma_data_seek(struct p9rdma_data *data, u32 offset);
 /* From the caller's buffer for a write, and to it for a read. */
-RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_call *call, void *buffer,
+RDMAXX_MUST_CHECK bool p9rdma_data_copy(struct p9rdma_data *data, void *buffer,
 					u32 length);
 /*
  * Finds the pages of the next bytes, up to @length of them and @max_pages.
- * They stay put until p9rdma_request() returns. May find fewer bytes, or none.
+ * They stay put until their request is done. May find fewer bytes, or none.
  */
-void p9rdma_data_pages(struct p9rdma_call *call, struct rdmaxx_extent *extent,
+void p9rdma_data_pages(struct p9rdma_data *data, struct rdmaxx_extent *extent,
 		       u32 length, u32 max_pages);
 
 /* Whether a write's data is known not to be in the page cache. */
-bool p9rdma_data_is_callers(struct p9rdma_call *call);
+bool p9rdma_data_is_callers(struct p9rdma_data *data);
 /* For a killed task: whether no process that outlives it can see the pages. */
 bool p9rdma_pages_die_with_task(struct page *const *pages, u32 count);
 
-/* Keeps the 9P core from reusing a fid that the caller is about to drop. */
-void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);
-void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
-
-/*
- * Drops each cached name of @fid's file whose p9rdma_link_hash() is not @link.
- * Returns whether it had that name, and no other.
- */
-bool p9rdma_keep_only_name(struct p9rdma_mount *mount, u32 fid, u64 link);
-bool p9rdma_caller_is_32_bit(void);
-
-/*
- * The description that @fid is open for; NULL if none of the caller's descriptors
- * has it. It takes no reference: any Tlock or Tgetlock of @fid has one.
- */
-struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid);
-/* Adds to @found. */
-void p9rdma_count_locks(struct file *file, struct p9rdma_local_locks *found);
-/* Without the lock. Waits. A failure is left for fsync() to report. */
-void p9rdma_write_back(struct file *file);
-/* Whether the caller's process has any, on the file whose qid has that path. */
-bool p9rdma_process_has_locks(struct p9rdma_mount *mount, u64 path);
-
-void p9rdma_schedule_sync(struct p9rdma_mount *mount);
+/* One that is scheduled already stays as it is. */
+void p9rdma_schedule_pause_over(struct p9rdma_mount *mount, u32 delay_ms);
 void p9rdma_schedule_tick(struct p9rdma_mount *mount);
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount);
 void p9rdma_schedule_reconnect(struct p9rdma_mount *mount, u32 delay_ms);
-/* Makes the 9P core do so. */
+/* Makes the file system do so. */
 void p9rdma_refuse_requests(struct p9rdma_mount *mount);
 /* A parameter. 0 if mounts are not to reconnect. */
 u32 p9rdma_reconnect_timeout_ms(void);

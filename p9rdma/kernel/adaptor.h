@@ -11,19 +11,27 @@
 #include <common/kernel/cm.h>
 #include <common/kernel/counters.h>
 #include <common/kernel/error.h>
-#include <compat/9p.h>
 #include <p9rdma/boundary.h>
 
+/* What a mount needs of the file system above it. */
+struct p9rdma_mount_ops {
+	/* Whether there was an umount -f. */
+	bool (*is_forced)(const struct p9rdma_mount *mount);
+	/* With the lock held. The mount has ended, so no request can succeed. */
+	void (*refuse_requests)(struct p9rdma_mount *mount);
+	u32 (*msize)(const struct p9rdma_mount *mount);
+	/* The only one that is called after p9rdma_stop_mount(). */
+	void (*free)(struct p9rdma_mount *mount);
+};
+
 struct p9rdma_mount {
-	struct p9_trans_rdma *trans;
-	struct p9_client *client;
-	struct super_block *super; /* if it was found. It outlasts any open. */
-	bool has_sought_super;
+	const struct p9rdma_mount_ops *ops;
+	struct p9_trans_rdma *session;
 	struct p9rdma_options options;
 	const char *source;
 	struct rdmaxx_cm cm;
-	struct mutex req_lock; /* guards @trans, and @fids_held_below */
-	u32 fids_held_below;
+	struct mutex req_lock; /* guards @session */
+	bool was_connecting; /* when it was stopped */
 
 	struct rdmaxx_stats stats;
 	struct p9rdma_conn_info info;
@@ -41,30 +49,27 @@ struct p9rdma_mount {
 
 	struct work_struct unattended;
 	struct delayed_work reconnect;
-	struct work_struct sync;
+	struct delayed_work pause;
 	struct work_struct teardown;
 	struct work_struct discard; /* of a mount that was trying to connect */
 	struct delayed_work tick;
 };
 
 struct p9rdma_caller {
-	struct p9rdma_call call;
 	struct p9rdma_mount *mount;
 	struct task_struct *task;
 	struct list_head node;
 	bool woken;
-	const struct iov_iter *data;
+};
+
+struct p9rdma_data {
+	const struct iov_iter *start;
 	struct iov_iter cursor;
 };
 
-static inline struct p9rdma_caller *p9rdma_caller_of(struct p9rdma_call *call)
-{
-	return container_of(call, struct p9rdma_caller, call);
-}
-
 /*
  * Reclaim can write to a mount, and so must not start under the lock or with a
- * slot in hand. Engine entries that allocate in either case go through this.
+ * credit in hand. Engine entries that allocate in either case go through this.
  */
 #define p9rdma_nofs(statement)                             \
 	do {                                               \
@@ -78,24 +83,27 @@ extern struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
 extern unsigned int p9rdma_legacy_msize;
 extern unsigned int p9rdma_legacy_requests;
 
-/* mount.c */
-int p9rdma_open(struct p9_client *client, const struct compat_9p_mount *from);
-void p9rdma_close(struct p9_client *client);
-int p9rdma_show_options(struct seq_file *file, struct p9_client *client);
+/* mount.c, in order of use */
 
+/* @mount is zeroed, but for its ops and options. A failure leaves nothing held. */
+int p9rdma_init_mount(struct p9rdma_mount *mount, const char *source,
+		      struct net *net);
+/* Returns the msize to propose; or a negative errno, having logged why. */
+int p9rdma_start_mount(struct p9rdma_mount *mount);
+/* Once there are no callers, whether or not it has started. */
+void p9rdma_stop_mount(struct p9rdma_mount *mount);
+/* Ends in ops->free(), which may be later. */
+void p9rdma_put_mount(struct p9rdma_mount *mount);
+
+/* log.c */
 u32 p9rdma_outage_ms(const struct p9rdma_mount *mount);
-
-/* request.c */
-int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
-		      struct iov_iter *in, struct iov_iter *out, int in_length,
-		      int out_length, int in_header_length);
-void p9rdma_release_all_fids(struct p9rdma_mount *mount);
-
-/* super.c */
-void p9rdma_find_super(struct p9rdma_mount *mount);
 
 /* wait.c */
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint);
 void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status);
+
+/* v9fs/kernel/transport.c */
+int p9rdma_v9fs_register(void);
+void p9rdma_v9fs_unregister(void);
 
 #endif /* P9RDMA_ADAPTOR_H */

@@ -12,13 +12,13 @@
 #define RDMAXX_TOTALS P9RDMA_TOTALS
 #define RDMAXX_CAUSES P9RDMA_ERRORS
 #define RDMAXX_STAT(name) p9rdma_stat_##name
-#define RDMAXX_DEPTH(mount, depth) p9rdma_depth((mount)->trans, depth)
+#define RDMAXX_DEPTH(mount, depth) p9rdma_depth((mount)->session, depth)
 
 /* clang-format off */
 #define RDMAXX_ATTRS(X) \
 	X(peer, "%pISpc", &object->cm.addr) \
 	X(device, "%s", object->device) \
-	X(msize, "%u", READ_ONCE(object->client->msize)) \
+	X(msize, "%u", object->ops->msize(object)) \
 	X(inline_size, "%u", object->info.inline_size) \
 	X(credits, "%u", object->info.credits) \
 	X(window, "%u", object->info.window) \

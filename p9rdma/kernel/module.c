@@ -5,8 +5,6 @@
 
 #include <linux/module.h>
 
-#include <compat/netfs.h>
-
 #include <rdmaxx/version.h>
 
 #include "adaptor.h"
@@ -64,61 +62,6 @@ MODULE_PARM_DESC(
 	legacy_requests,
 	"how many messages such a server has room for (3 to 65535; default: 32)");
 
-static bool is_drop_in = true;
-module_param_named(drop_in, is_drop_in, bool, 0444);
-MODULE_PARM_DESC(
-	drop_in,
-	"serve trans=rdma; if not, only trans=p9rdma, beside 9pnet_rdma (default: Y)");
-
-static int create(struct p9_client *client, COMPAT_9P_CREATE_PARAMETERS)
-{
-	const struct compat_9p_mount from =
-		compat_9p_mount(COMPAT_9P_CREATE_ARGUMENTS);
-
-	return p9rdma_open(client, &from);
-}
-
-static int request(struct p9_client *client, struct p9_req_t *req)
-{
-	return p9rdma_zc_request(client, req, NULL, NULL, 0, 0, 0);
-}
-
-/* The core never finds a request unfinished, so it has none to flush. */
-static int cancel(struct p9_client *client, struct p9_req_t *req)
-{
-	return 0;
-}
-
-#define TRANSPORT(its_name)                                                    \
-	{                                                                      \
-		.name = its_name, .maxsize = P9RDMA_MAX_MSIZE,                 \
-		.owner = THIS_MODULE, .create = create, .close = p9rdma_close, \
-		.request = request, .zc_request = p9rdma_zc_request,           \
-		.cancel = cancel, .show_options = p9rdma_show_options,         \
-	}
-
-static struct p9_trans_module drop_in = TRANSPORT("rdma");
-static struct p9_trans_module by_own_name = TRANSPORT("p9rdma");
-
-/* The core takes a name twice without a word, and gives it to the first. */
-static int __init register_drop_in(void)
-{
-	struct p9_trans_module *holder;
-
-	if (!is_drop_in)
-		return 0;
-	v9fs_register_trans(&drop_in);
-	holder = v9fs_get_trans_by_name(drop_in.name);
-	if (holder) /* v9fs_put_trans() is exported only by newer kernels */
-		module_put(holder->owner);
-	if (holder == &drop_in)
-		return 0;
-	v9fs_unregister_trans(&drop_in);
-	pr_err("the in-tree 9pnet_rdma already serves trans=rdma. Unmount what uses it, run \"rmmod 9pnet_rdma\", and load p9rdma again; or load it with drop_in=0, and mount with trans=p9rdma\n");
-	/* Not -EEXIST, which modprobe takes for "already loaded" and hides. */
-	return -EBUSY;
-}
-
 static int __init p9rdma_init(void)
 {
 	int err;
@@ -135,17 +78,11 @@ static int __init p9rdma_init(void)
 	err = rdmaxx_counters_register();
 	if (err)
 		goto destroy_reconnect_wq;
-	err = compat_netfs_report_write_errors();
+	err = p9rdma_v9fs_register();
 	if (err)
 		goto remove_counters;
-	err = register_drop_in();
-	if (err)
-		goto stop_reporting;
-	v9fs_register_trans(&by_own_name);
 	return 0;
 
-stop_reporting:
-	compat_netfs_stop_reporting();
 remove_counters:
 	rdmaxx_counters_unregister();
 destroy_reconnect_wq:
@@ -157,10 +94,7 @@ destroy_wq:
 
 static void __exit p9rdma_exit(void)
 {
-	v9fs_unregister_trans(&by_own_name);
-	if (is_drop_in)
-		v9fs_unregister_trans(&drop_in);
-	compat_netfs_stop_reporting();
+	p9rdma_v9fs_unregister();
 	flush_workqueue(p9rdma_wq);
 	destroy_workqueue(p9rdma_reconnect_wq);
 	destroy_workqueue(p9rdma_wq);
@@ -170,8 +104,6 @@ static void __exit p9rdma_exit(void)
 module_init(p9rdma_init);
 module_exit(p9rdma_exit);
 
-MODULE_ALIAS_9P("rdma");
-MODULE_ALIAS_9P("p9rdma");
 MODULE_DESCRIPTION("RDMA transport for the 9P client (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_VERSION(RDMAXX_VERSION);

@@ -47,8 +47,8 @@ TRACE_EVENT(rdmaxx_9p_close,
 
 /* The tag is the 9P core's, as in its own events, and not that on the wire. */
 TRACE_EVENT(rdmaxx_9p_request,
-	TP_PROTO(const struct p9rdma_mount *mount, const struct p9_req_t *req),
-	TP_ARGS(mount, req),
+	TP_PROTO(const struct p9rdma_mount *mount, u16 tag, u8 type),
+	TP_ARGS(mount, tag, type),
 	TP_STRUCT__entry(
 		__field(u64, id)
 		__field(u16, tag)
@@ -56,17 +56,16 @@ TRACE_EVENT(rdmaxx_9p_request,
 	),
 	TP_fast_assign(
 		__entry->id = mount->stats.id;
-		__entry->tag = req->tc.tag;
-		__entry->type = req->tc.id;
+		__entry->tag = tag;
+		__entry->type = type;
 	),
 	TP_printk("id=%llu tag=%u type=%u", __entry->id, __entry->tag,
 		  __entry->type)
 );
 
 TRACE_EVENT(rdmaxx_9p_done,
-	TP_PROTO(const struct p9rdma_mount *mount, const struct p9_req_t *req,
-		 u32 data),
-	TP_ARGS(mount, req, data),
+	TP_PROTO(const struct p9rdma_mount *mount, u16 tag, u32 data, int status),
+	TP_ARGS(mount, tag, data, status),
 	TP_STRUCT__entry(
 		__field(u64, id)
 		__field(u32, data)
@@ -76,8 +75,8 @@ TRACE_EVENT(rdmaxx_9p_done,
 	TP_fast_assign(
 		__entry->id = mount->stats.id;
 		__entry->data = data;
-		__entry->status = req->t_err;
-		__entry->tag = req->tc.tag;
+		__entry->status = status;
+		__entry->tag = tag;
 	),
 	TP_printk("id=%llu tag=%u data=%u status=%d", __entry->id,
 		  __entry->tag, __entry->data, __entry->status)

@@ -45,18 +45,15 @@ bool p9rdma_take_signal(struct p9rdma_mount *mount)
 	return READ_ONCE(mount->signalled) && xchg(&mount->signalled, false);
 }
 
-void p9rdma_add_poller(struct p9rdma_call *call)
+void p9rdma_add_poller(struct p9rdma_caller *caller)
 {
-	struct p9rdma_caller *caller = p9rdma_caller_of(call);
-
 	spin_lock_irq(&caller->mount->signal_lock);
 	list_add_tail(&caller->node, &caller->mount->callers);
 	spin_unlock_irq(&caller->mount->signal_lock);
 }
 
-void p9rdma_remove_poller(struct p9rdma_call *call)
+void p9rdma_remove_poller(struct p9rdma_caller *caller)
 {
-	struct p9rdma_caller *caller = p9rdma_caller_of(call);
 	struct p9rdma_mount *mount = caller->mount;
 
 	spin_lock_irq(&mount->signal_lock);
@@ -66,9 +63,8 @@ void p9rdma_remove_poller(struct p9rdma_call *call)
 	spin_unlock_irq(&mount->signal_lock);
 }
 
-void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms)
+void p9rdma_sleep(struct p9rdma_caller *caller, u32 timeout_ms)
 {
-	struct p9rdma_caller *caller = p9rdma_caller_of(call);
 	struct p9rdma_mount *mount = caller->mount;
 	const bool killable = !timeout_ms && !(current->flags & PF_EXITING);
 
@@ -82,10 +78,8 @@ void p9rdma_sleep(struct p9rdma_call *call, u32 timeout_ms)
 	mutex_lock(&mount->req_lock);
 }
 
-void p9rdma_wake(struct p9rdma_call *call)
+void p9rdma_wake(struct p9rdma_caller *caller)
 {
-	struct p9rdma_caller *caller = p9rdma_caller_of(call);
-
 	WRITE_ONCE(caller->woken, true);
 	if (caller->task != current)
 		wake_up_process(caller->task);

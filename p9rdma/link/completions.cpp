@@ -14,6 +14,8 @@ void Connection::free_buffers(RequestBuffers &buffers)
 		tags_.put(ended.tag);
 	if (ended.receive)
 		receives_.put(ended.receive);
+	if (ended.heir) [[unlikely]]
+		run_queue_.wake(*ended.heir);
 	credits_.leave_request(ended.receive);
 	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, -1);
 	buffers.placement.clear();
@@ -32,8 +34,8 @@ Error Connection::advance(RequestBuffers &buffers)
 	if (!buffers.is_quiet())
 		return Error::none;
 	buffers.placement.region.unmap();
-	if (exchange.caller)
-		p9rdma_wake(exchange.caller);
+	if (exchange.owner)
+		run_queue_.wake(*exchange.owner);
 	else if (!exchange.is_in_flight() && !exchange.flushing())
 		free_buffers(buffers);
 	return Error::none;
@@ -45,7 +47,7 @@ bool Connection::abandoned_request_names(u32 fid) const
 	if (!is_up())
 		return false;
 	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
-		if (!buffers->exchange.caller &&
+		if (!buffers->exchange.owner &&
 		    buffers->exchange.request.names(fid))
 			return true;
 	}
@@ -55,9 +57,9 @@ bool Connection::abandoned_request_names(u32 fid) const
 bool Connection::abandoned_clunk_of(u32 fid) const
 {
 	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
-		const Request &request = buffers->exchange.request;
+		const Tmessage &request = buffers->exchange.request;
 
-		if (!buffers->exchange.caller && request.type == tclunk &&
+		if (!buffers->exchange.owner && request.type == tclunk &&
 		    request.fid == fid)
 			return is_up();
 	}

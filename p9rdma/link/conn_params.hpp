@@ -4,7 +4,7 @@
 
 #include <common/client/region.hpp>
 #include <p9rdma/boundary.h>
-#include <rdmaxx/9p.hpp>
+#include <rdmaxx/9p/wire.hpp>
 
 namespace p9rdma
 {

@@ -28,7 +28,7 @@ Error Connection::create_queues(const p9rdma_options &options)
 	return sender_.init(mount_, endpoint.qp(), params_);
 }
 
-/* With one slot made now, a mount can always go on when memory is short. */
+/* With one request's buffers made now, a mount can always go on when memory is short. */
 Error Connection::establish(const p9rdma_options &options,
 			    const rdmaxx_cm_event &event)
 {
@@ -56,11 +56,15 @@ Error Connection::establish(const p9rdma_options &options,
 	return Error::none;
 }
 
-void Connection::wake_callers()
+void Connection::wake_tasks()
 {
 	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
-		if (buffers->exchange.caller)
-			p9rdma_wake(buffers->exchange.caller);
+		const Exchange &exchange = buffers->exchange;
+
+		if (exchange.owner)
+			run_queue_.wake(*exchange.owner);
+		else if (exchange.heir && is_up())
+			run_queue_.wake(*exchange.heir);
 	}
 }
 
@@ -70,7 +74,7 @@ void Connection::fail(Error cause)
 		p9rdma_count(mount_, p9rdma_stat_connected, -1);
 		p9rdma_count(mount_, p9rdma_stat_requests_in_flight,
 			     -s64{ requests() });
-		wake_callers();
+		wake_tasks();
 	}
 	endpoint.fail(cause);
 }
@@ -110,7 +114,7 @@ void Connection::unmap()
 	}
 	for (const Box<Receive> &receive : receives_.all())
 		receive->buffer.unmap();
-	wake_callers();
+	wake_tasks();
 }
 
 void Connection::release()

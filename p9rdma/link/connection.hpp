@@ -15,13 +15,13 @@ namespace p9rdma
 {
 
 /*
- * Each function needs the mount's lock, unless it says otherwise. An Error means
- * that the connection must end, unless is_shortage(); transport.cpp sees to that.
+ * Each function needs the session's lock, unless it says otherwise. An Error means
+ * that the connection must end, unless is_shortage(); the session sees to that.
  */
 class Connection : Immovable {
 public:
-	Connection(p9rdma_mount *mount, rdmaxx_cm *cm)
-		: endpoint(cm), mount_(mount)
+	Connection(p9rdma_mount *mount, rdmaxx_cm *cm, RunQueue *run_queue)
+		: endpoint(cm), mount_(mount), run_queue_(*run_queue)
 	{
 	}
 
@@ -48,7 +48,7 @@ public:
 	Error create_queues(const p9rdma_options &options);
 	Error establish(const p9rdma_options &options,
 			const rdmaxx_cm_event &event);
-	/* Nothing more is posted, and the callers that have slots are woken. */
+	/* Nothing more is posted, and the owners and heirs of buffers are woken. */
 	void fail(Error cause);
 	/* Has stop() tell the server that it need keep nothing for us. */
 	void arrange_goodbye(bool can_be_heard)
@@ -58,15 +58,15 @@ public:
 
 	/* Without the lock. The device touches none of our memory afterwards. */
 	void stop();
-	/* Lets go of the callers whose pages were open to the server. */
+	/* Lets go of the requests whose pages were open to the server. */
 	void unmap();
 	/* Without the lock. Gives the device back everything. */
 	void release();
 
 	/* send.cpp */
 
-	/* A slot for one request, with a Receive. Null if there is no credit. */
-	Result<RequestBuffers *> admit();
+	/* For one request, with a Receive. Null if there is no credit. */
+	Result<RequestBuffers *> admit(Task &owner);
 	/* Gives @buffers a memory region, unless it has one. */
 	Error prepare_placement(RequestBuffers &buffers);
 	/* Gives the request in @buffers its tag, and queues it. */
@@ -96,14 +96,14 @@ public:
 	rdmaxx_interrupt check_interrupt();
 	/* Takes the next step that @buffers is ready for, which may be to free it. */
 	Error advance(RequestBuffers &buffers);
-	/* Whether a request that has lost its caller may still use @fid. */
+	/* Whether a request that has lost its owner may still use @fid. */
 	bool abandoned_request_names(u32 fid) const;
 	bool abandoned_clunk_of(u32 fid) const;
 	void find_depth(rdmaxx_depth &depth, u64 now_us) const;
 
 	Endpoint endpoint;
-	/* Those that have a slot. It lasts until they and the mount are done with it. */
-	u32 callers = 0;
+	/* Of buffers. It lasts until they and the session are done with it. */
+	u32 owners = 0;
 
 private:
 	void say_goodbye();
@@ -121,9 +121,10 @@ private:
 	Error on_done(const Work &work);
 	Error on_send(const rdmaxx_completion &completion);
 	void free_buffers(RequestBuffers &buffers);
-	void wake_callers();
+	void wake_tasks();
 
 	p9rdma_mount *const mount_;
+	RunQueue &run_queue_;
 	ConnParams params_;
 	bool says_goodbye_ = false;
 
@@ -136,7 +137,7 @@ private:
 
 	/*
 	 * One of each for every request that has been in flight at one time. They
-	 * stay, unmapped, so that a caller that is copying never holds up the device.
+	 * stay, unmapped, so that a task that is copying never holds up the device.
 	 */
 	FixedPool<RequestBuffers> buffers_;
 	FixedPool<Receive> receives_;

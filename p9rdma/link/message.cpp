@@ -6,65 +6,6 @@ namespace p9rdma
 namespace
 {
 
-constexpr u32 max_errno = 4095;
-constexpr u8 open_truncates = 0x10;
-
-/* @rest follows the fid. A type that is not listed may change anything. */
-Result<OnKill> on_kill_of(u8 type, ConstBytes rest)
-{
-	switch (type) {
-	case tattach:
-	case tauth:
-	case tclunk:
-	case tfsync:
-	case tgetattr:
-	case tgetlock:
-	case tread:
-	case treaddir:
-	case treadlink:
-	case tstat:
-	case tstatfs:
-	case twalk:
-	case txattrwalk:
-		return OnKill::abandon;
-	case tlopen:
-		return TRY(decode<Le32>(rest)).get() & open_truncate ?
-			       OnKill::flush :
-			       OnKill::abandon;
-	case topen:
-		return TRY(decode<u8>(rest)) & open_truncates ? OnKill::flush :
-								OnKill::abandon;
-	case tlock:
-		return TRY(decode<u8>(rest)) == LockRequest::unlocked ?
-			       OnKill::finish :
-			       OnKill::flush;
-	/* Any task may write back the page cache, and a failure discards it. */
-	case twrite:
-		return OnKill::finish;
-	default:
-		return OnKill::flush;
-	}
-}
-
-Result<u32> second_fid_of(u8 type, ConstBytes rest)
-{
-	switch (type) {
-	case trenameat: {
-		const u16 name_length = TRY(decode<Le16>(rest)).get();
-
-		CHECK(rest.take_front(name_length).error());
-	}
-		[[fallthrough]];
-	case twalk:
-	case txattrwalk:
-	case tlink:
-	case trename:
-		return TRY(decode<Le32>(rest)).get();
-	default:
-		return no_fid;
-	}
-}
-
 /* The core would take an error of 0 for success, and read on. */
 Error check_error(u8 type, ConstBytes body, bool dotl)
 {
@@ -77,10 +18,10 @@ Error check_error(u8 type, ConstBytes body, bool dotl)
 
 	const u32 code = TRY(decode<Le32>(body)).get();
 
-	return code && code <= max_errno ? Error::none : Error::reply_errno;
+	return code && code <= most_errno ? Error::none : Error::reply_errno;
 }
 
-Error check_transfer(Reply &reply, ConstBytes body, const Request &request)
+Error check_transfer(Reply &reply, ConstBytes body, const Tmessage &request)
 {
 	const bool carries_data = request.type != twrite && !reply.placed;
 
@@ -90,13 +31,13 @@ Error check_transfer(Reply &reply, ConstBytes body, const Request &request)
 	if (body.size() != (carries_data ? reply.count : 0))
 		return Error::reply_size;
 	if (request.has_data) {
-		reply.head = TRY(reply.head.slice(0, sizeof(WordMessage)));
+		reply.head = TRY(reply.head.slice(0, p9::size_of(p9::Rread{})));
 		reply.data = body;
 	}
 	return Error::none;
 }
 
-Error check_missing(Reply &reply, ConstBytes body, const Request &request)
+Error check_missing(Reply &reply, ConstBytes body, const Tmessage &request)
 {
 	reply.count = TRY(decode<Le32>(body)).get();
 	return reply.count != no_fid && request.names(reply.count) ?
@@ -120,70 +61,16 @@ Error split_handle(Reply &reply, ConstBytes body)
 
 } // namespace
 
-bool Request::is_idempotent() const
-{
-	return type == tgetattr || type == tread || type == treaddir ||
-	       type == tstatfs || type == treadlink || type == tgetlock ||
-	       type == tversion || type == tsyncfs;
-}
-
-u32 Request::creates() const
-{
-	if (type == tattach)
-		return fid;
-	if ((type == twalk || type == txattrwalk) && second_fid != fid)
-		return second_fid;
-	return no_fid;
-}
-
-u32 Request::destroys() const
-{
-	return type == tclunk || type == tremove ? fid : no_fid;
-}
-
-Result<Request> describe_request(ConstBytes message)
-{
-	Request request;
-
-	request.type = TRY(decode<Header>(message)).type;
-	if (request.type == tversion || request.type == tflush)
-		return request;
-	request.fid = TRY(decode<Le32>(message)).get();
-	request.second_fid = TRY(second_fid_of(request.type, message));
-	request.on_kill = TRY(on_kill_of(request.type, message));
-	if (is_transfer(request.type)) {
-		CHECK(decode<Le64>(message).error());
-		request.count = TRY(decode<Le32>(message)).get();
-	}
-	return request;
-}
-
-Result<size_t> open_flags_offset(ConstBytes message)
-{
-	const size_t size = message.size();
-
-	if (TRY(decode<WordMessage>(message)).header.type == tlcreate) {
-		const u16 name_length = TRY(decode<Le16>(message)).get();
-
-		CHECK(message.take_front(name_length).error());
-	}
-	CHECK(decode<Le32>(message).error());
-	return size - message.size() - sizeof(Le32);
-}
-
 Result<Opened> describe_opened(ConstBytes reply)
 {
-	struct Fields {
-		Header header;
-		u8 qid_type;
-		Le32 qid_version;
-		Le64 qid_path;
-		Le32 io_size;
-	};
+	p9::Decoder in(reply);
 
-	const u64 file = TRY(decode<Fields>(reply)).qid_path.get();
+	in.next<Header>();
 
-	return Opened{ file, decode<OpenFacts>(reply).value() };
+	const u64 file = in.next<p9::Rlopen>().qid.path;
+
+	CHECK(in.error());
+	return Opened{ file, in.next<OpenFacts>() };
 }
 
 Result<Header> check_frame(ConstBytes message)
@@ -196,7 +83,7 @@ Result<Header> check_frame(ConstBytes message)
 	return header;
 }
 
-Result<Reply> check_reply(ConstBytes message, const Request &request)
+Result<Reply> check_reply(ConstBytes message, const Tmessage &request)
 {
 	const u8 expected = reply_to(request.type);
 	Reply reply;
@@ -218,7 +105,7 @@ Result<Reply> check_reply(ConstBytes message, const Request &request)
 		CHECK(check_error(reply.type, message, request.dotl));
 	else if (is_transfer(request.type))
 		CHECK(check_transfer(reply, message, request));
-	else if (request.resumes && gives_handle(request.type))
+	else if (request.resumes && request.has(p9::gives_handle))
 		CHECK(split_handle(reply, message));
 	if (reply.head.size() > request.reply_capacity)
 		return Error::reply_too_large;

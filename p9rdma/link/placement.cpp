@@ -44,13 +44,12 @@ u32 Placement::capacity() const
 }
 
 /* Takes the caller's pages, as far as they run without a gap. */
-void Placement::use_callers_pages(p9rdma_call &call, u32 length)
+void Placement::use_callers_pages(p9rdma_data *data, u32 length)
 {
 	const Span<page *> pages = pages_.span();
 
 	extent_ = { .pages = pages.data(), .offset = 0, .length = 0 };
-	p9rdma_data_rewind(&call);
-	p9rdma_data_pages(&call, &extent_, length, pages.size());
+	p9rdma_data_pages(data, &extent_, length, pages.size());
 	while (extent_.length && extent_.length < min(length, capacity())) {
 		const u32 end = extent_.offset + extent_.length;
 		const u32 used = end / page_size;
@@ -58,7 +57,7 @@ void Placement::use_callers_pages(p9rdma_call &call, u32 length)
 
 		if (end % page_size)
 			return;
-		p9rdma_data_pages(&call, &more, length - extent_.length,
+		p9rdma_data_pages(data, &more, length - extent_.length,
 				  pages.size() - used);
 		if (more.offset || !more.length)
 			return;
@@ -66,18 +65,18 @@ void Placement::use_callers_pages(p9rdma_call &call, u32 length)
 	}
 }
 
-Error Placement::gather(p9rdma_call &call, u32 length, bool server_reads)
+bool Placement::gather(p9rdma_data *data, u32 length)
 {
-	use_callers_pages(call, length);
+	use_callers_pages(data, length);
 	if (extent_.length == min(length, capacity()))
-		return Error::none;
+		return true;
 	extent_.offset = 0;
 	extent_.length = min(length, capacity());
-	return bounce(call, server_reads);
+	return false;
 }
 
 /* A server may read the last page to its end, or not write what it claims to. */
-Error Placement::bounce(p9rdma_call &call, bool server_reads)
+Error Placement::bounce(p9rdma_data *data, bool server_reads)
 {
 	const u32 count = divide_up(extent_.length, page_size);
 
@@ -91,16 +90,16 @@ Error Placement::bounce(p9rdma_call &call, bool server_reads)
 			__builtin_memset(rdmaxx_page_address(page), 0,
 					 page_size);
 	}
-	return server_reads ? copy(call, extent_.length) : Error::none;
+	return server_reads ? copy(data, extent_.length) : Error::none;
 }
 
-bool Placement::keep_pages()
+bool Placement::keep_pages(bool is_callers)
 {
 	const u32 count = divide_up(extent_.offset + extent_.length, page_size);
 
 	if (held_)
 		return true;
-	if (!p9rdma_pages_die_with_task(extent_.pages, count))
+	if (!is_callers || !p9rdma_pages_die_with_task(extent_.pages, count))
 		return false;
 	rdmaxx_pages_get(extent_.pages, count);
 	held_ = count;
@@ -109,18 +108,12 @@ bool Placement::keep_pages()
 	return true;
 }
 
-Error Placement::deliver(p9rdma_call &call, u32 length)
+Error Placement::copy(p9rdma_data *data, u32 length)
 {
-	return is_zero_copy() ? Error::none : copy(call, length);
-}
-
-Error Placement::copy(p9rdma_call &call, u32 length)
-{
-	p9rdma_data_rewind(&call);
 	for (page *page : TRY(pages_.span().slice(0, held_))) {
 		const u32 part = min(length, page_size);
 
-		if (!p9rdma_data_copy(&call, rdmaxx_page_address(page), part))
+		if (!p9rdma_data_copy(data, rdmaxx_page_address(page), part))
 			return Error::bad_buffer;
 		length -= part;
 	}

@@ -22,17 +22,20 @@ public:
 	Error prepare(p9rdma_mount *mount, rdmaxx_qp *qp, u32 max_pages);
 	Error map(bool server_reads);
 
-	/* These may run without it. Finds room for up to @length bytes. */
-	Error gather(p9rdma_call &call, u32 length, bool server_reads);
-	/* Takes bounce pages for as much, in place of the caller's. */
-	Error bounce(p9rdma_call &call, bool server_reads);
 	/*
-	 * For a killed reader: whether the server may go on writing to the
-	 * pages after it has left. If so, they are held until clear().
+	 * Finds room for up to @length bytes from the cursor of @data. False unless
+	 * its own pages will do, and then bounce() must follow.
 	 */
-	bool keep_pages();
-	/* Gives the caller what the server wrote, unless it has it already. */
-	Error deliver(p9rdma_call &call, u32 length);
+	bool gather(p9rdma_data *data, u32 length);
+	/* These two may wait for memory or for a page fault, and need no lock. */
+	Error bounce(p9rdma_data *data, bool server_reads);
+	/* Between the bounce pages and the cursor of @data. */
+	Error copy(p9rdma_data *data, u32 length);
+	/*
+	 * For a reader that leaves: whether the server may go on writing to the
+	 * pages. If so, they are held until clear(). @is_callers: the current task's.
+	 */
+	bool keep_pages(bool is_callers);
 	/* Lets go of the pages that are held. They must be unmapped. */
 	void clear();
 
@@ -49,8 +52,7 @@ public:
 	client::Region region;
 
 private:
-	void use_callers_pages(p9rdma_call &call, u32 length);
-	Error copy(p9rdma_call &call, u32 length);
+	void use_callers_pages(p9rdma_data *data, u32 length);
 	u32 capacity() const;
 
 	p9rdma_mount *mount_ = nullptr;

@@ -7,9 +7,12 @@
 
 #include "message.hpp"
 #include "placement.hpp"
+#include "task.hpp"
 
 namespace p9rdma
 {
+
+constexpr u32 flush_size = p9::size_of(p9::Tflush{});
 
 struct Receive {
 	Receive *next = nullptr;
@@ -35,8 +38,9 @@ struct Exchange {
 		return flush == Phase::queued || flush == Phase::sent;
 	}
 
-	p9rdma_call *caller = nullptr; /* null once it is abandoned */
-	Request request;
+	Task *owner = nullptr; /* null once it is abandoned */
+	Task *heir = nullptr; /* to wake when it has ended all the same */
+	Tmessage request{};
 	Receive *receive = nullptr; /* null until a reply comes, if one does */
 	Reply reply;
 	u64 sent_us = 0;

@@ -41,22 +41,22 @@ Error Connection::reserve_buffers()
 
 	CHECK(fresh->message.init(endpoint.pd(), params_.buffer_size,
 				  DmaBuffer::for_sends));
-	CHECK(fresh->flush_message.init(endpoint.pd(), sizeof(Flush),
+	CHECK(fresh->flush_message.init(endpoint.pd(), flush_size,
 					DmaBuffer::for_sends));
-	CHECK(sender_.make_room_for_buffers());
+	CHECK(sender_.make_room_for_request());
 	CHECK(buffers_.add(move(fresh)));
 	count_buffer();
 	return Error::none;
 }
 
-/* Makes sure that there is a slot and a Receive for one more request. */
+/* Makes sure that there are buffers and a Receive for one more request. */
 Error Connection::reserve()
 {
 	CHECK(reserve_buffers());
 	return reserve_receive();
 }
 
-Result<RequestBuffers *> Connection::admit()
+Result<RequestBuffers *> Connection::admit(Task &owner)
 {
 	if (!is_up() || !credits_.admits_request())
 		return nullptr;
@@ -66,6 +66,7 @@ Result<RequestBuffers *> Connection::admit()
 
 	credits_.enter_request();
 	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, 1);
+	buffers->exchange.owner = &owner;
 	buffers->outgoing = buffers->message.claim(params_.buffer_size).value();
 	return buffers;
 }
@@ -115,13 +116,14 @@ void Connection::request_flush(RequestBuffers &buffers)
 Error Connection::send_flush(RequestBuffers &buffers)
 {
 	Exchange &exchange = buffers.exchange;
-	Bytes out = TRY(buffers.flush_message.claim(sizeof(Flush)));
+	const Bytes out = TRY(buffers.flush_message.claim(flush_size));
 
 	credits_.enter_flush();
 	exchange.flush = Phase::queued;
 	exchange.flush_tag = tags_.take(&buffers);
-	CHECK(encode(out, Flush{ { sizeof(Flush), tflush, exchange.flush_tag },
-				 exchange.tag }));
+	CHECK(p9::encode_message(out, exchange.flush_tag,
+				 p9::Tflush{ exchange.tag })
+		      .error());
 	p9rdma_count(mount_, p9rdma_stat_flushes, 1);
 	return sender_.submit(Work::flush, buffers);
 }

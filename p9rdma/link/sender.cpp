@@ -14,8 +14,8 @@ Error Sender::init(p9rdma_mount *mount, rdmaxx_qp *qp, const ConnParams &params)
 	return add_spares(params.queues.send_depth + 3);
 }
 
-/* A slot can have one entry of each of its kinds waiting. */
-Error Sender::make_room_for_buffers()
+/* A request can have one entry of each of its kinds waiting. */
+Error Sender::make_room_for_request()
 {
 	return add_spares(Work::probe);
 }
@@ -131,7 +131,7 @@ bool Sender::post(Work &work)
 	if (work.kind == Work::flush) {
 		buffers.exchange.flush = Phase::sent;
 		send.dma = buffers.flush_message.dma();
-		send.length = sizeof(Flush);
+		send.length = flush_size;
 	} else {
 		if (buffers.exchange.request.placed)
 			buffers.placement.region.chain_open(chain, regions_);

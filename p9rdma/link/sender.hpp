@@ -17,16 +17,16 @@ struct Work : SendQueueEntry {
 	RequestBuffers *buffers = nullptr;
 	u64 timed_from_us = 0; /* 0 unless it is timed */
 	Kind kind = probe;
-	/* Counted in the slot's exchange. Otherwise @buffers is stale once posted. */
+	/* Counted in the exchange. Otherwise @buffers is stale once posted. */
 	bool awaited = false;
 };
 
 class Sender {
 public:
-	/* May sleep, as may make_room_for_slot(). */
+	/* May sleep, as may make_room_for_request(). */
 	Error init(p9rdma_mount *mount, rdmaxx_qp *qp,
 		   const ConnParams &params);
-	Error make_room_for_buffers();
+	Error make_room_for_request();
 
 	Error submit(Work::Kind kind, RequestBuffers &buffers);
 	Error submit_probe(bool read);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <rdmaxx/9p.hpp>
+#include <rdmaxx/9p/wire.hpp>
 #include <rdmaxx/memory.hpp>
 
 namespace p9rdma

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Connecting, and the connection manager's events. */
-#include "request.hpp"
+#include "lock.hpp"
+#include "reclaim.hpp"
 
 namespace p9rdma
 {
@@ -50,17 +51,21 @@ Error establish(Session &session, const rdmaxx_cm_event &event)
 	if (session.phase != MountPhase::mounting)
 		return Error::none;
 	session.phase = MountPhase::open;
+	session.is_extended = connection.params().extended;
+	session.resumes = connection.params().resumes;
 	p9rdma_count(session.mount, p9rdma_stat_mounts, 1);
 	p9rdma_count(session.mount, p9rdma_stat_mounts_extended,
-		     connection.params().extended);
+		     session.is_extended);
 	return Error::none;
 }
 
-/* The callers that still copy from the old one free it. */
+/* The requests that still copy from the old one free it. */
 bool replace_connection(Session &session)
 {
-	Box<Connection> connection =
-		make_box<Connection>(session.mount, session.cm).value();
+	Box<Connection> connection = make_box<Connection>(session.mount,
+							  session.cm,
+							  &session.run_queue)
+					     .value();
 	const Lock lock(session);
 
 	if (session.phase != MountPhase::reconnecting)
@@ -71,7 +76,7 @@ bool replace_connection(Session &session)
 		return false;
 	}
 	swap(connection, session.connection);
-	if (connection->callers)
+	if (connection->owners)
 		(void)connection.leak();
 	session.is_connecting = true;
 	return true;
@@ -103,7 +108,7 @@ int p9rdma_connect(p9_trans_rdma *session, const char *address)
 		       to_errno(connection.endpoint.cause());
 }
 
-void p9rdma_reconnect(p9_trans_rdma *session, p9rdma_call *call)
+void p9rdma_reconnect(p9_trans_rdma *session, p9rdma_caller *caller)
 {
 	if (!replace_connection(*session))
 		return;
@@ -118,7 +123,7 @@ void p9rdma_reconnect(p9_trans_rdma *session, p9rdma_call *call)
 		if (!session->connection->is_up())
 			return p9rdma_schedule_teardown(session->mount);
 	}
-	error = reclaim(*session, *call);
+	error = reclaim(*session, caller);
 
 	const Lock lock(*session);
 

@@ -32,16 +32,15 @@ bool lies_within(const LockRange &part, const LockRange &whole)
 
 } // namespace
 
-LockRange LockRange::of(const LockRequest &lock, u64 file)
+LockRange LockRange::of(u32 fid, const p9::FileLock &lock, u64 file)
 {
 	constexpr u64 last_offset = ~0ULL >> 1;
-	const u64 first = lock.start.get(), length = lock.length.get();
 
 	return { file,
-		 first,
-		 length ? first + length - 1 : last_offset,
-		 lock.fid.get(),
-		 lock.process.get(),
+		 lock.start,
+		 lock.length ? lock.start + lock.length - 1 : last_offset,
+		 fid,
+		 lock.process,
 		 lock.type };
 }
 
@@ -95,8 +94,9 @@ Error HeldLocks::set(const LockRange &range, u64 instance)
 			old.first = top.last + 1;
 		}
 	}
-	return top.type == LockRequest::unlocked ? Error::none :
-						   held_.add({ top, instance });
+	return top.type == p9::FileLock::unlocked ?
+		       Error::none :
+		       held_.add({ top, instance });
 }
 
 Error HeldLocks::defer_through(const LockRange &range, u32 fid)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <rdmaxx/ordered_set.hpp>
-#include <rdmaxx/9p.hpp>
+#include <rdmaxx/9p/messages.hpp>
 #include <rdmaxx/list.hpp>
 
 namespace p9rdma
@@ -11,7 +11,7 @@ namespace p9rdma
 
 /* The fields of a Tlock. */
 struct LockRange {
-	static LockRange of(const LockRequest &lock, u64 file);
+	static LockRange of(u32 fid, const p9::FileLock &lock, u64 file);
 
 	u64 file; /* its qid's path */
 	u64 first, last;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <p9rdma/boundary.h>
-#include <rdmaxx/9p.hpp>
+#include <rdmaxx/9p/wire.hpp>
 
 namespace p9rdma
 {

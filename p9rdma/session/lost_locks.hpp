@@ -8,10 +8,29 @@
 #pragma once
 
 #include <rdmaxx/table.hpp>
-#include <rdmaxx/9p.hpp>
+#include <rdmaxx/9p/wire.hpp>
 
 namespace p9rdma
 {
+
+/*
+ * How many of a request's names are known to be other files than those. By a name,
+ * it could remove, replace or truncate a file of which it has no fid.
+ */
+struct CheckedNames {
+	bool lacks_any(u8 type, u64 current_instance)
+	{
+		const bool has_one = type == tlcreate || type == trename ||
+				     type == tunlinkat;
+
+		if (instance != current_instance)
+			*this = { .instance = current_instance };
+		return count < (type == trenameat ? 2 : has_one);
+	}
+
+	u64 instance = 0; /* of the server that said so */
+	u8 count = 0;
+};
 
 /* Each function needs the mount's lock. A file is the handle of any of its fids. */
 class LostLocks {

@@ -6,10 +6,21 @@ namespace p9rdma
 namespace
 {
 
-template <typename T> Result<T> field_at(ConstBytes message, size_t offset)
+/* What it takes to look a file up, and to let go of it. */
+bool is_harmless(const p9::Summary &request)
 {
-	CHECK(message.take_front(offset).error());
-	return decode<T>(message);
+	switch (request.type) {
+	case tattach:
+	case tclunk:
+	case tgetattr:
+	case tstatfs:
+	case twalk:
+	case txattrwalk:
+		return true;
+	default:
+		return request.type == tlock &&
+		       request.on_kill == p9::OnKill::finish;
+	}
 }
 
 } // namespace
@@ -22,10 +33,16 @@ Error RecoveryState::init()
 	return unsynced.init();
 }
 
-Error RecoveryState::unless_short(Error error)
+void RecoveryState::note_shortage(Error error)
 {
 	is_complete_ &= error != Error::no_memory;
-	return error == Error::no_memory ? Error::none : error;
+}
+
+FidRecord *RecoveryState::find_open(u32 fid) const
+{
+	FidRecord *record = fids_.find(fid);
+
+	return record && record->is_open ? record : nullptr;
 }
 
 FidRecord *RecoveryState::keep(u32 fid, ConstBytes handle)
@@ -55,63 +72,77 @@ void RecoveryState::forget(u32 fid)
 		xattrs_.erase(fid);
 }
 
-/* A walk that stops short makes no fid, and one with no names makes a copy. */
-Error RecoveryState::note_walk(const Request &request, ConstBytes message,
-			       const Reply &reply)
+void RecoveryState::note_attach(u32 fid, ConstBytes handle, const Sent &sent)
 {
-	const u16 names =
-		TRY(field_at<Le16>(message, sizeof(WordMessage) + sizeof(Le32)))
-			.get();
-	const u16 qids = TRY(field_at<Le16>(reply.head, sizeof(Header))).get();
-	const FidRecord *from = names ? nullptr : fids_.find(request.fid);
-
-	if (from)
-		keep(request.second_fid, from->bytes());
-	else if (names && qids == names)
-		keep(request.second_fid, reply.handle);
-	return Error::none;
+	if (keep(fid, handle) && root_ == no_fid)
+		root_ = fid;
+	note_export_known(sent.instance);
 }
 
-Error RecoveryState::note_open(const Request &request, ConstBytes message,
-			       const Reply &reply)
+/* A walk that stops short makes no fid, and one with no names makes a copy. */
+void RecoveryState::note_walk(const p9::Twalk &walk, u16 steps,
+			      ConstBytes handle)
 {
-	const size_t flags_at = TRY(open_flags_offset(message));
-	const u32 flags = TRY(field_at<Le32>(message, flags_at)).get();
-	const Opened opened = TRY(describe_opened(reply.head));
-	FidRecord *record = keep(request.fid, reply.handle);
+	const u16 names = walk.names.count;
+	const FidRecord *from = names ? nullptr : fids_.find(walk.fid);
+
+	if (from)
+		keep(walk.second_fid, from->bytes());
+	else if (names && steps == names)
+		keep(walk.second_fid, handle);
+}
+
+void RecoveryState::note_xattr(const p9::Txattrwalk &walk, u64 size)
+{
+	const ConstBytes name = walk.name.bytes;
+	XattrRecord *record = size && name.size() <= longest_name ?
+				      xattrs_.find_or_add(walk.second_fid) :
+				      nullptr;
 
 	if (!record)
-		return Error::no_memory;
+		return;
+	record->size = size;
+	record->file_fid = walk.fid;
+	record->length = name.size();
+	__builtin_memcpy(record->name, name.data(), name.size());
+}
+
+void RecoveryState::note_open(u32 fid, u32 flags, const Opened &opened,
+			      ConstBytes handle)
+{
+	FidRecord *record = keep(fid, handle);
+
+	if (!record)
+		return note_shortage(Error::no_memory);
 	record->file = opened.file;
 	record->description = nullptr;
 	record->is_open = true;
 	record->lost_lock = lost_locks.join(record->bytes());
 	record->syncs_writes = flags & (open_data_sync | open_sync) ||
 			       opened.facts.flags & OpenFacts::stable_writes;
-	return Error::none;
 }
 
-Result<LockRange> RecoveryState::range_of(ConstBytes message) const
+Result<LockRange> RecoveryState::range_of(const p9::Tlock &lock) const
 {
-	const LockRequest lock = TRY(decode<LockRequest>(message));
-	const FidRecord *record = fids_.find(lock.fid.get());
+	const FidRecord *record = fids_.find(lock.fid);
 
 	if (!record)
 		return Error::no_memory; /* when it was opened */
-	return LockRange::of(lock, record->file);
+	return LockRange::of(lock.fid, lock.lock, record->file);
 }
 
-Error RecoveryState::note_lock(ConstBytes message, const Reply &reply)
+void RecoveryState::note_lock(const p9::Tlock &granted)
 {
-	if (TRY(field_at<u8>(reply.head, sizeof(Header))) !=
-	    LockRequest::granted)
-		return Error::none;
-	return locks.set(TRY(range_of(message)), state.instance());
+	Result<LockRange> range = range_of(granted);
+
+	note_shortage(range.error() == Error::none ?
+			      locks.set(range.value(), state.instance()) :
+			      range.error());
 }
 
-Error RecoveryState::defer_unlock(ConstBytes message)
+Error RecoveryState::defer_unlock(const p9::Tlock &unlock)
 {
-	return locks.defer(TRY(range_of(message)));
+	return locks.defer(TRY(range_of(unlock)));
 }
 
 void RecoveryState::note_description(u32 fid, struct file *description)
@@ -122,9 +153,9 @@ void RecoveryState::note_description(u32 fid, struct file *description)
 		record->description = description;
 }
 
-Error RecoveryState::note_unlocked(const LockRange &range)
+void RecoveryState::note_unlocked(const LockRange &range)
 {
-	return unless_short(locks.note_unlocked(range));
+	note_shortage(locks.note_unlocked(range));
 }
 
 Error RecoveryState::note_lock_lost(const LockRange &range)
@@ -146,6 +177,23 @@ void RecoveryState::find_fids_of_lost_locks()
 	lost_locks.prune();
 }
 
+/* An attribute's fid has no record. Any other lacks one for want of memory. */
+bool RecoveryState::may_be_lost(u32 fid, u8 type) const
+{
+	const FidRecord *record = fids_.find(fid);
+
+	if (!record)
+		return fid != no_fid && !is_transfer(type);
+	return lost_locks.has(record->bytes());
+}
+
+bool RecoveryState::needs_lost_lock(const p9::Summary &request) const
+{
+	return !is_harmless(request) &&
+	       (may_be_lost(request.fid, request.type) ||
+		may_be_lost(request.second_fid, request.type));
+}
+
 /* Each fid that is open is told, as each may be another process's. */
 u32 RecoveryState::note_loss()
 {
@@ -156,65 +204,36 @@ u32 RecoveryState::note_loss()
 	return unsynced.note_loss();
 }
 
-Error RecoveryState::note_data(const Request &request, const Sent &sent)
+Error RecoveryState::note_sync(u32 fid, const Sent &sent)
 {
-	FidRecord *record = fids_.find(request.fid);
+	FidRecord *record = find_open(fid);
 
-	if (!record || !record->is_open)
+	if (!record)
 		return Error::none;
-	if (request.type == tfsync) {
-		const Error error =
-			unsynced.note_sync(record->file_id(), sent.writes);
 
-		return take(record->unreported).sync ? Error::data_lost : error;
-	}
-	if (record->syncs_writes)
-		return take(record->unreported.write) ? Error::data_lost :
-							Error::none;
+	const Error error = unsynced.note_sync(record->file_id(), sent.writes);
 
-	const Error error =
-		unless_short(unsynced.note_write(record->file_id()));
-
-	if (sent.losses != state.losses()) {
-		unsynced.note_loss(record->file_id());
-		record->unreported = { true, true };
-	}
-	return take(record->unreported.write) ? Error::data_lost : error;
+	return take(record->unreported).sync ? Error::data_lost : error;
 }
 
-[[gnu::noinline]] Error RecoveryState::note(const Request &request,
-					    ConstBytes message,
-					    const Reply &reply,
-					    const Sent &sent)
+Error RecoveryState::note_write(u32 fid, const Sent &sent)
 {
-	switch (request.type) {
-	case twrite:
-	case tfsync:
-		return note_data(request, sent);
-	case twalk:
-		return note_walk(request, message, reply);
-	case tlopen:
-	case tlcreate:
-		return unless_short(note_open(request, message, reply));
-	case tlock:
-		return unless_short(note_lock(message, reply));
-	case tattach:
-		if (keep(request.fid, reply.handle) && root_ == no_fid)
-			root_ = request.fid;
-		note_export_known(sent.instance);
+	FidRecord *record = find_open(fid);
+	Error error = Error::none;
+
+	if (!record)
 		return Error::none;
-	case txattrwalk:
-		return note_xattr(request, message, reply);
-	case txattrcreate:
-		forget(request.fid);
-		return Error::none;
-	case tversion:
-		state.note_version(
-			TRY(field_at<Le32>(reply.head, sizeof(Header))).get());
-		return Error::none;
-	default:
-		return Error::none;
+	if (!record->syncs_writes) {
+		error = unsynced.note_write(record->file_id());
+		note_shortage(error);
+		if (sent.losses != state.losses()) {
+			unsynced.note_loss(record->file_id());
+			record->unreported = { true, true };
+		}
 	}
+	return take(record->unreported.write) || error == Error::data_lost ?
+		       Error::data_lost :
+		       Error::none;
 }
 
 } // namespace p9rdma

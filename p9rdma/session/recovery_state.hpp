@@ -6,10 +6,11 @@
 #include <rdmaxx/table.hpp>
 
 #include "held_locks.hpp"
-#include <p9rdma/v9fs/engine/lock_order.hpp>
 #include "lost_locks.hpp"
 #include "session_state.hpp"
 #include "unsynced.hpp"
+
+struct file;
 
 namespace p9rdma
 {
@@ -30,7 +31,7 @@ struct FidRecord {
 	}
 
 	u64 file = 0; /* its qid's path, once it is open */
-	struct file *description = nullptr; /* see p9rdma_find_file() */
+	struct file *description = nullptr; /* that it is open for, if known */
 	bool is_open = false;
 	bool syncs_writes = false;
 	bool lost_lock = false; /* it has joined its file in LostLocks */
@@ -39,19 +40,14 @@ struct FidRecord {
 	u8 handle[max_handle_size];
 };
 
-struct XattrReply {
-	Header header;
-	Le64 size;
-};
+constexpr u32 longest_name = 255;
 
 /* How to make the fid of an attribute again. */
 struct XattrRecord {
-	/* Two fids, and the longest name. */
-	static constexpr u32 most = sizeof(Header) + 4 + 4 + 2 + 255;
-
 	u64 size = 0;
-	u16 length = 0;
-	u8 request[most]; /* its Txattrwalk */
+	u32 file_fid = no_fid;
+	u8 length = 0;
+	u8 name[longest_name];
 };
 
 /* How things stood when a request was sent. */
@@ -72,20 +68,29 @@ public:
 			 state.losses_before(slot) };
 	}
 
-	/*
-	 * Takes note of @reply, which is no error, to the request in @message.
-	 * Returns what the caller must fail with, if anything.
-	 */
-	Error note(const Request &request, ConstBytes message,
-		   const Reply &reply, const Sent &sent);
-	/* The Tlock in @message, which unlocks, is left for reclaim() to send. */
-	Error defer_unlock(ConstBytes message);
+	/* These are for requests that have succeeded. */
+
+	void note_attach(u32 fid, ConstBytes handle, const Sent &sent);
+	void note_walk(const p9::Twalk &walk, u16 steps, ConstBytes handle);
+	void note_open(u32 fid, u32 flags, const Opened &opened,
+		       ConstBytes handle);
+	void note_xattr(const p9::Txattrwalk &walk, u64 size);
+	void note_lock(const p9::Tlock &granted);
+	/* Both fail with data_lost, for a loss that the file's user must hear of. */
+	Error note_write(u32 fid, const Sent &sent);
+	Error note_sync(u32 fid, const Sent &sent);
+
+	/* Leaves it for reclaim() to send. */
+	Error defer_unlock(const p9::Tlock &unlock);
 	void note_description(u32 fid, struct file *description);
-	Error note_unlocked(const LockRange &range);
+	void note_unlocked(const LockRange &range);
 	void forget(u32 fid);
 	Error note_lock_lost(const LockRange &range);
 	/* After the last note_lock_lost(), and before any caller goes on. */
 	void find_fids_of_lost_locks();
+
+	/* Whether it must fail, as its user may count on a lock that has gone. */
+	bool needs_lost_lock(const p9::Summary &request) const;
 
 	/* Of all that was not synced. Returns how many files that concerns. */
 	u32 note_loss();
@@ -123,22 +128,15 @@ public:
 
 	SessionState state;
 	HeldLocks locks;
-	LockOrder lock_order;
 	LostLocks lost_locks;
 	Unsynced unsynced;
 
 private:
 	FidRecord *keep(u32 fid, ConstBytes handle);
-	Error note_walk(const Request &request, ConstBytes message,
-			const Reply &reply);
-	Error note_open(const Request &request, ConstBytes message,
-			const Reply &reply);
-	Error note_lock(ConstBytes message, const Reply &reply);
-	Error note_data(const Request &request, const Sent &sent);
-	Error note_xattr(const Request &request, ConstBytes message,
-			 const Reply &reply);
-	Result<LockRange> range_of(ConstBytes message) const;
-	Error unless_short(Error error);
+	FidRecord *find_open(u32 fid) const;
+	bool may_be_lost(u32 fid, u8 type) const;
+	Result<LockRange> range_of(const p9::Tlock &lock) const;
+	void note_shortage(Error error);
 
 	Table<FidRecord> fids_;
 	Table<XattrRecord> xattrs_;

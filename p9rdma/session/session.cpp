@@ -2,6 +2,10 @@
 /* A mount's life, and who goes next when there is a credit. */
 #include "session.hpp"
 
+#include <rdmaxx/lock.hpp>
+
+#include "lock.hpp"
+
 namespace p9rdma
 {
 namespace
@@ -20,7 +24,7 @@ void count_or_fail(Session &session, Error error)
 bool is_busy(const Session &session)
 {
 	return session.connection->requests() || !session.waiters.empty() ||
-	       session.fids.has_clunk();
+	       !session.paused.empty();
 }
 
 /* Not a server that breaks the protocol, which would do so again. */
@@ -108,7 +112,7 @@ bool watch_link(Session &session, bool forced)
 		return false;
 	}
 	if (recovery.unsynced.take_turn_to_sync())
-		p9rdma_schedule_sync(session.mount);
+		start_syncfs(session);
 	fail_on(session, session.connection->check_link());
 	return true;
 }
@@ -116,6 +120,14 @@ bool watch_link(Session &session, bool forced)
 bool has_slot_for(const Session &session, const Waiter &waiter)
 {
 	return !waiter.slot || session.recovery.state.has_slot();
+}
+
+void end_pauses(Session &session)
+{
+	while (Waiter *waiter = session.paused.pop_front()) {
+		waiter->is_paused = false;
+		session.run_queue.wake(*waiter->task);
+	}
 }
 
 } // namespace
@@ -141,7 +153,8 @@ bool has_slot_for(const Session &session, const Waiter &waiter)
 	connection.fail(cause);
 	connection.arrange_goodbye(was_up && !may_be_cut_off(cause));
 	while (Waiter *waiter = session.waiters.pop_front())
-		p9rdma_wake(waiter->call);
+		session.run_queue.wake(*waiter->task);
+	end_pauses(session);
 	if (was_mounted)
 		p9rdma_refuse_requests(session.mount);
 	if (was_up && !session.is_connecting)
@@ -166,7 +179,7 @@ bool has_slot_for(const Session &session, const Waiter &waiter)
 		set_phase(session, MountPhase::reconnecting);
 		start_ticking(session);
 	}
-	session.fids.note_connection_lost();
+	session.connections_lost++;
 	if (!session.is_connecting)
 		p9rdma_schedule_teardown(session.mount);
 }
@@ -188,14 +201,15 @@ bool admit(Session &session, Waiter &waiter)
 	if (!has_slot_for(session, waiter))
 		return false;
 
-	Result<RequestBuffers *> buffers = session.connection->admit();
+	Result<RequestBuffers *> buffers =
+		session.connection->admit(*waiter.task);
 
 	count_or_fail(session, buffers.error());
 	waiter.buffers = buffers.value();
 	if (!waiter.buffers)
 		return false;
 	waiter.connection = session.connection.get();
-	waiter.connection->callers++;
+	waiter.connection->owners++;
 	if (waiter.slot)
 		*waiter.slot = session.recovery.state.take_slot();
 	return true;
@@ -203,25 +217,12 @@ bool admit(Session &session, Waiter &waiter)
 
 [[gnu::noinline]] void admit_those_waiting(Session &session)
 {
-	Connection &connection = *session.connection;
-
-	count_or_fail(session, connection.send_flushes());
+	count_or_fail(session, session.connection->send_flushes());
 	if (session.phase != MountPhase::open)
 		return;
-	session.fids.review();
-	while (session.fids.has_clunk()) {
-		Result<RequestBuffers *> result = connection.admit();
-		RequestBuffers *buffers = result.value();
-
-		count_or_fail(session, result.error());
-		if (!buffers)
-			return;
-		fail_on(session, session.fids.write_clunk(*buffers));
-		fail_on(session, connection.send_request(*buffers));
-	}
 	while (!session.waiters.empty() &&
 	       admit(session, *session.waiters.front()))
-		p9rdma_wake(session.waiters.pop_front()->call);
+		session.run_queue.wake(*session.waiters.pop_front()->task);
 }
 
 [[gnu::flatten, gnu::noinline]] void poll(Session &session)
@@ -246,8 +247,9 @@ p9_trans_rdma *p9rdma_create(const p9rdma_objects *objects,
 
 	if (!session || session->recovery.init() != Error::none)
 		return nullptr;
-	session->connection =
-		make_box<Connection>(session->mount, session->cm).value();
+	session->connection = make_box<Connection>(session->mount, session->cm,
+						   &session->run_queue)
+				      .value();
 	session->recovery.state.choose_id();
 	return session->connection ? session.leak() : nullptr;
 }
@@ -274,6 +276,13 @@ void p9rdma_on_tick(p9_trans_rdma *session, bool forced)
 		return;
 	if (session->phase != MountPhase::ended)
 		start_ticking(*session);
+}
+
+void p9rdma_on_pause_over(p9_trans_rdma *session)
+{
+	const Lock lock(*session);
+
+	end_pauses(*session);
 }
 
 bool p9rdma_unmount(p9_trans_rdma *session)
@@ -318,7 +327,7 @@ void p9rdma_tear_down(p9_trans_rdma *session)
 
 void p9rdma_depth(p9_trans_rdma *session, rdmaxx_depth *depth)
 {
-	const Lock lock(*session);
+	const MutexGuard guard(session->req_lock);
 	const u64 now_us = rdmaxx_now_us();
 
 	for (const Waiter *at = session->waiters.front(); at; at = at->next)

@@ -4,24 +4,24 @@
 
 #include <common/client/connector.hpp>
 #include <common/client/outage.hpp>
+#include <p9rdma/link/connection.hpp>
 
-#include <p9rdma/v9fs/engine/fid_table.hpp>
 #include "kill_timeout.hpp"
-#include <p9rdma/v9fs/engine/opening.hpp>
 #include "recovery_state.hpp"
 
 namespace p9rdma
 {
 
-/* A caller that waits for a credit. */
+/* A request that waits for a credit, or for its time to ask again. */
 struct Waiter {
 	Waiter *next = nullptr;
-	p9rdma_call *call = nullptr;
+	Task *task = nullptr;
 	SequenceSlot *slot = nullptr; /* if it needs one */
 	u64 since_us = 0; /* if it has had to wait */
-	/* Its own, once admitted. */
+	/* Its own, from its admission until it lets go of both. */
 	RequestBuffers *buffers = nullptr;
 	Connection *connection = nullptr;
+	bool is_paused = false;
 };
 
 enum class MountPhase : u8 { mounting, open, reconnecting, ended };
@@ -30,7 +30,7 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
 
 /**
  * struct p9_trans_rdma - one 9P mount's RDMA transport
- * @mount: the adaptor's side, with the 9P client
+ * @mount: the adaptor's side
  * @cm: the server's address and port, and cm_done, which each connection event
  *	that changes the state completes
  * @req_lock: guards every other member, and so the active requests
@@ -40,13 +40,17 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  *	queue pair and completion queue, and the credits. Those block a sender when
  *	either queue is full, and count excess_rc, the Receives left posted by
  *	requests that got no reply. Reconnecting replaces it.
- * @phase: whether callers go on, wait for a new connection, or fail
+ * @phase: whether requests go on, wait for a new connection, or fail
  * @outage: how long they have waited
  * @recovery: what the server needs to be told if it has restarted
- * @waiters: the callers that wait for a credit, in order
- * @fids: the fids that the 9P core must not reuse yet
+ * @run_queue: the requests that can go on, and that no caller waits for
+ * @waiters: the requests that wait for a credit, in order
+ * @paused: those that the server has told to ask again later
  * @kill_timeout: the dying tasks that have given up waiting
- * @retries: the tasks that are about to open a name again
+ * @connections_lost: how many have ended, and were to be replaced
+ * @is_extended: whether the server has our extension, once it is mounted
+ * @resumes: whether it keeps a session across connections, likewise
+ * @is_syncing: whether a Tsyncfs of our own is in progress
  * @is_connecting: whether a task is using the device to connect, without the lock
  * @source_port: the kind that its connections are from
  * @ticking: whether p9rdma_on_tick() is due
@@ -55,8 +59,7 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	p9_trans_rdma(const p9rdma_objects *objects,
 		      const p9rdma_options *chosen)
 		: mount(objects->mount), cm(objects->cm),
-		  req_lock(objects->req_lock), options(*chosen),
-		  fids(mount, connection)
+		  req_lock(objects->req_lock), options(*chosen)
 	{
 	}
 
@@ -69,10 +72,14 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	p9rdma::MountPhase phase = p9rdma::MountPhase::mounting;
 	p9rdma::Outage outage;
 	p9rdma::RecoveryState recovery;
+	p9rdma::RunQueue run_queue;
 	rdmaxx::List<p9rdma::Waiter> waiters;
-	p9rdma::FidTable fids;
+	rdmaxx::List<p9rdma::Waiter> paused;
 	p9rdma::KillTimeout kill_timeout;
-	p9rdma::Retries retries;
+	u32 connections_lost = 0;
+	bool is_extended = false;
+	bool resumes = false;
+	bool is_syncing = false;
 	bool is_connecting = true;
 	p9rdma::SourcePort source_port =
 		options.privport ? p9rdma::SourcePort::privileged :
@@ -85,23 +92,15 @@ namespace p9rdma
 
 using Session = p9_trans_rdma;
 
-class [[nodiscard]] Lock : Immovable {
-public:
-	explicit Lock(Session &session) : mutex_(session.req_lock)
-	{
-		rdmaxx_mutex_lock(mutex_);
-	}
+/* A failed link was counted, under its own cause, when it failed. */
+inline Error counted(const Session &session, Error error)
+{
+	if (error != Error::none && error != Error::link_failed)
+		p9rdma_count_error(session.mount, error);
+	return error;
+}
 
-	~Lock()
-	{
-		rdmaxx_mutex_unlock(mutex_);
-	}
-
-private:
-	mutex *mutex_;
-};
-
-/* All of these need the lock. */
+/* The rest need the lock. */
 
 /* The mount then reconnects, if it can. Only the first cause counts. */
 void end_connection(Session &session, Error cause, u32 status = 0);
@@ -117,15 +116,17 @@ inline void fail_on(Session &session, Error cause)
 
 /* False if there is no credit or no sequence slot, or memory is short. */
 bool admit(Session &session, Waiter &waiter);
-/* Lets through all that waits and now can: Tflush, Tclunk, then callers. */
+/* Lets through all that waits and now can: each Tflush, then requests. */
 void admit_those_waiting(Session &session);
 
 inline void admit_waiting(Session &session)
 {
-	if (session.connection->has_flushes() || session.fids.holds_any() ||
-	    !session.waiters.empty())
+	if (session.connection->has_flushes() || !session.waiters.empty())
 		admit_those_waiting(session);
 }
+
+/* syncfs.cpp. Has the server sync, so that we can forget the files written. */
+void start_syncfs(Session &session);
 
 /* Handles the completions that have come, and whatever waited for them. */
 void poll(Session &session);

@@ -8,6 +8,16 @@
 
 #include <tests/fakes/errors.hpp>
 
+struct p9rdma_caller {
+	bool polling, woken;
+};
+
+struct p9rdma_data {
+	Buffer *buffer;
+	bool is_source;
+	size_t run, at;
+};
+
 namespace
 {
 
@@ -16,34 +26,23 @@ constexpr u64 hang_ms = 3600000;
 
 FakeMount *&the = FakeMount::current;
 
-struct Caller : p9rdma_call {
-	Buffer *data;
-	size_t run, at;
-	bool polling, woken;
-};
-
-Caller &caller_of(p9rdma_call *call)
-{
-	return static_cast<Caller &>(*call);
-}
-
 /* What is left of the current run, which is not empty unless all are used. */
-u32 left_in_run(Caller &caller)
+u32 left_in_run(p9rdma_data &data)
 {
-	const std::vector<Buffer::Run> &runs = caller.data->runs;
+	const std::vector<Buffer::Run> &runs = data.buffer->runs;
 
-	if (caller.at == runs[caller.run].piece.length &&
-	    caller.run + 1 < runs.size()) {
-		caller.run++;
-		caller.at = 0;
+	if (data.at == runs[data.run].piece.length &&
+	    data.run + 1 < runs.size()) {
+		data.run++;
+		data.at = 0;
 	}
-	return runs[caller.run].piece.length - caller.at;
+	return runs[data.run].piece.length - data.at;
 }
 
 /* As a kernel thread, whoever sleeps meanwhile. */
 void reconnect_if_due()
 {
-	Caller caller{};
+	p9rdma_caller caller{};
 
 	if (the->is_reconnecting ||
 	    the->now_ms < the->reconnect_at.value_or(hang_ms))
@@ -75,9 +74,14 @@ void pass_time(u64 end_ms)
 {
 	if (!the->is_reconnecting)
 		end_ms = std::min(end_ms, the->reconnect_at.value_or(end_ms));
+	end_ms = std::min(end_ms, the->pause_over_at.value_or(end_ms));
 	the->now_ms = std::max(the->now_ms,
 			       std::min(end_ms, the->tick_at.value_or(end_ms)));
 	REQUIRE(the->now_ms < hang_ms);
+	if (the->pause_over_at && the->pause_over_at <= the->now_ms) {
+		the->pause_over_at.reset();
+		p9rdma_on_pause_over(the->trans);
+	}
 	if (the->tick_at && the->tick_at <= the->now_ms) {
 		the->tick_at.reset();
 		p9rdma_on_tick(the->trans, the->forced);
@@ -151,6 +155,8 @@ FakeMount::~p9rdma_mount()
 	p9rdma_tear_down(trans);
 	REQUIRE(!has_id && !device.resources);
 	p9rdma_destroy(trans);
+	if (client)
+		p9rdma_v9fs_destroy(client);
 #define REQUIRE_ZERO(name) REQUIRE(!counters[p9rdma_stat_##name]);
 	P9RDMA_GAUGES(REQUIRE_ZERO)
 }
@@ -160,33 +166,36 @@ int FakeMount::connect()
 	const p9rdma_objects objects = { this, nullptr, nullptr };
 
 	trans = p9rdma_create(&objects, &options);
-	return trans ? p9rdma_connect(trans, "") : -ENOMEM;
+	client = trans ? p9rdma_v9fs_create(trans, caches_writes) : nullptr;
+	return client ? p9rdma_connect(trans, "") : -ENOMEM;
 }
 
 Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 {
-	Data reply(capacity);
-	Caller caller{};
+	Data sent = request, reply(capacity);
+	p9rdma_caller caller{};
+	p9rdma_data cursor = { data, data && request.type() == Twrite, 0, 0 };
+	p9rdma_call call{};
 
-	caller.request = request.data();
-	caller.request_length = request.size();
-	caller.reply = reply.data();
-	caller.reply_capacity = capacity;
-	caller.data = data;
-	caller.has_data = data;
-	caller.dotl = true;
-	caller.whole_write = whole_writes;
+	call.caller = &caller;
+	call.data = data ? &cursor : nullptr;
+	call.request = sent.data();
+	call.request_length = sent.size();
+	call.reply = reply.data();
+	call.reply_capacity = capacity;
+	call.dotl = true;
+	call.whole_write = whole_writes;
 
-	const int error = p9rdma_request(trans, &caller);
+	const int error = p9rdma_request(client, &call);
 	const bool unseen = private_pages && task_state == P9RDMA_TASK_KILLED;
 
 	REQUIRE(!locked && !caller.polling);
 	for (const rdmaxx_region *region : device.regions)
 		REQUIRE(!data || unseen || region->bytes.empty() ||
 			!data->holds(region->bytes[0]));
-	REQUIRE(data || error || caller.reply_length <= capacity);
-	reply.resize(std::min(caller.reply_length, data ? 11 : capacity));
-	return { error, reply, caller.data_length };
+	REQUIRE(data || error || call.reply_length <= capacity);
+	reply.resize(std::min(call.reply_length, data ? 11 : capacity));
+	return { error, reply, call.data_length };
 }
 
 void FakeMount::idle(u32 ms)
@@ -197,8 +206,6 @@ void FakeMount::idle(u32 ms)
 		for (run_others(); device.running && device.event; run_others())
 			p9rdma_on_device_event(trans, 0);
 		pass_time(end_ms);
-		if (Caller caller{}; std::exchange(sync_due, false))
-			p9rdma_sync(trans, &caller);
 	} while (now_ms < end_ms);
 }
 
@@ -245,7 +252,6 @@ void rdmaxx_pause(u32 ms)
 	the->device.run();
 	if (the->device.running)
 		the->server();
-	the->on_pause();
 	the->now_ms += ms;
 }
 
@@ -259,14 +265,14 @@ void rdmaxx_mutex_unlock(mutex *)
 	REQUIRE(std::exchange(the->locked, false));
 }
 
-void p9rdma_add_poller(p9rdma_call *call)
+void p9rdma_add_poller(p9rdma_caller *caller)
 {
-	caller_of(call).polling = true;
+	REQUIRE(!std::exchange(caller->polling, true));
 }
 
-void p9rdma_remove_poller(p9rdma_call *call)
+void p9rdma_remove_poller(p9rdma_caller *caller)
 {
-	caller_of(call).polling = false;
+	REQUIRE(std::exchange(caller->polling, false));
 }
 
 bool p9rdma_take_signal(FakeMount *mount)
@@ -274,29 +280,30 @@ bool p9rdma_take_signal(FakeMount *mount)
 	return std::exchange(mount->device.event, false);
 }
 
-void p9rdma_sleep(p9rdma_call *call, u32 timeout_ms)
+void p9rdma_sleep(p9rdma_caller *caller, u32 timeout_ms)
 {
-	Caller &caller = caller_of(call);
 	const u64 end_ms = timeout_ms ? the->now_ms + timeout_ms : hang_ms;
 	const auto roused = [&] {
-		return caller.woken || the->device.event ||
+		return caller->woken || the->device.event ||
 		       the->now_ms >= end_ms ||
 		       (!timeout_ms && the->task_state == P9RDMA_TASK_KILLED);
 	};
 
-	REQUIRE(caller.polling);
-	caller.woken = false;
+	REQUIRE(caller->polling);
+	caller->woken = false;
 	rdmaxx_mutex_unlock(nullptr);
+	if (std::exchange(the->has_paused, false))
+		the->on_pause();
 	for (run_others(); !roused(); run_others())
 		pass_time(end_ms);
 	the->wake_ups++;
 	rdmaxx_mutex_lock(nullptr);
 }
 
-void p9rdma_wake(p9rdma_call *call)
+void p9rdma_wake(p9rdma_caller *caller)
 {
 	REQUIRE(the->locked);
-	caller_of(call).woken = true;
+	caller->woken = true;
 }
 
 p9rdma_task_state p9rdma_current_state()
@@ -314,44 +321,41 @@ u64 rdmaxx_now_ms()
 	return the->now_ms;
 }
 
-void p9rdma_data_rewind(p9rdma_call *call)
+void p9rdma_data_seek(p9rdma_data *data, u32 offset)
 {
-	Caller &caller = caller_of(call);
-
-	caller.run = 0;
-	caller.at = call->data_length;
-	while (caller.at > caller.data->runs[caller.run].piece.length)
-		caller.at -= caller.data->runs[caller.run++].piece.length;
+	data->run = 0;
+	data->at = offset;
+	while (data->at > data->buffer->runs[data->run].piece.length)
+		data->at -= data->buffer->runs[data->run++].piece.length;
 }
 
-bool p9rdma_data_copy(p9rdma_call *call, void *buffer, u32 length)
+bool p9rdma_data_copy(p9rdma_data *data, void *buffer, u32 length)
 {
-	Caller &caller = caller_of(call);
 	u8 *ours = static_cast<u8 *>(buffer);
 
+	REQUIRE(!the->locked);
 	while (length) {
-		const u32 part = std::min(length, left_in_run(caller));
-		u8 *theirs = caller.data->runs[caller.run].bytes + caller.at;
+		const u32 part = std::min(length, left_in_run(*data));
+		u8 *theirs = data->buffer->runs[data->run].bytes + data->at;
 
 		REQUIRE(part);
-		if (call->request[4] == Twrite)
+		if (data->is_source)
 			std::copy_n(theirs, part, ours);
 		else
 			std::copy_n(ours, part, theirs);
-		caller.at += part;
+		data->at += part;
 		ours += part;
 		length -= part;
 	}
 	return !kernel.fails("copy");
 }
 
-void p9rdma_data_pages(p9rdma_call *call, rdmaxx_extent *extent, u32 length,
+void p9rdma_data_pages(p9rdma_data *data, rdmaxx_extent *extent, u32 length,
 		       u32 max_pages)
 {
-	Caller &caller = caller_of(call);
-	const u32 left = left_in_run(caller);
-	const Buffer::Run &run = caller.data->runs[caller.run];
-	const u32 start = run.piece.offset + caller.at;
+	const u32 left = left_in_run(*data);
+	const Buffer::Run &run = data->buffer->runs[data->run];
+	const u32 start = run.piece.offset + data->at;
 
 	extent->offset = start % page_size;
 	extent->length = std::min(
@@ -360,10 +364,10 @@ void p9rdma_data_pages(p9rdma_call *call, rdmaxx_extent *extent, u32 length,
 		    (extent->offset + extent->length + page_size - 1) /
 			    page_size,
 		    extent->pages);
-	caller.at += extent->length;
+	data->at += extent->length;
 }
 
-bool p9rdma_data_is_callers(p9rdma_call *)
+bool p9rdma_data_is_callers(p9rdma_data *)
 {
 	return the->data_is_callers;
 }
@@ -398,9 +402,11 @@ void p9rdma_schedule_reconnect(FakeMount *mount, u32 delay_ms)
 	mount->reconnect_at = mount->now_ms + delay_ms;
 }
 
-void p9rdma_schedule_sync(FakeMount *mount)
+void p9rdma_schedule_pause_over(FakeMount *mount, u32 delay_ms)
 {
-	mount->sync_due = true;
+	mount->has_paused = true;
+	if (!mount->pause_over_at)
+		mount->pause_over_at = mount->now_ms + delay_ms;
 }
 
 bool p9rdma_keep_only_name(FakeMount *mount, u32, u64 link)

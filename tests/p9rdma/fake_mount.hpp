@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <functional>
 
-#include <p9rdma/boundary.h>
+#include <p9rdma/v9fs/boundary.h>
 #include <tests/fakes/device.hpp>
 
 #include "message.hpp"
@@ -82,8 +82,8 @@ struct p9rdma_mount {
 	static inline p9rdma_mount *current;
 
 	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
-				   65536, 32, 5640,  false,
-				   false };
+				   65536, 32, 5640,  false };
+	bool caches_writes = false;
 	Data private_data = greeting('!', 34);
 	/* What each step of connecting raises. With nothing, it times out. */
 	std::deque<std::pair<rdmaxx_cm_kind, int>> steps = {
@@ -114,9 +114,10 @@ struct p9rdma_mount {
 
 	NinePPeer device;
 	p9_trans_rdma *trans = nullptr;
+	p9rdma_v9fs *client = nullptr;
 	u64 now_ms = 0;
-	std::optional<u64> tick_at, reconnect_at;
-	bool is_reconnecting = false, sync_due = false;
+	std::optional<u64> tick_at, reconnect_at, pause_over_at;
+	bool is_reconnecting = false, has_paused = false;
 	long attempts = 0, outage_lines = 0;
 	bool teardown_due = false, locked = false, completed = false;
 	bool has_id = false;

@@ -11,7 +11,7 @@ constexpr u64 pause_ms = 14000;
 
 Message lock(int type)
 {
-	return Message(Tlock, 7).add(1).add(type, 1);
+	return Message(Tlock, 7).add(1).add(type, 1).append(Data(26));
 }
 
 struct Killed : testing::Test {
@@ -89,11 +89,11 @@ TEST_F(Killed, finish_every_write_even_from_behind_a_full_window)
 TEST_F(Killed, outlast_each_change_that_they_have_sent)
 {
 	const Message changes[] = {
-		Message(Tsetattr, 7).add(1),
+		Message(Tsetattr, 7).add(1).append(Data(56)),
 		Message(Tunlinkat, 7).add(1),
-		Message(Trenameat, 7).add(1).add(0, 2).add(2),
+		Message(Trenameat, 7).add(1).text("a").add(2).text("b"),
 		Message(Tmkdir, 7).add(1),
-		Message(Tlcreate, 7).add(1).text("f").add(0),
+		Message(Tlcreate, 7).add(1).text("f").append(Data(12)),
 		Message(Tremove, 7).add(1),
 		Message(Tlopen, 7).add(1).add(01001),
 		Message(Topen, 7).add(1).add(0x11, 1),

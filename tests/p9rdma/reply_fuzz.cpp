@@ -52,7 +52,9 @@ void call(FakeMount &mount, u8 choice, u32 fid)
 	mount.cached_links = { { choice } };
 	if (choice % 4 < 3) {
 		const Message others[] = {
-			choice & 0x4 ? Message(Tsetattr, 0).add(fid + 1) :
+			choice & 0x4 ? Message(Tsetattr, 0)
+					       .add(fid + 1)
+					       .append(Data(56)) :
 				       getattr(fid + 1),
 			choice & 0x4 ? Message(Tlopen, 0).add(fid + 1).add(2) :
 				       walk(0, 0, fid),

@@ -59,7 +59,7 @@ Simulation::Simulation(bool caches_writes)
 	: replies_(memfd_create("replies", 0)), mount(std::in_place)
 {
 	start(nullptr);
-	mount->options.caches_writes = caches_writes;
+	mount->caches_writes = caches_writes;
 	mount->steps.clear();
 	mount->on_connect = [this] { accept(); };
 	mount->server = [this] { run(); };

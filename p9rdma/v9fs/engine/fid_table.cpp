@@ -4,14 +4,25 @@
 namespace p9rdma
 {
 
-void FidTable::add_xattr(Box<Entry> entry)
+FidTable::FidTable(Session &session) : session_(session)
 {
-	xattrs_.push_front(move(entry));
+	run = [](Task &task, Lock &) {
+		static_cast<FidTable &>(task).review();
+	};
+}
+
+[[gnu::noinline]] Error FidTable::add_xattr(u32 fid)
+{
+	Box<Xattr> xattr = TRY(make_box<Xattr>());
+
+	xattr->fid = fid;
+	xattrs_.push_front(move(xattr));
+	return Error::none;
 }
 
 bool FidTable::remove_xattr(u32 fid)
 {
-	for (Entry *at = xattrs_.front(); at; at = at->next) {
+	for (Xattr *at = xattrs_.front(); at; at = at->next) {
 		if (at->fid == fid) {
 			xattrs_.remove(at);
 			return true;
@@ -20,27 +31,30 @@ bool FidTable::remove_xattr(u32 fid)
 	return false;
 }
 
+bool FidTable::is_in_use(u32 fid) const
+{
+	return session_.connection->abandoned_request_names(fid);
+}
+
 /*
  * A server need not keep a Tclunk behind an earlier request, and diod can crash if
  * a file is closed while it is in use.
  */
-bool FidTable::defers(const Request &request) const
+Error FidTable::begin(Request &request)
 {
-	return request.type == tclunk &&
-	       connection_->abandoned_request_names(request.fid);
-}
+	p9::Summary &summary = request.summary;
 
-/* With no memory to track it, the fid is held until the unmount. */
-[[RDMAXX_COLD, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
-						   bool dotl)
-{
-	Box<Entry> entry = make_box<Entry>().value();
-
-	p9rdma_hold_fid(mount_, fid);
-	if (!entry)
-		return;
-	*entry = { .fid = fid, .needs_clunk = needs_clunk, .dotl = dotl };
-	held_.push_back(move(entry));
+	request.heir = this;
+	if (summary.type == txattrcreate)
+		return add_xattr(summary.fid);
+	if (summary.type != tclunk)
+		return Error::none;
+	request.sets_xattr = remove_xattr(summary.fid);
+	if (request.sets_xattr)
+		summary.on_kill = p9::OnKill::finish;
+	if (is_in_use(summary.fid))
+		request.cancel();
+	return Error::none;
 }
 
 /*
@@ -48,62 +62,78 @@ bool FidTable::defers(const Request &request) const
  * a request that failed. Where we cannot tell whether the server has it, a
  * Tclunk too many does no harm.
  */
-void FidTable::finish(const Request &request, Outcome outcome)
+void FidTable::finish(const Request &request)
 {
-	const u32 created = request.creates();
-	const u32 destroyed = request.destroys();
+	const p9::Summary &summary = request.summary;
+	const bool was_answered = request.outcome == Outcome::replied;
+	const u32 destroyed = summary.destroys();
 
-	if (created != no_fid && outcome == Outcome::unknown)
-		hold(created, true, request.dotl);
+	if (session_.phase == MountPhase::ended)
+		return;
+	if (summary.type == txattrcreate && !was_answered)
+		remove_xattr(summary.fid);
+	if (request.outcome == Outcome::unknown && summary.creates() != no_fid)
+		hold(summary.creates(), true, request.dotl);
 	if (destroyed == no_fid)
 		return;
-	if (outcome != Outcome::replied)
+	if (!was_answered)
 		hold(destroyed,
-		     request.type != tclunk ||
-			     !connection_->abandoned_clunk_of(destroyed),
+		     summary.type != tclunk ||
+			     !session_.connection->abandoned_clunk_of(
+				     destroyed),
 		     request.dotl);
-	else if (connection_->abandoned_request_names(destroyed))
+	else if (is_in_use(destroyed))
 		hold(destroyed, false, request.dotl);
 }
 
-void FidTable::note_connection_lost()
+/* With no memory to track it, the fid is held until the unmount. */
+[[RDMAXX_COLD, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
+						   bool dotl)
 {
-	for (Entry *at = held_.front(); at; at = at->next)
-		at->needs_clunk = true;
+	Box<Held> held = make_box<Held>(&session_).value();
+
+	p9rdma_hold_fid(session_.mount, fid);
+	if (!held || held->clunk.compose(held->message, p9::Tclunk{ fid }) !=
+			     Error::none)
+		return;
+	held->clunk.origin = Origin::own;
+	held->clunk.dotl = dotl;
+	held->needs_clunk = needs_clunk;
+	held->connections_lost = session_.connections_lost;
+	held_.push_front(move(held));
+	session_.run_queue.wake(*this);
 }
 
-void FidTable::review_held()
+/* Lets go of the fids that nothing uses now, or sends their Tclunks. */
+void FidTable::review()
 {
-	BoxList<Entry> in_use;
+	BoxList<Held> in_use;
 
-	while (Box<Entry> entry = held_.pop_front()) {
-		if (connection_->abandoned_request_names(entry->fid))
-			in_use.push_front(move(entry));
-		else if (entry->needs_clunk)
-			clunks_.push_back(move(entry));
+	if (session_.phase == MountPhase::ended)
+		return;
+	while (Box<Held> held = held_.pop_front()) {
+		Request &clunk = held->clunk;
+
+		if (is_in_use(clunk.summary.fid))
+			in_use.push_front(move(held));
+		else if (held->needs_clunk ||
+			 held->connections_lost != session_.connections_lost)
+			clunk.submit(on_clunked, held.leak());
 		else
-			p9rdma_release_fid(mount_, entry->fid);
+			p9rdma_release_fid(session_.mount, clunk.summary.fid);
 	}
 	while (!in_use.empty())
 		held_.push_front(in_use.pop_front());
 }
 
-/* It has no caller, so its fid stays held until it is answered. */
-Error FidTable::write_clunk(RequestBuffers &buffers)
+void FidTable::on_clunked(void *context)
 {
-	Box<Entry> entry = clunks_.pop_front();
-	Request &request = buffers.exchange.request;
-	Bytes out = buffers.outgoing;
+	const Box<Held> held(static_cast<Held *>(context));
 
-	request.type = tclunk;
-	request.fid = entry->fid;
-	request.reply_capacity = connection_->params().buffer_size;
-	request.dotl = entry->dotl;
-	request.resumes = connection_->params().resumes;
-	buffers.exchange.length = sizeof(WordMessage);
-	entry->needs_clunk = false;
-	held_.push_back(move(entry));
-	return encode(out, WordMessage{ {}, request.fid });
+	if (held->clunk.outcome == Outcome::replied &&
+	    held->session.phase != MountPhase::ended)
+		p9rdma_release_fid(held->session.mount,
+				   held->clunk.summary.fid);
 }
 
 } // namespace p9rdma

@@ -7,70 +7,53 @@
  */
 #pragma once
 
-#include <p9rdma/link/connection.hpp>
+#include <p9rdma/session/request.hpp>
+#include <p9rdma/v9fs/boundary.h>
 
 namespace p9rdma
 {
 
-enum class Outcome : u8 { unsent, unknown, replied };
-
-/* Each function needs the mount's lock. */
-class FidTable {
+/* Each function needs the session's lock. It is the heir of each request. */
+class FidTable : Task {
 public:
-	struct Entry {
-		Entry *next = nullptr;
-		u32 fid = no_fid;
-		bool needs_clunk = false;
-		bool dotl = false;
-	};
+	explicit FidTable(Session &session);
 
-	FidTable(p9rdma_mount *mount, const Box<Connection> &connection)
-		: mount_(mount), connection_(connection)
-	{
-	}
-
-	/* From its Txattrcreate, until the Tclunk that sets the attribute. */
-	void add_xattr(Box<Entry> entry);
-	/* Whether @fid was one of those. */
-	bool remove_xattr(u32 fid);
-
-	/* Whether @request must be left unsent, for finish() to take on. */
-	bool defers(const Request &request) const;
-	/* For a caller that is leaving, however @request went. */
-	void finish(const Request &request, Outcome outcome);
-
-	/* Any Tclunk that was on its way must be sent again. */
-	void note_connection_lost();
-
-	/* Lets go of the fids that nothing uses now, or queues their Tclunks. */
-	void review()
-	{
-		if (!held_.empty()) [[unlikely]]
-			review_held();
-	}
-
-	bool holds_any() const
-	{
-		return !held_.empty() || has_clunk();
-	}
-
-	bool has_clunk() const
-	{
-		return !clunks_.empty();
-	}
-
-	/* Puts the first Tclunk that is queued in @buffers. */
-	Error write_clunk(RequestBuffers &buffers);
+	/* For each request of the core. It may cancel one, for finish() to take on. */
+	Error begin(Request &request);
+	/* Once it is done, however it went. */
+	void finish(const Request &request);
 
 private:
-	void hold(u32 fid, bool needs_clunk, bool dotl);
-	void review_held();
+	/* From its Txattrcreate, until the Tclunk that sets the attribute. */
+	struct Xattr {
+		Xattr *next = nullptr;
+		u32 fid = no_fid;
+	};
 
-	p9rdma_mount *const mount_;
-	const Box<Connection> &connection_; /* the mount's, at the time */
-	BoxList<Entry> xattrs_;
-	BoxList<Entry> held_; /* until no abandoned request names them */
-	BoxList<Entry> clunks_; /* held too, and waiting for a credit */
+	struct Held {
+		explicit Held(Session *of) : session(*of), clunk(*of)
+		{
+		}
+
+		Held *next = nullptr;
+		Session &session;
+		Request clunk;
+		u8 message[p9::size_of(p9::Tclunk{})]{};
+		/* If not, it still does after the loss of one more connection. */
+		bool needs_clunk = false;
+		u32 connections_lost = 0;
+	};
+
+	Error add_xattr(u32 fid);
+	bool remove_xattr(u32 fid);
+	bool is_in_use(u32 fid) const;
+	void hold(u32 fid, bool needs_clunk, bool dotl);
+	void review();
+	static void on_clunked(void *context);
+
+	Session &session_;
+	BoxList<Xattr> xattrs_;
+	BoxList<Held> held_; /* until no abandoned request names them */
 };
 
 } // namespace p9rdma

@@ -6,8 +6,6 @@
 #pragma once
 
 #include <p9rdma/boundary.h>
-#include <rdmaxx/list.hpp>
-
 #include <p9rdma/session/held_locks.hpp>
 
 namespace p9rdma
@@ -18,7 +16,8 @@ class LockOrder {
 public:
 	struct Turn {
 		Turn *next = nullptr;
-		p9rdma_call *waiter = nullptr; /* to wake when another leaves */
+		p9rdma_caller *waiter =
+			nullptr; /* to wake when another leaves */
 		LockRange range{}; /* whose owner is the process */
 	};
 

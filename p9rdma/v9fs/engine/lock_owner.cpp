@@ -5,8 +5,9 @@
  * But the VFS has applied the request by now, with its true owner. So we look there,
  * and give a description's locks an owner of their own on the server.
  */
-#include <p9rdma/session/request.hpp>
 #include <p9rdma/session/caller.hpp>
+
+#include "client.hpp"
 
 namespace p9rdma
 {
@@ -24,9 +25,9 @@ bool holds_any(const p9rdma_locked &locked)
 /* One Tlock or Tgetlock of the 9P core. */
 class LockCall : Immovable {
 public:
-	LockCall(Session &session, p9rdma_call &call, const Request &request)
-		: session_(session), call_(call), request_(request),
-		  range_(turn_.range)
+	LockCall(Client &client, p9rdma_call &call, const p9::Summary &summary)
+		: client_(client), session_(client.session), call_(call),
+		  summary_(summary), range_(turn_.range)
 	{
 	}
 
@@ -48,7 +49,7 @@ private:
 	Error unlock();
 	Error release(u32 owner);
 	Error test();
-	Error send(ConstBytes message);
+	template <typename Message> Error send(const Message &fields);
 	Error send_lock(u32 owner, u8 type);
 	bool is_granted() const;
 
@@ -62,10 +63,12 @@ private:
 		return description_bit | range_.fid;
 	}
 
+	Client &client_;
 	Session &session_;
 	p9rdma_call &call_;
-	const Request &request_;
-	LockRequest fields_{};
+	const p9::Summary &summary_;
+	p9::Tlock fields_{}; /* or those of a Tgetlock, with no client's name */
+	u16 tag_ = 0;
 	LockOrder::Turn turn_;
 	LockRange &range_;
 	p9rdma_local_locks local_{};
@@ -78,51 +81,52 @@ Error LockCall::run()
 {
 	/* Only p9rdmad is known to end a description's locks with its fid. */
 	if (!TRY(begin_turn()))
-		return send({ call_.request, call_.request_length });
+		return send_and_wait(client_, call_,
+				     { call_.request, call_.request_length },
+				     summary_);
 	look();
-	if (request_.type == tgetlock)
+	if (summary_.type == tgetlock)
 		return test();
-	return range_.type == LockRequest::unlocked ? unlock() : lock();
+	return range_.type == p9::FileLock::unlocked ? unlock() : lock();
 }
 
 Error LockCall::read_request()
 {
 	ConstBytes message(call_.request, call_.request_length);
 
-	if (request_.type == tlock) {
-		fields_ = TRY(decode<LockRequest>(message));
-		return Error::none;
+	tag_ = p9::Decoder(message).next<Header>().tag.get();
+	if (summary_.type == tlock) {
+		fields_ = TRY(p9::decode_message<p9::Tlock>(message));
+		fields_.client = {};
+	} else {
+		fields_.fid = summary_.fid;
+		fields_.lock =
+			TRY(p9::decode_message<p9::Tgetlock>(message)).lock;
 	}
-
-	const LockTest test = TRY(decode<LockTest>(message));
-
-	fields_ = { test.header, test.fid,    test.type,   0,
-		    test.start,	 test.length, test.process };
 	return Error::none;
 }
 
 /* False if the mount keeps no record of the fid. An unlock never waits. */
 Result<bool> LockCall::begin_turn()
 {
-	Caller caller(session_, call_);
-	RecoveryState &recovery = session_.recovery;
-	const FidRecord *record = recovery.find(request_.fid);
+	Caller caller(session_, call_.caller);
+	const FidRecord *record = session_.recovery.find(summary_.fid);
 
 	if (!record || !record->is_open || session_.phase == MountPhase::ended)
 		return false;
 	CHECK(read_request());
-	range_ = LockRange::of(fields_, record->file);
+	range_ = LockRange::of(fields_.fid, fields_.lock, record->file);
 	file_ = record->description;
-	if (request_.type == tgetlock)
+	if (summary_.type == tgetlock)
 		return true;
-	recovery.lock_order.enter(turn_);
+	client_.lock_order.enter(turn_);
 	has_turn_ = true;
-	if (range_.type == LockRequest::unlocked)
+	if (range_.type == p9::FileLock::unlocked)
 		return true;
-	turn_.waiter = &call_;
+	turn_.waiter = call_.caller;
 
-	const bool is_first = caller.wait_for_server(request_, [&] {
-		return recovery.lock_order.is_first(turn_);
+	const bool is_first = caller.wait_for_server(summary_, [&] {
+		return client_.lock_order.is_first(turn_);
 	});
 
 	turn_.waiter = nullptr;
@@ -138,7 +142,7 @@ void LockCall::end_turn()
 
 	const Lock lock(session_);
 
-	session_.recovery.lock_order.leave(turn_);
+	client_.lock_order.leave(turn_);
 }
 
 /* The description is remembered for its close, when it has no descriptor left. */
@@ -169,7 +173,7 @@ bool LockCall::server_may_hold(u32 owner)
 
 bool LockCall::has_all(const p9rdma_locked &locked) const
 {
-	return (range_.type == LockRequest::shared ?
+	return (range_.type == p9::FileLock::shared ?
 			locked.shared_bytes :
 			locked.exclusive_bytes) > range_.last - range_.first;
 }
@@ -205,13 +209,12 @@ Error LockCall::lock()
  */
 Error LockCall::unlock()
 {
-	Bytes reply(call_.reply, call_.reply_capacity);
+	const Bytes reply =
+		TRY(p9::encode_message({ call_.reply, call_.reply_capacity },
+				       tag_, p9::Rlock{ p9::Rlock::granted }));
 	Error error = Error::none;
 
-	call_.reply_length = sizeof(LockReply);
-	CHECK(encode(reply, LockReply{ { sizeof(LockReply), reply_to(tlock),
-					 fields_.header.tag },
-				       LockRequest::granted }));
+	call_.reply_length = reply.size();
 	if (file_ && !holds_any(local_.description) &&
 	    server_may_hold(description()))
 		error = release(description());
@@ -227,7 +230,7 @@ Error LockCall::release(u32 owner)
 {
 	if (file_)
 		p9rdma_write_back(file_);
-	return send_lock(owner, LockRequest::unlocked);
+	return send_lock(owner, p9::FileLock::unlocked);
 }
 
 /*
@@ -240,68 +243,47 @@ Error LockCall::test()
 		   by_description = holds_any(local_.description);
 	const bool is_shared = local_.has_others ||
 			       (by_process && by_description);
-	const struct {
-		LockTest test;
-		Le16 client_name_length;
-	} message = { { { sizeof(message), tgetlock, fields_.header.tag },
-			fields_.fid,
-			is_shared ? u8{ LockRequest::shared } : fields_.type,
-			fields_.start,
-			fields_.length,
-			by_description ? description() : process() },
-		      0 };
+	p9::FileLock lock = fields_.lock;
 
-	return send(
-		{ reinterpret_cast<const u8 *>(&message), sizeof(message) });
+	if (is_shared)
+		lock.type = p9::FileLock::shared;
+	lock.process = by_description ? description() : process();
+	return send(p9::Tgetlock{ fields_.fid, lock, {} });
 }
 
 /* In place of the core's message, and with the core's room for the reply. */
-Error LockCall::send(ConstBytes message)
+template <typename Message> Error LockCall::send(const Message &fields)
 {
-	const ConstBytes theirs(call_.request, call_.request_length);
-	Progress progress;
+	u8 room[p9::size_of(Message{})];
+	const Bytes message = TRY(p9::encode_message(room, tag_, fields));
 
-	progress.request = request_;
-	progress.request.on_kill = TRY(describe_request(message)).on_kill;
-	call_.request = message.data();
-	call_.request_length = message.size();
-
-	const Error error = send_until_answered(session_, call_, progress);
-
-	call_.request = theirs.data();
-	call_.request_length = theirs.size();
-	return error;
+	return send_and_wait(client_, call_, message, p9::summary_of(fields));
 }
 
-Error LockCall::send_lock(u32 owner, u8 type)
+[[gnu::noinline]] Error LockCall::send_lock(u32 owner, u8 type)
 {
-	struct {
-		LockRequest lock;
-		Le16 client_name_length;
-	} message = { fields_, 0 };
+	p9::Tlock fields = fields_;
 
-	message.lock.header.size = sizeof(message);
-	message.lock.type = type;
-	message.lock.process = owner;
-	return send(
-		{ reinterpret_cast<const u8 *>(&message), sizeof(message) });
+	fields.lock.type = type;
+	fields.lock.process = owner;
+	return send(fields);
 }
 
 bool LockCall::is_granted() const
 {
 	ConstBytes bytes(call_.reply, call_.reply_length);
-	const LockReply reply = decode<LockReply>(bytes).value();
+	Result<p9::Rlock> reply = p9::decode_message<p9::Rlock>(bytes);
 
-	return reply.header.type == reply_to(tlock) &&
-	       reply.status == LockRequest::granted;
+	return reply.error() == Error::none &&
+	       reply.value().status == p9::Rlock::granted;
 }
 
 } // namespace
 
-[[gnu::noinline]] Error send_as_owner(Session &session, p9rdma_call &call,
-				      const Request &request)
+[[gnu::noinline]] Error send_as_owner(Client &client, p9rdma_call &call,
+				      const p9::Summary &summary)
 {
-	return LockCall(session, call, request).run();
+	return LockCall(client, call, summary).run();
 }
 
 } // namespace p9rdma

@@ -1,44 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "opening.hpp"
 
-#include <p9rdma/session/session.hpp>
+#include "client.hpp"
 
 namespace p9rdma
 {
 namespace
 {
 
-Error fail_as_stale(p9rdma_call &call, Le16 tag)
+u16 tag_of(ConstBytes message)
 {
-	Bytes out(call.reply, call.reply_capacity);
-
-	call.reply_length = sizeof(WordMessage);
-	return encode(out, WordMessage{ { sizeof(WordMessage), rlerror, tag },
-					RDMAXX_ESTALE });
+	return decode<Header>(message).value().tag.get();
 }
 
-} // namespace
+Error fail_as_stale(p9rdma_call &call)
+{
+	const Bytes room(call.reply, call.reply_capacity);
+
+	call.reply_length =
+		TRY(p9::encode_message(room, tag_of(room),
+				       p9::Rlerror{ RDMAXX_ESTALE }))
+			.size();
+	return Error::none;
+}
 
 /*
  * A mount that caches writes sends its pages through any fid that is open for
  * reading and writing, and a server would append them. So none of those may append:
  * the kernel has chosen the offset, as it does for a file that is only written.
  */
-[[gnu::noinline]] Error adjust_open_flags(Bytes message,
-					  const p9rdma_options &options,
-					  const ConnParams &params)
+template <typename Open> Error adjust(const Client &client, Bytes message)
 {
 	constexpr u32 read_and_write = 2;
-	const size_t offset = TRY(open_flags_offset(message));
-	Bytes field = TRY(message.slice(offset, sizeof(Le32)));
-	ConstBytes old = field;
-	u32 flags = TRY(decode<Le32>(old)).get();
+	ConstBytes in = message;
+	Open open = TRY(p9::decode_message<Open>(in));
+	const u32 asked = open.flags;
 
-	if (options.caches_writes && (flags & open_access) == read_and_write)
-		flags &= ~open_append;
-	if (params.resumes && p9rdma_caller_is_32_bit())
-		flags |= open_32_bit_offsets;
-	return encode(field, Le32(flags));
+	if (client.caches_writes && (asked & open_access) == read_and_write)
+		open.flags &= ~open_append;
+	if (client.session.resumes && p9rdma_caller_is_32_bit())
+		open.flags |= open_32_bit_offsets;
+	if (open.flags == asked)
+		return Error::none;
+	return p9::encode_message(message, tag_of(message), open).error();
+}
+
+} // namespace
+
+[[gnu::noinline]] Error adjust_open_flags(const Client &client, Bytes message,
+					  u8 type)
+{
+	return type == tlopen ? adjust<p9::Tlopen>(client, message) :
+				adjust<p9::Tlcreate>(client, message);
 }
 
 /*
@@ -46,36 +59,32 @@ Error fail_as_stale(p9rdma_call &call, Le16 tag)
  * makes it. An open that then reaches the same file came by no name, as one of
  * /proc/self/fd does.
  */
-[[gnu::noinline]] Error check_opened_name(Session &session, p9rdma_call &call,
+[[gnu::noinline]] Error check_opened_name(Client &client, p9rdma_call &call,
 					  u32 fid)
 {
+	p9rdma_mount *mount = client.session.mount;
 	const ConstBytes reply(call.reply, call.reply_length);
 	ConstBytes rest = reply;
+	const u32 error = p9::decode_message<p9::Rlerror>(rest).value().error;
+	const Lock lock(client.session);
+
+	if (error == RDMAXX_ESTALE)
+		(void)p9rdma_keep_only_name(mount, fid, OpenFacts::no_link);
+	/* A mount that caches asks again, for the fid that we left open. */
+	if (error == RDMAXX_EBADF && client.retries.is_expected())
+		return fail_as_stale(call);
+	if (error || !client.session.is_extended)
+		return Error::none;
+
 	/* One that is too short is the core's to refuse. */
-	const WordMessage start = decode<WordMessage>(rest).value();
-	const Lock lock(session);
-
-	if (start.header.type == rlerror) {
-		if (start.word.get() == RDMAXX_ESTALE)
-			(void)p9rdma_keep_only_name(session.mount, fid,
-						    OpenFacts::no_link);
-		/* A mount that caches asks again, for the fid that we left open. */
-		if (start.word.get() == RDMAXX_EBADF &&
-		    session.retries.is_expected())
-			return fail_as_stale(call, start.header.tag);
-		return Error::none;
-	}
-	if (!session.connection->params().extended)
-		return Error::none;
-
 	const Opened opened = describe_opened(reply).value();
 
-	if (session.retries.finish(opened.file) ||
+	if (client.retries.finish(opened.file) ||
 	    !(opened.facts.flags & OpenFacts::has_link) ||
-	    p9rdma_keep_only_name(session.mount, fid, opened.facts.link.get()))
+	    p9rdma_keep_only_name(mount, fid, opened.facts.link.get()))
 		return Error::none;
-	session.retries.expect(opened.file);
-	return fail_as_stale(call, start.header.tag);
+	client.retries.expect(opened.file);
+	return fail_as_stale(call);
 }
 
 } // namespace p9rdma

@@ -2,14 +2,14 @@
 /* What the kernel's 9P client gets wrong in an open, and a transport can mend. */
 #pragma once
 
-#include <p9rdma/link/conn_params.hpp>
+#include <p9rdma/v9fs/boundary.h>
+#include <rdmaxx/9p/wire.hpp>
 
 namespace p9rdma
 {
 
-/* Changes the flags of the Tlopen or Tlcreate in @message, as it is to be sent. */
-Error adjust_open_flags(Bytes message, const p9rdma_options &options,
-			const ConnParams &params);
+/* In the Tlopen or Tlcreate in @message. */
+Error adjust_open_flags(const p9rdma_v9fs &client, Bytes message, u8 type);
 
 /*
  * The opens that were failed so that the VFS would look their names up again. It
@@ -64,6 +64,6 @@ private:
  * For a Tlopen or Tlcreate of @fid that has its reply. Makes that ESTALE if the name
  * that was opened no longer leads to the file. Without the lock.
  */
-Error check_opened_name(p9_trans_rdma &session, p9rdma_call &call, u32 fid);
+Error check_opened_name(p9rdma_v9fs &client, p9rdma_call &call, u32 fid);
 
 } // namespace p9rdma

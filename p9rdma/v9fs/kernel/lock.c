@@ -6,7 +6,7 @@
 
 #include <compat/filelock.h>
 
-#include <p9rdma/kernel/adaptor.h>
+#include "v9fs.h"
 
 struct file_search {
 	const struct p9_client *client;
@@ -79,7 +79,8 @@ static int note_if_of_fid(const void *data, struct file *file, unsigned int fd)
 struct file *p9rdma_find_file(struct p9rdma_mount *mount, u32 fid)
 {
 	struct file *found = NULL;
-	const struct file_search search = { mount->client, fid, &found };
+	const struct file_search search = { p9rdma_transport_of(mount)->client,
+					    fid, &found };
 
 	iterate_fd(current->files, 0, note_if_of_fid, &search);
 	return found;
@@ -104,7 +105,8 @@ static int is_locked_by_process(const void *data, struct file *file,
 
 bool p9rdma_process_has_locks(struct p9rdma_mount *mount, u64 path)
 {
-	const struct file_search search = { mount->client, path };
+	const struct file_search search = { p9rdma_transport_of(mount)->client,
+					    path };
 
 	return iterate_fd(current->files, 0, is_locked_by_process, &search);
 }

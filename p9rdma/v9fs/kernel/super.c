@@ -5,7 +5,7 @@
 
 #include <compat/vfs.h>
 
-#include <p9rdma/kernel/adaptor.h>
+#include "v9fs.h"
 
 struct super_search {
 	struct work_struct work;
@@ -52,22 +52,22 @@ static void search_supers(struct work_struct *work)
  * The 9P client shows a transport nothing of its file system. But it makes its
  * first Tgetattr while mounting, with the new superblock locked.
  */
-void p9rdma_find_super(struct p9rdma_mount *mount)
+void p9rdma_find_super(struct p9rdma_transport *trans)
 {
 	struct super_search search = { .mounter = current };
 
-	mount->has_sought_super = true;
+	trans->has_sought_super = true;
 	init_completion(&search.done);
 	INIT_WORK_ONSTACK(&search.work, search_supers);
 	queue_work(p9rdma_wq, &search.work);
 	wait_for_completion(&search.done);
 	destroy_work_on_stack(&search.work);
-	mount->super = search.found;
-	if (!mount->super)
+	trans->super = search.found;
+	if (!trans->super)
 		return;
 	/* Or the VFS would cut a time that is set to whole seconds since 1970. */
-	mount->super->s_time_gran = 1;
-	mount->super->s_time_min = TIME64_MIN;
+	trans->super->s_time_gran = 1;
+	trans->super->s_time_min = TIME64_MIN;
 }
 
 struct name_check {
@@ -110,16 +110,17 @@ static int check_names(struct inode *inode, COMPAT_INODE_NUMBER ino,
 
 bool p9rdma_keep_only_name(struct p9rdma_mount *mount, u32 fid, u64 link)
 {
-	struct p9_client *client = mount->client;
+	struct p9rdma_transport *trans = p9rdma_transport_of(mount);
+	struct p9_client *client = trans->client;
 	struct name_check check = { .link = link };
 	const struct p9_fid *opened;
 
 	spin_lock_irq(&client->lock);
 	opened = idr_find(&client->fids, fid);
 	spin_unlock_irq(&client->lock);
-	if (!mount->super || !opened)
+	if (!trans->super || !opened)
 		return true;
-	find_inode_nowait(mount->super, compat_9p_ino_of(&opened->qid),
+	find_inode_nowait(trans->super, compat_9p_ino_of(&opened->qid),
 			  check_names, &check);
 	return check.has_kept && !check.has_dropped;
 }
