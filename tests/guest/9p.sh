@@ -140,7 +140,8 @@ tell()
 saw()
 {
 	# shellcheck disable=SC2016 # for the inner shell
-	eventually 30 sh -c '[ $(grep -c "$2" "$3") -ge "$1" ]' - "$1" "$2" "$faulty_log"
+	eventually 30 sh -c '[ $(grep -c "$2" "$3") -ge "$1" ]' - "$1" "$2" "$faulty_log" ||
+		{ tail -n 20 "$faulty_log" | paste -sd,; false; }
 }
 
 now_ms()
