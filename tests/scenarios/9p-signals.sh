@@ -9,7 +9,9 @@
 
 modprobe p9rdma
 head -c 60000 /dev/urandom >/tmp/data
-cp /tmp/data "$export_dir/data"
+# Readers that must all be waiting have a file each. If two begin the first uncached
+# reads of one file together, netfs may keep the rest out until one has finished.
+tee "$export_dir"/data{,{1..6}} </tmp/data >/dev/null
 
 kill_all()
 {
@@ -54,10 +56,10 @@ eventually 20 settled "$fids"
 
 # Killed with files open, some at the server and some at a closed gate.
 callers=()
-for _ in {1..6}; do
+for n in {1..6}; do
 	# shellcheck disable=SC2016 # for perl
-	perl -e 'open $f[$_], "<", "/mnt/data" or die for 0 .. 3;
-		kill STOP => $$; sysread $f[0], $_, 100' &
+	perl -e 'open $f[$_], "<", $ARGV[0] or die for 0 .. 3;
+		kill STOP => $$; sysread $f[0], $_, 100' "/mnt/data$n" &
 	callers+=($!)
 done
 for pid in "${callers[@]}"; do
@@ -84,7 +86,7 @@ eventually 20 settled "$fids"
 # Signals that are caught, at the server and at the gate, harm nobody.
 umount /mnt
 mount_faulty rq=1
-exec 5</mnt/data 6</mnt/data
+exec 5</mnt/data5 6</mnt/data6
 tell hold read
 stalls=$(counter stalls)
 callers=()
@@ -114,7 +116,7 @@ mount_faulty
 head -c 60000 /dev/zero >/tmp/shared
 tell hold read
 tell hold flush
-dd if=/mnt/data of=/dev/null bs=60000 &
+dd if=/mnt/data1 of=/dev/null bs=60000 &
 private=$!
 # shellcheck disable=SC2016 # for perl
 perl -e 'open $m, "+<", "/tmp/shared" and open $f, "<", "/mnt/data" or die;
