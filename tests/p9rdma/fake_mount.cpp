@@ -12,12 +12,6 @@ struct p9rdma_caller {
 	bool polling, woken;
 };
 
-struct p9rdma_data {
-	Buffer *buffer;
-	bool is_source;
-	size_t run, at;
-};
-
 namespace
 {
 
@@ -174,7 +168,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 {
 	Data sent = request, reply(capacity);
 	p9rdma_caller caller{};
-	p9rdma_data cursor = { data, data && request.type() == Twrite, 0, 0 };
+	p9rdma_data cursor = { data, data && request.type() == Twrite };
 	p9rdma_call call{};
 
 	call.caller = &caller;

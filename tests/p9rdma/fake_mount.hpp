@@ -57,6 +57,12 @@ public:
 	std::vector<Run> runs;
 };
 
+struct p9rdma_data {
+	Buffer *buffer = nullptr;
+	bool is_source = false;
+	size_t run = 0, at = 0;
+};
+
 struct Answer {
 	int error;
 	Message reply;
