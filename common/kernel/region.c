@@ -6,6 +6,7 @@
 
 #include <compat/unmap.h>
 
+#include "faults.h"
 #include "qp.h"
 #include "runs.h"
 
@@ -28,7 +29,7 @@ struct rdmaxx_region *rdmaxx_region_create(struct rdmaxx_qp *qp, u32 pages)
 
 	if (!region)
 		return NULL;
-	if (sg_alloc_table(&region->table, pages, gfp))
+	if (rdmaxx_should_fail() || sg_alloc_table(&region->table, pages, gfp))
 		goto free;
 	region->registration.mr = rdmaxx_mr_create(qp, pages);
 	if (!region->registration.mr)
@@ -85,6 +86,8 @@ bool rdmaxx_region_map(struct rdmaxx_region *region,
 	struct ib_mr *mr = region->registration.mr;
 	int count;
 
+	if (rdmaxx_should_fail())
+		return false;
 	region->direction = remote->read ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
 	region->fragments = rdmaxx_fill_table(sg, *extent);
 	count = ib_dma_map_sg(region->device, sg, region->fragments,

@@ -6,6 +6,7 @@
 #include <common/kernel/device.c>
 #include <common/kernel/dma.c>
 #include <common/kernel/error.c>
+#include <common/kernel/faults.c>
 #include <common/kernel/probe.c>
 #include <common/kernel/qp.c>
 #include <common/kernel/region.c>

@@ -5,6 +5,7 @@
 
 #include <linux/module.h>
 
+#include <common/kernel/faults.h>
 #include <rdmaxx/version.h>
 
 #include "adaptor.h"
@@ -81,6 +82,7 @@ static int __init p9rdma_init(void)
 	err = p9rdma_v9fs_register();
 	if (err)
 		goto remove_counters;
+	rdmaxx_faults_register();
 	return 0;
 
 remove_counters:
@@ -94,6 +96,7 @@ destroy_wq:
 
 static void __exit p9rdma_exit(void)
 {
+	rdmaxx_faults_unregister();
 	p9rdma_v9fs_unregister();
 	flush_workqueue(p9rdma_wq);
 	destroy_workqueue(p9rdma_reconnect_wq);

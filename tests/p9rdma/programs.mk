@@ -8,6 +8,10 @@ build/peer/rogue-9p-client: $(call objects,peer,\
 build/peer/faulty-9p-server build/peer/rogue-9p-client:
 	$(CXX) -o $@ $^ -lrdmacm -libverbs
 
+peers += build/peer/9p-fault-sweep
+build/peer/9p-fault-sweep: $(call objects,peer,tests/p9rdma/peers/fault_sweep.cpp)
+	$(CXX) -o $@ $^
+
 p9rdma-fakes := $(fakes) $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp))
 p9rdma := $(wildcard common/client/*.cpp p9rdma/*/*.cpp p9rdma/*/engine/*.cpp)
 
