@@ -4,9 +4,11 @@
  * Connects, writes FILE and reads it, again and again. Each time, a later one of
  * svcrdma's fault points fails. Prints how many there were.
  */
+#include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <iterator>
+#include <thread>
 
 #include <tests/svcrdma/wire/nfs.hpp>
 
@@ -27,6 +29,28 @@ Data contents(const std::string &path)
 	std::ifstream in(path);
 
 	return { std::istreambuf_iterator<char>(in), {} };
+}
+
+long counter(const std::string &name)
+{
+	long value = 0;
+
+	EXPECT(std::ifstream("/sys/module/svcrdma/counters/" + name) >> value);
+	return value;
+}
+
+long connections()
+{
+	return counter("connections_accepted") - counter("connections_closed");
+}
+
+/* Late work for the last round would count among the next one's fault points. */
+void await_connections(long most)
+{
+	for (int tries = 6000; connections() > most; tries--) {
+		expect(tries, "the server to close the last connection");
+		std::this_thread::sleep_for(std::chrono::milliseconds(10));
+	}
 }
 
 struct Outcome {
@@ -57,11 +81,13 @@ Outcome round_trip(const Data &file, const Data &data)
 int sweep(const std::string &name)
 {
 	const Data file = find_handle(caretaker(), name);
+	const long others = connections();
 
 	set("verbose", 0);
 	for (int n = 1;; n++) {
 		const Data data = pattern(10000, n);
 
+		await_connections(others);
 		set("space", n);
 		set("times", 1);
 		set("probability", 100);
