@@ -94,7 +94,7 @@ class Names:
             "/".join(path.parts[i:]) for path in paths for i in range(len(path.parts))
         ]
 
-    def is_missing(self, word: str) -> bool:
+    def is_missing(self, word: str, short_folders: bool) -> bool:
         first, slash, _ = word.partition("/")
         if (
             first in ("", "build", "..")
@@ -107,15 +107,17 @@ class Names:
             # kbuild leaves a module beside its sources.
             name = str(Path(word).parent) if word.endswith(".ko") else word
             return not matching(self.whole, name.rstrip("/"))
-        if Path(word).suffix in SOURCE_SUFFIXES:
-            return not matching(self.short, word.removeprefix("./"))
+        if Path(word).suffix in SOURCE_SUFFIXES or short_folders and word[-1] == "/":
+            return not matching(self.short, word.removeprefix("./").rstrip("/"))
         return False
 
 
 def missing_paths(page: Path, names: Names) -> Iterator[str]:
+    # In other pages, a word such as errors/ is a folder of the running machine.
+    short_folders = page.parent.name == "design"
     for number, line in lines(page):
         for word in WORD.findall(LINK.sub("]", line)):
-            if names.is_missing(word):
+            if names.is_missing(word, short_folders):
                 yield f"{page}:{number}: {word} is not in the tree"
 
 
