@@ -87,7 +87,11 @@ TEST(Request, may_be_no_longer_or_shorter_than_its_fields)
 		message.resize(size);
 		message.set(0, 4, size);
 		if (size == whole.size())
-			EXPECT_EQ(decoded(message).other_name, "to");
+			EXPECT_EQ(p9rdmad::text_in(
+					  decoded(message)
+						  .as<p9rdma::p9::Trenameat>()
+						  .new_name),
+				  "to");
 		else
 			EXPECT_THROW(decoded(message), Violation) << size;
 	}

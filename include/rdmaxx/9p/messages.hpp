@@ -15,9 +15,9 @@ namespace p9rdma::p9
 struct Qid {
 	enum Type : u8 { file = 0, symlink = 0x02, directory = 0x80 };
 
-	u8 type;
-	u32 version;
-	u64 path;
+	u8 type = file;
+	u32 version = 0;
+	u64 path = 0;
 	RDMAXX_9P_FIELDS(type, version, path)
 };
 

@@ -50,22 +50,24 @@ Owned<addrinfo, freeaddrinfo> resolve(const std::string &address)
 void check_answers(const Fd &socket, const std::string &name)
 {
 	const std::string what = name + " does not answer";
-	struct {
-		Header header = { 21, tversion, no_tag };
-		Le32 msize = inline_size;
-		Le16 length = 8;
-		char dialect[8] = { '9', 'P', '2', '0', '0', '0', '.', 'L' };
-	} request, reply;
+	u8 buffer[64];
+	const Bytes request = must(p9::encode_message(
+		buffer, no_tag,
+		p9::Tversion{ inline_size, { bytes_in(dialect) } }));
 
 	await(socket, POLLOUT, what);
-	check(send(socket.get(), &request, sizeof(request), MSG_NOSIGNAL),
+	check(send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL),
 	      what);
 	await(socket, POLLIN, what);
-	if (!check(recv(socket.get(), &reply, sizeof(reply), 0), what))
+
+	ConstBytes reply(buffer,
+			 check(recv(socket.get(), buffer, sizeof(buffer), 0),
+			       what));
+
+	if (reply.empty())
 		fail(what, ECONNRESET);
-	if (reply.header.type != reply_to(tversion) ||
-	    std::memcmp(reply.dialect, request.dialect,
-			sizeof(reply.dialect)) != 0)
+	if (text_in(p9::decode_message<p9::Rversion>(reply).value().version) !=
+	    dialect)
 		throw std::runtime_error(name + " does not speak 9P2000.L");
 }
 

@@ -15,8 +15,6 @@ namespace
 /* In a tag: this is the Tflush for the request that has the rest. */
 constexpr u16 flush_bit = 0x100;
 constexpr u32 page_size = 4096;
-/* As in the kernel. Larger numbers have other meanings to a Job. */
-constexpr u32 max_errno = 4095;
 constexpr u32 wanted_msize = (1 << 20) + io_overhead;
 
 bool is_passing(int error)
@@ -28,6 +26,16 @@ bool is_passing(int error)
 template <typename T> Bytes bytes_of(T &value)
 {
 	return { reinterpret_cast<u8 *>(&value), sizeof(value) };
+}
+
+/* A request that makes a file names its group. It is written over its @message. */
+template <typename Fields>
+void map_group(Fields &fields, const ExportOptions &options, Bytes message)
+{
+	if constexpr (requires { fields.gid; }) {
+		fields.gid = options.map_group(fields.gid);
+		must(p9::encode_message(message, 0, fields));
+	}
 }
 
 } // namespace
@@ -151,7 +159,7 @@ void Proxy::read_reply()
 	Exchange &owner = **found;
 	const bool failed = header.type == rlerror;
 	const bool has_word = !flushed && (failed || is_transfer(owner.type));
-	const u32 start = has_word ? sizeof(WordMessage) : sizeof(Header);
+	const u32 start = sizeof(Header) + (has_word ? sizeof(word) : 0);
 	const u32 length = header.size.get() - start;
 
 	lock.unlock();
@@ -160,7 +168,8 @@ void Proxy::read_reply()
 		throw Violation("a reply has the wrong size");
 	if (has_word)
 		read_exactly(bytes_of(word));
-	if (failed && (!word.get() || word.get() > max_errno))
+	/* Larger numbers have other meanings to a Job. */
+	if (failed && (!word.get() || word.get() > most_errno))
 		throw Violation("a reply is malformed");
 	read_exactly(must(owner.room.slice(0, length)));
 	lock.lock();
@@ -184,14 +193,14 @@ void Proxy::await(const Job *job, Exchange &own)
 			break;
 		}
 		if (job && job->flushed && !own.flushing && !lost_) {
-			Flush flush = { { sizeof(flush), tflush,
-					  static_cast<u16>(own.tag |
-							   flush_bit) },
-					own.tag };
+			u8 room[p9::size_of(p9::Tflush{})];
 
 			own.flushing = true;
 			lock.unlock();
-			write_message(bytes_of(flush), {});
+			write_message(must(p9::encode_message(
+					      room, own.tag | flush_bit,
+					      p9::Tflush{ own.tag })),
+				      {});
 			lock.lock();
 		} else if (reading_) {
 			changed_.wait(lock);
@@ -237,7 +246,7 @@ int Proxy::exchange(const Job *job, Exchange &own, Bytes head, ConstBytes data)
 int Proxy::negotiate()
 {
 	u8 buffer[64];
-	Writer out(buffer);
+	Encoder out(buffer);
 	Exchange own = { tversion, buffer };
 
 	try {
@@ -245,8 +254,8 @@ int Proxy::negotiate()
 		const std::lock_guard lock(mutex_);
 
 		socket_ = std::move(socket);
-		out.skip(sizeof(Header));
-		out.put(wanted_msize, dialect);
+		out.put(Header{},
+			p9::Tversion{ wanted_msize, { bytes_in(dialect) } });
 	} catch (const std::runtime_error &error) {
 		lose(error.what());
 	}
@@ -298,12 +307,15 @@ int Proxy::transfer(Job &job)
 		const u32 size =
 			min<size_t>(job.data.size() - job.count, most_data_);
 		const Bytes piece = must(job.data.slice(job.count, size));
-		Transfer head = {
-			{}, request.fid, request.offset + job.count, size
-		};
+		u8 head[p9::size_of(p9::Tread{})];
+
+		Encoder{ head }.put(
+			Header{},
+			p9::TransferFields{ request.fid,
+					    request.offset + job.count, size });
+
 		Exchange own = { request.type, writes ? Bytes() : piece };
-		int error = exchange(&job, own, bytes_of(head),
-				     writes ? piece : Bytes());
+		int error = exchange(&job, own, head, writes ? piece : Bytes());
 
 		if (!error && (own.count > size ||
 			       (!writes && own.count != own.length))) {
@@ -323,20 +335,21 @@ int Proxy::transfer(Job &job)
 /* The back end is always given a number, so that no name can stand for root. */
 int Proxy::attach(Job &job, const Rule &rule, const std::string &path)
 {
-	const Request &request = job.request;
+	const auto &request = job.request.as<p9::Tattach>();
 	u32 uid = request.uid;
 	u8 buffer[inline_size];
-	Writer out(buffer);
+	Encoder out(buffer);
 
 	if (uid == no_uid) {
-		if (const int error = users_.uid_of(request.other_name, uid))
+		if (const int error =
+			    users_.uid_of(text_in(request.uname), uid))
 			return error;
 	}
 	if (uid == Users::anonymous || rule.options.squashes(uid))
 		uid = rule.options.anonuid;
-	out.skip(sizeof(Header));
-	out.put(request.fid, no_fid, std::string_view(), std::string_view(path),
-		uid);
+	out.put(Header{},
+		p9::Tattach{
+			request.fid, no_fid, {}, { bytes_in(path) }, uid });
 	return out.overflowed() ? ENAMETOOLONG :
 				  forward(job, { buffer, out.length() });
 }
@@ -349,8 +362,9 @@ int Proxy::serve(Job &job, const ExportOptions &options)
 		return negotiate();
 	if (is_transfer(request.type))
 		return transfer(job);
-	if (!request.gid_field.empty())
-		poke(request.gid_field, Le32(options.map_group(request.gid)));
+	std::visit(
+		[&](auto fields) { map_group(fields, options, job.message); },
+		request.fields);
 	return forward(job, job.message);
 }
 

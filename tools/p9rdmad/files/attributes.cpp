@@ -11,11 +11,13 @@ namespace p9rdmad
 namespace
 {
 
-/* In Rgetattr: the fields that hold something. */
-constexpr u64 has_basic = 0x7ff, has_birth = 0x800, has_generation = 0x1000;
+p9::Time time_of(const statx_timestamp &time)
+{
+	return { static_cast<u64>(time.tv_sec), time.tv_nsec };
+}
 
 timespec time_to_set(const Attributes &set, u32 present, u32 given,
-		     const Attributes::Time &time)
+		     const p9::Time &time)
 {
 	if (!(set.valid & present))
 		return { 0, UTIME_OMIT };
@@ -89,32 +91,40 @@ int set_times(int fd, const Attributes &set)
 
 int LocalFiles::get_attributes(Operation &op)
 {
-	constexpr u64 no_data_version = 0;
-	Writer &reply = op.job.reply;
+	using p9::Rgetattr;
+
 	struct statx status;
 	Qid qid;
 
 	PASS(get_status(op.fd(), "", status));
 	PASS(tree_->qid_of(op.fd(), status, qid));
-	reply.put(has_basic | has_generation |
-			  (status.stx_mask & STATX_BTIME ? has_birth : 0),
-		  qid, u32{ status.stx_mode }, status.stx_uid, status.stx_gid,
-		  u64{ status.stx_nlink },
-		  u64{ makedev(status.stx_rdev_major, status.stx_rdev_minor) },
-		  u64{ status.stx_size }, u64{ status.stx_blksize },
-		  u64{ status.stx_blocks });
-	for (const statx_timestamp &time :
-	     { status.stx_atime, status.stx_mtime, status.stx_ctime,
-	       status.stx_btime })
-		reply.put(static_cast<u64>(time.tv_sec), u64{ time.tv_nsec });
-	reply.put(u64{ generation_of(status) }, no_data_version);
+	op.job.reply.put(Rgetattr{
+		.valid = Rgetattr::has_basic | Rgetattr::has_generation |
+			 (status.stx_mask & STATX_BTIME ? Rgetattr::has_birth :
+							  0),
+		.qid = qid,
+		.mode = status.stx_mode,
+		.uid = status.stx_uid,
+		.gid = status.stx_gid,
+		.links = status.stx_nlink,
+		.device = makedev(status.stx_rdev_major, status.stx_rdev_minor),
+		.size = status.stx_size,
+		.block_size = status.stx_blksize,
+		.blocks = status.stx_blocks,
+		.atime = time_of(status.stx_atime),
+		.mtime = time_of(status.stx_mtime),
+		.ctime = time_of(status.stx_ctime),
+		.btime = time_of(status.stx_btime),
+		.generation = generation_of(status),
+		.data_version = 0,
+	});
 	return 0;
 }
 
 /* A new owner clears set-ID bits, and a new size changes the times. */
 int LocalFiles::set_attributes(Operation &op)
 {
-	const Attributes &set = op.request.attributes;
+	const Attributes &set = op.request.as<p9::Tsetattr>().attributes;
 	const u32 valid = set.valid;
 
 	op.note_change(op.fid->node);
@@ -142,12 +152,17 @@ int LocalFiles::get_usage(Operation &op)
 
 	const auto &[low, high] = usage.f_fsid.__val;
 
-	op.job.reply.put(u32{ V9FS_MAGIC }, static_cast<u32>(usage.f_frsize),
-			 u64{ usage.f_blocks }, u64{ usage.f_bfree },
-			 u64{ usage.f_bavail }, u64{ usage.f_files },
-			 u64{ usage.f_ffree }, static_cast<u32>(low),
-			 static_cast<u32>(high),
-			 static_cast<u32>(usage.f_namelen));
+	op.job.reply.put(p9::Rstatfs{
+		.magic = V9FS_MAGIC,
+		.block_size = static_cast<u32>(usage.f_frsize),
+		.blocks = usage.f_blocks,
+		.free_blocks = usage.f_bfree,
+		.available_blocks = usage.f_bavail,
+		.files = usage.f_files,
+		.free_files = usage.f_ffree,
+		.id = static_cast<u32>(low) | static_cast<u64>(high) << 32,
+		.longest_name = static_cast<u32>(usage.f_namelen),
+	});
 	return 0;
 }
 

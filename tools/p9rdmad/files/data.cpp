@@ -115,7 +115,7 @@ int LocalFiles::read_directory(Operation &op)
 	const int fd = file.description->fd.get();
 	const std::lock_guard lock(file.listing);
 	alignas(dirent64) char entries[32768];
-	Writer out(op.job.data);
+	Encoder out(op.job.data);
 	const DirectoryOffsets offsets(file);
 	const std::optional<u64> last = std::exchange(file.position, {});
 	const bool goes_on = last &&
@@ -140,8 +140,11 @@ int LocalFiles::read_directory(Operation &op)
 			PASS(tree_->qid_path(fd, op.fid->node->device,
 					     entry->d_ino, qid.path));
 			position = entry->d_off;
-			out.put(qid, offsets.for_client(position), type,
-				std::string_view(entry->d_name));
+			out.put(p9::DirectoryEntry{
+				qid,
+				offsets.for_client(position),
+				type,
+				{ bytes_in(entry->d_name) } });
 			at += entry->d_reclen;
 		}
 	}
@@ -156,7 +159,9 @@ int LocalFiles::sync(Operation &op)
 {
 	const int fd = op.fid->file->description->fd.get();
 
-	return errno_of(op.request.flags ? fdatasync(fd) : fsync(fd));
+	return errno_of(op.request.as<p9::Tfsync>().only_data.value ?
+				fdatasync(fd) :
+				fsync(fd));
 }
 
 } // namespace p9rdmad

@@ -76,9 +76,7 @@ int Tree::find(std::string_view identity, Services &services, Fd &found)
 
 int Tree::search(std::string_view identity, Fd &found)
 {
-	const auto wanted =
-		peek<Identity>({ reinterpret_cast<const u8 *>(identity.data()),
-				 identity.size() });
+	const auto wanted = peek<Identity>(bytes_in(identity));
 
 	/* Another file could then have all that we know of this one. */
 	if (identity.size() == sizeof(Identity) &&
@@ -120,7 +118,7 @@ int LocalFiles::find_again(const Rule &rule, std::string_view identity,
 /* After the fields of a reply. With no @fid, it is empty. */
 void LocalFiles::put_handle(Operation &op, const Fid *fid) const
 {
-	Writer &reply = op.job.reply;
+	Encoder &reply = op.job.reply;
 
 	if (!signer_)
 		return;
@@ -132,13 +130,10 @@ void LocalFiles::put_handle(Operation &op, const Fid *fid) const
 					      -1;
 
 		reply.put(fid->uid, static_cast<u32>(flags));
-		reply.append(fid->node->identity);
+		reply.append(bytes_in(fid->node->identity));
 
-		const Bytes written = reply.written();
-
-		reply.append(bytes_of(signer_->sign(
-			{ reinterpret_cast<char *>(written.data()) + start,
-			  written.size() - start })));
+		reply.append(bytes_in(bytes_of(signer_->sign(
+			text_in(p9::Opaque{ reply.written() }).substr(start)))));
 	}
 	reply.put(static_cast<u8>(reply.length() - start));
 }
@@ -159,8 +154,8 @@ int LocalFiles::open_again(Operation &op, const Node &node, int flags,
 
 int LocalFiles::restore(Job &job, const Rule &rule)
 {
-	const Request &request = job.request;
-	std::string_view handle = request.name;
+	const auto &request = job.request.as<p9::Trestore>();
+	std::string_view handle = text_in(request.handle);
 
 	if (!handle_key_ ||
 	    handle.size() < sizeof(Holder) + sizeof(Identity) + sizeof(Key) ||
@@ -169,9 +164,9 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 	if (fids_.find(request.fid))
 		return 0;
 
-	const auto start = peek<Holder>(
-		{ reinterpret_cast<const u8 *>(handle.data()), handle.size() });
-	Operation op = { job, request, rule.options, start.uid.get(), nullptr };
+	const auto start = peek<Holder>(request.handle.bytes);
+	Operation op = { job, job.request, rule.options, start.uid.get(),
+			 nullptr };
 	Fid fid = { {}, op.uid, nullptr };
 	Fd found;
 	Qid qid;
@@ -180,7 +175,7 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 	handle.remove_suffix(sizeof(Key));
 	PASS(find_again(rule, handle, found));
 	PASS(make_node(found.release(), fid.node, qid));
-	if (request.flags) {
+	if (request.is_open) {
 		Locks::Opened opened;
 
 		if (start.flags.get() == not_open)

@@ -104,7 +104,7 @@ void Locks::load(Loader &in, MountLimit &descriptors)
 			owner.ranges.push_back(
 				{ in.number(), in.number(), in.number<u8>() });
 			Loader::require(owner.ranges.back().type <
-					Lock::unlocked);
+					FileLock::unlocked);
 		}
 		for (; fids; fids--)
 			owner.fids.insert(

@@ -21,10 +21,8 @@ public:
 	/* Throws Violation if @text is too short. */
 	explicit KernelHandle(std::string_view text)
 	{
-		const ConstBytes bytes(
-			reinterpret_cast<const u8 *>(text.data()), text.size());
-
-		get()->handle_type = static_cast<int>(peek<Le32>(bytes).get());
+		get()->handle_type =
+			static_cast<int>(peek<Le32>(bytes_in(text)).get());
 		get()->handle_bytes =
 			text.copy(reinterpret_cast<char *>(get()->f_handle),
 				  MAX_HANDLE_SZ, sizeof(Le32));

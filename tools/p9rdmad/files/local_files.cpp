@@ -8,6 +8,17 @@
 
 namespace p9rdmad
 {
+namespace
+{
+
+/* Of an extended attribute: whether reading it needs no permission. */
+bool is_public(std::string_view name)
+{
+	return name == "security.capability" ||
+	       name.starts_with("system.posix_acl_");
+}
+
+} // namespace
 
 bool may_access(int fd, int mode)
 {
@@ -93,8 +104,8 @@ int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
  * A mount's first attach has a name and no number. Whoever mounts is root there,
  * and could claim any ID; so a server of one user takes root for that user.
  */
-int LocalFiles::identify(const Request &request, const ExportOptions &options,
-			 u32 &uid)
+int LocalFiles::identify(const p9::Tattach &request,
+			 const ExportOptions &options, u32 &uid)
 {
 	Credentials user;
 	int error = 0;
@@ -102,7 +113,7 @@ int LocalFiles::identify(const Request &request, const ExportOptions &options,
 	uid = request.uid;
 	if (!server_.only_uid) {
 		if (uid == no_uid)
-			PASS(server_.users.uid_of(request.other_name, uid));
+			PASS(server_.users.uid_of(text_in(request.uname), uid));
 		error = server_.users.credentials(uid, options, user);
 	} else if (uid && uid != no_uid && uid != server_.only_uid &&
 		   !options.all_squash) {
@@ -173,7 +184,7 @@ int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
 	HeldNode root;
 	Qid qid;
 
-	PASS(identify(job.request, rule.options, op.uid));
+	PASS(identify(job.request.as<p9::Tattach>(), rule.options, op.uid));
 	PASS(find_root(op, rule, path, root));
 	PASS(as_user(op,
 		     [&] { return get_status(root->fd.get(), "", status); }));
@@ -181,7 +192,7 @@ int LocalFiles::attach(Job &job, const Rule &rule, const std::string &path)
 
 	Fid fid = { {}, op.uid, root };
 
-	job.reply.put(qid);
+	job.reply.put(p9::Rattach{ qid });
 	put_handle(op, &fid);
 	return set_fid(op, job.request.fid, std::move(fid));
 }
@@ -199,25 +210,19 @@ bool LocalFiles::needs_user(const Operation &op) const
 	case tclunk:
 		return op.fid->xattr && op.fid->xattr->name;
 	case twalk:
-		return request.count && op.uid != no_access;
+		return request.as<p9::Twalk>().names.count &&
+		       op.uid != no_access;
 	case txattrcreate:
 		return false;
 	case txattrwalk:
 		return asks_who ||
-		       !(request.name == "security.capability" ||
-			 request.name.starts_with("system.posix_acl_"));
+		       !is_public(text_in(request.as<p9::Txattrwalk>().name));
 	case tgetattr:
 	case tstatfs:
 	case treadlink:
-	case tread:
-	case twrite:
-	case treaddir:
-	case tfsync:
-	case tlock:
-	case tgetlock:
 		return asks_who;
 	default:
-		return true;
+		return asks_who || request.fid_use != p9::FidUse::open;
 	}
 }
 
@@ -257,20 +262,17 @@ int LocalFiles::dispatch(Operation &op)
 		return fid.xattr->name ? store_xattr(op) : 0;
 	if (fid.xattr)
 		return type == tread || type == twrite ? move_xattr(op) : EBADF;
-	if (!fid.file && (is_transfer(type) || type == tfsync ||
-			  type == tlock || type == tgetlock))
-		return EBADF;
-	if (fid.file &&
-	    (type == tlopen || type == tlcreate || type == txattrcreate))
+	if (op.request.fid_use ==
+	    (fid.file ? p9::FidUse::unopened : p9::FidUse::open))
 		return EBADF;
 	switch (type) {
 	/* clang-format off */
 	case tstatfs:		return get_usage(op);
 	case tlopen:		return open(op);
 	case tlcreate:		return create(op);
-	case tsymlink:
-	case tmknod:
-	case tmkdir:		return make_name(op);
+	case tsymlink:		return make_symlink(op);
+	case tmknod:		return make_special(op);
+	case tmkdir:		return make_directory(op);
 	case trename:		return rename(op);
 	case treadlink:		return read_link(op);
 	case tgetattr:		return get_attributes(op);

@@ -76,7 +76,7 @@ private:
 	};
 
 	/* local_files.cpp. Everything here returns an errno. */
-	int identify(const Request &request, const ExportOptions &options,
+	int identify(const p9::Tattach &request, const ExportOptions &options,
 		     u32 &uid);
 	Signer signer_for(const std::string &export_path) const;
 	int open_tree(const Rule &rule, std::shared_ptr<Tree> opened = {});
@@ -109,11 +109,15 @@ private:
 	std::optional<u64> link_of(const Node &node);
 
 	/* names.cpp */
-	int with_group(Operation &op, const std::function<int(mode_t)> &make);
-	int make_name(Operation &op);
+	static int with_group(Operation &op, u32 group, mode_t mode,
+			      const std::function<int(mode_t)> &make);
+	int finish_making(Operation &op, const std::string &name);
+	int make_directory(Operation &op);
+	int make_symlink(Operation &op);
+	int make_special(Operation &op);
 	int link(Operation &op);
 	int move_name(Operation &op, const HeldNode &from,
-		      const std::string &name);
+		      const std::string &name, p9::Name new_name);
 	int rename_at(Operation &op);
 	static int unlink_at(Operation &op);
 	int rename(Operation &op);
@@ -127,7 +131,7 @@ private:
 	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid,
 			std::optional<u64> link = {});
 	int open(Operation &op);
-	int open_node(Operation &op, const HeldNode &node, Qid qid,
+	int open_node(Operation &op, u32 flags, const HeldNode &node, Qid qid,
 		      std::optional<u64> link = {});
 	int create(Operation &op);
 	int create_new(Operation &op, const std::string &name);

@@ -16,11 +16,11 @@ using Range = Locks::Range;
 using Ranges = Locks::Ranges;
 
 constexpr u64 last_offset = INT64_MAX;
-constexpr Range everything = { 0, last_offset, Lock::unlocked };
+constexpr Range everything = { 0, last_offset, FileLock::unlocked };
 
-std::optional<Range> range_of(const Lock &lock)
+std::optional<Range> range_of(const FileLock &lock)
 {
-	if (lock.type > Lock::unlocked || lock.start > last_offset ||
+	if (lock.type > FileLock::unlocked || lock.start > last_offset ||
 	    (lock.length && lock.length - 1 > last_offset - lock.start))
 		return {};
 	return Range{ lock.start,
@@ -53,7 +53,7 @@ Ranges overlaid(std::span<const Range> ranges, Range top)
 		if (!result.empty() && result.back().type == range.type &&
 		    result.back().last + 1 == range.first)
 			result.back().last = range.last;
-		else if (range.type != Lock::unlocked)
+		else if (range.type != FileLock::unlocked)
 			result.push_back(range);
 	};
 
@@ -94,7 +94,7 @@ int flock_for(const Ranges &ranges)
 {
 	if (ranges.empty() || !is_whole(ranges.front()))
 		return LOCK_UN;
-	return ranges.front().type == Lock::shared ? LOCK_SH : LOCK_EX;
+	return ranges.front().type == FileLock::shared ? LOCK_SH : LOCK_EX;
 }
 
 int set_flock(const Description &description, int operation)
@@ -127,9 +127,9 @@ bool keeps_flock_apart(const Description &description)
 
 bool allows(const Description &description, u8 type)
 {
-	return type == Lock::unlocked ||
-	       (type == Lock::shared ? description.reads() :
-				       description.writes());
+	return type == FileLock::unlocked ||
+	       (type == FileLock::shared ? description.reads() :
+					   description.writes());
 }
 
 } // namespace
@@ -174,7 +174,7 @@ int Locks::prepare(Owner &owner, const Opened &fid, u8 type,
 	if (!fresh || (old && !fresh->reads()))
 		return ENOLCK;
 	for (const auto [first, last, held] : owner.ranges) {
-		if (set_record(*fresh, { first, last, Lock::shared })) {
+		if (set_record(*fresh, { first, last, FileLock::shared })) {
 			set_record(*fresh, everything);
 			return ENOLCK;
 		}
@@ -234,20 +234,20 @@ int Locks::change(Owner &owner, Range range, u8 record_type)
 	return error;
 }
 
-int Locks::set(const Opened &fid, const Lock &lock, const Reopen &reopen)
+int Locks::set(const Opened &fid, const FileLock &lock, const Reopen &reopen)
 {
 	const std::optional<Range> range = range_of(lock);
 	u8 type = lock.type;
 
 	if (!range)
 		return EINVAL;
-	if (type == Lock::unlocked && !owners_.contains(lock.process))
+	if (type == FileLock::unlocked && !owners_.contains(lock.process))
 		return 0;
 	/* flock() heeds no open mode. Take the record lock that the mode allows. */
 	if (!allows(*fid, type)) {
 		if (!is_whole(*range) || !with_flock(*fid))
 			return EBADF;
-		type = fid->reads() ? Lock::shared : Lock::unlocked;
+		type = fid->reads() ? FileLock::shared : FileLock::unlocked;
 	}
 
 	const auto found = owners_.try_emplace(lock.process).first;
@@ -256,14 +256,14 @@ int Locks::set(const Opened &fid, const Lock &lock, const Reopen &reopen)
 
 	if (!error)
 		error = change(owner, *range, type);
-	if (!error && lock.type != Lock::unlocked)
+	if (!error && lock.type != FileLock::unlocked)
 		owner.fids.insert(fid.get());
 	if (owner.ranges.empty())
 		owners_.erase(found);
 	return error;
 }
 
-int Locks::test(const Opened &fid, Lock &lock) const
+int Locks::test(const Opened &fid, FileLock &lock) const
 {
 	const auto owner = owners_.find(lock.process);
 	const Opened &asker =
@@ -273,17 +273,17 @@ int Locks::test(const Opened &fid, Lock &lock) const
 	if (!range)
 		return EINVAL;
 	/* Linux always sends this, having forgotten what it was asked. */
-	if (range->type == Lock::unlocked)
-		range->type = Lock::exclusive;
+	if (range->type == FileLock::unlocked)
+		range->type = FileLock::exclusive;
 
 	struct flock record = record_for(*range);
 
 	if (fcntl(asker->fd.get(), F_OFD_GETLK, &record))
 		return errno;
-	lock.type = record.l_type == F_RDLCK ? Lock::shared :
-		    record.l_type == F_WRLCK ? Lock::exclusive :
-					       Lock::unlocked;
-	if (lock.type != Lock::unlocked)
+	lock.type = record.l_type == F_RDLCK ? FileLock::shared :
+		    record.l_type == F_WRLCK ? FileLock::exclusive :
+					       FileLock::unlocked;
+	if (lock.type != FileLock::unlocked)
 		lock = { lock.type, static_cast<u64>(record.l_start),
 			 static_cast<u64>(record.l_len), 0 };
 	return 0;

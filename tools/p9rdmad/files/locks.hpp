@@ -32,9 +32,9 @@ public:
 	}
 
 	/* EAGAIN if another's lock is in the way. @fid is the open fid's own. */
-	int set(const Opened &fid, const Lock &lock, const Reopen &reopen);
+	int set(const Opened &fid, const FileLock &lock, const Reopen &reopen);
 	/* Changes @lock to one that is in its way, or to unlocked. */
-	int test(const Opened &fid, Lock &lock) const;
+	int test(const Opened &fid, FileLock &lock) const;
 	/* Ends the locks of those who took them through no other fid. */
 	void close(const Opened &fid);
 

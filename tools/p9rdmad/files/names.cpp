@@ -9,24 +9,18 @@
 
 namespace p9rdmad
 {
-namespace
-{
-
-constexpr u32 remove_directory = 0x200; /* in Tunlinkat's flags */
-
-} // namespace
 
 /*
  * A new file gets the group that the client gives. If the user is not in it, then
  * it must neither open the directory to them nor pass to those who run the file.
  */
-int LocalFiles::with_group(Operation &op,
+int LocalFiles::with_group(Operation &op, u32 group, mode_t mode,
 			   const std::function<int(mode_t)> &make)
 {
 	const Credentials *user = op.user;
-	const u32 gid = op.options.map_group(op.request.gid);
-	mode_t mode = op.request.mode & ALLPERMS;
+	const u32 gid = op.options.map_group(group);
 
+	mode &= ALLPERMS;
 	if (!user || gid == user->gid || gid == no_uid)
 		return make(mode);
 	if (user->uid && !std::ranges::count(user->groups, gid)) {
@@ -42,23 +36,12 @@ int LocalFiles::with_group(Operation &op,
 	return error;
 }
 
-int LocalFiles::make_name(Operation &op)
+/* The replies to these three are alike. */
+int LocalFiles::finish_making(Operation &op, const std::string &name)
 {
-	const Request &request = op.request;
-	const std::string name(request.name), target(request.other_name);
 	HeldNode made = op.fid->node;
 	Qid qid;
 
-	PASS(with_group(op, [&](mode_t mode) {
-		if (request.type == tmkdir)
-			return errno_of(mkdirat(op.fd(), name.c_str(), mode));
-		if (request.type == tsymlink)
-			return errno_of(symlinkat(target.c_str(), op.fd(),
-						  name.c_str()));
-		return errno_of(mknodat(op.fd(), name.c_str(),
-					mode | (request.mode & S_IFMT),
-					makedev(request.major, request.minor)));
-	}));
 	/* It was made, even if somebody has already removed it. */
 	if (step(name, made, qid) ||
 	    !(S_ISDIR(made->type) || S_ISREG(made->type)))
@@ -68,9 +51,47 @@ int LocalFiles::make_name(Operation &op)
 	return 0;
 }
 
+int LocalFiles::make_directory(Operation &op)
+{
+	const auto &request = op.request.as<p9::Tmkdir>();
+	const std::string name(text_in(request.name));
+
+	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
+		return errno_of(mkdirat(op.fd(), name.c_str(), mode));
+	}));
+	return finish_making(op, name);
+}
+
+int LocalFiles::make_symlink(Operation &op)
+{
+	const auto &request = op.request.as<p9::Tsymlink>();
+	const std::string name(text_in(request.name)),
+		target(text_in(request.target));
+
+	PASS(with_group(op, request.gid, 0, [&](mode_t) {
+		return errno_of(
+			symlinkat(target.c_str(), op.fd(), name.c_str()));
+	}));
+	return finish_making(op, name);
+}
+
+int LocalFiles::make_special(Operation &op)
+{
+	const auto &request = op.request.as<p9::Tmknod>();
+	const std::string name(text_in(request.name));
+
+	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
+		return errno_of(mknodat(op.fd(), name.c_str(),
+					mode | (request.mode & S_IFMT),
+					makedev(request.major, request.minor)));
+	}));
+	return finish_making(op, name);
+}
+
 int LocalFiles::link(Operation &op)
 {
-	const Fids::Held file = fids_.find(op.request.other_fid);
+	const std::string name(text_in(op.request.as<p9::Tlink>().name));
+	const Fids::Held file = fids_.find(op.request.second_fid);
 
 	if (!file)
 		return EBADF;
@@ -78,14 +99,13 @@ int LocalFiles::link(Operation &op)
 		return EACCES;
 	op.note_change(file->node, op.fid->node);
 	return errno_of(linkat(AT_FDCWD, ProcPath(file->node->fd.get()).get(),
-			       op.fd(), std::string(op.request.name).c_str(),
-			       AT_SYMLINK_FOLLOW));
+			       op.fd(), name.c_str(), AT_SYMLINK_FOLLOW));
 }
 
 int LocalFiles::move_name(Operation &op, const HeldNode &from,
-			  const std::string &name)
+			  const std::string &name, p9::Name new_name)
 {
-	const Fids::Held to = fids_.find(op.request.other_fid);
+	const Fids::Held to = fids_.find(op.request.second_fid);
 
 	if (!to)
 		return EBADF;
@@ -94,20 +114,25 @@ int LocalFiles::move_name(Operation &op, const HeldNode &from,
 	op.note_change(to->node, from);
 	return errno_of(renameat(from->fd.get(), name.c_str(),
 				 to->node->fd.get(),
-				 std::string(op.request.other_name).c_str()));
+				 std::string(text_in(new_name)).c_str()));
 }
 
 int LocalFiles::rename_at(Operation &op)
 {
-	return move_name(op, op.fid->node, std::string(op.request.name));
+	const auto &request = op.request.as<p9::Trenameat>();
+
+	return move_name(op, op.fid->node, std::string(text_in(request.name)),
+			 request.new_name);
 }
 
 int LocalFiles::unlink_at(Operation &op)
 {
+	const auto &request = op.request.as<p9::Tunlinkat>();
+
 	op.note_change(op.fid->node);
 	return errno_of(unlinkat(
-		op.fd(), std::string(op.request.name).c_str(),
-		op.request.flags & remove_directory ? AT_REMOVEDIR : 0));
+		op.fd(), std::string(text_in(request.name)).c_str(),
+		request.flags & request.directory_flag ? AT_REMOVEDIR : 0));
 }
 
 /* Trename and Tremove give no name. */
@@ -116,7 +141,8 @@ int LocalFiles::rename(Operation &op)
 	Location from;
 
 	PASS(locate(*op.fid->node, from));
-	return move_name(op, from.directory, from.name);
+	return move_name(op, from.directory, from.name,
+			 op.request.as<p9::Trename>().new_name);
 }
 
 int LocalFiles::remove(Operation &op)
@@ -140,7 +166,8 @@ int LocalFiles::read_link(Operation &op)
 	const ssize_t length = readlinkat(op.fd(), "", target, sizeof(target));
 
 	PASS(errno_of(length));
-	op.job.reply.put(std::string_view(target, length));
+	op.job.reply.put(p9::Rreadlink{
+		{ bytes_in(std::string_view(target, length)) } });
 	return 0;
 }
 

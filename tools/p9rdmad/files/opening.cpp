@@ -74,20 +74,21 @@ int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
 	if (opened->flags & O_APPEND)
 		qid.version = 0;
 	fid.file = make_open_file(*fid.node, std::move(opened));
-	op.job.reply.put(qid, any_io_size);
+	op.job.reply.put(p9::Rlopen{ qid, any_io_size });
 	if (op.job.is_extended)
-		op.job.reply.put(facts, link.value_or(OpenFacts::no_link));
+		op.job.reply.put(
+			OpenFacts{ facts, link.value_or(OpenFacts::no_link) });
 	put_handle(op, &fid);
 	return set_fid(op, op.request.fid, std::move(fid));
 }
 
-int LocalFiles::open_node(Operation &op, const HeldNode &node, Qid qid,
-			  std::optional<u64> link)
+int LocalFiles::open_node(Operation &op, u32 flags, const HeldNode &node,
+			  Qid qid, std::optional<u64> link)
 {
 	Locks::Opened opened;
 
-	PASS(reopen(*node, open_flags(op.request.flags, op.options), opened));
-	if (op.request.flags & open_truncate)
+	PASS(reopen(*node, open_flags(flags, op.options), opened));
+	if (flags & open_truncate)
 		op.note_change(node);
 	return finish_open(op, { {}, op.uid, node }, std::move(opened), qid,
 			   link);
@@ -101,7 +102,7 @@ int LocalFiles::open(Operation &op)
 {
 	const HeldNode &node = op.fid->node;
 	const bool is_open = fids_.is_open(*node),
-		   modifies = op.request.modifies();
+		   modifies = op.request.has(p9::modifies);
 	std::optional<u64> link;
 	struct statx status;
 	Qid qid;
@@ -113,13 +114,14 @@ int LocalFiles::open(Operation &op)
 		return ESTALE;
 	if (op.job.is_extended && S_ISREG(node->type) && (is_open || modifies))
 		link = status.stx_nlink ? link_of(*node) : OpenFacts::no_link;
-	return open_node(op, node, qid, link);
+	return open_node(op, op.request.as<p9::Tlopen>().flags, node, qid,
+			 link);
 }
 
 int LocalFiles::create_new(Operation &op, const std::string &name)
 {
-	const int flags = open_flags(op.request.flags, op.options) &
-			  ~O_DIRECTORY;
+	const auto &request = op.request.as<p9::Tlcreate>();
+	const int flags = open_flags(request.flags, op.options) & ~O_DIRECTORY;
 	const auto opened =
 		std::make_shared<Description>(Description{ {}, Fd(), flags });
 	Fid fid = { {}, op.uid, nullptr };
@@ -127,7 +129,7 @@ int LocalFiles::create_new(Operation &op, const std::string &name)
 
 	PASS(charge_descriptor(fid.charge));
 	PASS(charge_descriptor(opened->charge));
-	PASS(with_group(op, [&](mode_t mode) {
+	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
 		const int fd = openat(op.fd(), name.c_str(),
 				      (flags & ~Description::own_flags) |
 					      O_CREAT | O_EXCL,
@@ -148,7 +150,8 @@ int LocalFiles::create_new(Operation &op, const std::string &name)
 /* If another client made the name first, it may be anything, such as a FIFO. */
 int LocalFiles::create(Operation &op)
 {
-	const std::string name(op.request.name);
+	const auto &request = op.request.as<p9::Tlcreate>();
+	const std::string name(text_in(request.name));
 	int error = ENOENT;
 
 	for (int tries = 8; tries && error == ENOENT; tries--) {
@@ -156,12 +159,13 @@ int LocalFiles::create(Operation &op)
 		Qid qid;
 
 		error = create_new(op, name);
-		if (error != EEXIST || op.request.flags & open_exclusive)
+		if (error != EEXIST || request.flags & open_exclusive)
 			return error;
 		error = step(name, node, qid);
 		if (!error)
-			return S_ISDIR(node->type) ? EISDIR :
-						     open_node(op, node, qid);
+			return S_ISDIR(node->type) ?
+				       EISDIR :
+				       open_node(op, request.flags, node, qid);
 	}
 	return error;
 }
@@ -172,6 +176,7 @@ int LocalFiles::create(Operation &op)
  */
 int LocalFiles::lock(Operation &op)
 {
+	const auto &request = op.request.as<p9::Tlock>();
 	const OpenFile &file = *op.fid->file;
 	const Locks::Reopen again = [&](int access) {
 		Locks::Opened opened;
@@ -186,12 +191,12 @@ int LocalFiles::lock(Operation &op)
 	const auto attempt = [&] {
 		const std::lock_guard guard(file.inode->mutex);
 
-		return file.inode->locks.set(file.description, op.request.lock,
+		return file.inode->locks.set(file.description, request.lock,
 					     again);
 	};
 	int error = attempt();
 
-	if (error == EAGAIN && op.request.flags & LockRequest::wait_flag) {
+	if (error == EAGAIN && request.flags & request.wait_flag) {
 		const bool may_wait = lock_waiters_++ < most_lock_waiters;
 
 		for (auto pause = 1ms;
@@ -205,7 +210,8 @@ int LocalFiles::lock(Operation &op)
 	}
 	if (error && error != EAGAIN)
 		return error;
-	op.job.reply.put(u8{ error ? Lock::blocked : Lock::granted });
+	op.job.reply.put(
+		p9::Rlock{ error ? p9::Rlock::blocked : p9::Rlock::granted });
 	return 0;
 }
 
@@ -213,11 +219,10 @@ int LocalFiles::test_lock(Operation &op)
 {
 	const OpenFile &file = *op.fid->file;
 	const std::lock_guard guard(file.inode->mutex);
-	Lock lock = op.request.lock;
+	FileLock lock = op.request.as<p9::Tgetlock>().lock;
 
 	PASS(file.inode->locks.test(file.description, lock));
-	op.job.reply.put(lock.type, lock.start, lock.length, lock.process,
-			 std::string_view());
+	op.job.reply.put(p9::Rgetlock{ lock, {} });
 	return 0;
 }
 

@@ -64,14 +64,17 @@ int LocalFiles::step_to_known(const std::string &name, HeldNode &node, Qid &qid,
 /* If any name but the first fails, the reply has the qids before it. */
 int LocalFiles::walk(Operation &op)
 {
-	const Request &request = op.request;
+	const auto &request = op.request.as<p9::Twalk>();
 	Fid fid = { {}, op.uid, op.fid->node };
-	std::array<Qid, Request::max_names> qids;
-	u64 count = 0;
+	p9::Decoder names(request.names.bytes);
+	/* Not yet in the reply, which would overwrite the names. */
+	u8 room[p9::request_table[twalk].reply_size];
+	Encoder qids(room);
+	u16 count = 0;
 
-	for (; count < request.count; count++) {
-		const std::string name(request.names.at(count));
-		Qid &qid = qids.at(count);
+	for (; count < request.names.count; count++) {
+		const std::string name(text_in(names.next<p9::Name>()));
+		Qid qid;
 		int error = fid.uid == no_access ? EACCES :
 						   step(name, fid.node, qid);
 
@@ -81,16 +84,15 @@ int LocalFiles::walk(Operation &op)
 			return error;
 		if (error)
 			break;
+		qids.put(qid);
 	}
 
-	const bool is_whole = count == request.count;
+	const bool is_whole = count == request.names.count;
 
-	op.job.reply.put(static_cast<u16>(count));
-	for (u64 i = 0; i < count; i++)
-		op.job.reply.put(qids.at(i));
+	op.job.reply.put(p9::Rwalk{ { count, qids.written() } });
 	/* A copy's handle is that of the original, which the client has. */
 	put_handle(op, is_whole && count ? &fid : nullptr);
-	return is_whole ? set_fid(op, request.other_fid, std::move(fid)) : 0;
+	return is_whole ? set_fid(op, request.second_fid, std::move(fid)) : 0;
 }
 
 /* The kernel is asked what the file is called now. ENOENT if that name has gone. */
@@ -129,9 +131,7 @@ std::optional<u64> LocalFiles::link_of(const Node &node)
 		return OpenFacts::no_link;
 	if (error || name.empty())
 		return {};
-	return link_hash(location.qid.path,
-			 { reinterpret_cast<const u8 *>(name.data()),
-			   name.size() });
+	return link_hash(location.qid.path, bytes_in(name));
 }
 
 } // namespace p9rdmad

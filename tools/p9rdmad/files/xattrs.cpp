@@ -44,7 +44,7 @@ int LocalFiles::make_xattr(u64 size, std::shared_ptr<Xattr> &xattr)
 /* With no name, it is the list of names. */
 int LocalFiles::walk_xattr(Operation &op)
 {
-	const std::string name(op.request.name);
+	const std::string name(text_in(op.request.as<p9::Txattrwalk>().name));
 	const ProcPath path(op.fd());
 	const auto fetch = [&](void *room, size_t size) {
 		return name.empty() ?
@@ -65,21 +65,22 @@ int LocalFiles::walk_xattr(Operation &op)
 	}
 	PASS(errno_of(size));
 	xattr->value.resize(size);
-	PASS(set_fid(op, op.request.other_fid,
+	PASS(set_fid(op, op.request.second_fid,
 		     { {}, op.uid, op.fid->node, nullptr, xattr }));
-	op.job.reply.put(static_cast<u64>(size));
+	op.job.reply.put(p9::Rxattrwalk{ static_cast<u64>(size) });
 	return 0;
 }
 
 int LocalFiles::create_xattr(Operation &op)
 {
-	const Request &request = op.request;
+	const auto &request = op.request.as<p9::Txattrcreate>();
+	const std::string_view name = text_in(request.name);
 	std::shared_ptr<Xattr> xattr;
 
-	if (request.name.empty() || request.name.size() > XATTR_NAME_MAX)
+	if (name.empty() || name.size() > XATTR_NAME_MAX)
 		return ERANGE;
-	PASS(make_xattr(request.count, xattr));
-	xattr->name = request.name;
+	PASS(make_xattr(request.size, xattr));
+	xattr->name = name;
 	xattr->flags = request.flags;
 	return set_fid(op, request.fid,
 		       { {}, op.uid, op.fid->node, nullptr, xattr });

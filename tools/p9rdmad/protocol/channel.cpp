@@ -29,10 +29,10 @@ void Channel::drop(u16 call)
 
 void Channel::fail_at_last(u16 tag, u32 error)
 {
-	const Bytes message = must(last_room_.take_front(sizeof(WordMessage)));
+	const Bytes message =
+		must(p9::encode_message(last_room_, tag, p9::Rlerror{ error }));
 
-	poke(message,
-	     WordMessage{ { sizeof(WordMessage), rlerror, tag }, error });
+	must(last_room_.take_front(message.size()));
 	unsent_++;
 	fabric_.send(Fabric::last_replies, message, {});
 }

@@ -67,7 +67,7 @@ void Dispatcher::on_received(u16 index, u32 length)
 	    (!msize_ && !active_.empty()))
 		throw Violation("Tversion must come first, and only once");
 	call.tag = call.request.tag;
-	call.reply = Writer(
+	call.reply = Encoder(
 		must(buffer.slice(sizeof(Header), room - sizeof(Header))));
 	call.count = 0;
 	call.is_extended = extended_;
@@ -100,18 +100,17 @@ void Dispatcher::start(Call &call)
 
 void Dispatcher::start_version(Call &call)
 {
-	Request &request = call.request;
-	const u64 most = extended_ ? BounceBuffers::large_size + io_overhead :
+	auto &offer = std::get<p9::Tversion>(call.request.fields);
+	const u32 most = extended_ ? BounceBuffers::large_size + io_overhead :
 				     fabric_.buffer(number(call)).size();
 
-	if (request.count < min_msize)
+	if (offer.msize < min_msize)
 		throw Violation("msize is below 4096");
-	request.count = min(request.count, most);
-	if (request.name == dialect)
+	offer.msize = min(offer.msize, most);
+	if (text_in(offer.version) == dialect)
 		return make_ready(call);
 	fabric_.note("only version=9p2000.L is served");
-	call.reply.put(static_cast<u32>(request.count),
-		       std::string_view("unknown"));
+	call.reply.put(p9::Rversion{ offer.msize, { bytes_in("unknown") } });
 	send(call, reply_to(tversion), call.reply.length());
 }
 
@@ -138,7 +137,7 @@ bool Dispatcher::take_interruption()
 
 void Dispatcher::start_flush(Call &flush)
 {
-	Call *target = active_call(flush.request.old_tag);
+	Call *target = active_call(flush.request.as<p9::Tflush>().old_tag);
 
 	if (!target || target == &flush)
 		return send(flush, reply_to(tflush), 0);
@@ -192,7 +191,7 @@ void Dispatcher::on_done(Job &job, u32 error)
 	if (error == Job::try_later)
 		return send(call, rlater, 0);
 	if (error == Job::fid_is_missing) {
-		call.reply.put(call.count);
+		call.reply.put(p9::Rmissing{ call.count });
 		return send(call, rmissing, call.reply.length());
 	}
 	if (error || call.reply.overflowed())
@@ -200,8 +199,8 @@ void Dispatcher::on_done(Job &job, u32 error)
 	if (is_transfer(request.type))
 		return finish_transfer(call);
 	if (request.type == tversion) {
-		msize_ = request.count;
-		call.reply.put(msize_, dialect);
+		msize_ = request.as<p9::Tversion>().msize;
+		call.reply.put(p9::Rversion{ msize_, { bytes_in(dialect) } });
 	}
 	send(call, reply_to(request.type), call.reply.length());
 }
@@ -232,8 +231,10 @@ void Dispatcher::send(Call &call, u8 type, u32 length)
 
 void Dispatcher::fail(Call &call, u32 error)
 {
-	poke(fabric_.buffer(number(call)), WordMessage{ {}, error });
-	send(call, rlerror, sizeof(Le32));
+	Encoder out(fabric_.buffer(number(call)));
+
+	out.put(Header{}, p9::Rlerror{ error });
+	send(call, rlerror, out.length() - sizeof(Header));
 }
 
 void Dispatcher::end_flushes_of(const Call &call)

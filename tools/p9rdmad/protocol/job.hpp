@@ -20,7 +20,7 @@ struct Job {
 	/* A write's data, or room for that of a read or a directory. */
 	Bytes data;
 	u32 count = 0; /* how much of @data was moved */
-	Writer reply; /* for any other: what follows the header */
+	Encoder reply; /* for any other: what follows the header */
 	bool is_extended = false; /* its connection */
 	/* If set, called once its change is made, before the wait for the disk. */
 	std::function<void()> before_commit;

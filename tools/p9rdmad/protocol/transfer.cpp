@@ -17,7 +17,7 @@ void Dispatcher::start_transfer(Call &call)
 
 	if (!request.remote) {
 		const Bytes room = call.reply.rest();
-		const u64 most = room.size() - sizeof(Le32);
+		const u32 most = room.size() - sizeof(Le32);
 
 		call.data = request.type == twrite ?
 				    request.data :
@@ -29,8 +29,7 @@ void Dispatcher::start_transfer(Call &call)
 		return fail(call, EOPNOTSUPP);
 	/* Clients offer all of msize for any directory, and most are small. */
 	if (request.type == treaddir)
-		request.count =
-			min<u64>(request.count, BounceBuffers::small_size);
+		request.count = min(request.count, BounceBuffers::small_size);
 	call.state = Call::lacks_buffer;
 	lacking_.push_back(&call);
 	assign_bounce_buffers();

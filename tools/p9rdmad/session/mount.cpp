@@ -64,7 +64,7 @@ int Mount::attach(Job &job)
 	const std::shared_ptr<const Exports> exports = exports_.get();
 	const Host host = exports_.host_at(client_);
 	std::unique_lock lock(mutex_);
-	std::string path(job.request.name);
+	std::string path(text_in(job.request.as<p9::Tattach>().aname));
 	std::optional<Rule> rule;
 
 	if (!export_) {
@@ -205,17 +205,16 @@ int Mount::serve(Job &job)
 		return restore(job);
 
 	const std::optional<ExportOptions> options = current_options();
-	const bool lets_go =
-		request.type == tclunk || request.type == tversion ||
-		(request.type == tlock && request.lock.type == Lock::unlocked);
+	const bool lets_go = request.type == tclunk ||
+			     request.type == tversion ||
+			     (request.type == tlock && !request.takes_lock());
 
 	if (!options && lets_go)
 		return files_->serve(job, { .all_squash = true });
-	if (options && !(options->read_only && request.modifies()))
+	if (options && !(options->read_only && request.has(p9::modifies)))
 		return files_->serve(job, *options);
-	/* It ends its fid even if it fails. */
-	if (request.type == tremove) {
-		request.type = tclunk;
+	if (request.ends_fid()) {
+		request.turn_into_clunk();
 		files_->serve(job, { .all_squash = true });
 	}
 	return options ? EROFS : EACCES;

@@ -17,9 +17,20 @@ using Entry = ReplyCache::Entry;
 using Record = ReplyCache::Record;
 
 static_assert(sizeof(Entry) == 384 && sizeof(Record) == 24 + 64 * 384);
-/* The longest reply that is kept is to a Twalk. */
+
+template <typename... Served>
+constexpr size_t longest_kept(const std::variant<std::monostate, Served...> &)
+{
+	const auto size = [](p9::RequestInfo info) -> size_t {
+		return info.has(p9::idempotent) ? 0 : info.reply_size;
+	};
+
+	return std::max({ size(p9::request_table[Served::type])... });
+}
+
 static_assert(sizeof(Entry::reply) >
-	      2 + 13 * Request::max_names + max_handle_size);
+	      longest_kept(Request::Fields()) - sizeof(Header) +
+		      sizeof(OpenFacts) + max_handle_size);
 
 /* A crash may come between any two stores, so their order matters. */
 void set_state(Entry &entry, Entry::State state)

@@ -8,15 +8,10 @@ namespace p9rdmad
 namespace
 {
 
-bool takes_lock(const Request &request)
+bool needs(p9::FidUse use, u32 fid)
 {
-	return request.type == tlock && request.lock.type != Lock::unlocked;
-}
-
-bool uses_other_fid(const Request &request)
-{
-	return request.type == tlink || request.type == trename ||
-	       request.type == trenameat;
+	return fid != no_fid && use != p9::FidUse::made &&
+	       use != p9::FidUse::restored;
 }
 
 } // namespace
@@ -42,21 +37,21 @@ Session::Session(SessionContext &context, const Address &client,
 int Session::hold_back(Job &job)
 {
 	const Request &request = job.request;
-	const bool is_reclaim = awaits_reclaim_ &&
-				request.flags & LockRequest::reclaim_flag;
+	const bool is_reclaim = awaits_reclaim_ && request.type == tlock &&
+				request.as<p9::Tlock>().flags &
+					p9::Tlock::reclaim_flag;
+	const auto is_missing = [&](p9::FidUse use, u32 fid) {
+		job.count = fid;
+		return needs(use, fid) && !resumable().has_fid(fid);
+	};
 
-	if (is_recovering_ && request.fid != no_fid &&
-	    request.type != tattach && request.type != trestore) {
-		job.count = request.fid;
-		if (!resumable().has_fid(job.count))
-			return Job::fid_is_missing;
-		job.count = request.other_fid;
-		if (uses_other_fid(request) && !resumable().has_fid(job.count))
-			return Job::fid_is_missing;
-		job.count = 0;
-	}
+	if (is_recovering_ &&
+	    (is_missing(request.fid_use, request.fid) ||
+	     is_missing(request.second_fid_use, request.second_fid)))
+		return Job::fid_is_missing;
+	job.count = 0;
 	if (context_.grace.is_on() &&
-	    (request.type == tgetlock || (takes_lock(request) && !is_reclaim)))
+	    (request.type == tgetlock || (request.takes_lock() && !is_reclaim)))
 		return Job::try_later;
 	return 0;
 }
@@ -64,9 +59,9 @@ int Session::hold_back(Job &job)
 int Session::serve(Job &job)
 {
 	if (!cache_) {
-		if (!context_.grace.is_on() || !takes_lock(job.request))
+		if (!context_.grace.is_on() || !job.request.takes_lock())
 			return mount_.serve(job);
-		job.reply.put(u8{ LockRequest::blocked });
+		job.reply.put(p9::Rlock{ p9::Rlock::blocked });
 		return 0;
 	}
 
@@ -100,9 +95,9 @@ int Session::perform(Job &job, bool may_be_done)
 
 	if (request.type == treclaimed)
 		return finish_reclaim();
-	if (takes_lock(request) && awaits_reclaim_)
+	if (request.takes_lock() && awaits_reclaim_)
 		return reclaim_lock(job);
-	if (takes_lock(request) && !is_lock_holder_)
+	if (request.takes_lock() && !is_lock_holder_)
 		note_locks();
 	return may_be_done ? repeat(job) : mount_.serve(job);
 }
@@ -114,30 +109,14 @@ int Session::perform(Job &job, bool may_be_done)
 int Session::repeat(Job &job)
 {
 	Request &request = job.request;
-	bool is_safe = !request.modifies();
 
-	switch (request.type) {
-	case tlopen:
-		is_safe = !(request.flags & open_truncate);
-		break;
-	case tsetattr:
-		is_safe = !(request.attributes.valid & Attributes::has_size);
-		break;
-	case twrite:
-		is_safe = !resumable().appends(request.fid);
-		break;
-	case txattrcreate:
-		is_safe = true;
-		break;
-	case tremove:
-		request.type = tclunk; /* it ends its fid even if it fails */
-		mount_.serve(job);
-		break;
-	default:
-		break;
-	}
-	if (is_safe)
+	if (!request.has(p9::only_once) &&
+	    !(request.type == twrite && resumable().appends(request.fid)))
 		return mount_.serve(job);
+	if (request.ends_fid()) {
+		request.turn_into_clunk();
+		mount_.serve(job);
+	}
 	log_limited(
 		client_.text() +
 		": a change was cut short by a crash, and may or may not have been made");
@@ -166,13 +145,13 @@ int Session::reclaim_lock(Job &job)
 
 	if (context_.grace.awaits(key()) && !lost_.contains(request.fid) &&
 	    !mount_.serve(job) &&
-	    *job.reply.written().data() == LockRequest::granted) {
+	    *job.reply.written().data() == p9::Rlock::granted) {
 		context_.grace.note_progress(key());
 		return 0;
 	}
 	log_limited(client_.text() + ": a lock cannot be reclaimed");
 	lost_.insert(request.fid);
-	request.type = tclunk;
+	request.turn_into_clunk();
 	mount_.serve(job);
 	return ENOLCK;
 }
