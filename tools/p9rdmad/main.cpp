@@ -15,8 +15,10 @@
 #include <chrono>
 #include <functional>
 
+#include "backend/backend.hpp"
 #include "base/log.hpp"
 #include "exports/exports_file.hpp"
+#include "files/local_source.hpp"
 #include "process/answers.hpp"
 #include "process/descriptor_store.hpp"
 #include "process/export_path.hpp"
@@ -77,14 +79,20 @@ void spawn_helper(const Fd &kept, const std::function<void(Fd)> &work)
 	}
 }
 
+std::unique_ptr<Source> choose_source(const Options &options)
+{
+	if (options.backend.empty())
+		return std::make_unique<LocalSource>();
+	return std::make_unique<Backend>(options.backend);
+}
+
 /* For --check and --list. */
-int examine(const Options &options)
+int examine(const Options &options, const Source &source)
 {
 	Resolver resolver;
 	const Exports exports = load_exports(options, resolver);
 
-	if (options.backend.empty())
-		check_directories(exports);
+	check_directories(source.local(exports));
 	if (options.lists)
 		write_all(Fd(STDOUT_FILENO), list_exports(exports),
 			  "cannot print the list");
@@ -121,9 +129,6 @@ std::string default_state_directory(const Options &options)
 /* A machine with no disk of its own can still serve. */
 StableStorage open_storage(const Options &options)
 {
-	if (!options.backend.empty())
-		return {};
-
 	const std::string directory = options.state_directory.empty() ?
 					      default_state_directory(options) :
 					      options.state_directory;
@@ -146,7 +151,8 @@ StableStorage open_storage(const Options &options)
 
 class Supervisor {
 public:
-	Supervisor(const Options &options, DescriptorStore &store);
+	Supervisor(const Options &options, Source &source,
+		   DescriptorStore &store);
 	int run();
 
 private:
@@ -158,17 +164,18 @@ private:
 	void check_exports();
 
 	const Options &options_;
+	const Source &source_;
 	Resolver resolver_;
 	Exports exports_ = load_exports(options_, resolver_);
 	const Limits limits_;
 	Exports first_exports_; /* of the server that is running */
 	Fd signals_ = catch_signals({ SIGTERM, SIGINT, SIGHUP, SIGCHLD });
-	StableStorage storage_ = open_storage(options_);
+	StableStorage storage_ = source_.can_resume() ? open_storage(options_) :
+							StableStorage();
 	/* Whether all that the last server changed is on the disk. */
 	bool is_synced_ = storage_.was_synced();
 	Fd replies_;
 	Fd handed_over_; /* by the last server, for the next */
-	std::optional<Backend> backend_;
 	pid_t server_ = 0;
 	Fd to_server_;
 	bool has_listened_ = false;
@@ -177,28 +184,28 @@ private:
 	std::optional<int> exit_status_;
 };
 
-Supervisor::Supervisor(const Options &options, DescriptorStore &store)
-	: options_(options), limits_(raise_limits(options)),
+Supervisor::Supervisor(const Options &options, Source &source,
+		       DescriptorStore &store)
+	: options_(options), source_(source), limits_(raise_limits(options)),
 	  replies_(store.take("replies")), handed_over_(store.take("mounts"))
 {
 	if (!replies_) {
 		replies_ = Fd(check(memfd_create("replies", MFD_CLOEXEC),
 				    "memfd_create"));
-		if (options.backend.empty())
+		if (source.can_resume())
 			DescriptorStore::keep("replies", replies_);
 	}
 	storage_.take_replies(replies_);
-	if (!options.backend.empty())
-		backend_.emplace(options.backend);
+	source.prepare();
 	check_exports();
 }
 
 /* In a child, so that a disk that is stuck holds up no other export. */
 void Supervisor::check_exports()
 {
-	if (!backend_)
-		spawn_helper(signals_,
-			     [this](Fd) { check_directories(exports_); });
+	spawn_helper(signals_, [this](Fd) {
+		check_directories(source_.local(exports_));
+	});
 }
 
 int Supervisor::run()
@@ -223,7 +230,7 @@ int Supervisor::run()
 	}
 	/* In case the machine is going down. */
 	if (handed_over_ && !server_)
-		sync_exports(exports_,
+		sync_exports(source_.local(exports_),
 			     [this] { storage_.note_synced(replies_); });
 	return *exit_status_;
 }
@@ -249,7 +256,7 @@ void Supervisor::start_server()
 		Recovery recovery = storage_.recovery();
 
 		recovery.is_synced = is_synced_;
-		run_server(options_, limits_, exports_, recovery,
+		run_server(options_, source_, limits_, exports_, recovery,
 			   std::move(socket), has_listened_);
 	});
 }
@@ -279,8 +286,8 @@ void Supervisor::reload()
 	try {
 		Exports fresh = load_exports(options_, resolver_);
 
-		if (geteuid() && !backend_)
-			check_within(fresh, first_exports_);
+		if (geteuid())
+			check_within(source_.local(fresh), first_exports_);
 		if (to_server_)
 			give_exports(to_server_, fresh);
 		exports_ = std::move(fresh);
@@ -304,8 +311,8 @@ void Supervisor::on_server_exit(int status)
 		    std::to_string(WTERMSIG(status)));
 	if (!has_listened_ && !exit_status_)
 		exit_status_ = EXIT_FAILURE;
-	is_synced_ = !exit_status_ && !handed_over_ && !backend_ &&
-		     sync_exports(exports_, [] {});
+	is_synced_ = !exit_status_ && !handed_over_ &&
+		     sync_exports(source_.local(exports_), [] {});
 }
 
 void Supervisor::on_upcall()
@@ -326,8 +333,7 @@ void Supervisor::on_upcall()
 
 		spawn_helper(theirs, [&](Fd socket) {
 			upcall->answer_to = std::move(socket);
-			answer(*upcall, exports_,
-			       backend_ ? &*backend_ : nullptr, storage_);
+			answer(*upcall, exports_, source_, storage_);
 		});
 	}
 }
@@ -349,12 +355,15 @@ int main(int argc, char **argv)
 		for (const int ignored : { SIGPIPE, SIGXFSZ })
 			signal(ignored, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL);
+
+		const std::unique_ptr<Source> source = choose_source(*options);
+
 		if (options->only_check)
-			return examine(*options);
+			return examine(*options, *source);
 
 		DescriptorStore store;
 
-		return Supervisor(*options, store).run();
+		return Supervisor(*options, *source, store).run();
 	} catch (const std::invalid_argument &mistake) {
 		log(std::string(mistake.what()) +
 		    (options ? "" : "; see p9rdmad --help"));

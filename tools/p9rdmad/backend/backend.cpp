@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include <tools/p9rdmad/protocol/message.hpp>
+#include "proxy.hpp"
 
 namespace p9rdmad
 {
@@ -73,21 +73,20 @@ void check_answers(const Fd &socket, const std::string &name)
 
 } // namespace
 
-Backend::Backend(const std::string &address)
-	: name_("the back end at " + address)
+void Backend::prepare()
 {
-	if (address.starts_with('/')) {
+	if (given_.starts_with('/')) {
 		sockaddr_un path = { AF_UNIX, {} };
 
-		if (address.size() >= sizeof(path.sun_path))
+		if (given_.size() >= sizeof(path.sun_path))
 			fail(name_, ENAMETOOLONG);
-		address.copy(path.sun_path, address.size());
+		given_.copy(path.sun_path, given_.size());
 		std::memcpy(&address_, &path, length_ = sizeof(path));
 		check_answers(connect(), name_);
 		return;
 	}
 
-	const auto found = resolve(address);
+	const auto found = resolve(given_);
 
 	for (const addrinfo *at = found.get(); at; at = at->ai_next) {
 		std::memcpy(&address_, at->ai_addr, length_ = at->ai_addrlen);
@@ -118,6 +117,22 @@ Fd Backend::connect() const
 	    errno != EINPROGRESS)
 		fail(what);
 	return fd;
+}
+
+std::unique_ptr<FileSystem>
+Backend::make_files(FileServer &server, const Connect &connect,
+		    std::string client, const std::optional<Key> &) const
+{
+	const auto connect_or_throw = [connect] {
+		Fd socket;
+
+		if (const int error = connect(socket))
+			fail("cannot reach the back end", error);
+		return socket;
+	};
+
+	return std::make_unique<Proxy>(connect_or_throw, server.users,
+				       std::move(client));
 }
 
 } // namespace p9rdmad

@@ -182,8 +182,8 @@ bool is_exported(const Upcall &upcall, const Exports &exports)
 
 } // namespace
 
-void answer(const Upcall &upcall, const Exports &exports,
-	    const Backend *backend, const StableStorage &storage)
+void answer(const Upcall &upcall, const Exports &exports, const Source &source,
+	    const StableStorage &storage)
 {
 	std::vector<Fd> pins;
 
@@ -197,10 +197,10 @@ void answer(const Upcall &upcall, const Exports &exports,
 		else if (upcall.kind == Upcall::note_locks ||
 			 upcall.kind == Upcall::forget_locks)
 			give_answer(upcall, note_locks(upcall, storage));
-		else if (upcall.kind == Upcall::backend && backend)
-			give_answer(upcall, { 0, {}, backend->connect() });
-		else if (upcall.kind == Upcall::open_export && !backend &&
-			 is_exported(upcall, exports))
+		else if (upcall.kind == Upcall::connect)
+			give_answer(upcall, { 0, {}, source.connect() });
+		else if (upcall.kind == Upcall::open_export &&
+			 is_exported(upcall, source.local(exports)))
 			give_answer(upcall, open_export(upcall, exports, pins));
 		else
 			give_answer(upcall, { EACCES });

@@ -2,7 +2,7 @@
 /* What the supervisor does for the server, each time in a process of its own. */
 #pragma once
 
-#include <tools/p9rdmad/backend/backend.hpp>
+#include <tools/p9rdmad/files/source.hpp>
 
 #include "stable_storage.hpp"
 #include "upcalls.hpp"
@@ -11,7 +11,7 @@ namespace p9rdmad
 {
 
 /* May wait for long. For an export, it returns when that is no longer in use. */
-void answer(const Upcall &upcall, const Exports &exports,
-	    const Backend *backend, const StableStorage &storage);
+void answer(const Upcall &upcall, const Exports &exports, const Source &source,
+	    const StableStorage &storage);
 
 } // namespace p9rdmad

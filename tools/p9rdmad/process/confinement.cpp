@@ -90,18 +90,15 @@ void enter_empty_root()
 		fail(what); // NOLINT(*.Chroot): the process ends
 }
 
-void give_up_root(const Options &options)
+void give_up_root(const Options &options, uint64_t at_hand)
 {
 	const passwd *user = getpwnam(options.user.c_str());
 	const uint64_t in_use =
 		options.port < IPPORT_RESERVED ? 1U << CAP_NET_BIND_SERVICE : 0;
-	uint64_t at_hand = 0;
 
 	if (!user || !user->pw_uid)
 		throw std::runtime_error("--user '" + options.user +
 					 "' is not an unprivileged user");
-	if (options.backend.empty())
-		at_hand = switching_capabilities | root_capabilities;
 	enter_empty_root();
 	check(prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0), "prctl");
 	check(setgroups(0, nullptr), "setgroups");
@@ -158,14 +155,13 @@ void restrict_with_landlock(const Exports &exports)
 
 } // namespace
 
-void confine(const Options &options, const Exports &exports)
+void confine(const Options &options, const Exports &exports, uint64_t at_hand)
 {
 	check(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "prctl");
 	if (!geteuid())
-		give_up_root(options);
+		give_up_root(options, at_hand);
 	else
-		restrict_with_landlock(options.backend.empty() ? exports :
-								 Exports());
+		restrict_with_landlock(exports);
 	check(chdir("/"), "chdir");
 	check(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "prctl");
 	umask(0); /* the client has applied its own */

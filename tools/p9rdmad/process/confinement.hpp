@@ -10,10 +10,10 @@ namespace p9rdmad
 {
 
 /*
- * Leaves it no files but RDMA's and the exports, and no privilege but to act as
- * a user. This changes credentials, so it comes before RDMA's files are opened.
+ * Leaves it no files but RDMA's and @exports, and no privilege but the capabilities
+ * @at_hand. This changes credentials, so it comes before RDMA's files are opened.
  */
-void confine(const Options &options, const Exports &exports);
+void confine(const Options &options, const Exports &exports, uint64_t at_hand);
 /* Whether that keeps it out of an export's @directory, which was not there then. */
 bool is_shut_out(const Fd &directory);
 /* Leaves it, and the threads that it starts, the system calls of serving. */

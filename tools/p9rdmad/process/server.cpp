@@ -5,9 +5,7 @@
 
 #include <thread>
 
-#include <tools/p9rdmad/backend/proxy.hpp>
 #include <tools/p9rdmad/base/log.hpp>
-#include <tools/p9rdmad/files/local_files.hpp>
 #include <tools/p9rdmad/rdma/listener.hpp>
 
 #include "confinement.hpp"
@@ -98,9 +96,9 @@ void review_for_ever(
 
 } // namespace
 
-void run_server(const Options &options, const Limits &limits,
-		const Exports &exports, const Recovery &recovery,
-		Fd to_supervisor, bool waits)
+void run_server(const Options &options, const Source &source,
+		const Limits &limits, const Exports &exports,
+		const Recovery &recovery, Fd to_supervisor, bool waits)
 {
 	const Fd signals = catch_signals({ SIGTERM });
 	const u64 guaranteed = limits.descriptors / 4;
@@ -114,14 +112,11 @@ void run_server(const Options &options, const Limits &limits,
 			     Limit(guaranteed / options.max_mounts,
 				   limits.descriptors - guaranteed) };
 	const auto make_files = [&](const Address &client,
-				    const std::optional<Key> &handle_key)
-		-> std::unique_ptr<FileSystem> {
-		if (options.backend.empty())
-			return std::make_unique<LocalFiles>(
-				files, client.text(), handle_key);
-		return std::make_unique<Proxy>(
-			[&] { return upcalls.open_backend(); }, files.users,
-			client.text());
+				    const std::optional<Key> &handle_key) {
+		return source.make_files(files,
+					 std::bind_front(&UpcallClient::connect,
+							 &upcalls),
+					 client.text(), handle_key);
 	};
 	CurrentExports current(
 		std::bind_front(&UpcallClient::resolve, &upcalls),
@@ -132,18 +127,17 @@ void run_server(const Options &options, const Limits &limits,
 				std::chrono::seconds(options.lease_s),
 				std::chrono::seconds(options.grace_s) },
 			      recovery, replies);
-	Serving serving = {
-		context, options.backend.empty() ? &sessions : nullptr,
-		options.legacy_msize,
-		Limit(BounceBuffers::small_size, limits.bounce_bytes)
-	};
+	Serving serving = { context, source.can_resume() ? &sessions : nullptr,
+			    options.legacy_msize,
+			    Limit(BounceBuffers::small_size,
+				  limits.bounce_bytes) };
 
 	current.replace(exports);
 	await_device(signals, upcalls, waits);
 
 	const Fd stat_socket = open_stat_socket(options);
 
-	confine(options, exports);
+	confine(options, source.local(exports), source.capabilities());
 	take_over(sessions, std::move(handed_over));
 
 	Listener listener(serving, options.max_mounts);

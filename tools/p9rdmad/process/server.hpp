@@ -2,6 +2,8 @@
 /* The confined process, which alone hears from the network. */
 #pragma once
 
+#include <tools/p9rdmad/files/source.hpp>
+
 #include "limits.hpp"
 #include "stable_storage.hpp"
 #include "upcalls.hpp"
@@ -14,8 +16,9 @@ namespace p9rdmad
  * the process. If @waits, the lack of a device is waited out. Throws only before it
  * listens.
  */
-[[noreturn]] void run_server(const Options &options, const Limits &limits,
-			     const Exports &exports, const Recovery &recovery,
-			     Fd to_supervisor, bool waits);
+[[noreturn]] void run_server(const Options &options, const Source &source,
+			     const Limits &limits, const Exports &exports,
+			     const Recovery &recovery, Fd to_supervisor,
+			     bool waits);
 
 } // namespace p9rdmad

@@ -84,7 +84,7 @@ Answer UpcallClient::call(const Upcall &upcall, Fd &socket)
 		return { EIO };
 	if (!answer.error && !answer.fd &&
 	    (upcall.kind == Upcall::open_export ||
-	     upcall.kind == Upcall::backend))
+	     upcall.kind == Upcall::connect))
 		return { EMFILE };
 	answer.text = rest;
 	return answer;
@@ -195,14 +195,13 @@ void UpcallClient::hand_over(const Fd &packed)
 		fail("cannot reach the supervisor");
 }
 
-Fd UpcallClient::open_backend()
+int UpcallClient::connect(Fd &connected)
 {
 	Fd socket;
-	Answer answer = call({ Upcall::backend }, socket);
+	Answer answer = call({ Upcall::connect }, socket);
 
-	if (answer.error)
-		fail("cannot reach the back end", answer.error);
-	return std::move(answer.fd);
+	connected = std::move(answer.fd);
+	return answer.error;
 }
 
 std::optional<Exports> UpcallClient::take_exports()

@@ -15,7 +15,7 @@ struct Upcall {
 		listening,
 		open_export,
 		user,
-		backend,
+		connect,
 		note_locks,
 		forget_locks,
 		hand_over,
@@ -55,8 +55,9 @@ public:
 	/* These two are for CurrentExports. */
 	void resolve(Clients &clients);
 	std::optional<std::string> name_of(const Address &client);
-	/* These two throw. */
-	Fd open_backend();
+	/* For a Source. */
+	int connect(Fd &connected);
+	/* Throws. */
 	void hand_over(const Fd &packed);
 	/* Before all else: first the replies, and then what was handed over, if any. */
 	Fd take_descriptor();
