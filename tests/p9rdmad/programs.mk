@@ -6,8 +6,8 @@ p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files 
 
 host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
-	$(patsubst %,tools/p9rdmad/process/%.cpp,export_path load_exports mount_points \
-		options resolver) \
+	$(patsubst %,tools/p9rdmad/process/%.cpp,confinement export_path fd_messages \
+		load_exports mount_points options resolver upcalls) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
 host-tests += build/host/p9rdmad-verbs-test

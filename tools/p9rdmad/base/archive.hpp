@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* Numbers, text and descriptors, as one server leaves them to the next. */
+/* Numbers, text and descriptors, as one process of ours gives them to another. */
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <map>
 #include <vector>
@@ -11,7 +12,7 @@
 namespace p9rdmad
 {
 
-/* Of all that is saved through an archive. A server drops any other. */
+/* Of all that one server leaves to the next, which drops any other. */
 constexpr uint64_t archive_format = 1;
 
 /* It borrows the descriptors. */
@@ -20,6 +21,13 @@ public:
 	template <typename... Fields> void put(const Fields &...fields)
 	{
 		(put_one(fields), ...);
+	}
+
+	/* As they lie in memory. */
+	template <typename... Values> void put_plain(const Values &...values)
+	{
+		static_assert((std::is_trivially_copyable_v<Values> && ...));
+		((bytes += bytes_of(values)), ...);
 	}
 
 	/* An object that may be null, or met again. Calls @save the first time. */
@@ -39,18 +47,13 @@ public:
 private:
 	void put_one(uint64_t number)
 	{
-		bytes += bytes_of(number);
+		put_plain(number);
 	}
 
 	void put_one(std::string_view text)
 	{
 		put_one(text.size());
 		bytes += text;
-	}
-
-	void put_one(const Key &key)
-	{
-		bytes += bytes_of(key);
 	}
 
 	void put_one(const Fd &fd)
@@ -64,7 +67,7 @@ private:
 /* Throws std::runtime_error at what no Saver would have written. */
 class Loader {
 public:
-	Loader(std::string bytes, std::vector<Fd> fds)
+	explicit Loader(std::string bytes, std::vector<Fd> fds = {})
 		: bytes_(std::move(bytes)), fds_(std::move(fds))
 	{
 	}
@@ -76,11 +79,10 @@ public:
 
 	template <typename T> T plain()
 	{
-		T value;
+		std::array<char, sizeof(T)> bytes;
 
-		take(sizeof(T)).copy(reinterpret_cast<char *>(&value),
-				     sizeof(T));
-		return value;
+		take(sizeof(T)).copy(bytes.data(), sizeof(T));
+		return std::bit_cast<T>(bytes);
 	}
 
 	std::string text()
@@ -92,6 +94,11 @@ public:
 	{
 		require(next_fd_ < fds_.size());
 		return std::move(fds_[next_fd_++]);
+	}
+
+	bool is_at_end() const
+	{
+		return at_ == bytes_.size();
 	}
 
 	/* Calls @load, which makes a shared_ptr<T>, the first time. */

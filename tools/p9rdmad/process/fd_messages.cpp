@@ -152,7 +152,7 @@ Loader unpack_archive(const Fd &packed)
 
 	Loader::require(pread(parts[0].get(), bytes.data(), bytes.size(),
 			      sizeof(count)) == std::ssize(bytes));
-	return { std::move(bytes), std::move(fds) };
+	return Loader(std::move(bytes), std::move(fds));
 }
 
 } // namespace p9rdmad

@@ -14,53 +14,37 @@ namespace p9rdmad
 namespace
 {
 
-/* Both ends are this program, so values pass as they lie in memory. */
-template <typename... Values> std::string packed(const Values &...values)
+void save_networks(Saver &out, const Clients &clients)
 {
-	return (std::string(reinterpret_cast<const char *>(&values),
-			    sizeof(values)) +
-		...);
+	out.put(clients.is_complete, clients.networks.size());
+	for (const Network &network : clients.networks)
+		out.put_plain(network);
 }
 
-template <typename... Values>
-bool unpack(std::string_view &bytes, Values &...values)
+void load_networks(Loader &in, Clients &clients)
 {
-	if (bytes.size() < (sizeof(values) + ...))
-		return false;
-	((bytes.copy(reinterpret_cast<char *>(&values), sizeof(values)),
-	  bytes.remove_prefix(sizeof(values))),
-	 ...);
-	return true;
+	clients.is_complete = in.number<bool>();
+	for (uint64_t left = in.number(); left; left--)
+		clients.networks.push_back(in.plain<Network>());
 }
 
-std::string packed_text(const std::string &text)
+bool send_upcall(const Fd &socket, const Upcall &upcall, int fd)
 {
-	return packed(text.size()) + text;
+	Saver out;
+
+	out.put(upcall.kind, upcall.crossmnt, upcall.uid, upcall.text);
+	return send_fd_message(socket, std::move(out.bytes), fd);
 }
 
-std::string unpack_text(std::string_view &bytes)
+/* With the error @if_gone, if its helper has. */
+Answer receive_answer(const Fd &socket, int if_gone)
 {
-	size_t size = 0;
+	Fd fd;
+	Loader in(receive_fd_message(socket, fd));
 
-	unpack(bytes, size);
-
-	const std::string text(bytes.substr(0, size));
-
-	bytes.remove_prefix(text.size());
-	return text;
-}
-
-/* What text_of() gave. */
-void unpack_networks(std::string_view bytes, Clients &clients)
-{
-	unpack(bytes, clients.is_complete);
-	for (Network network("::"); unpack(bytes, network);)
-		clients.networks.push_back(network);
-}
-
-std::string pack(const Upcall &upcall)
-{
-	return packed(upcall.kind, upcall.crossmnt, upcall.uid) + upcall.text;
+	if (in.is_at_end())
+		return { if_gone };
+	return { in.number<int>(), in.text(), std::move(fd) };
 }
 
 } // namespace
@@ -68,31 +52,26 @@ std::string pack(const Upcall &upcall)
 Answer UpcallClient::call(const Upcall &upcall, Fd &socket)
 {
 	int ends[2];
-	Answer answer;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return { errno };
 	socket = Fd(ends[0]);
 	if (const Fd theirs(ends[1]);
-	    !send_fd_message(socket_, pack(upcall), theirs.get()))
+	    !send_upcall(socket_, upcall, theirs.get()))
 		return { errno };
 
-	const std::string bytes = receive_fd_message(socket, answer.fd);
-	std::string_view rest = bytes;
+	Answer answer = receive_answer(socket, EIO);
 
-	if (!unpack(rest, answer.error))
-		return { EIO };
 	if (!answer.error && !answer.fd &&
 	    (upcall.kind == Upcall::open_export ||
 	     upcall.kind == Upcall::connect))
 		return { EMFILE };
-	answer.text = rest;
 	return answer;
 }
 
 void UpcallClient::report_listening()
 {
-	if (!send_fd_message(socket_, pack({}), -1))
+	if (!send_upcall(socket_, {}, -1))
 		fail("cannot reach the supervisor");
 }
 
@@ -126,22 +105,25 @@ int UpcallClient::look_up_user(uint32_t uid, std::string_view name,
 	Fd socket;
 	const Answer answer =
 		call({ Upcall::user, false, uid, std::string(name) }, socket);
-	std::string_view rest = answer.text;
+	Loader in(answer.text);
 
-	if (!unpack(rest, outages, found.uid, found.gid))
+	if (in.is_at_end())
 		return answer.error ? answer.error : EIO;
-	for (uint32_t gid; unpack(rest, gid);)
-		found.groups.push_back(gid);
+	outages = in.number<Outages>();
+	found = { in.number<uint32_t>(), in.number<uint32_t>(), {} };
+	while (!in.is_at_end())
+		found.groups.push_back(in.plain<uint32_t>());
 	return answer.error;
 }
 
 void UpcallClient::resolve(Clients &clients)
 {
 	Fd socket;
+	Loader in(
+		call({ Upcall::resolve, false, 0, clients.name }, socket).text);
 
-	unpack_networks(
-		call({ Upcall::resolve, false, 0, clients.name }, socket).text,
-		clients);
+	if (!in.is_at_end())
+		load_networks(in, clients);
 }
 
 std::optional<std::string> UpcallClient::name_of(const Address &client)
@@ -156,18 +138,14 @@ std::optional<std::string> UpcallClient::name_of(const Address &client)
 int UpcallClient::open_by_handle(const OpenedExport &opened,
 				 std::string_view handle, Fd &found)
 {
-	int error = 0;
-
 	if (!send_fd_message(opened.hold, std::string(handle),
 			     opened.root.get()))
 		return EPIPE;
 
-	const std::string bytes = receive_fd_message(opened.hold, found);
-	std::string_view rest = bytes;
+	Answer answer = receive_answer(opened.hold, EPIPE);
 
-	if (!unpack(rest, error))
-		return EPIPE;
-	return error || found ? error : EMFILE;
+	found = std::move(answer.fd);
+	return answer.error || found ? answer.error : EMFILE;
 }
 
 int UpcallClient::note_locks(const Key &mount, bool may_hold)
@@ -190,8 +168,7 @@ Fd UpcallClient::take_descriptor()
 
 void UpcallClient::hand_over(const Fd &packed)
 {
-	if (!send_fd_message(socket_, pack({ Upcall::hand_over }),
-			     packed.get()))
+	if (!send_upcall(socket_, { Upcall::hand_over }, packed.get()))
 		fail("cannot reach the supervisor");
 }
 
@@ -207,49 +184,46 @@ int UpcallClient::connect(Fd &connected)
 std::optional<Exports> UpcallClient::take_exports()
 {
 	Fd file;
-	const std::string note = receive_fd_message(socket_, file);
-	std::string_view rest = note;
-	Clients::Kind kind;
-	ExportOptions options;
+	Loader note(receive_fd_message(socket_, file));
 	Exports exports;
-	size_t size;
 
-	if (!unpack(rest, size))
+	if (note.is_at_end())
 		return {};
 
-	std::string bytes(size, '\0');
+	std::string bytes(note.number(), '\0');
 
-	check(pread(file.get(), bytes.data(), size, 0), "cannot read exports");
-	for (rest = bytes; unpack(rest, kind, options);) {
-		Rule rule = { unpack_text(rest),
-			      { kind, unpack_text(rest) },
-			      options,
-			      unpack_text(rest) };
+	check(pread(file.get(), bytes.data(), bytes.size(), 0),
+	      "cannot read exports");
+	for (Loader in(std::move(bytes)); !in.is_at_end();) {
+		Rule rule = { in.text(),
+			      { in.number<Clients::Kind>(), in.text() },
+			      in.plain<ExportOptions>(),
+			      in.text() };
 
-		unpack_networks(unpack_text(rest), rule.clients);
+		load_networks(in, rule.clients);
 		exports.rules.push_back(std::move(rule));
 	}
 	return exports;
 }
 
 std::optional<Upcall> take_upcall(const Fd &socket)
-{
-	Upcall upcall;
-	const std::string bytes = receive_fd_message(socket, upcall.answer_to);
-	std::string_view rest = bytes;
-	uint8_t crossmnt;
+try {
+	Fd answer_to;
+	Loader in(receive_fd_message(socket, answer_to));
 
-	if (!unpack(rest, upcall.kind, crossmnt, upcall.uid))
-		return {};
-	upcall.crossmnt = crossmnt;
-	upcall.text = rest;
-	return upcall;
+	return Upcall{ in.number<Upcall::Kind>(), in.number<bool>(),
+		       in.number<uint32_t>(), in.text(), std::move(answer_to) };
+} catch (const std::runtime_error &) {
+	return {};
 }
 
 void give_answer(const Upcall &upcall, const Answer &answer)
 {
-	send_fd_message(upcall.answer_to, packed(answer.error) + answer.text,
-			answer.fd.get(), MSG_DONTWAIT);
+	Saver out;
+
+	out.put(answer.error, answer.text);
+	send_fd_message(upcall.answer_to, std::move(out.bytes), answer.fd.get(),
+			MSG_DONTWAIT);
 }
 
 void give_descriptor(const Fd &socket, const Fd &fd)
@@ -260,20 +234,20 @@ void give_descriptor(const Fd &socket, const Fd &fd)
 
 std::string text_of(const Clients &clients)
 {
-	std::string text = packed(clients.is_complete);
+	Saver out;
 
-	for (const Network &network : clients.networks)
-		text += packed(network);
-	return text;
+	save_networks(out, clients);
+	return out.bytes;
 }
 
 std::string text_of(const Credentials &user, Outages outages)
 {
-	std::string text = packed(outages, user.uid, user.gid);
+	Saver out;
 
+	out.put(outages, user.uid, user.gid);
 	for (const uint32_t gid : user.groups)
-		text += packed(gid);
-	return text;
+		out.put_plain(gid);
+	return out.bytes;
 }
 
 /* In a file, as they may be more than a socket holds. */
@@ -281,18 +255,17 @@ void give_exports(const Fd &socket, const Exports &exports)
 {
 	const std::string what = "cannot pass the exports on";
 	const Fd file(check(memfd_create("exports", MFD_CLOEXEC), what));
-	std::string bytes;
+	Saver out, note;
 
-	for (const Rule &rule : exports.rules)
-		bytes += packed(rule.clients.kind, rule.options) +
-			 packed_text(rule.path) +
-			 packed_text(rule.clients.name) +
-			 packed_text(rule.unmet) +
-			 packed_text(text_of(rule.clients));
-	if (write(file.get(), bytes.data(), bytes.size()) !=
-		    std::ssize(bytes) ||
-	    !send_fd_message(socket, packed(bytes.size()), file.get(),
-			     MSG_DONTWAIT))
+	for (const Rule &rule : exports.rules) {
+		out.put(rule.path, rule.clients.kind, rule.clients.name);
+		out.put_plain(rule.options);
+		out.put(rule.unmet);
+		save_networks(out, rule.clients);
+	}
+	write_all(file, out.bytes, what);
+	note.put(out.bytes.size());
+	if (!send_fd_message(socket, note.bytes, file.get(), MSG_DONTWAIT))
 		fail(what);
 }
 

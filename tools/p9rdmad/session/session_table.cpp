@@ -187,8 +187,7 @@ size_t SessionTable::save(Saver &out)
 	for (const auto &[key, entry] : entries_) {
 		if (!entry.session)
 			continue;
-		out.put(key);
-		out.bytes += bytes_of(entry.session->client());
+		out.put_plain(key, entry.session->client());
 		entry.session->save(out);
 	}
 	return count;
