@@ -2,6 +2,7 @@
 /* What mount.p9rdma makes of what a user types. */
 #include <gtest/gtest.h>
 
+#include <tools/common/printable.hpp>
 #include <tools/mount.p9rdma/plan.hpp>
 
 namespace
@@ -98,4 +99,12 @@ TEST(MountHelper, takes_sizes_and_names_each_mistake)
 				    outcome(source, ""));
 	EXPECT_PRED_FORMAT2(testing::IsSubstring, "comma",
 			    outcome("h:/a,access=any", ""));
+}
+
+TEST(Printable, escapes_all_but_plain_ascii_and_what_it_is_asked_to)
+{
+	const std::string text("a~ \\\n\0\x7f\xe4", 8);
+
+	EXPECT_EQ(rdmaxx::printable(text), R"(a~ \\x0a\x00\x7f\xe4)");
+	EXPECT_EQ(rdmaxx::printable("a\\", "\\"), R"(a\x5c)");
 }

@@ -13,6 +13,7 @@
 #include <stdexcept>
 
 #include <rdmaxx/version.h>
+#include <tools/common/printable.hpp>
 
 #include "plan.hpp"
 
@@ -45,11 +46,8 @@ struct Command {
 /* Text from a user or a server stays text. */
 void say(const std::string &line)
 {
-	std::string text = "mount.p9rdma: " + line;
-
-	for (char &c : text)
-		c = static_cast<unsigned char>(c) < ' ' || c == 0x7f ? '?' : c;
-	std::fprintf(stderr, "%s\n", text.c_str());
+	std::fprintf(stderr, "mount.p9rdma: %s\n",
+		     rdmaxx::printable(line).c_str());
 }
 
 bool is_general(const std::string &option)

@@ -7,25 +7,15 @@
 #include <mutex>
 
 #include <rdmaxx.h>
+#include <tools/common/printable.hpp>
 
 namespace p9rdmad
 {
 
 void log(std::string_view line)
 {
-	std::string text = "p9rdmad: ";
-
-	for (const unsigned char c : line) {
-		char escaped[sizeof("\\xff")];
-
-		std::snprintf(escaped, sizeof(escaped),
-			      c >= ' ' && c <= '~' && c != '\\' ? "%c" :
-								  "\\x%02x",
-			      c);
-		text += escaped;
-	}
-	text += '\n';
-	std::fputs(text.c_str(), stderr);
+	std::fputs(("p9rdmad: " + rdmaxx::printable(line, "\\") + '\n').c_str(),
+		   stderr);
 }
 
 void log_limited(std::string_view line)
