@@ -248,6 +248,17 @@ TEST_F(Async, data_is_never_forgotten_because_it_is_old)
 	EXPECT_EQ(sync(1), EIO);
 }
 
+/* As ext4 does in older kernels, once it has shut down. */
+TEST_F(Async, nor_when_only_an_fsync_tells_that_the_export_was_not_synced)
+{
+	the_disk().on_sync = [this] { return the_disk().syncs == 2 ? EIO : 0; };
+	ASSERT_EQ(write(1), 0);
+	mount->idle(310000);
+	the_disk().on_sync = [] { return 0; };
+	inflict(Fault::power_loss);
+	EXPECT_EQ(sync(1), EIO);
+}
+
 TEST_F(Async, a_loss_is_reported_however_late)
 {
 	ASSERT_EQ(write(1) + fails(clunk(1)), 0);

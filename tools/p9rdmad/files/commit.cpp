@@ -6,7 +6,7 @@
 #include <tools/p9rdmad/base/log.hpp>
 
 #include "local_files.hpp"
-#include "user_thread.hpp"
+#include "sync_export.hpp"
 
 namespace p9rdmad
 {
@@ -26,16 +26,6 @@ Fd LocalFiles::open_for_commit(int fd) const
 	return opened;
 }
 
-/* We have no descriptor for the other file systems that crossmnt reaches. */
-int LocalFiles::commit_export(bool crossmnt) const
-{
-	const Fd top = open_for_commit(tree_->root());
-
-	if (crossmnt || !top)
-		::sync();
-	return top ? errno_of(syncfs(top.get())) : 0;
-}
-
 /* A link or a device cannot be opened, and goes with all of its file system. */
 int LocalFiles::commit_node(const Node &node) const
 {
@@ -47,7 +37,8 @@ int LocalFiles::commit_node(const Node &node) const
 	if (file)
 		return errno_of(fsync(file.get()));
 	PASS(get_status(tree_->root(), "", top));
-	return commit_export(device_of(top) != node.device);
+	return sync_export(open_for_commit(tree_->root()),
+			   device_of(top) != node.device);
 }
 
 int LocalFiles::commit(Operation &op) const
@@ -70,11 +61,11 @@ int LocalFiles::commit(Operation &op) const
 	return error;
 }
 
-int LocalFiles::sync_export(const ExportOptions &options)
+int LocalFiles::sync_all(const ExportOptions &options)
 {
 	if (const std::lock_guard lock(attaching_); !tree_)
 		return EBADF;
-	return commit_export(options.crossmnt);
+	return sync_export(open_for_commit(tree_->root()), options.crossmnt);
 }
 
 } // namespace p9rdmad

@@ -233,7 +233,7 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 	if (request.type == tversion)
 		return 0;
 	if (request.type == tsyncfs)
-		return sync_export(options);
+		return sync_all(options);
 
 	Operation op = { job, request, options, no_uid,
 			 request.ends_fid() ? fids_.remove(request.fid) :

@@ -95,10 +95,9 @@ private:
 
 	/* commit.cpp */
 	Fd open_for_commit(int fd) const;
-	int commit_export(bool crossmnt) const;
 	int commit_node(const Node &node) const;
 	int commit(Operation &op) const;
-	int sync_export(const ExportOptions &options);
+	int sync_all(const ExportOptions &options);
 
 	/* walking.cpp */
 	int step(const std::string &name, HeldNode &node, Qid &qid);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include <tools/p9rdmad/base/log.hpp>
+#include <tools/p9rdmad/files/sync_export.hpp>
 
 #include "export_path.hpp"
 
@@ -36,19 +37,13 @@ Fd open_top(const Rule &rule, const Exports &exports, const std::string &what)
 }
 
 /* One that is not there may have been written to all the same. */
-void sync_export(const Rule &rule, const Exports &exports)
+void find_and_sync(const Rule &rule, const Exports &exports)
 {
 	const std::string what = "cannot sync " + rule.path;
 	const Fd top = open_top(rule, exports, what);
 
-	if (rule.options.crossmnt || !top)
-		sync();
-	if (!top)
-		return;
-	check(syncfs(top.get()), what);
-	/* In older kernels, only this tells of an ext4 that has shut down. */
-	if (fsync(top.get()) && errno == EIO)
-		fail(what);
+	if (const int error = sync_export(top, rule.options.crossmnt))
+		fail(what, error);
 }
 
 } // namespace
@@ -68,7 +63,7 @@ bool sync_exports(const Exports &exports, const std::function<void()> &then)
 				if (synced.emplace(rule.path,
 						   rule.options.crossmnt)
 					    .second)
-					sync_export(rule, exports);
+					find_and_sync(rule, exports);
 			}
 			then();
 		} catch (const std::exception &error) {
