@@ -12,6 +12,13 @@ using namespace p9rdmad;
 
 std::vector<std::string> logged;
 
+bool server_logged(std::string_view text)
+{
+	return std::ranges::any_of(logged, [&](const std::string &line) {
+		return line.find(text) != std::string::npos;
+	});
+}
+
 void p9rdmad::log(std::string_view line)
 {
 	static std::mutex mutex;

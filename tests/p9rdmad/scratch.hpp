@@ -9,6 +9,8 @@
 
 /* What p9rdmad has logged. */
 extern std::vector<std::string> logged;
+/* Whether any of its lines has @text. */
+bool server_logged(std::string_view text);
 
 /* Its exports are plain descriptors, so no mount helps to keep it within them. */
 struct Scratch final : p9rdmad::Services {

@@ -82,9 +82,7 @@ TEST_F(Sync, a_commit_that_fails_fails_its_change)
 	EXPECT_EQ(write(1), EIO);
 	plan(Step::recorded, Fault::cut);
 	EXPECT_EQ(link_f(), EIO) << "also when its reply is repeated";
-	EXPECT_TRUE(std::ranges::any_of(logged, [](const std::string &line) {
-		return line.find("cannot commit") != std::string::npos;
-	}));
+	EXPECT_TRUE(server_logged("cannot commit"));
 }
 
 TEST_F(Sync, a_change_that_a_crash_left_uncommitted_counts_only_once_synced)

@@ -37,13 +37,6 @@ protected:
 		review_after(601s);
 		is_reachable = true;
 	}
-
-	static bool server_logged(const std::string &text)
-	{
-		return std::ranges::any_of(logged, [&](const auto &line) {
-			return line.find(text) != std::string::npos;
-		});
-	}
 };
 
 } // namespace

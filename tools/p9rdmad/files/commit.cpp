@@ -21,8 +21,7 @@ Fd LocalFiles::open_for_commit(int fd) const
 		return errno_of(opened.get());
 	};
 
-	if (attempt() == EACCES && !server_.only_uid)
-		run_as(Credentials(), attempt);
+	retry_as_root(attempt(), attempt);
 	return opened;
 }
 

@@ -145,11 +145,8 @@ int LocalFiles::open_again(Operation &op, const Node &node, int flags,
 	const auto attempt = [&] {
 		return reopen(node, flags & ~O_TRUNC, opened);
 	};
-	const int error = as_user(op, attempt);
 
-	if (server_.only_uid || (error != EACCES && error != EPERM))
-		return error;
-	return run_as(Credentials(), attempt);
+	return retry_as_root(as_user(op, attempt), attempt);
 }
 
 int LocalFiles::restore(Job &job, const Rule &rule)

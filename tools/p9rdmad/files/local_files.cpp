@@ -100,6 +100,14 @@ int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
 	return error;
 }
 
+/* If @error is a refusal to the user, and this server can do more. */
+int LocalFiles::retry_as_root(int error, const std::function<int()> &work) const
+{
+	if (server_.only_uid || (error != EACCES && error != EPERM))
+		return error;
+	return run_as(Credentials(), work);
+}
+
 /*
  * A mount's first attach has a name and no number. Whoever mounts is root there,
  * and could claim any ID; so a server of one user takes root for that user.

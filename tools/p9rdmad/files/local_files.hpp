@@ -84,6 +84,7 @@ private:
 		      HeldNode &root);
 	bool needs_user(const Operation &op) const;
 	int as_user(Operation &op, const std::function<int()> &work);
+	int retry_as_root(int error, const std::function<int()> &work) const;
 	int perform(Operation &op);
 	int dispatch(Operation &op);
 	int charge_descriptor(Charge &charge);
@@ -114,6 +115,7 @@ private:
 	int make_directory(Operation &op);
 	int make_symlink(Operation &op);
 	int make_special(Operation &op);
+	int find_second(const Operation &op, HeldNode &node);
 	int link(Operation &op);
 	int move_name(Operation &op, const HeldNode &from,
 		      const std::string &name, p9::Name new_name);

@@ -88,32 +88,36 @@ int LocalFiles::make_special(Operation &op)
 	return finish_making(op, name);
 }
 
+/* as_user() has vouched only for the first fid. */
+int LocalFiles::find_second(const Operation &op, HeldNode &node)
+{
+	const Fids::Held fid = fids_.find(op.request.second_fid);
+
+	if (!fid)
+		return EBADF;
+	node = fid->node;
+	return fid->uid == no_access ? EACCES : 0;
+}
+
 int LocalFiles::link(Operation &op)
 {
 	const std::string name(text_in(op.request.as<p9::Tlink>().name));
-	const Fids::Held file = fids_.find(op.request.second_fid);
+	HeldNode file;
 
-	if (!file)
-		return EBADF;
-	if (file->uid == no_access)
-		return EACCES;
-	op.note_change(file->node, op.fid->node);
-	return errno_of(linkat(AT_FDCWD, ProcPath(file->node->fd.get()).get(),
+	PASS(find_second(op, file));
+	op.note_change(file, op.fid->node);
+	return errno_of(linkat(AT_FDCWD, ProcPath(file->fd.get()).get(),
 			       op.fd(), name.c_str(), AT_SYMLINK_FOLLOW));
 }
 
 int LocalFiles::move_name(Operation &op, const HeldNode &from,
 			  const std::string &name, p9::Name new_name)
 {
-	const Fids::Held to = fids_.find(op.request.second_fid);
+	HeldNode to;
 
-	if (!to)
-		return EBADF;
-	if (to->uid == no_access)
-		return EACCES;
-	op.note_change(to->node, from);
-	return errno_of(renameat(from->fd.get(), name.c_str(),
-				 to->node->fd.get(),
+	PASS(find_second(op, to));
+	op.note_change(to, from);
+	return errno_of(renameat(from->fd.get(), name.c_str(), to->fd.get(),
 				 std::string(text_in(new_name)).c_str()));
 }
 

@@ -3,7 +3,6 @@
 #include <climits>
 
 #include "local_files.hpp"
-#include "user_thread.hpp"
 
 namespace p9rdmad
 {
@@ -51,8 +50,7 @@ int LocalFiles::step_to_known(const std::string &name, HeldNode &node, Qid &qid,
 {
 	HeldNode found = node;
 
-	if (server_.only_uid ||
-	    run_as(Credentials(), [&] { return step(name, found, qid); }) ||
+	if (retry_as_root(EACCES, [&] { return step(name, found, qid); }) ||
 	    !fids_.knows(*found))
 		return EACCES;
 	if (!is_closed_to(uid, *node))

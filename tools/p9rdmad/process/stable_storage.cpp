@@ -111,16 +111,23 @@ std::optional<StoredState> read_state(const std::string &path)
 	}
 }
 
-/* Not at random, so that each start in a boot agrees even if none can store it. */
-void change_verifier(StoredState &state, const std::string &boot_id)
+/* The same @reason gives the same verifier. */
+void change_verifier(StoredState &state, std::string_view reason)
 {
-	const Key code = Signer(state.key).sign(
-		"verifier " + std::to_string(state.verifier) + ' ' + boot_id);
+	const Key code = Signer(state.key).sign("verifier " +
+						std::to_string(state.verifier) +
+						' ' + std::string(reason));
 
-	state.synced_verifier = state.is_synced ? state.verifier : 0;
 	std::memcpy(&state.verifier, code.data(), sizeof(state.verifier));
 	state.verifier |= 1;
+}
+
+/* Not at random, so that each start in a boot agrees even if none can store it. */
+void note_boot(StoredState &state, const std::string &boot_id)
+{
+	state.synced_verifier = state.is_synced ? state.verifier : 0;
 	state.boot_id = boot_id;
+	change_verifier(state, boot_id);
 }
 
 } // namespace
@@ -194,7 +201,7 @@ StableStorage::StableStorage(std::string directory, const std::string &boot_id)
 	state_ = found.value_or(state_);
 	/* What the last machine had not written to disk is gone. */
 	if (state_.boot_id != boot_id)
-		change_verifier(state_, boot_id);
+		note_boot(state_, boot_id);
 	has_replies_ = std::exchange(state_.is_synced, false);
 	try {
 		if (!has_replies_)
@@ -210,7 +217,7 @@ StableStorage::StableStorage(std::string directory, const std::string &boot_id)
 		is_stale_ = found->is_synced;
 		if (is_stale_) {
 			state_ = *found;
-			change_verifier(state_, boot_id);
+			note_boot(state_, boot_id);
 			state_.is_synced = false;
 		}
 	}
@@ -278,9 +285,10 @@ void StableStorage::take_replies(const Fd &replies) const
 		record->id = random_id();
 }
 
+/* At random, so that two losses differ even if neither can be stored. */
 void StableStorage::note_possible_loss()
 {
-	state_.verifier = random_id();
+	change_verifier(state_, bytes_of(random_id()));
 	try {
 		if (!directory_.empty())
 			store_state();
