@@ -94,6 +94,32 @@ TEST_F(Locks, outlast_a_child_s_exit_and_are_found_as_linux_asks)
 	EXPECT_EQ(found.get(16, 8), 5);
 }
 
+TEST_F(Locks, are_found_by_another_process_that_shares_their_fid)
+{
+	const auto found_by = [&](u32 process, int type, u64 start) {
+		const Message reply = one.ask(Message(Tgetlock, 1)
+						      .add(a)
+						      .add(type, 1)
+						      .add(start, 8)
+						      .add(1, 8)
+						      .add(process)
+						      .text(""));
+
+		return std::tuple(int{ reply.at(7) }, reply.get(8, 8),
+				  reply.get(16, 8));
+	};
+
+	ASSERT_TRUE(takes(one, lock(a, 1, exclusive, 10, 5)));
+	ASSERT_TRUE(takes(one, lock(a, 1, shared, 20, 0)));
+	EXPECT_EQ(found_by(2, shared, 14), std::tuple(exclusive, 10, 5));
+	EXPECT_EQ(found_by(2, exclusive, 30), std::tuple(shared, 20, 0));
+	EXPECT_EQ(found_by(2, shared, 30), std::tuple(unlocked, 30, 1));
+	for (const u64 beside : { 9, 15 })
+		EXPECT_EQ(found_by(2, exclusive, beside),
+			  std::tuple(unlocked, beside, 1));
+	EXPECT_EQ(found_by(1, exclusive, 14), std::tuple(unlocked, 14, 1));
+}
+
 TEST_F(Locks, end_with_their_last_fid_or_with_the_mount)
 {
 	const u32 second = one.open({ "f" });

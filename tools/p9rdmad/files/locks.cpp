@@ -263,6 +263,24 @@ int Locks::set(const Opened &fid, const FileLock &lock, const Reopen &reopen)
 	return error;
 }
 
+/* The kernel shows a description none of its own locks, which may be another owner's. */
+std::optional<Range> Locks::hidden_conflict(const Opened &asker, u32 process,
+					    Range range) const
+{
+	for (const auto &[other, owner] : owners_) {
+		if (other == process || owner.description != asker)
+			continue;
+		for (const Range held : near(owner.ranges, range)) {
+			if (held.first <= range.last &&
+			    range.first <= held.last &&
+			    (held.type == FileLock::exclusive ||
+			     range.type == FileLock::exclusive))
+				return held;
+		}
+	}
+	return {};
+}
+
 int Locks::test(const Opened &fid, FileLock &lock) const
 {
 	const auto owner = owners_.find(lock.process);
@@ -276,9 +294,11 @@ int Locks::test(const Opened &fid, FileLock &lock) const
 	if (range->type == FileLock::unlocked)
 		range->type = FileLock::exclusive;
 
-	struct flock record = record_for(*range);
+	const std::optional<Range> hidden =
+		hidden_conflict(asker, lock.process, *range);
+	struct flock record = record_for(hidden.value_or(*range));
 
-	if (fcntl(asker->fd.get(), F_OFD_GETLK, &record))
+	if (!hidden && fcntl(asker->fd.get(), F_OFD_GETLK, &record))
 		return errno;
 	lock.type = record.l_type == F_RDLCK ? FileLock::shared :
 		    record.l_type == F_WRLCK ? FileLock::exclusive :

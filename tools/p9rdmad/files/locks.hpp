@@ -58,6 +58,8 @@ private:
 
 	bool with_flock(const Description &description) const;
 	Opened describe(const Opened &fid, const Reopen &reopen) const;
+	std::optional<Range> hidden_conflict(const Opened &asker, u32 process,
+					     Range range) const;
 	int prepare(Owner &owner, const Opened &fid, u8 type,
 		    const Reopen &reopen) const;
 	int take(const Owner &owner, Range range, const Ranges &after) const;
