@@ -44,8 +44,7 @@ private:
 	static constexpr u32 no_access = ~2U;
 
 	struct Location {
-		HeldNode directory;
-		Qid qid; /* of the directory */
+		Fd directory; /* O_PATH */
 		std::string name;
 	};
 
@@ -106,12 +105,14 @@ private:
 			  u32 &uid);
 	int walk(Operation &op);
 	int locate(const Node &node, Location &location);
+	int locate(const Node &node, HeldNode &directory, std::string &name);
 	std::optional<u64> link_of(const Node &node);
 
 	/* names.cpp */
 	static int with_group(Operation &op, u32 group, mode_t mode,
 			      const std::function<int(mode_t)> &make);
-	int finish_making(Operation &op, const std::string &name);
+	int finish_making(Operation &op, const std::string &name,
+			  bool can_be_opened);
 	int make_directory(Operation &op);
 	int make_symlink(Operation &op);
 	int make_special(Operation &op);

@@ -36,17 +36,26 @@ int LocalFiles::with_group(Operation &op, u32 group, mode_t mode,
 	return error;
 }
 
-/* The replies to these three are alike. */
-int LocalFiles::finish_making(Operation &op, const std::string &name)
+/*
+ * The replies to these three are alike. It was made, even if somebody has already
+ * removed it. What cannot be opened is committed by its entry.
+ */
+int LocalFiles::finish_making(Operation &op, const std::string &name,
+			      bool can_be_opened)
 {
-	HeldNode made = op.fid->node;
+	const HeldNode &directory = op.fid->node;
+	HeldNode made = directory;
+	struct statx status;
 	Qid qid;
 
-	/* It was made, even if somebody has already removed it. */
-	if (step(name, made, qid) ||
-	    !(S_ISDIR(made->type) || S_ISREG(made->type)))
-		made = op.fid->node; /* its entry brings its inode along */
-	op.note_change(made, op.fid->node);
+	if (op.options.sync && can_be_opened) {
+		if (step(name, made, qid) ||
+		    !(S_ISDIR(made->type) || S_ISREG(made->type)))
+			made = directory;
+	} else if (!get_status(op.fd(), name.c_str(), status)) {
+		tree_->qid_of(op.fd(), status, qid);
+	}
+	op.note_change(made, directory);
 	op.job.reply.put(qid);
 	return 0;
 }
@@ -59,7 +68,7 @@ int LocalFiles::make_directory(Operation &op)
 	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
 		return errno_of(mkdirat(op.fd(), name.c_str(), mode));
 	}));
-	return finish_making(op, name);
+	return finish_making(op, name, true);
 }
 
 int LocalFiles::make_symlink(Operation &op)
@@ -72,7 +81,7 @@ int LocalFiles::make_symlink(Operation &op)
 		return errno_of(
 			symlinkat(target.c_str(), op.fd(), name.c_str()));
 	}));
-	return finish_making(op, name);
+	return finish_making(op, name, false);
 }
 
 int LocalFiles::make_special(Operation &op)
@@ -85,7 +94,8 @@ int LocalFiles::make_special(Operation &op)
 					mode | (request.mode & S_IFMT),
 					makedev(request.major, request.minor)));
 	}));
-	return finish_making(op, name);
+	return finish_making(op, name,
+			     !(request.mode & S_IFMT) || S_ISREG(request.mode));
 }
 
 /* as_user() has vouched only for the first fid. */
@@ -142,21 +152,23 @@ int LocalFiles::unlink_at(Operation &op)
 /* Trename and Tremove give no name. */
 int LocalFiles::rename(Operation &op)
 {
-	Location from;
+	HeldNode directory;
+	std::string name;
 
-	PASS(locate(*op.fid->node, from));
-	return move_name(op, from.directory, from.name,
+	PASS(locate(*op.fid->node, directory, name));
+	return move_name(op, directory, name,
 			 op.request.as<p9::Trename>().new_name);
 }
 
 int LocalFiles::remove(Operation &op)
 {
-	Location from;
+	HeldNode directory;
+	std::string name;
 
-	PASS(locate(*op.fid->node, from));
-	op.note_change(from.directory);
+	PASS(locate(*op.fid->node, directory, name));
+	op.note_change(directory);
 	return errno_of(
-		unlinkat(from.directory->fd.get(), from.name.c_str(),
+		unlinkat(directory->fd.get(), name.c_str(),
 			 S_ISDIR(op.fid->node->type) ? AT_REMOVEDIR : 0));
 }
 

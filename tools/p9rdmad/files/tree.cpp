@@ -9,6 +9,9 @@
 #include <sys/sysmacros.h>
 
 #include <bit>
+#include <climits>
+
+#include "descriptors.hpp"
 
 namespace p9rdmad
 {
@@ -53,6 +56,17 @@ int get_status(int fd, const char *name, struct statx &status)
 		       0;
 }
 
+int path_of(int fd, std::string &path)
+{
+	char text[PATH_MAX];
+	const ssize_t length = readlink(ProcPath(fd).get(), text, sizeof(text));
+
+	if (length < 0)
+		return errno;
+	path.assign(text, length);
+	return 0;
+}
+
 dev_t device_of(const struct statx &status)
 {
 	return makedev(status.stx_dev_major, status.stx_dev_minor);
@@ -74,7 +88,9 @@ Tree::Tree(OpenedExport opened, const Rule &rule)
 	KernelHandle handle(MAX_HANDLE_SZ);
 	struct statx status;
 	struct statfs usage;
+	std::string path;
 
+	is_detached_ = !path_of(root(), path) && path == "/";
 	if (!get_status(root(), "", status))
 		device_ = device_of(status);
 	name_to_handle_at(root(), "", handle.get(), &mount_id_, AT_EMPTY_PATH);

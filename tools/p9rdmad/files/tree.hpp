@@ -32,6 +32,12 @@ public:
 		return is_local_;
 	}
 
+	/* Whether it is a mount that is attached nowhere, so that its path stays "/". */
+	bool is_detached() const
+	{
+		return is_detached_;
+	}
+
 	/* With O_PATH, and never out of @directory. -1 and errno if it fails. */
 	int open_beneath(int directory, const char *path, int flags) const;
 
@@ -65,7 +71,7 @@ private:
 	int mount_id_ = -1;
 	std::mutex finding_;
 	const bool crossmnt_;
-	bool is_local_ = false;
+	bool is_local_ = false, is_detached_ = false;
 	dev_t device_ = 0;
 	Search search_{ *this };
 
@@ -96,6 +102,8 @@ private:
 
 /* Of the file itself if @name is empty, and never of a link's target. */
 int get_status(int fd, const char *name, struct statx &status);
+/* What the kernel calls that file now. */
+int path_of(int fd, std::string &path);
 dev_t device_of(const struct statx &status);
 /* Differs between files that had one inode number in turn. */
 u32 generation_of(const struct statx &status);

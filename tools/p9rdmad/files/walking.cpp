@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* From a name to its file, and back. */
-#include <climits>
 
 #include "local_files.hpp"
 
@@ -8,16 +7,6 @@ namespace p9rdmad
 {
 namespace
 {
-
-int path_of(int fd, std::string &path)
-{
-	char text[PATH_MAX];
-	const ssize_t length = readlink(ProcPath(fd).get(), text, sizeof(text));
-
-	PASS(errno_of(length));
-	path.assign(text, length);
-	return 0;
-}
 
 /* Whether the client's own check of the mode keeps that user out, in any group. */
 bool is_closed_to(u32 uid, const Node &directory)
@@ -96,10 +85,11 @@ int LocalFiles::walk(Operation &op)
 /* The kernel is asked what the file is called now. ENOENT if that name has gone. */
 int LocalFiles::locate(const Node &node, Location &location)
 {
-	std::string root, path, &name = location.name;
+	std::string root = "/", path, &name = location.name;
 	struct statx status;
 
-	PASS(path_of(tree_->root(), root));
+	if (!tree_->is_detached())
+		PASS(path_of(tree_->root(), root));
 	PASS(path_of(node.fd.get(), path));
 	if (path == root)
 		return EBUSY;
@@ -108,14 +98,24 @@ int LocalFiles::locate(const Node &node, Location &location)
 	path = "./" + path.substr(root.size());
 	name = path.substr(path.rfind('/') + 1);
 	path.resize(path.size() - name.size());
-	PASS(make_node(tree_->open_beneath(tree_->root(), path.c_str(),
-					   O_DIRECTORY),
-		       location.directory, location.qid));
-	PASS(get_status(location.directory->fd.get(), name.c_str(), status));
+	location.directory = Fd(
+		tree_->open_beneath(tree_->root(), path.c_str(), O_DIRECTORY));
+	PASS(errno_of(location.directory.get()));
+	PASS(get_status(location.directory.get(), name.c_str(), status));
 	return device_of(status) == node.device &&
 			       status.stx_ino == node.inode ?
 		       0 :
 		       ENOENT;
+}
+
+int LocalFiles::locate(const Node &node, HeldNode &directory, std::string &name)
+{
+	Location location;
+	Qid qid;
+
+	PASS(locate(node, location));
+	name = std::move(location.name);
+	return make_node(location.directory.release(), directory, qid);
 }
 
 /* For OpenFacts. Nothing if that is not known, as of a file found by its handle. */
@@ -124,12 +124,16 @@ std::optional<u64> LocalFiles::link_of(const Node &node)
 	Location location;
 	const int error = locate(node, location);
 	const std::string &name = location.name;
+	const int directory = location.directory.get();
+	struct statx status;
+	Qid qid;
 
 	if (error == ENOENT && name.ends_with(" (deleted)"))
 		return OpenFacts::no_link;
-	if (error || name.empty())
+	if (error || name.empty() || get_status(directory, "", status) ||
+	    tree_->qid_of(directory, status, qid))
 		return {};
-	return link_hash(location.qid.path, bytes_in(name));
+	return link_hash(qid.path, bytes_in(name));
 }
 
 } // namespace p9rdmad
