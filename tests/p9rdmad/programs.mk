@@ -10,6 +10,12 @@ build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 		load_exports mount_points options resolver upcalls) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
+build/host/p9rdmad-test: | build/host/p9rdmad-folders
+build/host/p9rdmad-folders: tests/p9rdmad/folders.sh $(wildcard tools/p9rdmad/*/*)
+	$<
+	@mkdir -p $(@D)
+	@touch $@
+
 host-tests += build/host/p9rdmad-verbs-test
 build/host/p9rdmad-verbs-test: $(fake-provider) $(call objects,host,\
 	$(wildcard tools/p9rdmad/protocol/*.cpp tests/p9rdmad/verbs/*_test.cpp) \
