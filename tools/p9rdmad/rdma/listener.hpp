@@ -45,6 +45,28 @@ private:
 		CmId id; /* null while its device is gone or changing */
 	};
 
+	/* Not std::atomic, whose load() in libstdc++ 12 unlocks with no ordering. */
+	class Slot {
+	public:
+		std::shared_ptr<Connection> load() const
+		{
+			const std::lock_guard lock(mutex_);
+
+			return connection_;
+		}
+
+		void store(std::shared_ptr<Connection> connection)
+		{
+			const std::lock_guard lock(mutex_);
+
+			connection_.swap(connection);
+		}
+
+	private:
+		mutable std::mutex mutex_;
+		std::shared_ptr<Connection> connection_;
+	};
+
 	CmId open(Address address);
 	void listen(const Address &address);
 	void listen_again();
@@ -59,7 +81,7 @@ private:
 	CmChannel channel_;
 	std::vector<Port> ports_;
 	/* By key, for all threads. */
-	std::vector<std::atomic<std::shared_ptr<Connection>>> slots_;
+	std::vector<Slot> slots_;
 	std::map<u32, Connection *> connections_;
 	std::vector<u32> spare_keys_;
 	Threads threads_;
