@@ -22,6 +22,18 @@ build/host/p9rdmad-verbs-test: $(fake-provider) $(call objects,host,\
 	tools/p9rdmad/rdma/queue_pair.cpp tools/p9rdmad/base/log.cpp)
 build/host/p9rdmad-verbs-test: LDLIBS = -lgtest_main -lgtest $(fake-libc)
 
+# The loopback replaces all that it calls of RDMA's libraries.
+host-tests += build/host/p9rdmad-threads-test
+build/host/p9rdmad-threads-test: sanitize := -fsanitize=thread
+build/host/p9rdmad-threads-test: LDLIBS := -lgtest_main -lnettle -lrdmacm -libverbs
+build/host/p9rdmad-threads-test: $(call objects,threads,\
+	$(filter-out tools/mount.p9rdma/%,$(p9rdmad)) tests/p9rdmad/proxy_test.cpp \
+	$(wildcard tools/p9rdmad/rdma/*.cpp tests/p9rdmad/threads/*.cpp))
+
+# For tests/coverage.sh.
+build/host/tools/p9rdmad/%.o: counted := $(counting)
+build/threads/tools/p9rdmad/%.o: flags += $(counting)
+
 p9rdmad-fuzzers := $(patsubst %,build/fuzz/p9rdmad-%-fuzz,files backend text)
 fuzzers += $(p9rdmad-fuzzers)
 build/host/p9rdmad-test $(p9rdmad-fuzzers): LDLIBS += -lnettle
