@@ -68,7 +68,10 @@ TEST(Request, is_refused_for_a_name_that_is_a_path)
 		{ Message(Tlink, 1).add(1).add(2).text("/b"), EINVAL },
 		{ Message(Tsymlink, 1).add(1).text("a").text("../b").add(0),
 		  0 },
+		{ Message(Tsymlink, 1).add(1).text("a").text({ "b\0", 2 }).add(0),
+		  EINVAL },
 		{ Message(102, 1).add(1), EOPNOTSUPP },
+		{ Message(p9rdma::tsyncfs, 1).add(1), EOPNOTSUPP },
 		{ Message(Tclunk | Placed, 1).add(1), EOPNOTSUPP },
 	};
 
@@ -95,6 +98,51 @@ TEST(Request, may_be_no_longer_or_shorter_than_its_fields)
 		else
 			EXPECT_THROW(decoded(message), Violation) << size;
 	}
+}
+
+TEST(Request, has_all_the_data_and_only_the_sequence_that_it_may)
+{
+	const auto with_slot = [](u8 slot) {
+		return Message(Tclunk, 1).add(1).add(slot, 2).add(1, 8).set(
+			0, 4, 11);
+	};
+	const std::tuple<Message, bool, bool> cases[] = {
+		/* The message, whether its mount resumes, and whether it is good. */
+		{ transfer(Twrite, 1, 1, 0, 2).add(0, 2), false, true },
+		{ transfer(Twrite, 1, 1, 0, 2).add(0, 1), false, false },
+		{ transfer(Twrite, 1, 1, 0, 2).add(0, 3), false, false },
+		{ transfer(Tread | Placed, 1, 1, 0, 2).add(0), false, false },
+		{ with_slot(63), true, true },
+		{ with_slot(63), false, false },
+		{ with_slot(64), true, false },
+	};
+
+	for (int index = 0; auto [message, resumes, is_good] : cases) {
+		const rdmaxx::Bytes bytes(message.data(), message.size());
+		const bool may_resume = resumes;
+		p9rdmad::Request request;
+
+		SCOPED_TRACE(index++);
+		if (is_good)
+			EXPECT_NO_THROW(
+				decode_request(bytes, request, may_resume));
+		else
+			EXPECT_THROW(decode_request(bytes, request, may_resume),
+				     Violation);
+	}
+}
+
+TEST(Version, of_another_dialect_is_unknown_and_may_be_offered_again)
+{
+	Rig rig;
+
+	rig.from_client(Message(Tversion, 1).add(8192).text("9P2000.u"));
+	EXPECT_EQ(
+		rig.take_replies(),
+		Replies{ Message(Tversion + 1, 1).add(8192).text("unknown") });
+	EXPECT_EQ(rig.greet(8192), version(8192, Tversion + 1));
+	rig.from_client(walk(2, 0, 1, { ".." }));
+	EXPECT_EQ(rig.take_replies(), Replies{ error(2, EINVAL) });
 }
 
 TEST(Transfers, move_any_length_placed_or_inline)

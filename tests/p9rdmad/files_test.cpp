@@ -267,6 +267,81 @@ TEST_F(Files, an_xattr_may_be_empty_and_is_stored_only_whole)
 	EXPECT_EQ(getxattr(path.c_str(), "user.big", nullptr, 0), 5);
 }
 
+TEST_F(Files, an_xattr_is_bounded_and_is_written_in_order)
+{
+	const auto create = [&](const std::string &name, u64 size) {
+		return client.fails(Message(Txattrcreate, 1)
+					    .add(client.find({}))
+					    .text(name)
+					    .add(size, 8)
+					    .add(0));
+	};
+
+	EXPECT_EQ(create("user.a", 65537), E2BIG);
+	EXPECT_EQ(create("", 1), ERANGE);
+	EXPECT_EQ(create(std::string(256, 'a'), 1), ERANGE);
+	ASSERT_EQ(create("user.a", 2), 0);
+
+	const u32 fid = client.last_fid;
+
+	EXPECT_EQ(client.fails(transfer(Tread, 1, fid, 0, 2)), EBADF);
+	EXPECT_EQ(client.write(fid, "b", 1), EINVAL);
+	EXPECT_EQ(client.write(fid, "abc"), EINVAL);
+	EXPECT_EQ(client.write(fid, "ab"), 0);
+	scratch.set_exports("@/export *(ro)");
+	EXPECT_EQ(client.fails(clunk(fid)), EROFS);
+}
+
+TEST_F(Files, a_new_name_has_the_qid_that_a_walk_finds)
+{
+	const Message requests[] = {
+		Message(Tmkdir, 1).add(0).text("new").add(0755).add(0),
+		Message(Tsymlink, 1).add(0).text("new").text(".").add(0),
+		Message(Tmknod, 1).add(0).text("new").add(S_IFIFO).add(0, 8).add(
+			0),
+		Message(Tmknod, 1).add(0).text("new").add(0644).add(0, 8).add(
+			0),
+	};
+
+	for (const char *exports :
+	     { "@/export *(rw,sync)", "@/export *(rw,async)" }) {
+		scratch.set_exports(exports);
+		for (const Message &request : requests) {
+			const Message made = client.ask(request);
+
+			EXPECT_EQ(made.from(7),
+				  client.ask(walk(1, 0, ++client.last_fid,
+						  { "new" }))
+					  .from(9))
+				<< exports << request.type();
+			EXPECT_EQ(client.fails(Message(Tremove, 1)
+						       .add(client.last_fid)),
+				  0);
+		}
+	}
+}
+
+TEST_F(Files, a_request_needs_its_fids_and_needs_them_open_or_not)
+{
+	scratch.write("f", "");
+
+	const u32 opened = client.open({ "f" }), found = client.find({ "f" });
+	const Message requests[] = {
+		transfer(Tread, 1, found, 0, 1),
+		transfer(Twrite, 1, found, 0, 0),
+		transfer(Treaddir, 1, 0, 0, 100),
+		Message(Tfsync, 1).add(found),
+		lock(found, 1, 0),
+		Message(Tlopen, 1).add(opened).add(0),
+		Message(Txattrcreate, 1).add(opened).text("a").add(0, 8).add(0),
+		Message(Tlink, 1).add(0).add(99).text("g"),
+		Message(Trenameat, 1).add(0).text("f").add(99).text("g"),
+	};
+
+	for (const Message &request : requests)
+		EXPECT_EQ(client.fails(request), EBADF) << request.type();
+}
+
 TEST_F(Files, the_fsid_keeps_both_halves)
 {
 	struct statvfs usage;

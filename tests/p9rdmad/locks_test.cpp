@@ -120,6 +120,17 @@ TEST_F(Locks, are_found_by_another_process_that_shares_their_fid)
 	EXPECT_EQ(found_by(1, exclusive, 14), std::tuple(unlocked, 14, 1));
 }
 
+TEST_F(Locks, are_waited_for_a_while_if_the_client_asks)
+{
+	using Clock = std::chrono::steady_clock;
+	constexpr size_t flags_at = 12;
+	const Clock::time_point start = Clock::now();
+
+	ASSERT_TRUE(takes(one, lock(a, 1, exclusive)));
+	EXPECT_FALSE(takes(two, lock(b, 1, shared).set(flags_at, 4, 1)));
+	EXPECT_GE(Clock::now() - start, std::chrono::milliseconds(500));
+}
+
 TEST_F(Locks, end_with_their_last_fid_or_with_the_mount)
 {
 	const u32 second = one.open({ "f" });
