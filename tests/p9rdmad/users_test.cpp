@@ -15,7 +15,7 @@ constexpr u32 alice = 1001, stranger = 1002, project = 2000, nobody = 65534;
 struct AsUsers : testing::Test {
 	void SetUp() override
 	{
-		mkdir((scratch / "project").c_str(), 0);
+		mkdir((scratch / "project").c_str(), 0700);
 		if (geteuid() ||
 		    chown((scratch / "project").c_str(), 0, project))
 			GTEST_SKIP() << "only root can be several users";
