@@ -246,11 +246,11 @@ void Mount::work()
 
 } // namespace
 
-/* Coverage's counters are written out at the exit, while the threads still run. */
+/* That function writes coverage's counters out at the exit, while threads still run. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's name
 extern "C" const char *__tsan_default_suppressions()
 {
-	return "race:__profc_*\n";
+	return "race:^fileWriter$\n";
 }
 
 TEST(Serving, orders_all_that_its_threads_share)
