@@ -233,8 +233,9 @@ void Mount::work()
 		ask(transfers(Tread), round % 4 == 2);
 		ASSERT_TRUE(memory_ == data) << round;
 		ask(others(round), round % 4 == 3);
-		ask({ Message(Tlopen, 0).add(spare).add(O_RDWR),
-		      clunk(spare + 1) });
+		/* The fid is in use while its open replaces it. */
+		ask({ Message(Tlopen, 0).add(spare).add(O_RDWR), getattr(spare),
+		      getattr(spare), clunk(spare + 1), getattr(spare) });
 		ask({ clunk(spare), lock(log, 1, 2) });
 		/* The read is answered or withdrawn, and then comes the Rflush. */
 		send({ transfers(Tread).front(),
