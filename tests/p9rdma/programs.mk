@@ -19,6 +19,12 @@ host-tests += build/host/p9rdma-test
 build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
 	$(wildcard tests/p9rdma/*_test.cpp) tests/host/main.cpp)
 
+build/host/p9rdma-test: | build/host/p9rdma-folders
+build/host/p9rdma-folders: tests/folders.sh $(wildcard p9rdma/*/* p9rdma/*/*/*)
+	$< p9rdma link session kernel v9fs
+	@mkdir -p $(@D)
+	@touch $@
+
 fuzzers += build/fuzz/p9rdma-fuzz
 build/fuzz/p9rdma-fuzz: $(p9rdma-fakes) $(call objects,fuzz,$(p9rdma) \
 	tests/p9rdma/reply_fuzz.cpp)

@@ -11,8 +11,8 @@ build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
 
 build/host/p9rdmad-test: | build/host/p9rdmad-folders
-build/host/p9rdmad-folders: tests/p9rdmad/folders.sh $(wildcard tools/p9rdmad/*/*)
-	$<
+build/host/p9rdmad-folders: tests/folders.sh $(wildcard tools/p9rdmad/*/*)
+	$< tools/p9rdmad base protocol exports files backend session rdma process
 	@mkdir -p $(@D)
 	@touch $@
 
