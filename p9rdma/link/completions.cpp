@@ -8,7 +8,7 @@ namespace p9rdma
 /* A tag stays taken for as long as a Tflush may name it. */
 void Connection::free_buffers(RequestBuffers &buffers)
 {
-	const Exchange ended = take(buffers.exchange);
+	const Exchange &ended = buffers.exchange;
 
 	if (ended.phase != Phase::none)
 		tags_.put(ended.tag);
@@ -18,6 +18,8 @@ void Connection::free_buffers(RequestBuffers &buffers)
 		run_queue_.wake(*ended.heir);
 	credits_.leave_request(ended.receive);
 	p9rdma_count(mount_, p9rdma_stat_requests_in_flight, -1);
+	/* In place: g++ would clear a temporary, and copy that. */
+	new (&buffers.exchange) Exchange;
 	buffers.placement.clear();
 	buffers_.put(&buffers);
 }

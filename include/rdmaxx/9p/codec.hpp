@@ -219,13 +219,13 @@ public:
 		overflowed_ = cursor.is_too_long;
 	}
 
-	/* With no count in front. */
+	/* With no count in front. They must lie elsewhere. */
 	void append(ConstBytes bytes)
 	{
-		Cursor cursor = { take(bytes.size()) };
+		u8 *at = take(bytes.size());
 
-		if (!overflowed_)
-			cursor.copy(bytes);
+		if (!overflowed_ && !bytes.empty())
+			__builtin_memcpy(at, bytes.data(), bytes.size());
 	}
 
 	/* Counts bytes that are there already. */
