@@ -69,7 +69,8 @@ build/peer/p9rdmad-%:
 	rm -rf build/release/$*
 	mkdir -p build/release/$* $(@D)
 	git archive $(commit-$*) include p9rdma tools | tar -x -C build/release/$*
-	$(MAKE) -C build/release/$* -f tools/Makefile CXX=$(CXX) build/bin/p9rdmad
+	$(MAKE) -C build/release/$* -f tools/Makefile build/bin/p9rdmad \
+		CXX='$(CXX) -ffile-prefix-map=$(CURDIR)=.'
 	cp build/release/$*/build/bin/p9rdmad $@
 
 $(host-tests):
@@ -83,7 +84,8 @@ peers: $(peers)
 
 # run-NAME: a short seeded pass of that fuzzer, or one of RUNS inputs.
 run-%: build/fuzz/%
-	$< -seed=1 -artifact_prefix=build/fuzz/ $(fuzz-options) $(RUNS:%=-runs=%)
+	ASAN_OPTIONS='$(ASAN_OPTIONS)' $< -seed=1 -artifact_prefix=build/fuzz/ \
+		$(fuzz-options) $(RUNS:%=-runs=%)
 
 # list-VARIABLE: the names in it.
 list-%:

@@ -52,7 +52,7 @@ logged()
 		printf '    [%4d s] %.66s\n' $((SECONDS - start)) "$newest" >&2
 	done; then
 		tail -n 30 "$log" >&2
-		die "'$1' failed; its log is $(realpath "$log")"
+		die "a command failed; its log is $(realpath "$log")"
 	fi
 }
 
@@ -71,17 +71,40 @@ cached()
 		rm -rf "$dir"
 		mkdir "$dir"
 		cd "$dir"
-		"$fill" >&2
+		CCACHE_DISABLE=1 "$fill" >&2
 		touch complete
 	) 9>"$dir.lock"
 	echo "$dir"
+}
+
+# with_ccache COMMAND...
+with_ccache()
+{
+	PATH=/usr/lib/ccache:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} "$@"
+}
+
+# at_one_path COMMAND...: with_ccache, and with the checkout where any other would be
+# too. kbuild puts absolute paths in its commands and in the modules.
+at_one_path()
+{
+	local unshare=(unshare --mount)
+
+	((EUID == 0)) || unshare+=(--map-root-user)
+	if ! "${unshare[@]}" true 2>/dev/null; then # as in some containers
+		with_ccache "$@"
+		return
+	fi
+	mkdir -p "$cache/checkout"
+	# shellcheck disable=SC2016 # for the inner shell
+	with_ccache "${unshare[@]}" sh -ec 'mount --rbind "$1" "$2"; shift 2; exec "$@"' - \
+		"$top" "$cache/checkout" "${@//"$top/"/"$cache/checkout/"}"
 }
 
 # build_tools [TARGET...]: for the guests.
 build_tools()
 {
 	mkdir -p "$top/build/logs"
-	logged "$top/build/logs/tools.log" make -C "$top" -f tools/Makefile \
+	logged "$top/build/logs/tools.log" with_ccache make -C "$top" -f tools/Makefile \
 		-j"$(nproc)" CXX=g++-12 "$@"
 }
 
@@ -102,7 +125,7 @@ build_for_tests()
 	mkdir -p "$top/build/logs"
 	(
 		flock 9
-		MAKEFLAGS='' logged "$top/build/logs/machine.log" make -C "$top" \
+		MAKEFLAGS='' logged "$top/build/logs/make.log" with_ccache make -C "$top" \
 			-f tests/Makefile -j"$(nproc)" "$@"
 	) 9>"$top/build/machine.lock"
 }

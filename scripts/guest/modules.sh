@@ -13,6 +13,8 @@ tree=$top/build/$name
 for_tests=(RDMAXX_MODEL=m RDMAXX_RETRIES=m)
 [[ $name != debug ]] || for_tests=(RDMAXX_MODEL=m RDMAXX_KUNIT=m) # it has no kprobes
 make=(make CC=gcc-12)
+# With more threads, Debian 12's pahole gives other bytes each time.
+[[ $name != stock ]] || make+=(MODULE_PAHOLE_FLAGS=-j1)
 [[ $name != stock-7.3 ]] || make=("$top/scripts/guest/in-trixie.sh" make)
 if [[ -e $kernel/toolchain ]]; then
 	read -ra toolchain <"$kernel/toolchain"
@@ -31,12 +33,12 @@ find Kbuild common include scripts "${modules[@]}" -type f ! -name '*.mod.c' \
 	while read -r file; do
 		[[ $tree/$file -ef $file ]] && continue
 		mkdir -p "$(dirname "$tree/$file")"
-		ln -sf "$top/$file" "$tree/$file"
+		ln -sfr "$top/$file" "$tree/$file"
 	done
 
 say "Building the modules for the $name kernel"
 unset MAKEFLAGS MFLAGS
-logged "$tree.log" "${make[@]}" -C "$kernel/build" M="$tree" -j"$(nproc)" \
+logged "$tree.log" at_one_path "${make[@]}" -C "$kernel/build" M="$tree" -j"$(nproc)" \
 	"${for_tests[@]}" "$@" modules
 if grep -iE -A4 'warning:|error:' "$tree.log" >&2; then
 	rm -r "$tree" # or the next build would have nothing to say

@@ -4,5 +4,6 @@
 
 . "$top/scripts/guest/machines/hfi1.sh"
 
-"$top/tests/hfi1/compare-modules.sh" "$name" "$top/build/$name-compare"
+"$top/scripts/guest/hfi1-source.sh" "$name" >/dev/null # which cannot be fetched in there
+at_one_path "$top/tests/hfi1/compare-modules.sh" "$name" "$top/build/$name-compare"
 modules=("$top/build/$name-compare"/*/*.ko)

@@ -11,8 +11,8 @@ flags=
 [[ $name != debug ]] || flags=-DNOTRACE
 
 say "Rebuilding hfi1.ko for the $name kernel"
-MAKEFLAGS='' logged "$out.log" "$top/scripts/hfi1.sh" "$kernel/build" "$source" \
-	"$top/build/$name/Module.symvers" "$out" CC=gcc-12 \
+MAKEFLAGS='' logged "$out.log" at_one_path "$top/scripts/hfi1.sh" "$kernel/build" \
+	"$source" "$top/build/$name/Module.symvers" "$out" CC=gcc-12 \
 	KCFLAGS="$flags" -j"$(nproc)"
 ! grep -E 'modpost:|user_exp_rcv.*warning:' "$out.log" >&2 ||
 	die "rebuilding hfi1.ko gave warnings"
