@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: harness.sh
 # Shows that a guest's failures are noticed, with the scenarios in guest/faulty/,
-# and that the checks which scenarios use can fail.
+# and that the checks which scenarios use can fail. harness/runs.sh has the rest.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
 . "$top/scripts/guest/qemu.sh"
@@ -14,22 +14,28 @@ mkdir -p "$dir"
 
 boot()
 {
-	results=$dir/results LOGS=$dir LIMIT_S=$1 "$top/tests/boot.sh" \
-		stock/plain alone "${@:2}" >>"$dir/output"
+	results=$dir/results LOGS=$dir RDMAXX_REUSE=0 RDMAXX_CPUS=1 "$top/tests/boot.sh" \
+		stock/plain alone "$@" >>"$dir/output"
 }
 
-# notices WHAT PATTERN...
-notices()
+matches()
 {
 	local pattern
 
 	for pattern in "${@:2}"; do
-		grep -qE "$pattern" "$dir/output" && continue
-		cat "$dir/output"
-		report FAILED "harness: notices $1"
-		return
+		grep -E "$pattern" "$dir/$1"
 	done
-	report ok "harness: notices $1"
+}
+
+# shows WHAT FILE PATTERN...
+shows()
+{
+	step "harness: $1" matches "${@:2}"
+}
+
+notices()
+{
+	shows "notices $1" output "${@:2}"
 }
 
 # The job ends while the pipe is full, with its last lines still in the guest.
@@ -90,11 +96,17 @@ server='sleep 60 >/dev/null & daemon=$!'
 }
 
 read_slowly
-boot 5 tests/guest/faulty/{error,alarm,skip,hang,error}.sh
-boot 60 tests/guest/faulty/crash.sh
+boot tests/guest/faulty/{skip,error,tidy,alarm,hang,crash,last}.sh
+results=$dir/results summary >"$dir/summary" || true
 notices "a job's last line" '^11200'
-notices "a failed command" '^FAILED +error' '^\++ [0-9]+ false'
+notices "a failed command" '^FAILED +error' '^ +\++ [0-9]+ false'
 notices "a kernel warning" '^FAILED +alarm'
 notices "a part that is skipped" '^skipped +a part of skip .*no reason'
-notices "a hang" '^FAILED +hang.*hung for 5 s' 'last words' '^skipped +error'
+notices "a hang" '^FAILED +hang.*hung for 5 s' 'last words'
 notices "a panic" '^FAILED +crash.*the guest died: Kernel panic'
+shows "a failure leaves nothing to the next" output '^ok +tidy'
+shows "goes on after a hang and a panic" output '^ok +last'
+shows "ends with what failed, and where" summary '^FAILED +error' '[0-9] echo the cause$' \
+	'#### error.sh:[0-9]+ < error.sh:[0-9]+: status 1 from false' 'WARNING: on purpose' \
+	'last words' 'Kernel panic' '^3 passed, 4 failed, 1 skipped$'
+"$top/tests/harness/runs.sh"

@@ -1,22 +1,26 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: run.sh [--soak] [list | [NAME][@KERNEL/MACHINE]...]
-# Runs the named checks and scenarios, or all of them. With --soak, runs the
-# scenarios where they are too long for CI, and nothing else.
+# Runs the named checks and scenarios, or all of them but those that have passed with
+# the same inputs. With --soak, runs the scenarios where they are too long for CI, and
+# nothing else; it then starts none after $MINUTES.
 
 . "$(dirname "$0")/../scripts/guest/common.sh"
-. "$top/tests/report.sh"
+. "$top/tests/parts.sh"
+. "$top/tests/pool.sh"
 cd "$top"
 unset MAKEFLAGS MFLAGS
 
-linters=(clang-format clang-tidy checkpatch shellcheck sparse ruff mypy)
-alone=runs-on pair=pair-on
+linters=(clang-format clang-tidy checkpatch shellcheck sparse ruff mypy manual)
+alone=runs-on pair=pair-on soak=
 if [[ ${1:-} == --soak ]]; then
-	alone=soak-on pair=soak-pair-on
-	export SOAK=yes
+	alone=soak-on pair=soak-pair-on soak=yes
 	shift
 fi
 wishes=("$@")
+# The files for each "TARGET alone|pair PARTS".
+declare -A guests=()
+checks=() items=() times=()
 
 # programs VARIABLE: those that tests/Makefile lists in it.
 programs()
@@ -45,218 +49,253 @@ wanted()
 	return 1
 }
 
-program()
-{
-	logged build/logs/make.log make -f tests/Makefile -j"$(nproc)" "$@"
-}
-
-# One result for each GoogleTest case, and one for how the program ended.
-gtest()
-{
-	local word name
-
-	LLVM_PROFILE_FILE=build/host/$1.profraw step "$1" "build/host/$1" --gtest_color=no --gtest_print_time=0
-	sed -n 's/^\[ *OK \] /ok /p; s/, where .*//
-		s/^\[ *FAILED *\] \(\S*\.\S*\)$/FAILED \1/p
-		s/^\[ *SKIPPED \] \(\S*\.\S*\)$/skipped \1/p' "build/logs/$1.log" |
-		awk '!seen[$0]++' |
-		while read -r word name; do report "$word" "$1: $name"; done
-}
-
-# headings FILE...: with those implied. What CI runs on the stock kernel, a soak
+# targets HEADING FILE: with those implied. What CI runs on the stock kernel, a soak
 # runs on Debian's other two, and with four CPUs.
-headings()
+targets()
 {
 	local others='stock-6.1/mlx5 stock-7.3/mlx5-smp'
 
 	sed -n "/^# [a-z-]*-on: /p
 		s|^# runs-on:.* stock/mlx5\( .*\)\?\$|# soak-on: $others|p
-		s|^# pair-on:.* stock/mlx5+rxe.*|# soak-pair-on: $others|p" "$@"
+		s|^# pair-on:.* stock/mlx5+rxe.*|# soak-pair-on: $others|p" "$2" |
+		sed -n "s/^# $1: //p" | tr ' ' '\n' | sort -u
 }
 
-# scenarios HEADING TARGET: the wanted files that name the target under it.
-scenarios()
+# still_to_do ITEM: reports it instead, if this commit's soak has been through it.
+still_to_do()
 {
-	local file name target=${2/+/[+]}
+	local key
+
+	[[ $soak ]] || return 0
+	items+=("$1")
+	key=$(soak_key "$1")
+	is_kept "$key" || { forget "$key"; return 0; }
+	recall "$key"
+	return 1
+}
+
+# choose_scenarios HEADING alone|pair
+choose_scenarios()
+{
+	local file name parts target
 
 	for file in tests/scenarios/*.sh; do
-		name=${file##*/} name=${name%.sh}
-		wanted "$name" "$name@$2" "@$2" || continue
-		! grep -qE "^# $1:.* $target( |\$)" <<<"$(headings "$file")" || echo "$file"
+		name=${file##*/} name=${name%.sh} parts=
+		for target in $(targets "$1" "$file"); do
+			wanted "$name" "$name@$target" "@$target" || continue
+			still_to_do "$name@$target" || continue
+			parts=${parts:-$(parts_of "$file")}
+			guests[$target $2 ${parts// /-}]+=" $file"
+		done
 	done
 }
 
-# targets HEADING: those of the wanted scenarios, the most named first.
-targets()
+# choose GROUP NAME...
+choose()
 {
-	local target
+	local name
 
-	headings tests/scenarios/*.sh | sed -n "s/^# $1: //p" | xargs -rn1 | sort |
-		uniq -c | sort -rn | while read -r _ target; do
-			[[ -z $(scenarios "$1" "$target") ]] || echo "$target"
-		done
+	for name in "${@:2}"; do
+		! wanted "$1" "$name" || checks+=("$name")
+	done
 }
 
-# boot CPUS TARGET ROLE FILE...
-boot()
+choose_checks()
 {
-	RDMAXX_CPUS=${RDMAXX_CPUS:-$1} tests/boot.sh "${@:2}" ||
-		report FAILED "starting a guest for $2"
-}
+	local list
 
-# A second CPU finds races, but slows a guest down if the host has none to give.
-spare_cpus=$(($(nproc) >= 4 ? 2 : 1))
-
-# in_pool COMMAND...: in the background, once at most one other is running.
-in_pool()
-{
-	(($(jobs -rp | wc -l) < 2)) || wait -n
-	{ "$@" || report FAILED "running $*"; } &
-}
-
-prepare()
-{
-	[[ "${prepared:-} " != *" $1 "* ]] || return 0
-	prepared+=" $1"
-	scripts/guest/modules.sh "$1"
-	if [[ $1 == arm64* ]]; then
-		scripts/guest/arm64.sh programs
+	if [[ $soak ]]; then
+		! wanted package || ! still_to_do package || checks=(package)
 		return
 	fi
-	scripts/guest/rootfs.sh >/dev/null
-	build_tools all
-	program peers
+	choose lint "${linters[@]}"
+	choose - gate harness install bench-report prometheus
+	mapfile -t list < <(programs host-tests)
+	if wanted coverage; then checks+=("${list[@]}"); else choose host "${list[@]}"; fi
+	mapfile -t list < <(programs fuzzers)
+	choose fuzz "${list[@]}"
 }
 
-# start_alone TARGET...: each in a guest of its own.
-start_alone()
-{
-	local target files cpus
-
-	for target; do
-		prepare "${target%/*}"
-	done
-	for target; do
-		mapfile -t files < <(scenarios "$alone" "$target")
-		cpus=$spare_cpus
-		[[ $# != 1 && $target != stock/* ]] || cpus=2
-		in_pool boot $cpus "$target" alone "${files[@]}"
-		say "Booting a guest for $target"
-	done
-}
-
-# run_pairs TARGET...: in turn, each in a server guest and a client guest.
-run_pairs()
-{
-	local target files
-
-	for target; do
-		mapfile -t files < <(scenarios "$pair" "$target")
-		prepare "${target%%/*}"
-		[[ $target != *+*/* ]] || prepare "$(dirname "${target#*+}")"
-		say "Booting two guests for $target"
-		# Not under build/: a socket's path is limited to 107 bytes.
-		LINK=$(mktemp -d)/link
-		export LINK
-		boot $spare_cpus "$target" server "${files[@]}" &
-		until [[ -S $LINK || ! $(jobs -rp) ]]; do sleep 0.2; done
-		boot $spare_cpus "$target" client "${files[@]}"
-		wait
-		rm -r "${LINK%/*}"
-	done
-}
-
-# chosen GROUP VARIABLE: the programs in it that are wanted.
+# chosen NAME...: whether any is among the checks.
 chosen()
 {
 	local name
 
-	for name in $(programs "$2"); do
-		! wanted "$1" "$name" || echo "$name"
+	for name; do
+		[[ " ${checks[*]} " != *" $name "* ]] || return 0
 	done
+	return 1
 }
 
-# What keeps every CPU busy by itself: building, with sparse.
-lint_and_build()
+# kernels_of TARGET
+kernels_of()
 {
-	if wanted checkpatch sparse lint; then
-		# Here, where their progress can be seen.
-		scripts/guest/debug-kernel.sh >/dev/null
-		scripts/guest/stock-kernel.sh >/dev/null
+	echo "${1%%/*}"
+	[[ $1 != *+*/* ]] || dirname "${1#*+}"
+}
+
+kernels_to_build_for()
+{
+	local guest
+
+	for guest in "${!guests[@]}"; do
+		kernels_of "${guest%% *}"
+	done
+	! chosen harness install || echo stock
+}
+
+# timed NAME COMMAND...
+timed()
+{
+	local start=$SECONDS
+
+	"${@:2}"
+	say "$1 took $((SECONDS - start)) s"
+	times+=("$(printf '%6d s  %s' $((SECONDS - start)) "$1")")
+}
+
+# try_building NAME COMMAND...: sets built, or reports why not.
+try_building()
+{
+	local - log=$top/build/logs/building-${1// /-}.log its_own
+
+	set +e
+	(set -e; "${@:2}") 2>&1 | tee "$log" >&2
+	built=$((!$?))
+	((!built)) || return 0
+	its_own=$(sed -n 's/^error: .*; its log is //p' "$log" | head -n 1)
+	report FAILED "building $1" "see ${its_own:-$log}"
+}
+
+# build NAME COMMAND...: or else the run ends.
+build()
+{
+	timed "$1" try_building "$@"
+	((built)) || { finish; exit 1; }
+}
+
+# Here, where their progress can be seen. A soak makes each in its turn.
+make_kernels()
+{
+	local kernel
+
+	if chosen checkpatch sparse gate; then
+		kernel_directory debug
+		kernel_directory stock
 	fi
-	! wanted lint sparse || step sparse tests/lint.sh sparse
-	mapfile -t suites < <(chosen host host-tests)
-	! wanted coverage || mapfile -t suites < <(programs host-tests)
-	mapfile -t fuzzers < <(chosen fuzz fuzzers)
-	((${#suites[@]} + ${#fuzzers[@]} == 0)) ||
-		program "${suites[@]/#/build/host/}" "${fuzzers[@]/#/build/fuzz/}"
-	! wanted harness install || prepare stock
-	! wanted prometheus || build_tools all
+	for kernel in "${kernels[@]}"; do
+		[[ $soak ]] || kernel_directory "$kernel"
+	done
+	((${#kernels[@]} == 0)) || scripts/guest/rootfs.sh
+} >/dev/null
+
+build_modules()
+{
+	scripts/guest/modules.sh "$1"
+	[[ $1 != arm64* ]] || with_ccache scripts/guest/arm64.sh programs
 }
 
-check_with_ruff()
+build_programs()
 {
-	if command -v ruff micromamba >/dev/null; then
-		step ruff tests/lint.sh ruff
+	local name goals=()
+
+	for name in "${checks[@]}"; do
+		[[ $name != *-test ]] || goals+=("build/host/$name")
+		[[ $name != *-fuzz ]] || goals+=("build/fuzz/$name")
+	done
+	((${#guests[@]} == 0)) || goals+=(peers)
+	if ((${#guests[@]})) || chosen install prometheus; then
+		build_tools all
+	fi
+	((${#goals[@]} == 0)) || build_for_tests "${goals[@]}"
+}
+
+# What keeps every CPU busy by itself. A soak goes on without a kernel that fails.
+build_all()
+{
+	local kernel guest
+
+	mapfile -t kernels < <(kernels_to_build_for | sort -u)
+	time_is_up || build kernels make_kernels
+	time_is_up || build programs build_programs
+	for kernel in "${kernels[@]}"; do
+		! time_is_up || break
+		timed "$kernel modules" try_building "$kernel modules" build_modules "$kernel"
+		((!built)) || continue
+		[[ $soak ]] || { finish; exit 1; }
+		for guest in "${!guests[@]}"; do
+			! grep -qxF "$kernel" <<<"$(kernels_of "${guest%% *}")" || unset 'guests[$guest]'
+		done
+	done
+	! chosen sparse || timed sparse tests/host.sh sparse
+}
+
+# A second CPU finds races, but slows a guest down if the host has none to give.
+# cpus_for TARGET alone|pair
+cpus_for()
+{
+	if [[ ${RDMAXX_CPUS:-} ]]; then
+		echo "$RDMAXX_CPUS"
+	elif (($(nproc) >= 4)); then
+		echo 2
+	elif [[ $2 == alone ]] && [[ $1 == stock/* || ${#wishes[@]} -gt 0 && ${#guests[@]} == 1 ]]; then
+		echo 2
 	else
-		report skipped ruff 'install it, or micromamba'
+		echo 1
 	fi
 }
 
-start_host_checks()
+fill_pool()
 {
-	local name
+	local guest target kind parts files name
 
-	! wanted harness || in_pool tests/harness.sh
-	for name in "${fuzzers[@]}"; do
-		in_pool step "$name" make -f tests/Makefile "run-$name"
+	for guest in "${!guests[@]}"; do
+		read -r target kind parts <<<"$guest"
+		read -ra files <<<"${guests[$guest]}"
+		add_job "${soak:+soak-}$target-$kind-$parts" $((10 + 15 * ${#files[@]})) \
+			env "RDMAXX_CPUS=$(cpus_for "$target" "$kind")" \
+			tests/boot.sh "$target" "$kind" "${files[@]}"
 	done
-	! wanted gate || in_pool tests/gate.sh
-	! wanted install || in_pool tests/package/install.sh
-	! wanted bench-report || in_pool step bench-report env PYTHONPATH=tests/bench/report \
-		/usr/bin/python3 -B tests/bench/report_test.py
-	! wanted prometheus || in_pool step prometheus tests/rdmaxx-stat/prometheus.sh
-	! wanted lint ruff || in_pool check_with_ruff
-	for name in checkpatch shellcheck clang-format mypy; do
-		! wanted lint "$name" || in_pool step "$name" tests/lint.sh "$name"
-	done
-	for name in "${suites[@]}"; do
-		in_pool gtest "$name"
+	for name in "${checks[@]}"; do
+		[[ $name == @(sparse|clang-tidy) ]] || add_job "$name" 0 tests/host.sh "$name"
 	done
 }
 
-# In a subshell, so that it counts and waits for its own jobs alone.
-run_the_rest()
-(
-	[[ $alone == soak-on ]] || lint_and_build
-	mapfile -t list < <(targets "$alone")
-	start_alone "${list[@]}"
-	if [[ $alone == runs-on ]]; then
-		start_host_checks
-	elif wanted package; then
-		in_pool tests/package/run.sh
-	fi
-	wait
-	[[ $alone == soak-on ]] || ! wanted coverage || step coverage tests/coverage.sh
-	mapfile -t list < <(targets "$pair")
-	run_pairs "${list[@]}"
-)
+finish()
+{
+	local status=0
+
+	printf '%s\n' "${times[@]}" "$(printf '%6d s  in all' $SECONDS)"
+	[[ ! $soak ]] || say_what_is_left "${items[@]}" || status=1
+	summary || status=1
+	return $status
+}
 
 if [[ ${1:-} == list ]]; then
 	names
 	exit
 fi
+known=$(names)
 for wish; do
-	[[ $wish == @* ]] || grep -qxF -- "${wish%@*}" <<<"$(names)" ||
+	[[ $wish == @* ]] || grep -qxF -- "${wish%@*}" <<<"$known" ||
 		die "there is no test '$wish'; 'make test ONLY=list' shows them"
 done
+export RDMAXX_REUSE=${RDMAXX_REUSE:-$(($# == 0))}
+[[ $RDMAXX_REUSE == [01] ]] || die "RDMAXX_REUSE must be 0 or 1, and is '$RDMAXX_REUSE'"
+[[ ! $soak ]] || begin_soak "${MINUTES:-}"
 mkdir -p build/logs
 : >"$results"
+forget_the_unused
+trap end_jobs EXIT
 
+choose_checks
+choose_scenarios $alone alone
+choose_scenarios $pair pair
 # It is slow, and so takes the CPU that the rest leaves idle.
-if [[ $alone == runs-on ]] && wanted lint clang-tidy; then
-	step clang-tidy nice -n 19 tests/lint.sh clang-tidy &
-fi
-run_the_rest
-wait
-summary
+! chosen clang-tidy || run_job clang-tidy nice -n 19 tests/host.sh clang-tidy &
+build_all
+fill_pool
+timed tests run_pool
+[[ $soak ]] || ! wanted coverage || timed coverage step coverage tests/coverage.sh
+! chosen clang-tidy || timed "waiting for clang-tidy" wait
+finish

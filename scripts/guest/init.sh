@@ -19,7 +19,7 @@ echo '127.0.0.1 localhost guest' >/etc/hosts
 ip link set lo up
 
 mkdir -p "/lib/modules/$(uname -r)/updates"
-mv /rdmaxx/*.ko "/lib/modules/$(uname -r)/updates"
+find /rdmaxx -maxdepth 1 -name '*.ko' -exec mv -t "/lib/modules/$(uname -r)/updates" {} +
 depmod
 [[ ! -e /rdmaxx/bin/mount.p9rdma ]] || ln -s /rdmaxx/bin/mount.p9rdma /sbin/
 

@@ -7,7 +7,7 @@
 
 # pack_payload KERNEL ITS-DIRECTORY FILE JOB [MODULE...]: the guest's second disk,
 # unpacked over its root. Holds the kernel's modules, and /rdmaxx with all that
-# we built.
+# we built, or what is left of it by the caller's trim_payload DIRECTORY.
 pack_payload()
 {
 	local name=$1 kernel=$2 payload=$3 stage built programs=$top/build
@@ -25,6 +25,7 @@ pack_payload()
 			-exec cp -t "$stage/rdmaxx/bin" {} +
 	done
 	[[ ! -d $programs/lib ]] || cp -a "$programs/lib" "$stage/rdmaxx"
+	! declare -F trim_payload >/dev/null || trim_payload "$stage/rdmaxx"
 	cp "$kernel/modules.tar" "$payload"
 	tar -rf "$payload" -C "$stage" rdmaxx
 	rm -r "$stage"

@@ -1,16 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-# Usage, in a guest: run.sh [--soak] alone|server|client FILE...
-# Runs scenarios, with their transcripts on the console. Tells the host
-# "start NAME", any "skipped REASON", "ok NAME" or "FAILED NAME", and at last "end".
+# Usage, in a guest: run.sh [--soak] alone|server|client
+# Sets the guest up, and runs each scenario whose file the host names, with its
+# transcript on the console. Answers each time with any "skipped REASON", and then "ok"
+# or "FAILED". If it first says "kmemleak", the host may name that too.
 
 # shellcheck disable=SC2034 # for the scenarios
 [[ $1 != --soak ]] || { soak=yes; shift; }
 role=$1
-shift
-exec 3>&1 >/dev/console 2>&1 </dev/null
+exec 3>&1 4<&0 >/dev/console 2>&1 </dev/null
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
+. tests/guest/failure.sh
 
 # Other machines have no RDMA device, and so no use for NFS.
 has_fabric()
@@ -73,28 +74,41 @@ scenario()
 	[[ $role == alone ]] || "as_$role"
 }
 
-# step NAME COMMAND...: the command fails at its first error.
+# step NAME COMMAND...: the command fails at its first error. After a failure, the
+# host asks for no other scenario.
 step()
 {
 	local name=$1 status
 	shift
 
-	echo "start $name" >&3
 	echo "######## $name"
-	(set -euo pipefail; "$@")
+	(name_failures /dev/console; set -euo pipefail; "$@") 4<&-
 	status=$?
-	if [[ $1 == scenario ]]; then
-		(set -e; clean_up)
-		status=$((status | $?))
+	if [[ $1 == scenario && $status == 0 ]]; then
+		(name_failures /dev/console; set -e; clean_up) 4<&-
+		status=$?
 	fi
 	kernel_is_quiet || status=1
-	((status == 0)) && echo "ok $name" >&3 || echo "FAILED $name" >&3
+	if ((status == 0)); then
+		echo ok >&3
+		return
+	fi
+	echo "#### $name failed"
+	stty sane </dev/console # which waits until the host has all that
+	echo FAILED >&3
 }
 
 [[ $role != client ]] || host=2
+stty -echo <&4
+[[ ! -e $kmemleak ]] || echo kmemleak >&3
 step boot set_up
-for file; do
-	step "$(basename "$file" .sh)" scenario "$file"
+while read -r order <&4; do
+	if [[ $order != kmemleak ]]; then
+		name=${order##*/}
+		step "${name%.sh}" scenario "$order"
+	elif [[ -e $kmemleak ]]; then
+		step kmemleak nothing_leaked
+	else
+		echo ok >&3
+	fi
 done
-[[ ! -e $kmemleak ]] || step kmemleak nothing_leaked
-echo end >&3

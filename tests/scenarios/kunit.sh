@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # The suites in kunit/, as C++ built by kbuild and run under KASAN and UBSAN.
-# runs-on: debug/compare
+# runs-on: debug/plain
 
 . tests/guest/checks.sh
 

@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # One guest, as server and client. The card loses the interrupts of one queue pair
 # at a time. Each call ends all the same, and each loss is counted once.
+# uses: svcrdma p9rdma
 # runs-on: stock/mlx5
 # soak-on: debug/mlx5 stock/mlx5
 

@@ -3,6 +3,7 @@
 # One small guest, as server and client. Verified I/O goes on over NFS, and over 9P
 # with and without a cache, beside a memory hog, random kills and disk freezes.
 # No byte is wrong, and our code ends no mount or connection.
+# uses: svcrdma p9rdma
 # soak-on: stock/mlx5-small stock-7.3/mlx5-small stock/rxe-small
 
 . tests/guest/9p.sh

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2016 # the dollars in quotes are jq's
 # One guest, as server and client. What sysfs, the tracepoints and rdmaxx-stat
 # show of NFS connections and 9P mounts, and that --check's fixes work.
+# uses: svcrdma p9rdma
 # runs-on: stock/mlx5
 # soak-on: debug/mlx5
 
