@@ -8,8 +8,11 @@
  * it writes "start" or "stop" to the pipe PATH.in, and PATH.out echoes it.
  * With that pipe, the guest boots at full speed and nothing is counted until
  * "arm", which is echoed once the guest has run some code that is new to it.
+ * Before that, "timer ADDRESS" and "not-timer ADDRESS", in hexadecimal, say where
+ * a guest of one CPU enters and leaves its timer interrupt.
  *
- * Each region adds "region INSTRUCTIONS STRING-STEPS HOST-NANOSECONDS" to FILE.
+ * Each region adds "region INSTRUCTIONS STRING-STEPS HOST-NANOSECONDS TIMER" to
+ * FILE. TIMER is how many of the instructions were in timer interrupts.
  * With a profile, lines of "block ADDRESS COUNT... CALLEE" come first, with the
  * counts in the order of enum Count.
  */
@@ -20,6 +23,7 @@
 #include <cstdio>
 #include <fstream>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -73,6 +77,26 @@ bool profile;
 bool in_region;
 Clock::time_point started;
 
+/* A timer interrupt calls the same functions as other work, so it is bounded. */
+struct Timer {
+	std::unordered_map<uint64_t, bool> bounds; /* true at its entry */
+	uint64_t executed; /* by the whole guest, as Block::running is written */
+	std::optional<uint64_t> entered_at;
+	std::atomic<uint64_t> in_region;
+} timer;
+
+void enter_timer(unsigned, void *)
+{
+	timer.entered_at = timer.executed;
+}
+
+void leave_timer(unsigned, void *)
+{
+	if (timer.entered_at)
+		timer.in_region += timer.executed - *timer.entered_at;
+	timer.entered_at.reset();
+}
+
 void expect_region(bool open)
 {
 	if (in_region != open)
@@ -87,6 +111,7 @@ void start(unsigned, void *)
 	expect_region(false);
 	for (auto &[address, block] : blocks)
 		block.at_start = block.now();
+	timer.in_region = 0;
 	started = Clock::now();
 }
 
@@ -102,6 +127,7 @@ void stop(unsigned, void *)
 {
 	const std::lock_guard guard(lock);
 	const std::chrono::nanoseconds elapsed = Clock::now() - started;
+	const uint64_t in_timer = timer.in_region;
 	Counts total{};
 
 	expect_region(true);
@@ -117,8 +143,10 @@ void stop(unsigned, void *)
 		if (profile)
 			print_block(address, counts, block.callee);
 	}
-	std::fprintf(out, "region %" PRIu64 " %" PRIu64 " %" PRId64 "\n",
-		     total[instructions], total[string_steps], elapsed.count());
+	std::fprintf(out,
+		     "region %" PRIu64 " %" PRIu64 " %" PRId64 " %" PRIu64 "\n",
+		     total[instructions], total[string_steps], elapsed.count(),
+		     in_timer);
 	std::fflush(out);
 }
 
@@ -132,11 +160,29 @@ void obey(const std::string &path)
 			state = State::wanted;
 			while (state != State::on)
 				std::this_thread::sleep_for(10ms);
+		} else if (order.ends_with("timer")) {
+			uint64_t address = 0;
+
+			orders >> std::hex >> address;
+			timer.bounds[address] = order == "timer";
 		} else {
 			(order == "start" ? start : stop)(0, nullptr);
 		}
 		answers << order << std::endl;
 	}
+}
+
+void follow_timer(qemu_plugin_insn *insn, const bench::Instruction &code)
+{
+	const auto bound = timer.bounds.find(qemu_plugin_insn_vaddr(insn));
+
+	if (bound != timer.bounds.end())
+		qemu_plugin_register_vcpu_insn_exec_cb(
+			insn, bound->second ? enter_timer : leave_timer,
+			plugin_no_registers, nullptr);
+	if (!code.is_repeated())
+		qemu_plugin_register_vcpu_insn_exec_inline(
+			insn, plugin_inline_add, &timer.executed, 1);
 }
 
 void instrument(qemu_plugin_insn *insn, Block &block, bool is_first)
@@ -161,6 +207,8 @@ void instrument(qemu_plugin_insn *insn, Block &block, bool is_first)
 		return;
 	}
 	add(code.is_repeated() ? string_steps : instructions, 1);
+	if (!timer.bounds.empty())
+		follow_timer(insn, code);
 	if (!profile)
 		return;
 	add(entries, is_first);

@@ -32,15 +32,15 @@ save_symbols()
 	mv $BENCH_RUN/maps $out/maps.$runs
 }
 
-# run_once CASE TARGET ROUND SIDE COMMAND...
+# run_once CASE GOAL LIMIT ROUND SIDE COMMAND...
 run_once()
 {
 	local label
 
 	runs=$((runs + 1))
-	label=$(printf '%s\t' $runs "${@:1:4}")
+	label=$(printf '%s\t' $runs "${@:1:5}")
 	rm -f $BENCH_RUN/*
-	"${@:5}" "$4"
+	"${@:6}" "$5"
 	if [[ -e $BENCH_RUN/figure ]]; then
 		echo "${label}figure"$'\t'"$(<$BENCH_RUN/figure)" >>$out/runs
 		[[ ! -e $BENCH_RUN/regions ]]
@@ -52,8 +52,8 @@ run_once()
 	[[ $mode != profile ]] || save_symbols
 }
 
-# compare CASE TARGET COMMAND...: runs "COMMAND... ours" and "COMMAND... baseline"
-# in each round. Round 0 warms up, and the side that goes first alternates.
+# compare CASE GOAL LIMIT COMMAND...: runs "COMMAND... ours" and "COMMAND...
+# baseline" in each round. Round 0 warms up, and the side that goes first alternates.
 compare()
 {
 	local round side sides=(ours baseline)
@@ -61,7 +61,7 @@ compare()
 	[[ $1 =~ $(<bench-cases) ]] || return 0
 	for ((round = 0; round <= rounds; round++)); do
 		for side in "${sides[@]}"; do
-			run_once "$1" "$2" $round "$side" "${@:3}"
+			run_once "${@:1:3}" $round "$side" "${@:4}"
 		done
 		sides=("${sides[1]}" "${sides[0]}")
 	done

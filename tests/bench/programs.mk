@@ -11,13 +11,9 @@ build/peer/measure build/peer/calibrate: build/peer/%: build/peer/tests/bench/%.
 	$(CXX) -o $@ $^
 
 pair-programs := $(addprefix build/peer/,file-operations bare-verbs nfs-crowd)
-benchmarks += $(pair-programs)
+pair-benchmarks := build/bench/counter.so $(pair-programs)
 build/peer/file-operations: build/peer/tests/bench/pair/file_operations.o
 build/peer/bare-verbs: build/peer/tests/bench/pair/bare_verbs.o
 build/peer/nfs-crowd: build/peer/tests/bench/pair/nfs_crowd.o
 $(pair-programs):
 	$(CXX) -o $@ $^ -Wl,--as-needed -lrdmacm -libverbs
-
-# The server's baseline.
-commit-0.1.0 := d27272f6029bcc90853746d79739a65613851e26
-benchmarks += $(call from-history,0.1.0)

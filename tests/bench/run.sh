@@ -10,9 +10,9 @@ cd "$top"
 unset MAKEFLAGS MFLAGS
 
 limit_s=${LIMIT_S:-3600}
-rounds=${ROUNDS:-5} mode=table profile=off
-[[ ${PROFILE:-0} == 0 ]] || rounds=${ROUNDS:-1} mode=profile profile=on
-[[ $rounds =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
+mode=table profile=off
+[[ ${PROFILE:-0} == 0 ]] || ROUNDS=${ROUNDS:-1} mode=profile profile=on
+[[ ${ROUNDS:-1} =~ ^[1-9][0-9]*$ ]] || die "ROUNDS must be a number, from 1 up"
 
 # Every SUITE@KERNEL/MACHINE.
 all()
@@ -25,13 +25,13 @@ all()
 	done
 }
 
+# build VARIABLE: the tools, and the programs that tests/Makefile lists there.
 build()
 {
 	local programs
 
-	# shellcheck disable=SC2016 # for make
 	mapfile -t programs < <(make -s -f tests/Makefile \
-		--eval='paths: ; @printf "%s\n" $(benchmarks)' paths)
+		--eval="paths: ; @printf '%s\n' \$($1)" paths)
 	build_tools all
 	logged build/logs/make.log make -f tests/Makefile -j"$(nproc)" \
 		"${programs[@]}"
@@ -41,7 +41,7 @@ build()
 # ticks to a count.
 boot()
 {
-	local suite=$1 target=$2 run=$3
+	local suite=$1 target=$2 run=$3 status=0
 
 	truncate -s 1G "$run/out.tar"
 	echo "${CASES:-.}" >"$run/bench-cases"
@@ -54,7 +54,8 @@ boot()
 	timeout --foreground "$limit_s" "${qemu[@]}" -icount shift=0 \
 		-plugin "build/bench/counter.so,out=$run/counts,profile=$profile" \
 		-drive "file=$run/out.tar,format=raw,if=virtio" \
-		-serial "file:$run/console.log" -serial null </dev/null || true
+		-serial "file:$run/console.log" -serial null </dev/null || status=$?
+	((status == 0 || status == 124)) || say "QEMU ended with status $status"
 	tar -xmf "$run/out.tar" -C "$run"
 	rm "$run/out.tar"
 }
@@ -81,7 +82,7 @@ if [[ ${1:-} == list ]]; then
 	exit
 fi
 if [[ ${BENCH_SERVER:-}${BENCH_CLIENT:-} ]]; then
-	build
+	build pair-benchmarks
 	exec tests/bench/check-hosts.sh build/hosts
 fi
 chosen=()
@@ -94,21 +95,24 @@ for wish; do
 done
 (($#)) || mapfile -t chosen < <(all)
 
-build
 status=0
 for name in "${chosen[@]}"; do
 	run=$top/build/bench/${name//[@\/]/-}
 	target=${name#*@}
+	rounds=${ROUNDS:-$(sed -n 's/^# rounds: //p' "tests/bench/suites/${name%@*}.sh")}
+	: "${rounds:=5}"
 	scripts/guest/modules.sh "${target%/*}"
 	rm -rf "$run"
 	mkdir -p "$run"
 	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then
+		build pair-benchmarks
 		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" ||
 			{ status=1 && continue; }
 	else
+		build benchmarks
 		in_one_guest "${name%@*}" "$target" "$run"
 	fi
-	[[ $mode != profile || ! -s $run/counts ]] || report profile "$run"
+	[[ $mode != profile || ! -s $run/regions && ! -s $run/runs ]] || report profile "$run"
 	report table "$run" | tee "$run/table" || status=1
 	report chart "$run/chart.svg" "$run"
 done

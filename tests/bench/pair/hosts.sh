@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2034,SC2154 # the variables are run.sh's
 # Sourced by run.sh: the two machines as real hosts, reached by ssh as root. A
-# third agent, the meter, counts on one of them.
+# host that is counted has a second agent, its meter.
 
 server=${BENCH_SERVER:-} client=${BENCH_CLIENT:-} scale=${BENCH_SCALE:-500}
 cost=${BENCH_EVENT:-instructions}
@@ -31,21 +31,31 @@ connect()
 		rm -r --one-file-system $copy"
 }
 
+# Both hosts count the same thing.
+start_meters()
+{
+	local role
+
+	for role in "${counted[@]}"; do
+		connect "$role-meter" "${!role}"
+		await "$role-meter"
+		[[ $cost != cpu_ns && $(on "$role-meter" can_count "$cost") != yes ]] || continue
+		say "perf cannot count $cost on the $role; using busy CPU time"
+		cost=cpu_ns
+	done
+	if [[ $cost == cpu_ns ]]; then
+		about method "busy CPU time of the whole $(counted_machines), from /proc/stat"
+	else
+		about method "$cost of the whole $(counted_machines), from perf"
+	fi
+}
+
 start_machines()
 {
 	connect server "$server"
 	connect client "$client"
 	await server client
-	[[ $counted != none ]] || return 0
-	connect meter "${!counted}"
-	await meter
-	if [[ $(on meter choose_meter "$cost") == perf ]]; then
-		about method "$cost of the whole $counted, from perf"
-	else
-		say "perf cannot count $cost on the $counted; using its busy CPU time"
-		cost=cpu_ns
-		about method "busy CPU time of the whole $counted, from /proc/stat"
-	fi
+	((${#counted[@]} == 0)) || start_meters
 }
 
 # The client first, so that it unmounts while there is a server.
@@ -53,7 +63,7 @@ stop_machines()
 {
 	local agent pipe
 
-	for agent in client meter server; do
+	for agent in client {client,server}-meter server; do
 		pipe=${to[$agent]:-}
 		[[ $pipe ]] || continue
 		exec {pipe}>&-
@@ -73,18 +83,25 @@ prepare_counting()
 
 start_counting()
 {
-	on meter start_meter
+	local role
+
+	for role in "${counted[@]}"; do
+		on "$role-meter" start_meter "$cost"
+	done
 }
 
 # stop_counting OPERATIONS
 stop_counting()
 {
-	local reading total switches
+	local role prefix='' reading total switches
 
-	reading=$(on meter stop_meter)
-	read -r total switches <<<"$reading"
-	sample "$cost" "$total/$1"
-	sample context_switches "$switches/$1"
+	for role in "${counted[@]}"; do
+		((${#counted[@]} == 1)) || prefix=${role}_
+		reading=$(on "$role-meter" stop_meter)
+		read -r total switches <<<"$reading"
+		sample "$prefix$cost" "$total/$1"
+		sample "${prefix}context_switches" "$switches/$1"
+	done
 }
 
 collect()

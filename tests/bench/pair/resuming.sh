@@ -18,9 +18,10 @@ row()
 
 	begin "$1" || return 0
 	prepare_counting
-	target "$name" "$cost" ratio 1.03
+	target "$name" "$cost" ratio 1.03 1.10
 	for ((round = 1; round <= rounds; round++)); do
 		for side in ours baseline; do
+			side_is_wanted $side || continue
 			operate "9p-$side" "$2" "$3" 1 "$4" "$side"
 		done
 	done

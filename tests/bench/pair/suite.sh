@@ -41,21 +41,33 @@ wanted()
 	[[ $1 =~ ${CASES:-.} ]]
 }
 
-# The ratios are set for stock 6.12 on the card with no IOMMU.
+counted_machines()
+{
+	echo "${counted[0]}${counted[1]:+ and ${counted[1]}}"
+}
+
+side_is_wanted()
+{
+	[[ $1 =~ ^(${SIDES:-.*})$ ]]
+}
+
+# Goals and limits are set for stock 6.12 on the card with no IOMMU.
 is_reference()
 {
 	[[ $target == stock/card* ]]
 }
 
-# target CASE METRIC RULE LIMIT [OTHER-CASE]: see report/samples.py. Other than on
-# the reference, a ratio must only be no worse than 1.
+# target CASE METRIC RULE GOAL LIMIT [OTHER-CASE]: see report/samples.py. Other than
+# on the reference, no ratio need be below 1.
 target()
 {
-	local limit=$4
+	local goal=$4 limit=$5
 
-	[[ $3 != ratio ]] || is_reference || limit=1
-	wanted "$1" && wanted "${5:-$1}" || return 0
-	fields target "$1" "$2" "$3" "$limit" "${5:-}" >>"$run/samples"
+	if [[ $3 == ratio ]] && ! is_reference; then
+		goal=${goal/#0.*/1} limit=${limit/#0.*/1}
+	fi
+	wanted "$1" && wanted "${6:-$1}" || return 0
+	fields target "$1" "$2" "$3" "$goal" "$limit" "${6:-}" >>"$run/samples"
 }
 
 # begin CASE: false if it is not wanted.
@@ -66,22 +78,23 @@ begin()
 	name=$1
 }
 
-# compare CASE TARGET COMMAND...: runs "COMMAND... ours" and "COMMAND... baseline"
-# in each round, and alternates which goes first. Every other round also has the
-# sides "tcp" and "floor", unless there is to be a profile.
+# compare CASE GOAL LIMIT COMMAND...: runs "COMMAND... ours" and "COMMAND...
+# baseline" in each round, and alternates which goes first. Every other round also
+# has the other_sides, unless there is to be a profile.
 compare()
 {
 	local round side context sides=(ours baseline)
 
 	begin "$1" || return 0
 	prepare_counting
-	target "$name" "$cost" ratio "$2"
-	[[ ! -e $run/symbols ]] || target "$name" without_rep ratio 1
+	target "$name" "$cost" ratio "$2" "$3"
+	[[ $target == hosts ]] || target "$name" without_rep ratio 1 "${3/#0.*/1}"
 	for ((round = 1; round <= rounds; round++)); do
-		context=(tcp floor)
+		context=("${other_sides[@]}")
 		[[ $((round % 2)) == 1 && ${PROFILE:-0} == 0 ]] || context=()
 		for side in "${sides[@]}" "${context[@]}"; do
-			"${@:3}" "$side"
+			side_is_wanted "$side" || continue
+			"${@:4}" "$side"
 		done
 		sides=("${sides[1]}" "${sides[0]}")
 	done
@@ -117,3 +130,4 @@ same_on_both()
 }
 
 floor_port=20051
+other_sides=(tcp floor)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import guest
 import pair
+from changes import changes, changes_as_text
 from counter import demangled
 from samples import Results
 from tables import as_json, as_text
 
-MISSED = 2
+WORSE = 2
 
 
 def results_of(runs: list[Path]) -> Results:
@@ -28,8 +29,12 @@ def results_of(runs: list[Path]) -> Results:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="report", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    table = commands.add_parser("table", help="and write results.json; 2 on a miss")
+    table = commands.add_parser("table", help="and results.json; 2 if over a limit")
     table.add_argument("run", type=Path)
+    compare = commands.add_parser("compare", help="two runs; 2 if a row is worse")
+    compare.add_argument("before", type=Path)
+    compare.add_argument("after", type=Path)
+    compare.add_argument("--percent", type=float, default=1, help="ignore less")
     chart = commands.add_parser("chart", help="draw one or more runs")
     chart.add_argument("file", type=Path)
     chart.add_argument("runs", type=Path, nargs="+")
@@ -43,6 +48,10 @@ def main() -> int:
         from chart import draw
 
         draw(results_of(args.runs), args.file)
+    elif args.command == "compare":
+        rows = changes(args.before, args.after, args.percent)
+        print(changes_as_text(rows), end="")
+        return WORSE if any(row.is_worse for row in rows) else 0
     elif args.command == "profile":
         listing = guest.profile if (args.run / "runs").exists() else pair.profile
         print(demangled("".join(listing(args.run, args.lines))), end="")
@@ -53,7 +62,7 @@ def main() -> int:
             return 0
         (args.run / "results.json").write_text(as_json(results))
         print(as_text(results), end="")
-        return MISSED if results.missed() else 0
+        return WORSE if results.over_a_limit() else 0
     return 0
 
 

@@ -26,6 +26,7 @@ class Region:
     instructions: int
     rep_steps: int
     nanoseconds: int
+    timer: int  # those of the instructions that were in timer interrupts
     blocks: list[Block]
 
 
@@ -44,8 +45,8 @@ def read_regions(path: Path) -> Iterator[Region]:
                 numbers = [int(address, 16), *map(int, counts), int(callee, 16)]
                 blocks.append(Block(*numbers))
             elif kind == "region":
-                instructions, rep_steps, nanoseconds = map(int, fields)
-                yield Region(instructions, rep_steps, nanoseconds, blocks)
+                instructions, rep_steps, nanoseconds, timer = map(int, fields)
+                yield Region(instructions, rep_steps, nanoseconds, timer, blocks)
                 blocks = []
             else:
                 raise ValueError("the suite's regions nest, or one was left open")

@@ -14,7 +14,8 @@ from counter import Region, Symbols, kernel_symbols, mapped_files, read_regions
 class Run:
     number: str
     case: str
-    target: str
+    goal: str
+    limit: str
     round: int  # 0 warms up
     side: str
     figure: str = ""  # in place of regions
@@ -27,8 +28,8 @@ def read_runs(directory: Path) -> list[Run]:
     regions = read_regions(directory / "counts")
     runs: dict[str, Run] = {}
     for line in (directory / "runs").read_text().splitlines():
-        number, case, target, round_, side, kind, amount = line.split("\t")
-        run = runs.setdefault(number, Run(number, case, target, int(round_), side))
+        number, case, goal, limit, round_, side, kind, amount = line.split("\t")
+        run = runs.setdefault(number, Run(number, case, goal, limit, int(round_), side))
         if kind == "figure":
             run.figure = amount
         elif region := next(regions, None):
@@ -49,8 +50,9 @@ def samples(directory: Path) -> Iterator[str]:
                 name: f"{sum(getattr(r, name) for r in run.regions)}/{run.operations}"
                 for name in ("instructions", "rep_steps", "nanoseconds")
             }
-        if run.target != "-":
-            yield f"target\t{run.case}\t{next(iter(values))}\tratio\t{run.target}\n"
+        if {run.goal, run.limit} != {"-"}:
+            cost = next(iter(values))
+            yield f"target\t{run.case}\t{cost}\tratio\t{run.goal}\t{run.limit}\n"
         for name, value in values.items():
             yield f"sample\t{run.case}\t{run.side}\t{name}\t{value}\n"
 

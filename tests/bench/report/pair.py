@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-"""Turns what the counter saw in one of a pair of guests into samples."""
+"""Turns what the counter saw in a pair of guests into samples."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,8 +10,9 @@ from pathlib import Path
 from counter import Block, Region, Symbol, Symbols, kernel_symbols, read_regions
 from tables import aligned
 
-METRICS = """instructions without_rep transport dispatches context_switches doorbells
-    arms interrupts allocations bytes_copied bytes_cleared""".split()
+# These need a count for each block of code.
+PROFILED = """transport dispatches context_switches doorbells arms interrupts
+    allocations bytes_copied bytes_cleared""".split()
 TRANSPORTS = {"svcrdma", "rpcrdma", "p9rdma", "9pnet_rdma", "ib_core"}
 ALLOCATORS = (
     "_*(k[mv]+alloc|kmem_cache_alloc|vm?z?alloc|(folio_)?alloc_pages|folio_alloc"
@@ -51,11 +52,8 @@ def count_call(sums: Counter[str], caller: Symbol, callee: str, calls: int) -> N
 
 def count_block(sums: Counter[str], block: Block, symbols: Symbols) -> None:
     at = symbols.at(block.address)
-    work = block.instructions + block.rep_steps
-    sums["instructions"] += work
-    sums["without_rep"] += block.instructions
     if at.module in TRANSPORTS:
-        sums["transport"] += work
+        sums["transport"] += block.instructions + block.rep_steps
     for metric, functions in ("bytes_copied", COPIERS), ("bytes_cleared", CLEARERS):
         sums[metric] += getattr(block, metric)
         sums[metric] += block.bytes_stored if matches(functions, at.name) else 0
@@ -65,22 +63,38 @@ def count_block(sums: Counter[str], block: Block, symbols: Symbols) -> None:
         count_call(sums, at, callee.name, block.calls)
 
 
-def regions_of(run: Path) -> Iterator[tuple[str, str, int, Region]]:
+def counted(run: Path) -> list[str]:
+    return [role for role in ("client", "server") if (run / f"{role}.counts").exists()]
+
+
+def regions_of(run: Path, role: str) -> Iterator[tuple[str, str, int, Region]]:
     """Each with its case, its side and its operations."""
     lines = (run / "regions").read_text().splitlines()
-    for line, region in zip(lines, read_regions(run / "counts"), strict=True):
+    regions = read_regions(run / f"{role}.counts")
+    for line, region in zip(lines, regions, strict=True):
         case, side, operations = line.split("\t")
         yield case, side, int(operations), region
 
 
+def sums_of(region: Region, symbols: Symbols) -> Counter[str]:
+    work = region.instructions - region.timer
+    sums = Counter(instructions=work + region.rep_steps, without_rep=work)
+    sums.update(dict.fromkeys(PROFILED if region.blocks else [], 0), timer=region.timer)
+    for block in region.blocks:
+        count_block(sums, block, symbols)
+    return sums
+
+
 def samples(run: Path) -> Iterator[str]:
-    symbols = Symbols(kernel_symbols(run / "symbols"))
-    for case, side, operations, region in regions_of(run):
-        sums: Counter[str] = Counter()
-        for block in region.blocks:
-            count_block(sums, block, symbols)
-        for metric in METRICS:
-            yield f"sample\t{case}\t{side}\t{metric}\t{sums[metric]}/{operations}\n"
+    """Where both machines were counted, each metric has its machine's name."""
+    roles = counted(run)
+    for role in roles:
+        symbols = Symbols(kernel_symbols(run / f"{role}.symbols"))
+        prefix = f"{role}_" if len(roles) > 1 else ""
+        for case, side, operations, region in regions_of(run, role):
+            for metric, total in sums_of(region, symbols).items():
+                value = f"{total}/{operations}"
+                yield f"sample\t{case}\t{side}\t{prefix}{metric}\t{value}\n"
 
 
 class Profile:
@@ -100,7 +114,8 @@ class Profile:
                 self.entries[name] += block.entries * (at.address == block.address)
 
     def each(self, name: str) -> tuple[float, float]:
-        return self.work[name] / self.operations, self.entries[name] / self.operations
+        operations = self.operations or 1  # for a side that was left out
+        return self.work[name] / operations, self.entries[name] / operations
 
 
 def compared(case: str, ours: Profile, baseline: Profile, most: int) -> Iterator[str]:
@@ -127,9 +142,10 @@ def compared(case: str, ours: Profile, baseline: Profile, most: int) -> Iterator
 
 
 def profile(run: Path, most: int) -> Iterator[str]:
-    symbols = Symbols(kernel_symbols(run / "symbols"))
     cases: dict[str, dict[str, Profile]] = defaultdict(lambda: defaultdict(Profile))
-    for case, side, operations, region in regions_of(run):
-        cases[case][side].add(operations, region, symbols)
+    for role in counted(run):
+        symbols = Symbols(kernel_symbols(run / f"{role}.symbols"))
+        for case, side, operations, region in regions_of(run, role):
+            cases[f"{case}, on the {role}"][side].add(operations, region, symbols)
     for case, sides in cases.items():
         yield from compared(case, sides["ours"], sides["baseline"], most)

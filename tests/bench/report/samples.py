@@ -1,20 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-"""A suite's samples, and whether they meet its targets.
+"""A suite's samples, and whether they meet its goals and hold its limits.
 
 A file of samples has three kinds of line, with tabs between the fields:
 
     about KEY TEXT
     sample CASE SIDE METRIC VALUE[/OPERATIONS]    one for each round, in order
-    target CASE METRIC RULE LIMIT [OTHER-CASE]
+    target CASE METRIC RULE GOAL LIMIT [OTHER-CASE]
 
-The rule says what may not exceed the limit:
+A figure above its goal is shown as such, and one above its limit fails the run.
+Either may be "-", for none. The rule says what the figure is:
 
     ratio       ours over the baseline
     ours        ours, to two decimal places
     against     ours over ours in the other case
     interval    the low end of the ratio's confidence interval
 
-or is "equal", for a ratio that must be the limit.
+or is "equal", for a ratio that must be neither above nor below them.
 """
 
 import math
@@ -22,10 +23,10 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-SIDES = ("ours", "baseline", "tcp", "floor")
 # These describe a case, and are not what an operation costs.
 SIZES = ("idle_kib", "credits")
 NOISY_ABOVE = 1.15
+OVER_LIMIT = "OVER LIMIT"
 
 
 def quotient(above: float | None, below: float | None) -> float | None:
@@ -47,12 +48,20 @@ def outliers(count: int) -> int:
 @dataclass
 class Target:
     rule: str
+    goal: str
     limit: str
     other: str = ""
 
     @property
     def is_ratio(self) -> bool:
         return self.rule in ("ratio", "interval")
+
+    def breaks(self, figure: float | None, bound: str) -> bool:
+        if bound == "-":
+            return False
+        if figure is None:
+            return True
+        return figure != float(bound) if self.rule == "equal" else figure > float(bound)
 
 
 @dataclass
@@ -137,6 +146,16 @@ class Results:
         """Those that were measured."""
         return {name: case for name, case in self.all_cases.items() if case.cost_name}
 
+    def label(self, side: str) -> str:
+        """What a suite calls that side, with a line "about SIDE LABEL"."""
+        return self.about.get(side, side)
+
+    def sides(self, name: str) -> list[str]:
+        """Those that have that metric in any case, ours and the baseline first."""
+        every = (side for case in self.cases.values() for side in case[name].rounds)
+        first = ("ours", "baseline")
+        return sorted(dict.fromkeys(every), key=lambda s: (s not in first, s != "ours"))
+
     def targets(self) -> list[tuple[str, str, Target]]:
         return [
             (case_name, name, metric.target)
@@ -146,7 +165,7 @@ class Results:
         ]
 
     def figure(self, case: str, name: str, target: Target) -> float | None:
-        """What the rule compares with the limit."""
+        """What the rule compares with the goal and the limit."""
         metric = self.metric(case, name)
         ours = metric.median("ours")
         if target.rule == "ours":
@@ -158,13 +177,16 @@ class Results:
 
     def verdict(self, case: str, name: str, target: Target) -> str:
         metric = self.metric(case, name)
-        if metric.median("ours") is None:
+        needed = {"ours", "baseline"} if target.is_ratio else {"ours"}
+        if not needed <= metric.rounds.keys():
             return "not measured"
-        got, limit = self.figure(case, name, target), float(target.limit)
-        if got is None or got > limit or (target.rule == "equal" and got != limit):
-            return "MISSED"
+        figure = self.figure(case, name, target)
+        if target.breaks(figure, target.limit):
+            return OVER_LIMIT
+        if target.breaks(figure, target.goal):
+            return "goal missed"
         high = metric.spread()[1] or 0
         return "too noisy" if metric.is_timed and high > NOISY_ABOVE else "ok"
 
-    def missed(self) -> bool:
-        return any(self.verdict(*each) == "MISSED" for each in self.targets())
+    def over_a_limit(self) -> bool:
+        return any(self.verdict(*each) == OVER_LIMIT for each in self.targets())

@@ -4,7 +4,7 @@
 import json
 from collections.abc import Iterator
 
-from samples import SIDES, SIZES, Case, Metric, Results, Target
+from samples import SIZES, Case, Metric, Results, Target
 
 Row = list[str]
 
@@ -31,15 +31,15 @@ def aligned(heading: Row, rows: list[Row]) -> str:
 
 def comparison(metric: Metric) -> Row:
     sides = [shown(metric.median(side)) for side in ("ours", "baseline")]
-    spread = "-".join(map(shown_ratio, metric.spread()))
+    spread = "-".join(map(shown_ratio, metric.spread())) if metric.ratios() else "-"
     return [*sides, shown_ratio(metric.ratio()), spread]
 
 
 def judged(results: Results, case: str, name: str) -> Row:
     target = results.all_cases[case][name].target
     if not target or not target.is_ratio:
-        return ["-", ""]
-    return [target.limit, results.verdict(case, name, target)]
+        return ["-", "-", ""]
+    return [target.goal, target.limit, results.verdict(case, name, target)]
 
 
 def costs(results: Results, name: str, heading: str) -> str:
@@ -48,32 +48,48 @@ def costs(results: Results, name: str, heading: str) -> str:
         for case_name, case in results.cases.items()
         if case[name].rounds
     ]
-    baseline = results.about["baseline"]
-    return aligned([heading, "ours", baseline, "ratio", "spread", "target", ""], rows)
+    sides = map(results.label, ("ours", "baseline"))
+    return aligned([heading, *sides, "ratio", "spread", "goal", "limit", ""], rows)
 
 
-def context(results: Results) -> str:
+def context(results: Results, name: str) -> str:
+    """The sides other than ours and the baseline."""
+    sides = [side for side in results.sides(name) if side not in ("ours", "baseline")]
+    above = ("ours", "baseline") if "floor" in sides else ()
     rows = [
-        [name]
-        + [shown(case.cost.median(side)) for side in ("tcp", "floor")]
-        + [shown(case.cost.above_floor(side)) for side in ("ours", "baseline")]
-        for name, case in results.cases.items()
-        if case.cost.rounds.keys() & {"tcp", "floor"}
+        [case_name]
+        + [shown(case[name].median(side)) for side in sides]
+        + [shown(case[name].above_floor(side)) for side in above]
+        for case_name, case in results.cases.items()
+        if case[name].rounds.keys() & sides
     ]
-    baseline = results.about["baseline"]
-    heading = ["", "TCP", "bare verbs", "ours - verbs", f"{baseline} - verbs"]
-    return aligned(heading, rows)
+    excess = (f"{results.label(side)} - verbs" for side in above)
+    return aligned([name, *map(results.label, sides), *excess], rows)
+
+
+def every_side(results: Results, name: str) -> str:
+    sides = results.sides(name)
+    rows = [
+        [case_name, *(shown(case[name].median(side)) for side in sides)]
+        for case_name, case in results.cases.items()
+    ]
+    return aligned([name, *map(results.label, sides)], rows)
 
 
 def both(metric: Metric) -> str:
     return f"{shown(metric.median('ours'))} / {shown(metric.median('baseline'))}"
 
 
+def measured(results: Results) -> list[str]:
+    cases = results.cases.values()
+    every = (n for case in cases for n, metric in case.metrics.items() if metric.rounds)
+    return list(dict.fromkeys(every))
+
+
 def counts(results: Results, left_out: set[str]) -> Iterator[str]:
     """Three metrics abreast."""
     cases = results.cases
-    every = (n for c in cases.values() for n, m in c.metrics.items() if m.rounds)
-    names = [name for name in dict.fromkeys(every) if name not in left_out]
+    names = [name for name in measured(results) if name not in left_out]
     for first in range(0, len(names), 3):
         three = names[first : first + 3]
         rows = [[name, *(both(case[n]) for n in three)] for name, case in cases.items()]
@@ -92,16 +108,23 @@ def other_targets(results: Results, in_tables: set[str]) -> str:
             case,
             described(results, name, target),
             shown_ratio(results.figure(case, name, target)),
+            target.goal,
             target.limit,
             results.verdict(case, name, target),
         ]
         for case, name, target in results.targets()
         if name not in in_tables or not target.is_ratio
     ]
-    return aligned(["other targets", "", "figure", "target", ""], rows)
+    return aligned(["", "", "figure", "goal", "limit", ""], rows)
 
 
-def as_text(results: Results) -> str:
+def by_side(results: Results) -> list[str]:
+    """For a suite whose sides are all of equal interest."""
+    tables = [every_side(results, name) for name in measured(results)]
+    return [*tables, other_targets(results, set())]
+
+
+def against_baseline(results: Results) -> list[str]:
     about = results.about
     names = list(dict.fromkeys(case.cost_name for case in results.cases.values()))
     in_tables = {*names, "without_rep"}
@@ -111,21 +134,30 @@ def as_text(results: Results) -> str:
         for case in results.cases.values()
         if case["idle_kib"].rounds
     ]
-    parts = [
-        f"\n{about['title']}, Linux {about['kernel']}: {about['method']}\n",
+    return [
         *(costs(results, name, name) for name in names),
         costs(results, "without_rep", "without rep"),
-        context(results),
+        *(context(results, name) for name in names),
         *counts(results, in_tables | set(SIZES)),
         *idle,
         other_targets(results, in_tables),
     ]
-    return "".join(parts)
+
+
+def as_text(results: Results) -> str:
+    about = results.about
+    layout = by_side if about.get("layout") == "by side" else against_baseline
+    title = f"\n{about['title']}, Linux {about['kernel']}: {about['method']}\n"
+    return "".join([title, *layout(results)])
+
+
+def bound_json(bound: str) -> float | None:
+    return None if bound == "-" else float(bound)
 
 
 def metric_json(case: Case, metric: Metric) -> dict[str, object]:
     members: dict[str, object] = {"spread": metric.spread(), "ratio": metric.ratio()}
-    for side in filter(metric.rounds.get, SIDES):
+    for side in metric.rounds:
         own = {"median": metric.median(side), "rounds": metric.rounds[side]}
         if metric is case.cost and side != "floor" and "floor" in metric.rounds:
             own["excess"] = metric.above_floor(side)
@@ -140,7 +172,7 @@ def as_json(results: Results) -> str:
             "metrics": {
                 key: metric_json(case, metric)
                 for key, metric in case.metrics.items()
-                if "ours" in metric.rounds
+                if metric.rounds
             },
         }
         for name, case in results.cases.items()
@@ -150,7 +182,8 @@ def as_json(results: Results) -> str:
             "case": case,
             "metric": name,
             "rule": target.rule,
-            "limit": float(target.limit),
+            "goal": bound_json(target.goal),
+            "limit": bound_json(target.limit),
             "figure": results.figure(case, name, target),
             "verdict": results.verdict(case, name, target),
         }

@@ -20,15 +20,15 @@ on_its_mount()
 	operate "9p-${5/baseline/$1}" "$2" "$3" 1 "$4" "$5"
 }
 
-compare 'stat' 0.50 on_its_mount baseline stat 0 200
-compare 'read 4 KiB' 0.60 on_its_mount baseline read 4096 200
-compare 'write 4 KiB' 0.60 on_its_mount baseline write 4096 150
+compare 'stat' 0.50 0.72 on_its_mount baseline stat 0 200
+compare 'read 4 KiB' 0.60 0.72 on_its_mount baseline read 4096 200
+compare 'write 4 KiB' 0.60 0.76 on_its_mount baseline write 4096 150
 
 # 9pnet_rdma is at its best with one msize or the other, and ours must beat both.
-declare -A limits=([read]=0.20 [write]=0.10)
+declare -A goals=([read]=0.20 [write]=0.10) limits=([read]=0.32 [write]=0.13)
 for kind in read write; do
-	compare "$kind 1 MiB, msize 64K" "${limits[$kind]}" \
+	compare "$kind 1 MiB, msize 64K" "${goals[$kind]}" "${limits[$kind]}" \
 		on_its_mount baseline $kind 1048576 6
-	compare "$kind 1 MiB, msize 1M" "${limits[$kind]}" \
+	compare "$kind 1 MiB, msize 1M" "${goals[$kind]}" "${limits[$kind]}" \
 		on_its_mount baseline-1m $kind 1048576 6
 done

@@ -9,5 +9,5 @@ start_a_program()
 	measure 1 true
 }
 
-compare 'a loop, against one twice as long' 0.505 calibrate
-compare 'starting a program, against itself' - start_a_program
+compare 'a loop, against one twice as long' 0.505 0.505 calibrate
+compare 'starting a program, against itself' - - start_a_program

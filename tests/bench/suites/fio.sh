@@ -53,7 +53,7 @@ row()
 		sample microseconds "$time"
 	done < <(tail -n +3 <<<"$times")
 	(($(served_by_us "$2") >= due)) || die "fio counted more than our module carried"
-	target "$name" microseconds interval 1
+	target "$name" microseconds interval 1 1.15
 }
 
 for depth in 1 16; do

@@ -15,14 +15,22 @@ register_and_free()
 	hfi1-bench "$2" "$3"
 }
 
+# For 128 KiB and 2 MiB.
+declare -A limits=(
+	[direct scattered]='0.52 0.39' [lazy scattered]='0.38 0.31'
+	[direct contiguous]='0.88 0.95' [lazy contiguous]='0.89 0.96'
+	[direct huge]='0.68 0.51' [lazy huge]='0.77 0.55'
+)
+
 for translation in direct lazy; do
 	where=
 	[[ $translation == direct ]] || where=', IOMMU'
 	for layout in scattered contiguous huge; do
-		target=1.0
-		[[ $layout != scattered ]] || target=0.5
+		goal=1.0
+		[[ $layout != scattered ]] || goal=0.5
+		read -ra limit <<<"${limits[$translation $layout]}"
 		for kib in 128 2048; do
-			compare "$layout $kib KiB$where" $target \
+			compare "$layout $kib KiB$where" $goal "${limit[kib > 128]}" \
 				register_and_free $translation $layout $kib
 		done
 	done
@@ -36,4 +44,4 @@ entries()
 }
 
 # 8 in 512
-compare 'entries for scattered 2048 KiB, IOMMU' 0.016 entries
+compare 'entries for scattered 2048 KiB, IOMMU' 0.016 0.016 entries

@@ -22,12 +22,12 @@ in_userspace()
 	figure "$steps"
 }
 
-compare 'connect and disconnect' 1 both_ends connect 20
-compare 'ping-pong, 64 bytes' 1.02 both_ends ping-pong 1000
+compare 'connect and disconnect' 1 0.93 both_ends connect 20
+compare 'ping-pong, 64 bytes' 0.999 1.03 both_ends ping-pong 1000
 
 # Both libraries give the kernel the same work here, and that is most of the whole.
 # So userspace is also counted exactly.
 for operation in read write; do
-	compare "$operation 1 MiB" 1.01 both_ends $operation 200
-	compare "$operation 1 MiB, in userspace" 1 in_userspace $operation
+	compare "$operation 1 MiB" 1.002 1.01 both_ends $operation 200
+	compare "$operation 1 MiB, in userspace" 1 0.88 in_userspace $operation
 done

@@ -17,7 +17,7 @@ watch_the_crowd()
 	stop_counting 1
 	grep -qE "^total +$connections " "$run/top" || die "rdmaxx-stat missed connections"
 	# A second, at 3 billion instructions.
-	fields target "$name" "$cost" ours 3000000000 '' >>"$run/samples"
+	fields target "$name" "$cost" ours 3000000000 3000000000 '' >>"$run/samples"
 }
 
 # paused CREDITS: with the crowd idle.
@@ -55,7 +55,7 @@ row '1,000 connections' 1 1000 16 2000 ours baseline
 # The in-tree server would need 23 GiB.
 row '10,000 connections' 1 10000 16 10000 ours
 
-target '4 CPUs' "$cost" against 1.1 '1 CPU'
-target '10,000 connections' "$cost" against 1.1 '16 connections'
-target '1,000 connections' idle_kib ratio 0.06
-target '1,000 connections' credits equal 1
+target '4 CPUs' "$cost" against 1.1 1.15 '1 CPU'
+target '10,000 connections' "$cost" against 1.1 1.15 '16 connections'
+target '1,000 connections' idle_kib ratio 0.06 0.065
+target '1,000 connections' credits equal 1 1

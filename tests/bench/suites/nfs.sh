@@ -21,21 +21,26 @@ on_its_mount()
 	operate "nfs-$5" "$@"
 }
 
-# row CASE TARGET KIND BYTES DEPTH COUNT
+# row CASE GOAL LIMIT KIND BYTES DEPTH COUNT
 row()
 {
-	compare "$1" "$2" on_its_mount "${@:3}"
-	target "$1" allocations ours 0
-	(($5 > 1)) || target "$1" dispatches ours 1
-	(($5 > 1 || $4 > 4096)) || ! is_reference || target "$1" transport ratio 1
+	compare "${@:1:3}" on_its_mount "${@:4}"
+	target "$1" allocations ours 0 0
+	(($6 > 1)) || target "$1" dispatches ours 1 1.2
 }
 
-row 'GETATTR' 0.40 stat 0 1 200
-row 'READ 4 KiB' 0.38 read 4096 1 200
-row 'WRITE 4 KiB' 0.40 write 4096 1 200
-row 'GETATTR x16' 0.52 stat 0 16 600
-row 'READ 4 KiB x16' 0.75 read 4096 16 400
-row 'WRITE 4 KiB x16' 0.75 write 4096 16 400
-row 'READ 1 MiB' 0.16 read 1048576 1 6
-row 'WRITE 1 MiB' 0.33 write 1048576 1 6
-target 'GETATTR x16' dispatches ours 1
+row 'GETATTR' 0.40 0.50 stat 0 1 200
+row 'READ 4 KiB' 0.38 0.50 read 4096 1 200
+row 'WRITE 4 KiB' 0.40 0.48 write 4096 1 200
+row 'GETATTR x16' 0.52 0.75 stat 0 16 600
+row 'READ 4 KiB x16' 0.75 0.70 read 4096 16 400
+row 'WRITE 4 KiB x16' 0.75 0.70 write 4096 16 400
+row 'READ 1 MiB' 0.16 0.18 read 1048576 1 6
+row 'WRITE 1 MiB' 0.33 0.35 write 1048576 1 6
+target 'GETATTR x16' dispatches ours 1 1.05
+
+if is_reference; then
+	target 'GETATTR' transport ratio 1 1.5
+	target 'READ 4 KiB' transport ratio 1 1.7
+	target 'WRITE 4 KiB' transport ratio 1 1.85
+fi

@@ -39,24 +39,6 @@ serve_9p_sides()
 	(($# == 0)) || serve_9p_over_tcp
 }
 
-serve_9p_releases()
-{
-	serve_9p_with p9rdmad --port 15640
-	serve_9p_with p9rdmad-0.1.0 --port 15641
-	serve_9p_over_tcp
-}
-
-# mount_9p_releases EXPORT: on 9p-ours, 9p-baseline and 9p-tcp.
-mount_9p_releases()
-{
-	load p9rdma
-	mount_for_now "$work/9p-ours" -t 9p "$server" \
-		-o trans=p9rdma,port=15640,msize=1048600
-	mount_for_now "$work/9p-baseline" -t 9p "$server" \
-		-o trans=p9rdma,port=15641,msize=1048600
-	mount_9p_over_tcp "$1"
-}
-
 # On 9p-ours and 9p-baseline. A mount that is made with no timeout does not resume.
 mount_9p_resuming_and_not()
 {

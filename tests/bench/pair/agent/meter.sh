@@ -2,20 +2,17 @@
 # shellcheck shell=bash disable=SC2154 # the variables are the agent's
 # Sourced by the agent: counts on a real host, with perf or else /proc/stat.
 
-event=
-
 perf_total()
 {
 	awk -F, '$1 ~ /^[0-9]/ { total += $1; found = 1 }
 		END { printf "%.0f\n", total; exit !found }' "$work/perf"
 }
 
-# choose_meter EVENT: prints "perf" if it can count that.
-choose_meter()
+# can_count EVENT: prints "yes" if perf can.
+can_count()
 {
 	if perf stat -a -x, -o "$work/perf" -e "$1" true >&2 && perf_total >&2; then
-		event=$1
-		echo perf
+		echo yes
 	fi
 }
 
@@ -32,8 +29,10 @@ read_proc_stat()
 	done </proc/stat
 }
 
+# start_meter EVENT|cpu_ns
 start_meter()
 {
+	event=${1#cpu_ns}
 	if [[ $event ]]; then
 		coproc counting {
 			exec perf stat -a -x, -o "$work/perf" -e "$event" sh -c 'echo; read _'
