@@ -35,11 +35,11 @@ mkdir -p "$out"
 	echo
 	[[ $(run_part describe) == *passed ]] ||
 		die "cannot use the hosts: $(tail -n 5 "$out/describe/output")"
-	for suite in nfs-integrity 9p-integrity nfs 9p fio; do
+	for suite in nfs-integrity 9p-integrity nfs 9p fio jobs; do
 		run_part $suite
 	done
-	for suite in nfs 9p fio; do
-		# A missed target is no failure here.
+	for suite in nfs 9p fio jobs; do
+		# The limits were not set for these hosts.
 		! grep -q '^sample' "$out/$suite/samples" ||
 			/usr/bin/python3 -B tests/bench/report table "$out/$suite" || true
 	done

@@ -11,7 +11,7 @@ fi
 set -euo pipefail
 . tests/guest/checks.sh
 . tests/guest/alarms.sh
-for part in machine meter nfs 9p integrity; do
+for part in machine meter nfs 9p integrity jobs; do
 	# shellcheck source=/dev/null
 	. "tests/bench/pair/agent/$part.sh"
 done

@@ -10,10 +10,11 @@ key=$(on client make_key)
 on_both admit "$key"
 
 # A guest has no performance counters, but perf does count software events.
-on client check_hosts '^(GETATTR|stat)$' context-switches \
-	'^nfs-integrity: passed' '^9p-integrity: passed' '^fio: passed' \
+on client check_hosts '^(GETATTR|stat|ls -l, small tree)$' context-switches \
+	'^nfs-integrity: passed' '^9p-integrity: passed' '^fio: passed' '^jobs: passed' \
 	'of the whole client, from perf' '^rdma0: mlx5_core'
 on client was_measured nfs
+on client jobs_were_measured
 on client was_measured 9p
 on_both is_as_before
 

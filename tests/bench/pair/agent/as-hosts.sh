@@ -60,6 +60,14 @@ was_measured()
 		length == 8 and all' "$work/run/$1/results.json" >&2
 }
 
+# On both machines, and on each kind of mount.
+jobs_were_measured()
+{
+	jq -e '.cases[0].metrics | [.round_trips, .milliseconds, .client_context_switches,
+		.server_context_switches | .ours, .baseline, .loose | .median > 0] |
+		length == 12 and all' "$work/run/jobs/results.json" >&2
+}
+
 # As a host in service has them.
 start_services()
 {
