@@ -65,7 +65,7 @@ void Host::cancel_actions()
 
 void Host::report(const Fault &fault, Tolerance needed)
 {
-	const bool fatal = tolerance < needed;
+	const bool fatal = tolerance != needed && tolerance != Tolerance::all;
 
 	fmt::print(stderr, "card: {}: {}\n", fatal ? "fault" : "tolerated",
 		   fault.what());

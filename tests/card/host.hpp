@@ -16,7 +16,7 @@ using Nanoseconds = int64_t;
 constexpr Nanoseconds microsecond = 1000, millisecond = 1000 * microsecond;
 
 /* Which faults the test expects. Any other ends QEMU. */
-enum class Tolerance : u32 { none, remote_keys, all };
+enum class Tolerance : u32 { none, remote_keys, all, late_regions };
 
 class Host {
 public:
@@ -41,7 +41,7 @@ public:
 	void wake();
 	void cancel_actions();
 
-	/* Returns only if the test has the @needed tolerance. */
+	/* Returns only if the test tolerates all faults, or the @needed kind. */
 	void report(const Fault &fault, Tolerance needed = Tolerance::all);
 
 	Tolerance tolerance = Tolerance::none;

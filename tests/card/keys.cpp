@@ -78,6 +78,26 @@ void Keys::apply(Key &key, u64 mask, ConstBytes context)
 	      GET(mkc, context, rw));
 }
 
+/* Only the kernel's regions can be invalidated by a peer, or have no pages. */
+void Keys::note_registration(u32 index, const Key &key)
+{
+	if (key.free)
+		return;
+	late_regions_.erase(index);
+	if (key.mode == MLX5_MKC_ACCESS_MODE_MTT && !key.remotely_invalidated &&
+	    domains_with_queue_pairs_.contains(key.pd))
+		late_regions_[index] = { key.pd, index << 8 | key.variant };
+}
+
+bool Keys::was_a_late_region(u32 pd, u32 number)
+{
+	const Key *key = keys_.find(number >> 8);
+	const auto late = late_regions_.find(number >> 8);
+
+	return (!key || key->free) && late != late_regions_.end() &&
+	       late->second == std::pair(pd, number);
+}
+
 u32 Keys::create(u32 index, ConstBytes in)
 {
 	const ConstBytes context =
@@ -93,6 +113,7 @@ u32 Keys::create(u32 index, ConstBytes in)
 	append(key.translation, PART(create_mkey_in, in, klm_pas_mtt));
 	if (key.mode > MLX5_MKC_ACCESS_MODE_KLMS)
 		throw Fault("a memory key has the unknown mode {}", key.mode);
+	note_registration(index, key);
 	return keys_.add(index, std::move(key));
 }
 
@@ -126,10 +147,16 @@ const char *Keys::objection(u32 pd, Access access, const Segment &segment)
 bool Keys::allows(u32 pd, Access access, const Segment &segment)
 {
 	const char *why = objection(pd, access, segment);
-	const bool remote = access & (remote_read | remote_write);
 
-	return !why || refuse(segment.key, why,
-			      remote ? Tolerance::remote_keys : Tolerance::all);
+	if (!why)
+		return true;
+	if (access & (remote_read | remote_write))
+		return refuse(segment.key, why, Tolerance::remote_keys);
+	if (was_a_late_region(pd, segment.key))
+		return refuse(segment.key,
+			      "was deregistered before its queue pair had gone",
+			      Tolerance::late_regions);
+	return refuse(segment.key, why);
 }
 
 // NOLINTBEGIN(misc-no-recursion): a key may be a list of other keys' segments
@@ -218,6 +245,7 @@ bool Keys::update(u32 pd, u32 number, ConstBytes entry)
 	if (offset + length > (key->capacity + 63) / 64 * 64)
 		return refuse(number, "is too small for that registration");
 	apply(*key, be64toh(control.mkey_mask), context);
+	note_registration(number >> 8, *key);
 	if (!length)
 		return true;
 	key->translation.resize(has_offset ? std::max(key->translation.size(),

@@ -2,6 +2,8 @@
 /* Memory keys: who may reach which memory, and at what DMA address it is. */
 #pragma once
 
+#include <set>
+
 #include "host.hpp"
 
 namespace card
@@ -40,6 +42,11 @@ public:
 		keys_.remove(index);
 	}
 
+	void note_queue_pair(u32 pd)
+	{
+		domains_with_queue_pairs_.insert(pd);
+	}
+
 	/*
 	 * All of these are false for a wrong key, which they have reported. The
 	 * access says which way the bytes go.
@@ -71,12 +78,20 @@ private:
 	};
 
 	static void apply(Key &key, u64 mask, ConstBytes context);
+	void note_registration(u32 index, const Key &key);
+	bool was_a_late_region(u32 pd, u32 number);
 	bool move(const Key &key, Access access, u64 address, Bytes bytes);
 	bool refuse(u32 key, const char *why,
 		    Tolerance needed = Tolerance::all);
 
 	Host &host_;
 	Table<Key> keys_{ "memory key" };
+	std::set<u32> domains_with_queue_pairs_;
+	/*
+	 * By index, the domain and key of each region that a program registered
+	 * after a queue pair of that domain. It stays until the index is reused.
+	 */
+	std::map<u32, std::pair<u32, u32>> late_regions_;
 };
 
 } // namespace card

@@ -60,6 +60,7 @@ bool QueuePair::is_ready_to_send() const
 void QueuePair::to_init(ConstBytes context)
 {
 	pd_ = QPC(pd);
+	adapter_.keys.note_queue_pair(pd_);
 	send_completions_ = QPC(cqn_snd);
 	receive_completions_ = QPC(cqn_rcv);
 	state_ = MLX5_QPC_STATE_INIT;

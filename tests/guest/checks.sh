@@ -39,11 +39,11 @@ skip()
 	echo "skipped $1" >&3
 }
 
-# tolerate wrong-remote-keys|all: for a scenario that provokes those faults of the
-# card, which would otherwise end the guest.
+# tolerate wrong-remote-keys|late-regions|all: for a scenario that provokes those
+# faults of the card, which would otherwise end the guest.
 tolerate()
 {
-	local -A levels=([wrong-remote-keys]=1 [all]=2)
+	local -A levels=([wrong-remote-keys]=1 [all]=2 [late-regions]=3)
 
 	[[ $fabric != mlx5 ]] || card tolerance "${levels[$1]}"
 }

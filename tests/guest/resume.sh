@@ -97,10 +97,12 @@ lose_power()
 	start_service
 }
 
-# The kernel takes a process's regions from under its queue pairs.
+# When a device goes, the kernel destroys each process's objects, the newest first.
+# p9rdmad registers bounce buffers as it needs them, so those go before its queue
+# pair. A Read or Write that is under way then fails, as it would on any card.
 reset_device()
 {
-	tolerate all
+	tolerate late-regions
 	remove_device
 	[[ $fabric != mlx5 ]] || card tolerance 0
 	add_device

@@ -35,6 +35,8 @@ card delay_us 0
 tolerate wrong-remote-keys
 adds faults wrong-remote-key
 adds faults out-of-bounds
+tolerate late-regions
+adds faults late-region
 tolerate all
 adds faults wrong-local-key
 adds faults overrun

@@ -222,6 +222,20 @@ template <ibv_wc_status Status> void failed_write(auto spoil)
 	require(!pair.words[half / 4], "it wrote all the same");
 }
 
+void late_region()
+{
+	Pair pair;
+	ibv_sge local = pair.piece(0, 8);
+	ibv_mr *late = require(ibv_reg_mr(pair.region->pd, pair.words.data(),
+					  half, IBV_ACCESS_LOCAL_WRITE),
+			       "region");
+
+	local.lkey = late->lkey;
+	require(!ibv_dereg_mr(late), "deregister");
+	pair.post(IBV_WR_RDMA_READ, local, pair.piece(half, 0));
+	pair.expect(1, IBV_WC_LOC_PROT_ERR);
+}
+
 void overrun()
 {
 	Pair pair(false, 1);
@@ -240,6 +254,7 @@ int main(int argc, char **argv)
 		{ "transfer", transfer },
 		{ "shared-receives", shared_receives },
 		{ "late-receive", late_receive },
+		{ "late-region", late_region },
 		{ "overrun", overrun },
 		{ "no-answer",
 		  [] {
