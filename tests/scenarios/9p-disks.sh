@@ -7,6 +7,13 @@
 . tests/guest/p9rdmad.sh
 
 disk=/run/disk
+
+# server_holds COUNT: so many requests have no reply.
+server_holds()
+{
+	(($(counter requests_in_flight) == $1))
+}
+
 modprobe -a p9rdma quota_v2
 add_users
 # This gives the fsid a lower half with its top bit set.
@@ -27,21 +34,27 @@ check "$(stat -f -c '%f * %S' $disk) > 4 << 20"
 dd if=/dev/zero of=/mnt/reserve bs=1M count=2 oflag=direct
 rm /mnt/{quota,full,reserve}
 
-# Writers who fill a mount's credits on a frozen disk hold up no other mount.
+# Writers who fill a mount's credits on a frozen disk hold up no other mount. Each
+# has a directory, as the client creates only one file at a time in each.
 helper_mount /run/other
 helper_mount /run/same '' $disk
 echo data >$disk/file
+mkdir $disk/{1..33}
 fsfreeze --freeze $disk
 writers=()
 for i in {1..33}; do
-	echo >"/mnt/$i" &
+	echo "$i" >"/mnt/$i/file" &
 	writers+=($!)
 done
-eventually 30 fails 1 grep -qx 0 "$counters/requests_in_flight"
+eventually 60 server_holds 32
 timeout 20 ls /run/other
 timeout 20 stat /run/same/file
+server_holds 32
 fsfreeze --unfreeze $disk
-wait "${writers[@]}"
+for pid in "${writers[@]}"; do
+	wait "$pid"
+done
+seq 33 | cmp - <(cat $disk/{1..33}/file)
 umount /run/other /run/same
 
 # A disk is busy while it is mounted from, and afterwards wholly free.

@@ -7,6 +7,11 @@
 
 . tests/guest/9p.sh
 
+is_writing_back()
+{
+	grep -q writepages "/proc/$1/stack" && (($(counter requests_in_flight)))
+}
+
 modprobe p9rdma
 serve_export
 head -c 1M /dev/urandom >/tmp/data
@@ -22,9 +27,21 @@ perl -e 'open $f, "+<", "/mnt/file" or die;
 owner=$!
 eventually 60 grep -q stopped "/proc/$owner/status"
 
-freeze_for 5
-timeout -s INT 1.5 ls -l /mnt/file || check "$? == 124"
-wait "$thaw"
+if [[ $(uname -r) == 6.1.* ]]; then
+	skip "the signal: this kernel's stat() writes nothing back"
+else
+	fsfreeze --freeze /
+	trap 'fsfreeze --unfreeze /' EXIT
+	# A background job would ignore the signal.
+	env --default-signal=INT ls -l /mnt/file &
+	lister=$!
+	eventually 60 is_writing_back $lister
+	kill -INT $lister
+	sleep 3 # in which a faulty transport gives up the write
+	trap - EXIT
+	fsfreeze --unfreeze /
+	fails 130 wait $lister
+fi
 kill -CONT $owner
 wait $owner
 umount /mnt

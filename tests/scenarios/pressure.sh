@@ -59,12 +59,12 @@ paused=$(server_process)
 
 rm -f /tmp/enough
 trap 'touch /tmp/enough /tmp/sated' EXIT
-workers=()
+declare -A workers
 for name in "${mounts[@]}"; do
 	truncate -s 1M "$export_dir/$name"
 	echo 0 >"/tmp/rounds.$name"
 	work "$name" "$RANDOM" &
-	workers+=($!)
+	workers[$name]=$!
 done
 start_hog
 
@@ -87,17 +87,22 @@ done
 touch /tmp/enough
 stop_hog
 
-status=0
-for pid in "${workers[@]}"; do
-	wait "$pid" || status=$?
+failed=()
+for name in "${mounts[@]}"; do
+	wait "${workers[$name]}" || failed+=("$name")
 done
 check "$(ended_by_us p9rdma) == 0 && $(ended_by_us svcrdma) == 0"
+# The only excuse for a failure is that its own 9P mount has ended.
+for name in "${failed[@]}"; do
+	[[ $name != nfs ]]
+	fails 'Input/output error' stat -f "/run/$name"
+done
 if (($(counter connections_lost))); then
 	[[ $fabric == rxe ]] # a card has no such excuse
 	skip "the rest: rxe ended a mount: $(last_logged 'connection lost')"
 	return
 fi
-check "status == 0"
+check "${#failed[@]} == 0"
 grep . /tmp/rounds.*
 check "$(counter flushes) > 0"
 logged 'Out of memory: Killed process [0-9]+ \(perl\)' >/dev/null

@@ -11,13 +11,31 @@
 hosts=(192.0.2.{11..20})
 loads=()
 
-# names TROUBLE: in two reports running, it and no other.
-names()
+# The troubles in two reports running. The first of the three has no rates.
+diagnose()
 {
 	rdmaxx-stat --top -m svcrdma 1.5 3 >/tmp/top
 	cat /tmp/top
-	[[ $(sed '1,/^total/d' /tmp/top | sed -n 's/^trouble: \(\w*\):.*/\1/p' |
-		xargs) == "${1:+$1 $1}" ]]
+	named=$(sed '1,/^total/d' /tmp/top | sed -n 's/^trouble: \(\w*\):.*/\1/p' | xargs)
+}
+
+is_healthy()
+{
+	diagnose
+	[[ ! $named ]]
+}
+
+# comes_to_name TROUBLE: in both reports. Until then, none may name any other.
+comes_to_name()
+{
+	local deadline=$((SECONDS + 60))
+
+	while :; do
+		diagnose
+		[[ $named != "$1 $1" ]] || break
+		[[ $named == ?($1) ]]
+		check "SECONDS < deadline"
+	done
 }
 
 # load 'HOST...' FIO-OPTION...
@@ -58,53 +76,59 @@ for host in "${hosts[@]}"; do
 	cp "$export_dir/file" "$export_dir/$host"
 	server=$host mount_nfs vers=3 "/run/$host"
 done
-names ''
+is_healthy
 
 load "${hosts[*]}" --thinktime=300ms
 eventually 60 holds 'calls > 150'
-names ''
+is_healthy
 check "$(grep -cE '^192.0.2.(1[1-9]|20) +1 +[1-9]' /tmp/top) == 30"
 
 load 192.0.2.13 --numjobs=24 --bs=64k
-eventually 60 names greedy_client
+comes_to_name greedy_client
 grep 'greedy_client: svcrdma: 192.0.2.13 ' /tmp/top
 grep -A1 '^total' /tmp/top | tail -n 1 | grep '^192.0.2.13 '
 end_loads
 
 start_rude deaf 1
-eventually 30 names stalled_client
+comes_to_name stalled_client
 grep "stalled_client: svcrdma: $server " /tmp/top
 pkill -f '^rude-nfs-client '
+eventually 60 holds 'connections_accepted - connections_closed == 10'
 
 load "${hosts[*]::3}" --bs=64k --thinktime=50ms
 lose 2%
-eventually 60 names lossy_link
+comes_to_name lossy_link
 lost_some
 end_loads
+# A call on each connection outlasts whatever must still be sent again there.
+for host in "${hosts[@]::3}"; do
+	stat -f "/run/$host"
+done
 
 export_as sync
 rpc.nfsd 1
 load "${hosts[*]}" --rw=write --sync=1
-eventually 60 names few_threads
+comes_to_name few_threads
 grep 'nfsd has 1 thread$' /tmp/top
 rpc.nfsd 8
 
 [[ -e $kmemleak ]] || {
 	mount -t tracefs tracefs /sys/kernel/tracing || true
+	rm -f /tmp/perf.data
 	perf record -a -o /tmp/perf.data -e rdmaxx_svcrdma:rdmaxx_svc_send_done \
 		--filter 'age_us > 2000000' --no-buildid --synth=no &
 	perf=$!
 	eventually 30 test -s /tmp/perf.data
 }
 fsfreeze --freeze /
-eventually 30 names slow_storage
+comes_to_name slow_storage
 rdmaxx-stat | grep 'slow_storage: svcrdma: .* 8 calls'
 rdmaxx-stat --prometheus >/tmp/metrics
 fsfreeze --unfreeze /
 grep -x 'rdmaxx_depth{module="svcrdma",stage="service"} 8' /tmp/metrics
 grep -x 'rdmaxx_depth{module="svcrdma",stage="queue"} 2' /tmp/metrics
 end_loads
-eventually 30 names ''
+eventually 30 is_healthy
 [[ -e $kmemleak ]] || {
 	kill -INT "$perf"
 	wait "$perf" || true

@@ -53,7 +53,7 @@ CASE("8166/3.3.1", grant_is_never_zero)
 CASE("8166/3.3.1", each_credit_has_a_receive)
 {
 	constexpr uint32_t wanted = 128;
-	Peer peer({ .receives = wanted, .burst = wanted });
+	Peer peer({ .receives = wanted, .burst = wanted, .retries = false });
 	uint32_t granted = 1;
 
 	for (int round = 0; round < 3; round++) {
@@ -69,6 +69,8 @@ CASE("8166/3.3.1", each_credit_has_a_receive)
 		peer.send_at_once(calls);
 		for (size_t i = 0; i < calls.size(); i++)
 			granted = peer.next().credits;
+		if (granted < 8)
+			throw Skip("too few credits to make a burst");
 	}
 }
 

@@ -73,6 +73,13 @@ Peer::Peer(const Habits &habits) : Peer(nullptr)
 	require(!failed, "no RDMA route to " + server);
 	create_queues(habits);
 	connect(habits);
+	/* iWARP has no such retry. */
+	if (!habits.retries &&
+	    id_->verbs->device->transport_type != IBV_TRANSPORT_IWARP) {
+		restart([](ibv_qp_attr &attr) { attr.rnr_retry = 0; });
+		for (uint32_t slot = 0; slot < habits.receives; slot++)
+			post_receive(slot);
+	}
 }
 
 Peer::~Peer()
@@ -129,8 +136,8 @@ void Peer::connect(const Habits &habits)
 	server_private_data.assign(bytes, bytes + theirs.private_data_len);
 }
 
-/* From now on, each of the server's requests seems to be out of sequence. */
-void Peer::stop_responding()
+/* Sets the queue pair up again, before any traffic. That drops its Receives. */
+void Peer::restart(void (*adjust)(ibv_qp_attr &))
 {
 	ibv_qp_attr attr{};
 	int mask = IBV_QP_STATE;
@@ -141,9 +148,17 @@ void Peer::stop_responding()
 		require(state == IBV_QPS_RESET ||
 				!rdma_init_qp_attr(id_, &attr, &mask),
 			"rdma_init_qp_attr");
-		attr.rq_psn = (attr.rq_psn - 0x10000) & 0xffffff;
+		adjust(attr);
 		verb(ibv_modify_qp(id_->qp, &attr, mask), "ibv_modify_qp");
 	}
+}
+
+/* From now on, each of the server's requests seems to be out of sequence. */
+void Peer::stop_responding()
+{
+	restart([](ibv_qp_attr &attr) {
+		attr.rq_psn = (attr.rq_psn - 0x10000) & 0xffffff;
+	});
 }
 
 Peer::Region &Peer::add_region(Data data, unsigned int access)

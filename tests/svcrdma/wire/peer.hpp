@@ -19,6 +19,8 @@ struct Habits {
 	uint32_t receives = 4; /* kept posted */
 	uint32_t burst = 1; /* the most messages sent at once */
 	bool server_retries = false; /* as long as its device allows */
+	/* Whether a Send that finds no Receive is tried again, if the server asks. */
+	bool retries = true;
 };
 
 /*
@@ -64,6 +66,7 @@ private:
 
 	void create_queues(const Habits &habits);
 	void connect(const Habits &habits);
+	void restart(void (*adjust)(ibv_qp_attr &));
 	Region &add_region(Data data, unsigned int access = 0);
 	void post_receive(uint64_t slot);
 	void post(ibv_send_wr &first);
