@@ -14,13 +14,20 @@ as_server()
 {
 	serve_export
 	eventually 200 test -e "$export_dir/finished"
+	# Or the client would wait for the server to come back.
+	eventually 60 sh -c 'tail -n 1 /tmp/p9rdmad.log | grep unmounted'
 	stop_9p
 }
 
 as_client()
 {
 	modprobe p9rdma
-	eventually 120 mount_9p msize=1048600
+	eventually 120 mount_9p
+	umount /mnt
+	# That forgets the errors of the attempts before the server was up.
+	unload p9rdma
+	modprobe p9rdma
+	mount_ours msize=1048600
 	# shellcheck disable=SC2016 # for perl
 	perl -e 'open my $f, "+>", "/mnt/ragged" or die;
 		my ($out, $in) = (pack("N*", 1 .. 250000), "");
@@ -30,6 +37,7 @@ as_client()
 		substr($in, 7) eq substr($out, 100, 999000) or die "wrong bytes"'
 	check "$(counter requests_placed) == 2 && $(counter requests) < 20"
 	verify_io --bsrange=61-1m --bs_unaligned=1 --size=4m --numjobs=4
-	fails 1 grep -vx 0 /sys/module/p9rdma/errors/{registration,dma_map,no_region}
-	touch /mnt/finished || true # the server may be gone before the close
+	fails 1 grep -rvx 0 /sys/module/p9rdma/errors
+	touch /mnt/finished
+	umount /mnt
 }

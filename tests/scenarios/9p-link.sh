@@ -28,15 +28,29 @@ as_server()
 	daemon=$second stop_9p
 }
 
+# With no new connection, which would hide a fault.
+outlasts_loss()
+{
+	local before
+
+	before=$(counter zero_copy_bytes)
+	lose 1%
+	verify_io --bsrange=61-1m --bs_unaligned=1 --size=4m --numjobs=2
+	lost_some
+	zero_copied "> $before + (4 << 20)"
+	check "$(counter connections_lost) == 0 && $(counter reconnects) == 0"
+}
+
 as_client()
 {
-	modprobe p9rdma reconnect_timeout_s=0
+	modprobe p9rdma
 	eventually 120 mount_9p port=5642,msize=1048600
-	lose 1%
-	verify_io --bsrange=61-1m --bs_unaligned=1 --size=8m --numjobs=2
-	lost_some
-	zero_copied '> 8 << 20'
-	check "$(counter connections_lost) == 0"
+	outlasts_loss
+	umount /mnt
+	# This mount is to end with its connection.
+	echo 0 >/sys/module/p9rdma/parameters/reconnect_timeout_s
+	mount_ours port=5642,msize=1048600
+	outlasts_loss
 
 	# The request has arrived, so that only a probe can tell.
 	mount_ours port=5641 /run/second
