@@ -5,7 +5,7 @@
 # which without ignoreqv turns the caches off.
 # runs-on: stock/mlx5
 # soak-on: debug/siw
-# soak-on: arm64-4k/card arm64-64k/card clang/card
+# soak-on: arm64-4k/card arm64-64k/card clang/card debug/mlx5-no-dma-debug
 
 . tests/guest/9p.sh
 

@@ -3,7 +3,7 @@
 # One guest, as server and client. What the extension moves, and when the server
 # can reach it.
 # runs-on: stock/mlx5 debug/siw stock/rxe debug/mlx5
-# soak-on: arm64-4k/card arm64-64k/card clang/card
+# soak-on: arm64-4k/card arm64-64k/card clang/card debug/mlx5-no-dma-debug
 
 . tests/guest/9p.sh
 

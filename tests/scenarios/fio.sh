@@ -3,7 +3,7 @@
 # One guest, as server and client. Every NFS version passes fio with verify.
 # runs-on: stock/mlx5 stock/mlx5-bounce
 # soak-on: debug/mlx5 debug/siw stock/rxe stock/mlx5-few-receives
-# soak-on: arm64-4k/card arm64-64k/card clang/card
+# soak-on: arm64-4k/card arm64-64k/card clang/card debug/mlx5-no-dma-debug
 
 . tests/guest/checks.sh
 

@@ -3,7 +3,7 @@
 # One guest. A client of our own runs the conformance cases, while the kernel's
 # client keeps a mount on the same server. The kerberos scenario has the rest.
 # runs-on: stock/mlx5 debug/siw debug/mlx5
-# soak-on: arm64-4k/card arm64-64k/siw clang/card
+# soak-on: arm64-4k/card arm64-64k/siw clang/card debug/mlx5-no-dma-debug
 
 . tests/guest/wire.sh
 

@@ -6,7 +6,7 @@
 
 # DMA debug drops its record of a mapping only after the IOMMU has freed the
 # address. Whoever gets that address meanwhile is falsely accused, at the next sync.
-[[ $name != debug ]] || return 0
+[[ $name != debug || ${options[*]} == *dma_debug=off* ]] || return 0
 
 devices=(-device "intel-iommu,intremap=off,aw-bits=48")
 options+=(intel_iommu=on iommu.strict=1)
