@@ -18,6 +18,8 @@ void rdmaxx_faults_register(void);
 void rdmaxx_faults_unregister(void);
 /* Any context. Whether the allocation, mapping or verb at hand is to fail. */
 bool rdmaxx_should_fail(void);
+/* May sleep, so that a reply overtakes the sender of its call. */
+void rdmaxx_fault_delay(void);
 /* These two make the device seem smaller than it is. */
 void rdmaxx_shrink_device(struct rdmaxx_device_limits *limits);
 bool rdmaxx_out_of_regions(const struct ib_pd *pd);
@@ -35,6 +37,10 @@ static inline void rdmaxx_faults_unregister(void)
 static inline bool rdmaxx_should_fail(void)
 {
 	return false;
+}
+
+static inline void rdmaxx_fault_delay(void)
+{
 }
 
 static inline void rdmaxx_shrink_device(struct rdmaxx_device_limits *limits)

@@ -9,6 +9,8 @@
 #include <linux/sunrpc/addr.h>
 #include <linux/sunrpc/sched.h>
 
+#include <common/kernel/faults.h>
+
 #include "adaptor.h"
 #include "trace.h"
 
@@ -60,6 +62,7 @@ static int svcrdma_bc_send(struct rpc_rqst *rqst)
 				       &rqst->rq_snd_buf);
 		up_read(&xprt->teardown_sem);
 	}
+	rdmaxx_fault_delay();
 	/* Or the RPC client would retry at once, until nfsd noticed the close. */
 	if (err == -ENOTCONN)
 		xprt_disconnect_done(rqst->rq_xprt);

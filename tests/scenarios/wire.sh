@@ -11,6 +11,8 @@ table_lists_the_cases
 tolerate wrong-remote-keys
 serve
 mount_nfs vers=4.2
+# Where the kernel allows, each callback is answered before its sender has returned.
+[[ ! -e $kmemleak ]] || echo 200 >/sys/kernel/debug/fail_svcrdma/delay_ms
 results_are_as_tabled ours -vF .gss_
 wire-test --gtest_color=no --gtest_brief=1 --gtest_filter='Connect.*:Chunks.*'
 check "$(counter remote_invalidations) >= 3"
