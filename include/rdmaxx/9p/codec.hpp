@@ -30,6 +30,7 @@ template <typename Kind> struct Counted {
 
 using String = Counted<struct AnyText>;
 using Name = Counted<struct OneStepInADirectory>;
+using OptionalName = Counted<struct OneStepOrNone>;
 using Opaque = Counted<struct AnyBytes>;
 
 /* count[2] items[count]. @bytes are the items, encoded. */

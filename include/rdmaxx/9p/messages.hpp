@@ -403,7 +403,7 @@ using Rxattrcreate = Empty<reply_to(txattrcreate)>;
 
 struct Tlock {
 	static constexpr u8 type = tlock;
-	static constexpr u32 wait_flag = 1, reclaim_flag = 2;
+	static constexpr u32 wait_flag = 1, reclaim_flag = 2, notify_flag = 4;
 
 	u32 fid;
 	FileLock lock;

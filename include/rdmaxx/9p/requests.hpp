@@ -2,7 +2,7 @@
 /* What each request does, as far as a client or a server has to allow for it. */
 #pragma once
 
-#include <rdmaxx/9p/messages.hpp>
+#include <rdmaxx/9p/fs_messages.hpp>
 
 namespace p9rdma::p9
 {
@@ -120,6 +120,29 @@ public:
 		add<Tsyncfs, Rsyncfs>(		none,	  none,	flush,	 needs_resuming | idempotent);
 		add<Topen, Ropen>(		unopened, none,	abandon, 0);
 		add<Tstat, Rstat>(		any,	  none,	abandon, 0);
+
+		constexpr u8 query = needs_resuming | idempotent;
+		constexpr u8 update = needs_resuming | modifies;
+
+		add<Tlookup, Rlookup>(		any,	  none,	abandon, query);
+		add<Topenat, Ropenat>(		any,	  made,	abandon, needs_resuming | gives_handle);
+		add<Tmknodat, Rmknodat>(	any,	  none,	flush,	 update | only_once);
+		add<Tlinkat, Rlinkat>(		any,	  none,	flush,	 update | only_once);
+		add<Trenameat2, Rrenameat2>(	any,	  none,	flush,	 update | only_once);
+		add<Tunlink, Runlink>(		any,	  none,	flush,	 update | only_once);
+		add<Treadlinkat, Rreadlinkat>(	any,	  none,	abandon, query);
+		add<Tstatx, Rstatx>(		any,	  none,	abandon, query);
+		add<Tsetstat, Rsetstat>(	any,	  none,	flush,	 update);
+		add<Taccess, Raccess>(		any,	  none,	abandon, query);
+		add<Tfstatfs, Rfstatfs>(	any,	  none,	abandon, query);
+		add<Tgetxattr, Rgetxattr>(	any,	  none,	abandon, query);
+		add<Tsetxattr, Rsetxattr>(	any,	  none,	flush,	 update);
+		add<Tnotify, Rnotify>(		none,	  none,	abandon, query);
+		add<Tpread, Rpread>(		open,	  none,	abandon, query);
+		add<Tappend, Rappend>(		open,	  none,	finish,	 update | only_once);
+		add<Tfallocate, Rfallocate>(	open,	  none,	flush,	 update);
+		add<Tlseek, Rlseek>(		open,	  none,	abandon, query);
+		add<Tcopy, Rcopy>(		open,	  open,	flush,	 update);
 		/* clang-format on */
 	}
 
@@ -147,13 +170,13 @@ template <typename Request> constexpr RequestInfo info_of(const Request &)
 	return request_table[Request::type];
 }
 
-constexpr RequestInfo info_of_open(u8 type, bool writes, bool truncates)
+constexpr RequestInfo info_of_open(u8 type, bool writes, bool changes)
 {
 	RequestInfo info = request_table[type];
 
 	if (writes)
 		info.traits |= modifies;
-	if (truncates) {
+	if (changes) {
 		info.traits |= modifies | only_once;
 		info.on_kill = OnKill::flush;
 	}
@@ -174,13 +197,44 @@ constexpr RequestInfo info_of(const Topen &request)
 			    request.mode & Topen::truncate);
 }
 
-constexpr RequestInfo info_of(const Tsetattr &request)
+constexpr RequestInfo info_of(const Topenat &request)
 {
-	RequestInfo info = request_table[tsetattr];
+	return info_of_open(topenat, request.flags & open_access,
+			    request.flags & (open_create | open_temporary));
+}
 
-	if (request.attributes.valid & Attributes::has_size)
+constexpr RequestInfo only_once_if(u8 type, bool condition)
+{
+	RequestInfo info = request_table[type];
+
+	if (condition)
 		info.traits |= only_once;
 	return info;
+}
+
+constexpr RequestInfo info_of(const Tsetattr &request)
+{
+	return only_once_if(tsetattr,
+			    request.attributes.valid & Attributes::has_size);
+}
+
+constexpr RequestInfo info_of(const Tsetstat &request)
+{
+	return only_once_if(tsetstat,
+			    request.attributes.valid & Attributes::has_size);
+}
+
+/* A second creation or removal would fail because of the first. */
+constexpr RequestInfo info_of(const Tsetxattr &request)
+{
+	return only_once_if(tsetxattr, request.flags & ~Tsetxattr::replace);
+}
+
+constexpr RequestInfo info_of(const Tfallocate &request)
+{
+	return only_once_if(tfallocate,
+			    request.mode & (Tfallocate::collapse_range |
+					    Tfallocate::insert_range));
 }
 
 constexpr RequestInfo info_of(const Tlock &request)

@@ -51,6 +51,27 @@ enum Type : u8 {
 	tclunk = 120,
 	tremove = 122,
 	tstat = 124,
+
+	/* The extension's, for a client that is a file system itself. */
+	tlookup = 34,
+	topenat = 36,
+	tmknodat = 38,
+	tlinkat = 42,
+	trenameat2 = 44,
+	tunlink = 46,
+	treadlinkat = 48,
+	tstatx = 56,
+	tsetstat = 58,
+	taccess = 60,
+	tfstatfs = 62,
+	tgetxattr = 64,
+	tsetxattr = 66,
+	tnotify = 68,
+	tpread = 78,
+	tappend = 80,
+	tfallocate = 82,
+	tlseek = 84,
+	tcopy = 86,
 };
 
 /* In a type: the data is not in the message, but in the client's memory. */
@@ -68,9 +89,16 @@ constexpr u8 reply_to(u8 type)
 	return type + 1;
 }
 
+/* A transfer whose data goes to the server. */
+constexpr bool is_write(u8 type)
+{
+	return type == twrite || type == tappend || type == tsetxattr;
+}
+
 constexpr bool is_transfer(u8 type)
 {
-	return type == tread || type == twrite || type == treaddir;
+	return is_write(type) || type == tread || type == tpread ||
+	       type == treaddir || type == tgetxattr;
 }
 
 constexpr u32 max_handle_size = 112;
@@ -83,17 +111,23 @@ struct HandleStart {
 	Le32 generation; /* tells apart the files that have that number in turn */
 };
 
-/* The flags of Tlopen and Tlcreate. */
+/* The flags of Tlopen, Tlcreate and Topenat. */
 enum OpenFlag : u32 {
 	open_access = 03,
+	open_execute = 040, /* Topenat's */
+	open_create = 0100,
 	open_exclusive = 0200,
 	open_truncate = 01000,
 	open_append = 02000,
 	open_data_sync = 010000,
 	open_directory = 0200000,
 	open_sync = 04000000,
+	open_temporary = 020000000, /* Topenat's */
 	open_32_bit_offsets = 1U << 30, /* the extension's, for a directory */
 };
+
+/* A lock of this byte alone stands for an flock(). */
+constexpr u64 flock_byte = ~0ULL >> 1;
 
 /* With the extension, this follows the fields of Rlopen and Rlcreate. */
 struct OpenFacts {
