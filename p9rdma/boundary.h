@@ -4,7 +4,8 @@
  *
  * The engine runs only in process context, and each of its entries may sleep.
  * It has no thread of its own: the callers that wait take turns to poll.
- * What is for the kernel's 9P client alone is in v9fs/boundary.h.
+ * What is for the file system alone is in fs/boundary.h, and what is for the
+ * kernel's 9P client in v9fs/boundary.h.
  */
 #ifndef P9RDMA_BOUNDARY_H
 #define P9RDMA_BOUNDARY_H
@@ -77,6 +78,7 @@ struct p9rdma_options {
 	u32 legacy_requests;
 	u16 port;
 	bool privport;
+	bool needs_handles; /* even if it is never to reconnect */
 };
 
 static_assert(sizeof(struct p9rdma_options) == 28);

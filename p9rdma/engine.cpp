@@ -6,6 +6,15 @@
 #include <common/client/region.cpp>
 #include <common/client/watchdog.cpp>
 
+#include "fs/engine/attributes.cpp"
+#include "fs/engine/call.cpp"
+#include "fs/engine/lock_waiters.cpp"
+#include "fs/engine/locks.cpp"
+#include "fs/engine/mounting.cpp"
+#include "fs/engine/names.cpp"
+#include "fs/engine/open_files.cpp"
+#include "fs/engine/opening.cpp"
+#include "fs/engine/transfer.cpp"
 #include "link/completions.cpp"
 #include "link/conn_params.cpp"
 #include "link/connection.cpp"
@@ -24,8 +33,10 @@
 #include "session/request.cpp"
 #include "session/session.cpp"
 #include "session/syncfs.cpp"
+#ifdef P9RDMA_V9FS
 #include "v9fs/engine/call.cpp"
 #include "v9fs/engine/fid_table.cpp"
 #include "v9fs/engine/lock_owner.cpp"
 #include "v9fs/engine/opening.cpp"
+#endif
 // NOLINTEND(bugprone-suspicious-include)

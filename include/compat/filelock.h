@@ -29,6 +29,8 @@ static inline struct file_lock_context *compat_lock_context(struct inode *inode)
 #define compat_for_each_lock for_each_file_lock
 #define compat_lock_owner(lock) ((lock)->c.flc_owner)
 #define compat_lock_type(lock) ((lock)->c.flc_type)
+#define compat_lock_flags(lock) ((lock)->c.flc_flags)
+#define compat_lock_pid(lock) ((lock)->c.flc_pid)
 
 #else
 
@@ -36,7 +38,16 @@ static inline struct file_lock_context *compat_lock_context(struct inode *inode)
 	list_for_each_entry(lock, head, fl_list)
 #define compat_lock_owner(lock) ((lock)->fl_owner)
 #define compat_lock_type(lock) ((lock)->fl_type)
+#define compat_lock_flags(lock) ((lock)->fl_flags)
+#define compat_lock_pid(lock) ((lock)->fl_pid)
 
+#endif
+
+/* The setlease() of a file system that has no leases. */
+#if HAVE_NOSETLEASE
+#define COMPAT_NO_LEASES simple_nosetlease
+#else
+#define COMPAT_NO_LEASES NULL
 #endif
 
 #endif /* RDMAXX_COMPAT_FILELOCK_H */

@@ -87,7 +87,9 @@
 	X(reply_size, EPROTO, "a reply's size is not what arrived") \
 	X(reply_too_large, EPROTO, "a reply is larger than what was asked for") \
 	X(reply_type, EPROTO, "a reply's type does not match its request") \
-	X(reply_errno, EPROTO, "an error reply has no valid error")
+	X(reply_errno, EPROTO, "an error reply has no valid error") \
+	X(impossible_reply, EIO, "a reply says what cannot be so") \
+	X(needs_v9fs, EPROTONOSUPPORT, "the server lacks the requests that this file system needs")
 
 #define RDMAXX_TID_ERRORS(X) \
 	X(geometry, EINVAL, "the context is not whole groups of the RcvArray") \

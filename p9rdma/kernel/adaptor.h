@@ -31,6 +31,7 @@ struct p9rdma_mount {
 	const char *source;
 	struct rdmaxx_cm cm;
 	struct mutex req_lock; /* guards @session */
+	enum rdmaxx_error end_cause; /* once it has failed */
 	bool was_connecting; /* when it was stopped */
 
 	struct rdmaxx_stats stats;
@@ -65,6 +66,7 @@ struct p9rdma_caller {
 struct p9rdma_data {
 	const struct iov_iter *start;
 	struct iov_iter cursor;
+	bool must_copy; /* a device cannot be given its pages */
 };
 
 /*
@@ -79,7 +81,8 @@ struct p9rdma_data {
 	} while (0)
 
 /* module.c */
-extern struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
+extern struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq,
+	*p9rdma_completion_wq;
 extern unsigned int p9rdma_legacy_msize;
 extern unsigned int p9rdma_legacy_requests;
 
@@ -102,8 +105,23 @@ u32 p9rdma_outage_ms(const struct p9rdma_mount *mount);
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint);
 void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status);
 
+/* fs/kernel/super.c */
+int p9rdma_fs_register(void);
+void p9rdma_fs_unregister(void);
+
 /* v9fs/kernel/transport.c */
+#ifdef P9RDMA_V9FS
 int p9rdma_v9fs_register(void);
 void p9rdma_v9fs_unregister(void);
+#else
+static inline int p9rdma_v9fs_register(void)
+{
+	return 0;
+}
+
+static inline void p9rdma_v9fs_unregister(void)
+{
+}
+#endif
 
 #endif /* P9RDMA_ADAPTOR_H */

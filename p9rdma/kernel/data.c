@@ -59,7 +59,7 @@ void p9rdma_data_pages(struct p9rdma_data *data, struct rdmaxx_extent *extent,
 				 min_t(size_t, length, max_pages * PAGE_SIZE));
 	size_t offset = 0;
 
-	if (!found && !user_backed_iter(cursor))
+	if (!found && !user_backed_iter(cursor) && !data->must_copy)
 		found = compat_extract_pages(cursor, extent->pages, length,
 					     max_pages, &offset);
 	extent->offset = offset;

@@ -20,6 +20,7 @@ static __printf(2, 3) void p9rdma_log(const struct p9rdma_mount *mount,
 void p9rdma_log_failure(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 			u32 status, bool was_up)
 {
+	WRITE_ONCE(mount->end_cause, cause);
 	p9rdma_log(mount, "%s: %s%s%s",
 		   was_up ? "connection lost" : "cannot mount",
 		   rdmaxx_error_text(cause), status ? ": " : "",

@@ -15,6 +15,8 @@ unsigned int p9rdma_legacy_requests = 32;
 static unsigned int reconnect_timeout_s = 600;
 /* An attempt to reconnect may block for long, so those have a queue of their own. */
 struct workqueue_struct *p9rdma_wq, *p9rdma_reconnect_wq;
+/* For what writeback waits for, which must go on when memory is short. */
+struct workqueue_struct *p9rdma_completion_wq;
 
 /* "rdmaxx-stat --check" reads each range from its parameter's description. */
 static int set_in_range(const char *text, const struct kernel_param *kp,
@@ -76,17 +78,30 @@ static int __init p9rdma_init(void)
 		err = -ENOMEM;
 		goto destroy_wq;
 	}
+	p9rdma_completion_wq = alloc_workqueue("rdmaxx_p9rdma_completion",
+					       WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!p9rdma_completion_wq) {
+		err = -ENOMEM;
+		goto destroy_reconnect_wq;
+	}
 	err = rdmaxx_counters_register();
 	if (err)
-		goto destroy_reconnect_wq;
+		goto destroy_completion_wq;
 	err = p9rdma_v9fs_register();
 	if (err)
 		goto remove_counters;
+	err = p9rdma_fs_register();
+	if (err)
+		goto unregister_v9fs;
 	rdmaxx_faults_register();
 	return 0;
 
+unregister_v9fs:
+	p9rdma_v9fs_unregister();
 remove_counters:
 	rdmaxx_counters_unregister();
+destroy_completion_wq:
+	destroy_workqueue(p9rdma_completion_wq);
 destroy_reconnect_wq:
 	destroy_workqueue(p9rdma_reconnect_wq);
 destroy_wq:
@@ -99,6 +114,8 @@ static void __exit p9rdma_exit(void)
 	rdmaxx_faults_unregister();
 	p9rdma_v9fs_unregister();
 	flush_workqueue(p9rdma_wq);
+	p9rdma_fs_unregister();
+	destroy_workqueue(p9rdma_completion_wq);
 	destroy_workqueue(p9rdma_reconnect_wq);
 	destroy_workqueue(p9rdma_wq);
 	rdmaxx_counters_unregister();
@@ -107,6 +124,7 @@ static void __exit p9rdma_exit(void)
 module_init(p9rdma_init);
 module_exit(p9rdma_exit);
 
-MODULE_DESCRIPTION("RDMA transport for the 9P client (rdmaxx)");
+MODULE_DESCRIPTION(
+	"9P over RDMA: a file system, and a transport for v9fs (rdmaxx)");
 MODULE_LICENSE("Dual BSD/GPL");
 MODULE_VERSION(RDMAXX_VERSION);

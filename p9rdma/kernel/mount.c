@@ -59,13 +59,13 @@ static void on_pause_over(struct work_struct *work)
 
 void p9rdma_schedule_pause_over(struct p9rdma_mount *mount, u32 delay_ms)
 {
-	queue_delayed_work(p9rdma_wq, &mount->pause,
+	queue_delayed_work(p9rdma_completion_wq, &mount->pause,
 			   msecs_to_jiffies(delay_ms));
 }
 
 void p9rdma_schedule_tick(struct p9rdma_mount *mount)
 {
-	queue_delayed_work(p9rdma_wq, &mount->tick, HZ);
+	queue_delayed_work(p9rdma_completion_wq, &mount->tick, HZ);
 }
 
 void p9rdma_schedule_teardown(struct p9rdma_mount *mount)

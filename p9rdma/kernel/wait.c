@@ -15,7 +15,7 @@ static void pass_signal_on(struct p9rdma_mount *mount)
 	if (first)
 		wake_up_process(first->task);
 	else
-		queue_work(p9rdma_wq, &mount->unattended);
+		queue_work(p9rdma_completion_wq, &mount->unattended);
 }
 
 void p9rdma_on_completion(struct rdmaxx_endpoint *endpoint)
@@ -36,7 +36,7 @@ void p9rdma_on_failure(struct rdmaxx_endpoint *endpoint, u32 status)
 		container_of(endpoint, struct p9rdma_mount, cm.endpoint);
 
 	WRITE_ONCE(mount->failure, status);
-	queue_work(p9rdma_wq, &mount->unattended);
+	queue_work(p9rdma_completion_wq, &mount->unattended);
 }
 
 /* The queue signals again only once it is armed, which comes after this. */

@@ -73,7 +73,8 @@ void Connection::find_depth(rdmaxx_depth &depth, u64 now_us) const
 	for (const Box<RequestBuffers> &buffers : buffers_.all()) {
 		const Exchange &exchange = buffers->exchange;
 
-		if (is_up() && exchange.is_in_flight())
+		if (is_up() && exchange.is_in_flight() &&
+		    exchange.request.type != tnotify)
 			rdmaxx_depth_add(&depth, RDMAXX_SERVICE,
 					 exchange.sent_us, now_us);
 	}
@@ -99,7 +100,9 @@ Error Connection::on_reply(RequestBuffers &buffers, ConstBytes message,
 	Exchange &exchange = buffers.exchange;
 
 	exchange.reply = TRY(check_reply(message, exchange.request));
-	p9rdma_time(mount_, RDMAXX_SERVICE, rdmaxx_now_us() - exchange.sent_us);
+	if (exchange.request.type != tnotify)
+		p9rdma_time(mount_, RDMAXX_SERVICE,
+			    rdmaxx_now_us() - exchange.sent_us);
 	exchange.receive = static_cast<Receive *>(completion.cookie);
 	exchange.phase = Phase::answered;
 	if (exchange.flush == Phase::wanted) {

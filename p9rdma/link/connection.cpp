@@ -19,7 +19,8 @@ Connection::~Connection()
 Error Connection::create_queues(const p9rdma_options &options)
 {
 	params_ = TRY(propose_params(options, endpoint.limits()));
-	params_.offers_resuming = p9rdma_reconnect_timeout_ms();
+	params_.offers_resuming = options.needs_handles ||
+				  p9rdma_reconnect_timeout_ms();
 	CHECK(endpoint.create_queue_pair(params_.queues));
 	CHECK(buffers_.init(params_.window));
 	/* Those posted, and one that each caller is reading. */

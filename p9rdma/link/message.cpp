@@ -23,15 +23,17 @@ Error check_error(u8 type, ConstBytes body, bool dotl)
 
 Error check_transfer(Reply &reply, ConstBytes body, const Tmessage &request)
 {
-	const bool carries_data = request.type != twrite && !reply.placed;
+	const bool carries_data = !is_write(request.type) && !reply.placed;
+	ConstBytes fields =
+		TRY(body.take_front(request.reply_size - sizeof(Header)));
 
-	reply.count = TRY(decode<Le32>(body)).get();
+	reply.count = TRY(decode<Le32>(fields)).get();
 	if (reply.count > max(request.count, request.earlier_count))
 		return Error::reply_too_large;
 	if (body.size() != (carries_data ? reply.count : 0))
 		return Error::reply_size;
 	if (request.has_data) {
-		reply.head = TRY(reply.head.slice(0, p9::size_of(p9::Rread{})));
+		reply.head = TRY(reply.head.slice(0, request.reply_size));
 		reply.data = body;
 	}
 	return Error::none;
@@ -90,7 +92,7 @@ Result<Reply> check_reply(ConstBytes message, const Tmessage &request)
 
 	reply.head = message;
 	reply.type = TRY(decode<Header>(message)).type;
-	if (request.placed && request.type != twrite &&
+	if (request.placed && !is_write(request.type) &&
 	    reply.type == (expected | placed_bit)) {
 		reply.type = expected;
 		reply.placed = true;

@@ -41,7 +41,7 @@ Error Caller::run(Request &request)
 		return session_.recovery.defer_unlock(
 			       p9::decode_message<p9::Tlock>(message).value()) ==
 		       Error::none;
-	return request.summary.type == twrite && request.data &&
+	return is_write(request.summary.type) && request.data &&
 	       p9rdma_data_is_callers(request.data);
 }
 

@@ -38,6 +38,8 @@ public:
 		return true;
 	}
 
+	bool may_leave_outage(const Request &request);
+
 private:
 	template <typename Done> bool check(Done done)
 	{
@@ -67,7 +69,6 @@ private:
 				    0);
 	}
 
-	bool may_leave_outage(const Request &request);
 	void give_up(Request &request);
 
 	Lock lock_;

@@ -34,8 +34,6 @@ bool lies_within(const LockRange &part, const LockRange &whole)
 
 LockRange LockRange::of(u32 fid, const p9::FileLock &lock, u64 file)
 {
-	constexpr u64 last_offset = ~0ULL >> 1;
-
 	return { file,
 		 lock.start,
 		 lock.length ? lock.start + lock.length - 1 : last_offset,

@@ -47,7 +47,8 @@ public:
 
 	bool has(ConstBytes handle) const
 	{
-		return !empty() && files_.find(key_of(handle));
+		return !empty() && !handle.empty() &&
+		       files_.find(key_of(handle));
 	}
 
 	/* A qid's path shows only the inode number, so this may err towards yes. */

@@ -26,7 +26,10 @@ Error Request::write_message(Lock &lock)
 	return out.overflowed() ? Error::call_too_large : Error::none;
 }
 
-/* Leaves in @in what is still to be sent of a small write's own data. */
+/*
+ * What follows the fields that all transfers have is its other fields, or a small
+ * write's own data. Leaves in @in what is still to be sent of that.
+ */
 Error Request::write_transfer(Lock &lock, ConstBytes &in, p9::Encoder &out)
 {
 	Tmessage &sending = buffers().exchange.request;
@@ -35,8 +38,7 @@ Error Request::write_transfer(Lock &lock, ConstBytes &in, p9::Encoder &out)
 	const Header header = fields.next<Header>();
 	auto transfer = fields.next<p9::TransferFields>();
 	/* The most data that a Send in either direction has room for. */
-	const u32 inline_room = buffers().outgoing.size() -
-				p9::size_of(transfer) -
+	const u32 inline_room = buffers().outgoing.size() - message.size() -
 				(slot_.number ? sizeof(Sequence) : 0);
 
 	in = fields.rest();
@@ -51,6 +53,8 @@ Error Request::write_transfer(Lock &lock, ConstBytes &in, p9::Encoder &out)
 	transfer.offset += data_length;
 	transfer.count = sending.count;
 	out.put(header, transfer);
+	if (data)
+		out.append(take(in));
 	if (sending.placed) {
 		const rdmaxx_remote &remote = placement.region.remote();
 

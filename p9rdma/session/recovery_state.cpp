@@ -17,9 +17,11 @@ bool is_harmless(const p9::Summary &request)
 	case twalk:
 	case txattrwalk:
 		return true;
-	default:
-		return request.type == tlock &&
-		       request.on_kill == p9::OnKill::finish;
+	case tlock:
+		return request.on_kill == p9::OnKill::finish;
+	default: /* the file system's own say which files they would change */
+		return request.has(p9::needs_resuming) &&
+		       request.fid_use == p9::FidUse::any;
 	}
 }
 

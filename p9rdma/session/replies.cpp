@@ -30,6 +30,21 @@ Error note_open(RecoveryState &recovery, ConstBytes message, const Reply &reply)
 	return Error::none;
 }
 
+Error note_openat(RecoveryState &recovery, ConstBytes message,
+		  const Reply &reply)
+{
+	const auto request = TRY(fields_of<p9::Topenat>(message));
+	const auto answer = TRY(fields_of<p9::Ropenat>(reply.head));
+	Opened opened = { answer.entry.status.inode };
+
+	if (answer.flags & p9::Ropenat::stable_writes)
+		opened.facts.flags = OpenFacts::stable_writes;
+	if (answer.flags & p9::Ropenat::opened)
+		recovery.note_open(request.second_fid, request.flags, opened,
+				   reply.handle);
+	return Error::none;
+}
+
 Error note_lock(RecoveryState &recovery, ConstBytes message, const Reply &reply)
 {
 	if (TRY(fields_of<p9::Rlock>(reply.head)).status == p9::Rlock::granted)
@@ -54,6 +69,9 @@ note_reply(RecoveryState &recovery, const p9::Summary &summary,
 {
 	switch (summary.type) {
 	case twrite:
+	case tappend:
+	case tcopy:
+	case tfallocate:
 		return recovery.note_write(summary.fid, sent);
 	case tfsync:
 		return recovery.note_sync(summary.fid, sent);
@@ -63,6 +81,8 @@ note_reply(RecoveryState &recovery, const p9::Summary &summary,
 		return note_open<p9::Tlopen>(recovery, message, reply);
 	case tlcreate:
 		return note_open<p9::Tlcreate>(recovery, message, reply);
+	case topenat:
+		return note_openat(recovery, message, reply);
 	case tlock:
 		return note_lock(recovery, message, reply);
 	case txattrwalk:

@@ -132,7 +132,7 @@ bool Request::leave_queue(Lock &lock)
 		return false;
 	p9rdma_time(session_.mount, RDMAXX_QUEUE,
 		    waiter_.since_us ? rdmaxx_now_us() - waiter_.since_us : 0);
-	if ((summary.type == tattach ||
+	if ((summary.type == tattach || summary.type == tnotify ||
 	     !session_.recovery.lost_locks.empty()) &&
 	    is_held_back()) [[unlikely]]
 		return true;
@@ -152,9 +152,17 @@ bool Request::leave_queue(Lock &lock)
 			prepare(fid);
 		return fid != no_fid;
 	}
+	/* Its submitter must learn that events may have been lost. */
+	if (summary.type == tnotify &&
+	    connections_lost != session_.connections_lost) {
+		finish(Error::link_failed);
+		return true;
+	}
 	if (origin != Origin::user)
 		return false;
-	if (recovery.needs_lost_lock(summary)) {
+	if (recovery.needs_lost_lock(summary) ||
+	    recovery.lost_locks.has(changed_files[0]) ||
+	    recovery.lost_locks.has(changed_files[1])) {
 		finish(Error::lock_lost);
 		return true;
 	}

@@ -51,7 +51,8 @@ public:
 	/* Once it is done. Fails as it did, or if the reply is of another type. */
 	template <typename Message> Result<Message> reply() const
 	{
-		ConstBytes bytes(reply_room.data(), reply_length);
+		ConstBytes bytes(reply_room.data(),
+				 min<size_t>(reply_length, reply_room.size()));
 
 		CHECK(error);
 		return p9::decode_message<Message>(bytes);
@@ -86,6 +87,10 @@ public:
 	p9rdma_data *data = nullptr; /* if that is apart from the messages */
 	/* Woken when the server is done with it, if it has ended before that. */
 	Task *heir = nullptr;
+	/* The handles of those that it may change, and that it names by no fid. */
+	ConstBytes changed_files[2];
+	u32 connections_lost =
+		0; /* a Tnotify fails once the session has lost more */
 	Origin origin = Origin::user;
 	bool dotl = true; /* the dialect is 9P2000.L */
 	bool sets_xattr = false; /* as a Tclunk */
@@ -144,7 +149,7 @@ private:
 
 	bool server_reads() const
 	{
-		return summary.type == twrite;
+		return is_write(summary.type);
 	}
 
 	Session &session_;

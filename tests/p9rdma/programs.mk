@@ -21,7 +21,7 @@ build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
 
 build/host/p9rdma-test: | build/host/p9rdma-folders
 build/host/p9rdma-folders: tests/folders.sh $(wildcard p9rdma/*/* p9rdma/*/*/*)
-	$< p9rdma link session kernel v9fs
+	$< p9rdma link session kernel fs v9fs
 	@mkdir -p $(@D)
 	@touch $@
 

@@ -126,8 +126,9 @@ enum OpenFlag : u32 {
 	open_32_bit_offsets = 1U << 30, /* the extension's, for a directory */
 };
 
+constexpr u64 last_offset = ~0ULL >> 1; /* in any file */
 /* A lock of this byte alone stands for an flock(). */
-constexpr u64 flock_byte = ~0ULL >> 1;
+constexpr u64 flock_byte = last_offset;
 
 /* With the extension, this follows the fields of Rlopen and Rlcreate. */
 struct OpenFacts {

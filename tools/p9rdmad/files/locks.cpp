@@ -15,7 +15,6 @@ namespace
 using Range = Locks::Range;
 using Ranges = Locks::Ranges;
 
-constexpr u64 last_offset = INT64_MAX;
 constexpr Range everything = { 0, last_offset, FileLock::unlocked };
 
 std::optional<Range> range_of(const FileLock &lock)

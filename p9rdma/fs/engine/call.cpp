@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+#include "call.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+/* These mean something to the kernel that a server must not be able to say. */
+constexpr u32 leave_rcu_walk = 10, first_internal_errno = 512;
+constexpr u32 permission_bits = 07777;
+
+static_assert(P9RDMA_MAX_HANDLE == max_handle_size);
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+	      "groups go on the wire as the kernel keeps them");
+
+bool is_known_type(u32 mode)
+{
+	constexpr u32 types = 1 << 001 | 1 << 002 | 1 << 004 | 1 << 006 |
+			      1 << 010 | 1 << 012 | 1 << 014;
+
+	return types >> ((mode & type_bits) >> 12) & 1;
+}
+
+bool take_time(const p9::Timestamp &said, p9rdma_timestamp &time)
+{
+	time = { static_cast<s64>(said.seconds), said.nanoseconds };
+	return said.nanoseconds < 1000000000;
+}
+
+} // namespace
+
+p9::User user_of(const p9rdma_op &op)
+{
+	if (op.nr_groups > p9::User::most_groups)
+		return { op.uid, op.gid, p9::User::groups_omitted, {} };
+	return { op.uid,
+		 op.gid,
+		 0,
+		 { static_cast<u16>(op.nr_groups),
+		   { reinterpret_cast<const u8 *>(op.groups),
+		     op.nr_groups * sizeof(u32) } } };
+}
+
+p9::AboutAFile about(const p9rdma_op &op, const p9rdma_handle *handle)
+{
+	return { p9rdma_fs::root_fid, { bytes_of(handle) }, user_of(op) };
+}
+
+p9::AboutAFile about(const p9rdma_op &op)
+{
+	if (op.file)
+		return { op.file->fid, {}, user_of(op) };
+	return about(op, op.handle);
+}
+
+int errno_of(Session &session, const Request &request)
+{
+	if (request.error != Error::none)
+		return to_errno(counted(session, request.error));
+
+	const u32 code = request.reply<p9::Rlerror>().value().error;
+
+	return code == leave_rcu_walk || code >= first_internal_errno ?
+		       to_errno(counted(session, Error::impossible_reply)) :
+		       -static_cast<int>(code);
+}
+
+int Call::make_room(size_t size)
+{
+	request.reply_room = room_;
+	if (size <= sizeof(room_)) [[likely]]
+		return 0;
+
+	Result<Array<u8>> made = Array<u8>::make(size);
+
+	large_room_ = made.value();
+	request.reply_room = large_room_.span();
+	return fail(made.error());
+}
+
+int Call::run()
+{
+	request.heir = &fs_.files;
+	(void)caller.run(request);
+	fs_.changes += request.summary.has(p9::modifies);
+	return errno_of(fs_.session, request);
+}
+
+int Call::take(const p9::Status &said, p9rdma_status &status)
+{
+	if (!is_known_type(said.mode) ||
+	    said.mode & ~(type_bits | permission_bits) ||
+	    said.size > last_offset || !take_time(said.atime, status.atime) ||
+	    !take_time(said.mtime, status.mtime) ||
+	    !take_time(said.ctime, status.ctime) ||
+	    !take_time(said.btime, status.btime))
+		return reject();
+	status.inode = said.inode;
+	status.version = said.version;
+	status.size = said.size;
+	status.blocks = said.blocks;
+	status.mode = said.mode;
+	status.uid = said.uid;
+	status.gid = said.gid;
+	status.links = said.links;
+	status.major = said.major;
+	status.minor = said.minor;
+	status.has_btime = said.flags & p9::Status::has_btime;
+	fs_.is_async |= bool(said.flags & p9::Status::is_async);
+	return 0;
+}
+
+int Call::take(const p9::Entry &said, p9rdma_entry &entry)
+{
+	const ConstBytes handle = said.handle.bytes;
+
+	if (handle.size() < sizeof(HandleStart) ||
+	    handle.size() > max_handle_size)
+		return reject();
+	entry.handle.length = handle.size();
+	__builtin_memcpy(entry.handle.bytes, handle.data(), handle.size());
+	return take(said.status, entry.status);
+}
+
+} // namespace p9rdma

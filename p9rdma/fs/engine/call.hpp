@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/* One request of the file system, for which its caller waits. */
+#pragma once
+
+#include <p9rdma/session/caller.hpp>
+
+#include "file_system.hpp"
+
+/* Returns @expression from the caller, if it is a negative errno. */
+#define PASS(expression)                          \
+	do {                                      \
+		const int result_ = (expression); \
+		if (result_ < 0)                  \
+			return result_;           \
+	} while (0)
+
+namespace p9rdma
+{
+
+constexpr u32 type_bits = 0170000; /* of a mode */
+
+inline bool has_byte(ConstBytes text, u8 wanted)
+{
+	for (const u8 byte : text) {
+		if (byte == wanted)
+			return true;
+	}
+	return false;
+}
+
+inline ConstBytes bytes_of(p9rdma_text text)
+{
+	return { text.bytes, text.length };
+}
+
+inline ConstBytes bytes_of(const p9rdma_handle *handle)
+{
+	return handle ? ConstBytes(handle->bytes, handle->length) :
+			ConstBytes();
+}
+
+p9::User user_of(const p9rdma_op &op);
+/* Of a file by its handle; or of the op's own, through its fid if it has one. */
+p9::AboutAFile about(const p9rdma_op &op, const p9rdma_handle *handle);
+p9::AboutAFile about(const p9rdma_op &op);
+
+/* With the lock. Of one that is done: 0, or its own or the server's negative errno. */
+int errno_of(Session &session, const Request &request);
+
+/* It holds the session's lock for life. The calls return a negative errno, or 0. */
+class Call : Immovable {
+public:
+	explicit Call(const p9rdma_op &op)
+		: request(op.fs->session), caller(op.fs->session, op.caller),
+		  fs_(*op.fs)
+	{
+	}
+
+	/* Once. @reply may point into this call. */
+	template <typename Message, typename Answer>
+	int ask(const Message &message, Answer &reply, size_t reply_size = 0)
+	{
+		PASS(make_room(max(p9::size_of(message), reply_size)));
+		PASS(fail(request.compose(request.reply_room, message)));
+		PASS(run());
+
+		Result<Answer> decoded = request.reply<Answer>();
+
+		reply = decoded.value();
+		return decoded.error() == Error::none ? 0 : reject();
+	}
+
+	/* For a reply that has no fields. */
+	template <typename Message> int ask(const Message &message)
+	{
+		p9::Empty<reply_to(Message::type)> reply;
+
+		return ask(message, reply);
+	}
+
+	/* These check what the server has said. */
+	int take(const p9::Status &said, p9rdma_status &status);
+	int take(const p9::Entry &said, p9rdma_entry &entry);
+
+	/* Both count the cause. */
+	int fail(Error cause)
+	{
+		return to_errno(counted(fs_.session, cause));
+	}
+
+	int reject()
+	{
+		return fail(Error::impossible_reply);
+	}
+
+	Request request;
+	Caller caller;
+
+private:
+	int make_room(size_t size);
+	int run();
+
+	p9rdma_fs &fs_;
+	Array<u8> large_room_;
+	/* For the message, and then for its reply. */
+	u8 room_[p9::size_of(p9::Ropenat{}) + max_handle_size + 32];
+};
+
+} // namespace p9rdma

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Taking, freeing and testing locks. */
+#include "call.hpp"
+
+namespace p9rdma
+{
+namespace
+{
+
+using p9::FileLock;
+
+static_assert(P9RDMA_SHARED == u32{ FileLock::shared } &&
+	      P9RDMA_EXCLUSIVE == u32{ FileLock::exclusive } &&
+	      P9RDMA_UNLOCKED == u32{ FileLock::unlocked });
+
+constexpr int would_block = -11; /* EAGAIN */
+
+/* Of a record lock of the one byte that stands for an flock(). */
+bool is_only_local(const p9rdma_lock &lock)
+{
+	return !lock.is_flock && lock.first == flock_byte;
+}
+
+FileLock on_the_wire(const p9rdma_lock &lock, u32 owner)
+{
+	const u8 type = lock.type;
+
+	if (lock.is_flock)
+		return { type, flock_byte, 1, owner };
+	return { type, lock.first, min(lock.last + 1, flock_byte) - lock.first,
+		 owner };
+}
+
+int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
+	       p9rdma_lock_waiter *waiter)
+{
+	LockWaiters &waiters = op.fs->lock_waiters;
+	const u32 connections_lost = op.fs->session.connections_lost;
+	const u32 flags = waiter ? p9::Tlock::notify_flag : 0;
+	p9::Rlock reply;
+
+	if (waiter)
+		waiters.add(*waiter, op.file->fid);
+
+	const int error =
+		call.ask(p9::Tlock{ op.file->fid, lock, flags, {} }, reply);
+
+	if (!error && reply.status == p9::Rlock::blocked) {
+		if (waiter)
+			waiters.watch(connections_lost);
+		return would_block;
+	}
+	if (waiter)
+		waiters.remove(*waiter);
+	if (error ? error == would_block : reply.status != p9::Rlock::granted)
+		return call.reject();
+	return error;
+}
+
+} // namespace
+} // namespace p9rdma
+
+using namespace p9rdma;
+
+int p9rdma_fs_lock(const p9rdma_op *op, const p9rdma_lock *lock,
+		   p9rdma_lock_waiter *waiter)
+{
+	Call call(*op);
+	LockOwners &owners = op->fs->lock_owners;
+	const u64 inode = op->file->inode;
+	const LockOwners::Key key(inode, *lock);
+
+	if (is_only_local(*lock) ||
+	    (lock->type == P9RDMA_UNLOCKED && !owners.find(key)))
+		return 0;
+
+	const u32 owner = owners.find_or_add(key).value();
+
+	if (owner == LockOwners::nobody)
+		return call.fail(Error::no_memory);
+
+	const int error =
+		send_tlock(call, *op, on_the_wire(*lock, owner), waiter);
+
+	if (!op->fs->session.recovery.locks.has_any(
+		    { inode, 0, last_offset, no_fid, owner, 0 }))
+		owners.erase(key);
+	return error;
+}
+
+int p9rdma_fs_stop_waiting(const p9rdma_op *op, p9rdma_lock_waiter *waiter)
+{
+	const Lock lock(op->fs->session);
+
+	op->fs->lock_waiters.remove(*waiter);
+	return waiter->error;
+}
+
+int p9rdma_fs_test_lock(const p9rdma_op *op, p9rdma_lock *lock)
+{
+	Call call(*op);
+	const u32 owner = op->fs->lock_owners.find({ op->file->inode, *lock });
+	p9::Rgetlock reply = { { FileLock::unlocked, 0, 0, 0 }, {} };
+
+	if (!is_only_local(*lock))
+		PASS(call.ask(p9::Tgetlock{ op->file->fid,
+					    on_the_wire(*lock, owner),
+					    {} },
+			      reply));
+
+	const FileLock &found = reply.lock;
+
+	if (found.type == FileLock::unlocked) {
+		lock->type = P9RDMA_UNLOCKED;
+		return 0;
+	}
+	if (found.type > FileLock::unlocked ||
+	    !fits(found.start, found.length, last_offset + 1) ||
+	    found.start > last_offset)
+		return call.reject();
+
+	const u64 end = found.start + found.length;
+
+	lock->type = static_cast<p9rdma_lock_type>(found.type);
+	lock->first = found.start;
+	lock->last = found.length && end < flock_byte ? end - 1 : last_offset;
+	return 0;
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* The operations of inodes, and among them those that find or change a name. */
+#include <linux/fs_struct.h>
+#include <linux/namei.h>
+
+#include "fs.h"
+
+static struct p9rdma_link link_of(struct inode *directory,
+				  const struct dentry *dentry,
+				  struct inode *file)
+{
+	return (struct p9rdma_link){ &p9rdma_i(directory)->handle,
+				     p9rdma_name(&dentry->d_name),
+				     file ? &p9rdma_i(file)->handle : NULL };
+}
+
+/* Returns as d_splice_alias() does. */
+static struct dentry *instantiate(struct dentry *dentry,
+				  const struct p9rdma_entry *entry, u64 stamp)
+{
+	struct inode *inode = p9rdma_iget(dentry->d_sb, entry, stamp);
+
+	if (!d_in_lookup(dentry))
+		d_drop(dentry);
+	return d_splice_alias(inode, dentry);
+}
+
+static struct dentry *p9rdma_lookup(struct inode *directory,
+				    struct dentry *dentry, unsigned int flags)
+{
+	struct p9rdma_entry entry;
+	struct p9rdma_ask ask;
+	int err;
+
+	if (dentry->d_name.len > P9RDMA_MAX_NAME)
+		return ERR_PTR(-ENAMETOOLONG);
+	err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_lookup,
+			 p9rdma_name(&dentry->d_name), &entry);
+	if (err == -ENOENT)
+		return d_splice_alias(NULL, dentry);
+	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
+}
+
+/* The VFS opens what the server has not, and follows a symbolic link. */
+static int finish_opening(struct dentry *dentry, struct file *file,
+			  const struct p9rdma_opening *opening, u64 stamp)
+{
+	struct dentry *alias = instantiate(dentry, &opening->entry, stamp);
+	int err;
+
+	if (IS_ERR(alias))
+		return PTR_ERR(alias);
+	if (!p9rdma_f(file))
+		return finish_no_open(file, alias);
+	if (opening->was_created)
+		file->f_mode |= FMODE_CREATED;
+	err = finish_open(file, alias ?: dentry, NULL);
+	dput(alias);
+	return err;
+}
+
+static int open_by_name(struct inode *directory, struct dentry *dentry,
+			struct file *file, unsigned int flags, umode_t mode)
+{
+	struct p9rdma_opening opening = {
+		.name = p9rdma_name(&dentry->d_name),
+		.flags = p9rdma_open_flags(flags),
+		.mode = mode & S_IALLUGO,
+		.umask = flags & O_CREAT ? current_umask() : 0,
+	};
+	u64 stamp;
+	int err;
+
+	if (dentry->d_name.len > P9RDMA_MAX_NAME)
+		return -ENAMETOOLONG;
+	if (flags & O_CREAT)
+		opening.flags |= P9RDMA_OPEN_CREATE |
+				 (flags & O_EXCL ? P9RDMA_OPEN_EXCLUSIVE : 0);
+	err = p9rdma_open_on_server(directory, file, &opening, &stamp) ?:
+		      finish_opening(dentry, file, &opening, stamp);
+	if (err && !(file->f_mode & FMODE_OPENED))
+		p9rdma_close_on_server(directory, file);
+	return err;
+}
+
+static int p9rdma_tmpfile(COMPAT_IDMAP *idmap, struct inode *directory,
+			  struct file *file, umode_t mode)
+{
+	struct p9rdma_opening opening = {
+		.flags = p9rdma_open_flags(file->f_flags & ~O_DIRECTORY) |
+			 P9RDMA_OPEN_TEMPORARY,
+		.mode = mode & S_IALLUGO,
+		.umask = current_umask(),
+	};
+	struct inode *inode;
+	u64 stamp;
+	int err = p9rdma_open_on_server(directory, file, &opening, &stamp);
+
+	if (err)
+		return err;
+	opening.entry.status.links = 1; /* which d_tmpfile() takes away */
+	inode = p9rdma_iget(directory->i_sb, &opening.entry, stamp);
+	err = PTR_ERR_OR_ZERO(inode);
+	if (!err && !inode->i_nlink) {
+		iput(inode); /* the server has given an old file for a new one */
+		err = -EIO;
+	}
+	if (!err) {
+		d_tmpfile(file, inode);
+		err = finish_open_simple(file, 0);
+	}
+	if (err && !(file->f_mode & FMODE_OPENED))
+		p9rdma_close_on_server(directory, file);
+	return err;
+}
+
+/* Returns as d_splice_alias() does. */
+static struct dentry *make(struct inode *directory, struct dentry *dentry,
+			   umode_t mode, dev_t device, const char *target)
+{
+	const struct p9rdma_new_file file = {
+		.target = { (const u8 *)target, target ? strlen(target) : 0 },
+		.mode = mode,
+		.umask = current_umask(),
+		.major = MAJOR(device),
+		.minor = MINOR(device),
+	};
+	struct p9rdma_entry entry;
+	struct p9rdma_ask ask;
+	const int err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_make,
+				   p9rdma_name(&dentry->d_name), &file, &entry);
+
+	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
+}
+
+/* Only a directory can have an alias, so the others have no dentry to put. */
+static int p9rdma_mknod(COMPAT_IDMAP *idmap, struct inode *directory,
+			struct dentry *dentry, umode_t mode, dev_t device)
+{
+	return PTR_ERR_OR_ZERO(make(directory, dentry, mode, device, NULL));
+}
+
+static int p9rdma_make_file(COMPAT_IDMAP *idmap, struct inode *directory,
+			    struct dentry *dentry,
+			    COMPAT_CREATE_PARAMETERS(mode))
+{
+	return p9rdma_mknod(idmap, directory, dentry, mode | S_IFREG, 0);
+}
+
+static int p9rdma_symlink(COMPAT_IDMAP *idmap, struct inode *directory,
+			  struct dentry *dentry, const char *target)
+{
+	return PTR_ERR_OR_ZERO(
+		make(directory, dentry, S_IFLNK | 0777, 0, target));
+}
+
+static COMPAT_MKDIR_RESULT p9rdma_mkdir(COMPAT_IDMAP *idmap,
+					struct inode *directory,
+					struct dentry *dentry, umode_t mode)
+{
+	return compat_mkdir_result(
+		make(directory, dentry, mode | S_IFDIR, 0, NULL));
+}
+
+static int p9rdma_make_link(struct dentry *old, struct inode *directory,
+			    struct dentry *dentry)
+{
+	struct inode *inode = d_inode(old);
+	const struct p9rdma_link new = link_of(directory, dentry, inode);
+	struct p9rdma_status status;
+	struct p9rdma_ask ask;
+	const int err =
+		p9rdma_ask(&ask, inode, NULL, p9rdma_fs_link, &new, &status);
+
+	if (err)
+		return err;
+	p9rdma_note_status(inode, &status, ask.stamp);
+	ihold(inode);
+	d_instantiate(dentry, inode);
+	return 0;
+}
+
+static int p9rdma_remove(struct inode *directory, struct dentry *dentry)
+{
+	struct inode *inode = d_inode(dentry);
+	const struct p9rdma_link old = link_of(directory, dentry, inode);
+	struct p9rdma_ask ask;
+	const int err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_unlink,
+				   &old, d_is_dir(dentry));
+
+	if (!err)
+		p9rdma_note_unlinked(inode);
+	return err;
+}
+
+static int p9rdma_rename(COMPAT_IDMAP *idmap, struct inode *old_directory,
+			 struct dentry *old, struct inode *new_directory,
+			 struct dentry *new, unsigned int flags)
+{
+	const struct p9rdma_link from =
+		link_of(old_directory, old, d_inode(old));
+	const struct p9rdma_link to = link_of(new_directory, new, d_inode(new));
+	const bool exchanges = flags & RENAME_EXCHANGE;
+	struct p9rdma_ask ask;
+	int err;
+
+	p9rdma_note_renaming(old, true);
+	p9rdma_note_renaming(new, exchanges);
+	err = p9rdma_ask(&ask, old_directory, NULL, p9rdma_fs_rename, &from,
+			 &to, flags);
+	if (err) {
+		p9rdma_note_renaming(old, false);
+		p9rdma_note_renaming(new, false);
+	} else if (d_really_is_positive(new) && !exchanges) {
+		p9rdma_note_unlinked(d_inode(new));
+	}
+	return err;
+}
+
+/* A link's target never changes, and the VFS takes it from i_link from then on. */
+static const char *p9rdma_get_link(struct dentry *dentry, struct inode *inode,
+				   struct delayed_call *done)
+{
+	struct p9rdma_ask ask;
+	char *target;
+	int err;
+
+	if (!dentry)
+		return ERR_PTR(-ECHILD);
+	err = p9rdma_ask(&ask, inode, NULL, p9rdma_fs_readlink, &target);
+	if (err)
+		return ERR_PTR(err);
+	if (cmpxchg_release(&inode->i_link, NULL, target))
+		set_delayed_call(done, kfree_link, target);
+	return target;
+}
+
+#define ATTRIBUTE_OPERATIONS                                        \
+	.permission = p9rdma_permission, .getattr = p9rdma_getattr, \
+	.setattr = p9rdma_setattr, .listxattr = p9rdma_listxattr
+
+const struct inode_operations p9rdma_dir_iops = {
+	ATTRIBUTE_OPERATIONS,	     .get_acl = p9rdma_get_acl,
+	.set_acl = p9rdma_set_acl,   .lookup = p9rdma_lookup,
+	.atomic_open = open_by_name, .tmpfile = p9rdma_tmpfile,
+	.create = p9rdma_make_file,  .mknod = p9rdma_mknod,
+	.symlink = p9rdma_symlink,   .mkdir = p9rdma_mkdir,
+	.link = p9rdma_make_link,    .unlink = p9rdma_remove,
+	.rmdir = p9rdma_remove,	     .rename = p9rdma_rename,
+};
+
+const struct inode_operations p9rdma_file_iops = {
+	ATTRIBUTE_OPERATIONS,
+	.get_acl = p9rdma_get_acl,
+	.set_acl = p9rdma_set_acl,
+};
+
+const struct inode_operations p9rdma_symlink_iops = {
+	ATTRIBUTE_OPERATIONS,
+	.get_link = p9rdma_get_link,
+};

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+/* Filling the page cache, and writing it back. Each folio is one page. */
+#include <linux/highmem.h>
+#include <linux/mempool.h>
+
+#include <compat/pagemap.h>
+
+#include "fs.h"
+
+#define MOST_PAGES (P9RDMA_MAX_DATA / PAGE_SIZE)
+
+/* So that writeback can go on with no memory free. */
+static mempool_t *writeback_pool;
+
+int p9rdma_create_pool(void)
+{
+	struct p9rdma_transfer *transfer;
+
+	writeback_pool = mempool_create_kmalloc_pool(
+		4, struct_size(transfer, pages, MOST_PAGES));
+	return writeback_pool ? 0 : -ENOMEM;
+}
+
+void p9rdma_destroy_pool(void)
+{
+	mempool_destroy(writeback_pool);
+}
+
+static void add_folio(struct p9rdma_transfer *transfer, struct folio *folio,
+		      u32 length)
+{
+	if (!transfer->nr_pages)
+		transfer->io.offset = folio_pos(folio);
+	transfer->pages[transfer->nr_pages++] =
+		(struct bio_vec){ folio_page(folio, 0), length, 0 };
+	transfer->io.count += length;
+}
+
+static void submit_folios(struct inode *inode, struct p9rdma_open *open,
+			  struct p9rdma_transfer *transfer,
+			  enum p9rdma_io_kind kind)
+{
+	transfer->io.kind = kind;
+	iov_iter_bvec(&transfer->iter, kind == P9RDMA_READ ? READ : WRITE,
+		      transfer->pages, transfer->nr_pages, transfer->io.count);
+	p9rdma_submit(inode, open, transfer);
+}
+
+static void end_reading(struct p9rdma_transfer *transfer)
+{
+	u32 left = transfer->io.moved;
+
+	for (u32 i = 0; i < transfer->nr_pages; i++) {
+		struct folio *folio = page_folio(transfer->pages[i].bv_page);
+		const u32 filled = min_t(u32, left, PAGE_SIZE);
+
+		if (filled == PAGE_SIZE || !transfer->io.error) {
+			folio_zero_segment(folio, filled, PAGE_SIZE);
+			folio_mark_uptodate(folio);
+		}
+		folio_unlock(folio);
+		left -= filled;
+	}
+	kfree(transfer);
+}
+
+static struct p9rdma_transfer *begin_reading(u32 nr_pages, gfp_t gfp)
+{
+	struct p9rdma_transfer *transfer =
+		kmalloc(struct_size(transfer, pages, nr_pages), gfp);
+
+	if (transfer)
+		*transfer = (struct p9rdma_transfer){ .done = end_reading };
+	return transfer;
+}
+
+static int p9rdma_read_folio(struct file *file, struct folio *folio)
+{
+	struct p9rdma_transfer *transfer = file ? begin_reading(1, GFP_NOFS) :
+						  NULL;
+
+	if (!transfer) {
+		folio_unlock(folio);
+		return file ? -ENOMEM : -EBADF;
+	}
+	add_folio(transfer, folio, PAGE_SIZE);
+	submit_folios(file_inode(file), p9rdma_f(file), transfer, P9RDMA_READ);
+	return 0;
+}
+
+static void p9rdma_readahead(struct readahead_control *control)
+{
+	u32 left = control->file ? readahead_count(control) : 0;
+
+	while (left) {
+		const u32 count = min_t(u32, left, MOST_PAGES);
+		struct p9rdma_transfer *transfer =
+			begin_reading(count, GFP_NOFS | __GFP_NOWARN);
+
+		if (!transfer)
+			return;
+		while (transfer->nr_pages < count)
+			add_folio(transfer, readahead_folio(control),
+				  PAGE_SIZE);
+		submit_folios(control->mapping->host, p9rdma_f(control->file),
+			      transfer, P9RDMA_READ);
+		left -= count;
+	}
+}
+
+static void end_writing(struct p9rdma_transfer *transfer)
+{
+	mapping_set_error(transfer->owner, transfer->io.error);
+	for (u32 i = 0; i < transfer->nr_pages; i++)
+		folio_end_writeback(page_folio(transfer->pages[i].bv_page));
+	mempool_free(transfer, writeback_pool);
+}
+
+struct writeback {
+	struct compat_writeback each;
+	struct inode *inode;
+	struct p9rdma_open *open;
+	struct p9rdma_transfer *transfer; /* that is being gathered */
+};
+
+static void submit_gathered(struct writeback *writeback)
+{
+	if (writeback->transfer)
+		submit_folios(writeback->inode, writeback->open,
+			      writeback->transfer, P9RDMA_WRITE);
+	writeback->transfer = NULL;
+}
+
+static bool continues(const struct p9rdma_transfer *transfer,
+		      struct folio *folio)
+{
+	return transfer && transfer->nr_pages < MOST_PAGES &&
+	       transfer->io.offset + transfer->io.count == folio_pos(folio);
+}
+
+static void write_folio(struct compat_writeback *each, struct folio *folio)
+{
+	struct writeback *writeback =
+		container_of(each, struct writeback, each);
+	const loff_t left = i_size_read(writeback->inode) - folio_pos(folio);
+
+	/* Only a device that had it pinned can dirty a page after the last close. */
+	if (!writeback->open)
+		mapping_set_error(folio->mapping, -EIO);
+	if (!writeback->open || left <= 0) {
+		folio_start_writeback(folio);
+		folio_unlock(folio);
+		return folio_end_writeback(folio);
+	}
+	if (!continues(writeback->transfer, folio)) {
+		submit_gathered(writeback);
+		writeback->transfer = mempool_alloc(writeback_pool, GFP_NOFS);
+		*writeback->transfer =
+			(struct p9rdma_transfer){ .done = end_writing,
+						  .owner = folio->mapping };
+	}
+	add_folio(writeback->transfer, folio, min_t(loff_t, left, PAGE_SIZE));
+	folio_start_writeback(folio);
+	folio_unlock(folio);
+}
+
+static int p9rdma_writepages(struct address_space *mapping,
+			     struct writeback_control *control)
+{
+	struct writeback writeback = { { write_folio }, mapping->host };
+	struct p9rdma_inode *ours = p9rdma_i(mapping->host);
+	struct p9rdma_open *open;
+
+	mutex_lock(&ours->mapped_mutex);
+	list_for_each_entry(open, &ours->mapped_files, mapped_node) {
+		if (open->is_writable)
+			writeback.open = open;
+	}
+	compat_write_folios(mapping, control, &writeback.each);
+	submit_gathered(&writeback);
+	mutex_unlock(&ours->mapped_mutex);
+	return 0;
+}
+
+const struct address_space_operations p9rdma_aops = {
+	.read_folio = p9rdma_read_folio,
+	.readahead = p9rdma_readahead,
+	.writepages = p9rdma_writepages,
+	.dirty_folio = filemap_dirty_folio,
+	.migrate_folio = filemap_migrate_folio,
+};
