@@ -127,7 +127,7 @@ int p9rdma_getattr(COMPAT_IDMAP *idmap, const struct path *path,
 	    (!(mask & ~constant) && !(flags & AT_STATX_FORCE_SYNC))) {
 		use_last_status(inode, &status);
 	} else {
-		p9rdma_write_back(inode, 0, LLONG_MAX);
+		p9rdma_flush_pages(inode, 0, LLONG_MAX);
 		err = p9rdma_fetch_status(inode, NULL, &status);
 		if (!err)
 			err = p9rdma_update_mapping(inode, NULL, &status);
@@ -200,7 +200,7 @@ int p9rdma_setattr(COMPAT_IDMAP *idmap, struct dentry *dentry,
 	if (!changes_in(attr))
 		return 0;
 	/* A later writeback would undo a time that is set. */
-	p9rdma_write_back(inode, 0, LLONG_MAX);
+	p9rdma_flush_pages(inode, 0, LLONG_MAX);
 	if (!(attr->ia_valid & ATTR_SIZE))
 		return send_changes(inode, attr, &status);
 	err = inode_newsize_ok(inode, attr->ia_size);

@@ -129,7 +129,7 @@ static int p9rdma_flush(struct file *file, fl_owner_t owner)
 	struct p9rdma_ask ask;
 	int err;
 
-	p9rdma_write_back(inode, 0, LLONG_MAX);
+	p9rdma_flush_pages(inode, 0, LLONG_MAX);
 	if (!(file->f_mode & FMODE_WRITE))
 		return 0;
 	err = filemap_check_wb_err(file->f_mapping, READ_ONCE(file->f_wb_err));
@@ -157,7 +157,7 @@ static loff_t seek_on_server(struct file *file, u64 offset, bool for_hole)
 	struct p9rdma_ask ask;
 	int err;
 
-	p9rdma_write_back(inode, 0, LLONG_MAX);
+	p9rdma_flush_pages(inode, 0, LLONG_MAX);
 	err = p9rdma_ask(&ask, inode, p9rdma_f(file), p9rdma_fs_seek, for_hole,
 			 &offset);
 	return err ?: vfs_setpos(file, offset, MAX_LFS_FILESIZE);
@@ -210,7 +210,7 @@ static loff_t copy_on_server(struct file *from, struct file *to,
 
 	if (file_inode(from)->i_sb != inode->i_sb)
 		return -EXDEV;
-	p9rdma_write_back(file_inode(from), 0, LLONG_MAX);
+	p9rdma_flush_pages(file_inode(from), 0, LLONG_MAX);
 	is_mapped = p9rdma_begin_change(inode, 0, LLONG_MAX);
 	if (is_mapped < 0)
 		return is_mapped;

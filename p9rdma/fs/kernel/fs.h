@@ -176,7 +176,7 @@ int p9rdma_lock(struct file *file, int cmd, struct file_lock *lock);
 /* mapping.c */
 int p9rdma_mmap(struct file *file, struct vm_area_struct *vma);
 void p9rdma_end_mapping(struct inode *inode, struct p9rdma_open *open);
-void p9rdma_write_back(struct inode *inode, loff_t first, loff_t last);
+void p9rdma_flush_pages(struct inode *inode, loff_t first, loff_t last);
 int p9rdma_update_mapping(struct inode *inode, struct p9rdma_open *open,
 			  const struct p9rdma_status *status);
 int p9rdma_begin_change(struct inode *inode, loff_t first, loff_t last);

@@ -174,8 +174,8 @@ static int start(struct call *call, struct iov_iter *iter, size_t length,
 	call->started += io->count;
 	list_add_tail(&transfer->node, &call->transfers);
 	if (call->kind == P9RDMA_READ)
-		p9rdma_write_back(call->inode, io->offset,
-				  io->offset + io->count - 1);
+		p9rdma_flush_pages(call->inode, io->offset,
+				   io->offset + io->count - 1);
 	else
 		is_mapped = p9rdma_begin_change(
 			call->inode, appends ? 0 : io->offset,

@@ -150,7 +150,7 @@ int p9rdma_lock(struct file *file, int cmd, struct file_lock *lock)
 	if (IS_GETLK(cmd) || cmd == F_OFD_GETLK)
 		return test_lock(file, lock);
 	/* A lock of another type can let others in, as an unlock does. */
-	p9rdma_write_back(file_inode(file), 0, LLONG_MAX);
+	p9rdma_flush_pages(file_inode(file), 0, LLONG_MAX);
 	return compat_lock_type(lock) == F_UNLCK ? unlock(file, lock) :
 						   take_lock(file, lock);
 }

@@ -27,7 +27,7 @@ static void set_mapped(struct inode *inode, bool value)
 }
 
 /* A page that fails is left for close() and fsync() to report. */
-void p9rdma_write_back(struct inode *inode, loff_t first, loff_t last)
+void p9rdma_flush_pages(struct inode *inode, loff_t first, loff_t last)
 {
 	if (is_mapped(inode))
 		filemap_write_and_wait_range(inode->i_mapping, first, last);
