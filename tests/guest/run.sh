@@ -53,7 +53,7 @@ set_up()
 clean_up()
 {
 	has_fabric || return 0
-	umount -a -f -t nfs,nfs4,9p
+	umount -a -f -t nfs,nfs4,9p,p9rdma
 	pkill -KILL -f '^(p9rdmad|diod|faulty-9p-server|rogue-9p-client) ' || true
 	unload p9rdma
 	unload 9pnet_rdma

@@ -137,6 +137,52 @@ void check_exports(const std::string &text)
 	check_doubt(exports, std::hash<std::string>()(text));
 }
 
+/* Two bytes for each option: its name and its value. */
+std::string option_list(std::span<const u8> bytes)
+{
+	constexpr const char *names[] = {
+		"access", "acl",   "addr",     "bg",	  "cache", "fg",
+		"msize",  "noacl", "nodevmap", "noxattr", "port",  "posixacl",
+		"retry",  "rq",	   "SQ",       "v9fs"
+	};
+	constexpr const char *values[] = { "",	  "",	 "",	   "=1",
+					   "=01", "=4K", "=loose", "=[::1]" };
+	std::string text;
+
+	for (size_t at = 0; at + 1 < std::min<size_t>(bytes.size(), 8); at += 2)
+		text.append(names[bytes[at] % std::size(names)])
+			.append(values[bytes[at + 1] % std::size(values)]) +=
+			',';
+	return text;
+}
+
+/* A path, a space, and options. */
+void check_mount(const std::string &text)
+try {
+	using namespace mount_p9rdma;
+
+	const size_t space = std::min(text.find(' '), text.size());
+	const std::string typed = text.substr(space);
+	const Plan plan =
+		make_plan("h:/" + text.substr(0, space), typed, false);
+	const std::string given = plan.options_at("a") + ',';
+
+	REQUIRE(plan.retry_time().count() >= 0);
+	REQUIRE(given.find("q=1,") == text.npos &&
+		given.find("cache") == text.npos);
+	if (plan.suits_v9fs()) {
+		REQUIRE(plan.v9fs_options().find(",trans=") == text.npos &&
+			plan.v9fs_options().find(",msize=") != text.npos);
+	}
+	/* What a mount lists comes back in its remount. */
+	REQUIRE(options_to_remount(given, given, false).empty());
+	options_to_remount(typed, given, false);
+	check_v9fs_remount(typed, plan.v9fs_options(), typed, false);
+} catch (const std::invalid_argument &) { // NOLINT(bugprone-empty-catch)
+} catch (const std::runtime_error &refusal) {
+	REQUIRE(std::string(refusal.what()).starts_with("a remount cannot"));
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -145,15 +191,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	check_exports(text);
 	check_exports(sound_lines({ data, size }));
-	try {
-		const size_t space = std::min(text.find(' '), text.size());
-		const auto plan =
-			mount_p9rdma::make_plan("h:/" + text.substr(0, space),
-						text.substr(space), false);
-
-		REQUIRE(plan.options.find(",trans=") == text.npos &&
-			plan.options.find(",msize=") != text.npos);
-	} catch (const std::invalid_argument &) {
-	}
+	check_mount(text);
+	check_mount(" " + option_list({ data, size }));
 	return 0;
 }

@@ -1,316 +1,258 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* The helper that mount(8) runs for "-t p9rdma". It makes a mount of type 9p. */
-#include <fcntl.h>
+/* The helper that mount(8) runs for "-t p9rdma": whom it tries, how, and how long. */
 #include <libmount/libmount.h>
-#include <getopt.h>
 #include <netdb.h>
-#include <unistd.h>
 
-#include <cctype>
-#include <cstdio>
+#include <algorithm>
 #include <cstring>
-#include <memory>
 #include <stdexcept>
+#include <thread>
+#include <vector>
 
-#include <rdmaxx/version.h>
-#include <tools/common/printable.hpp>
-
-#include "plan.hpp"
+#include "v9fs.hpp"
 
 namespace mount_p9rdma
 {
 namespace
 {
 
-constexpr char usage[] =
-	"Usage: mount -t p9rdma [-o OPTION,...] HOST:/PATH DIRECTORY\n"
-	"Mounts a directory that p9rdmad exports. See mount.p9rdma(8).\n";
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::seconds;
+using Strings = std::vector<std::string>;
 
-constexpr char version[] = "mount.p9rdma " RDMAXX_VERSION "\n";
+/* Which mounts try again after a failure, in rising order. */
+enum class Retry { never, in_background, always };
 
-constexpr char mount_table[] = "/proc/self/mountinfo";
-
-constexpr option long_options[] = { { "help", no_argument, nullptr, 'h' },
-				    { "version", no_argument, nullptr, 'V' },
-				    {} };
-
-template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
-
-struct Command {
-	std::string source, target;
-	std::string general; /* mount(8)'s own options */
-	std::string own;
-	bool sloppy = false, fake = false, no_mtab = false, verbose = false;
+struct Failure {
+	Retry retry = Retry::never;
+	Strings lines;
 };
 
-/* Text from a user or a server stays text. */
-void say(const std::string &line)
+/* What comes late in a boot is, at a prompt, more likely a mistake. */
+Retry retry_after(int error)
 {
-	std::fprintf(stderr, "mount.p9rdma: %s\n",
-		     rdmaxx::printable(line).c_str());
-}
-
-bool is_general(const std::string &option)
-{
-	char *own = nullptr;
-
-	mnt_split_optstr(option.c_str(), nullptr, nullptr, &own, 0, 0);
-
-	const bool general = !own;
-
-	std::free(own);
-	return general || option.starts_with("context=") ||
-	       option.starts_with("fscontext=") ||
-	       option.starts_with("defcontext=") ||
-	       option.starts_with("rootcontext=");
-}
-
-void add_options(Command &command, char *list)
-{
-	char *name, *value;
-	size_t name_size, value_size;
-	int status;
-
-	while (!(status = mnt_optstr_next_option(&list, &name, &name_size,
-						 &value, &value_size))) {
-		std::string option;
-
-		for (const unsigned char c :
-		     std::string_view(name, name_size)) {
-			if (!std::isspace(c))
-				option += static_cast<char>(std::tolower(c));
-		}
-		if (value)
-			option.append("=").append(value, value_size);
-		(is_general(option) ? command.general : command.own) +=
-			option + ',';
+	switch (error) {
+	case ETIMEDOUT:
+	case ECONNREFUSED:
+	case ECONNRESET:
+	case EHOSTUNREACH:
+		return Retry::always;
+	case ENETUNREACH:
+	case ENODEV:
+	case EUSERS:
+	case ENOTCONN: /* 9pnet_rdma's, whatever the cause */
+		return Retry::in_background;
+	default:
+		return Retry::never;
 	}
-	if (status < 0)
-		throw std::invalid_argument("the options are malformed");
 }
 
-/* False if it printed the help or the version. */
-bool parse_command(int argc, char **argv, Command &command)
+std::string words_for(const Outcome &outcome)
 {
-	for (int letter; (letter = getopt_long(argc, argv, ":fhno:rst:vVw",
-					       long_options, nullptr)) >= 0;) {
-		if (letter == 'h' || letter == 'V') {
-			std::fputs(letter == 'h' ? usage : version, stdout);
-			return false;
-		}
-		if (letter == '?' || letter == ':')
-			throw std::invalid_argument(
-				"unknown or incomplete argument; see mount.p9rdma(8)");
-		if (letter == 'o')
-			add_options(command, optarg);
-		if (letter == 'r' || letter == 'w')
-			command.general += letter == 'r' ? "ro," : "rw,";
-		command.fake |= letter == 'f';
-		command.no_mtab |= letter == 'n';
-		command.sloppy |= letter == 's';
-		command.verbose |= letter == 'v';
-	}
-	if (argc - optind != 2)
-		throw std::invalid_argument("give HOST:/PATH and a directory");
-	command.source = argv[optind];
-	command.target = argv[optind + 1];
-	return true;
+	if (!outcome.cause.empty())
+		return outcome.cause;
+	return outcome.error == EPERM ? "only root may mount" :
+					std::strerror(outcome.error);
 }
 
-/* The kernel takes only numbers. */
-std::vector<std::string> addresses_of(const std::string &host)
+/* The kernel takes only numbers. Returns an error of getaddrinfo()'s. */
+int resolve(const std::string &host, Strings &addresses)
 {
 	addrinfo hints{};
 	addrinfo *found = nullptr;
-	std::vector<std::string> addresses;
 
 	hints.ai_socktype = SOCK_STREAM;
 	if (const int error =
 		    getaddrinfo(host.c_str(), nullptr, &hints, &found))
-		throw std::runtime_error("cannot resolve '" + host +
-					 "': " + gai_strerror(error));
+		return error;
 
-	const Owned<addrinfo> owned(found, freeaddrinfo);
+	const Owned<addrinfo, freeaddrinfo> owned(found);
 
 	for (char text[NI_MAXHOST]; found; found = found->ai_next) {
 		if (!getnameinfo(found->ai_addr, found->ai_addrlen, text,
 				 sizeof(text), nullptr, 0, NI_NUMERICHOST))
 			addresses.emplace_back(text);
 	}
-	return addresses;
+	return 0;
 }
 
-/* "mount -a" cannot tell, as the kernel lists the mount by its address. */
-bool is_mounted(const Command &command, const Plan &plan,
-		const std::vector<std::string> &addresses)
+std::string why_no_file_system()
 {
-	const Owned<libmnt_table> table(mnt_new_table_from_file(mount_table),
-					mnt_unref_table);
-	libmnt_fs *mount = mnt_table_find_target(
-		table.get(), command.target.c_str(), MNT_ITER_BACKWARD);
-	char *path;
-	size_t size;
+	if (is_loaded("p9rdma"))
+		return "the loaded p9rdma module is too old to have the file system";
+	if (is_loaded("9pnet_rdma"))
+		return "9pnet_rdma is loaded in place of the p9rdma module";
+	return "the p9rdma module is missing, too old, or cannot load";
+}
 
-	if (!mount || !mnt_fs_match_fstype(mount, "9p") ||
-	    mnt_fs_get_option(mount, "aname", &path, &size) ||
-	    plan.path != std::string_view(path, size))
-		return false;
+class Mounter {
+public:
+	explicit Mounter(const Command &command)
+		: command_(command),
+		  plan_(make_plan(command.source, command.own, command.sloppy))
+	{
+	}
+
+	int run();
+
+private:
+	std::optional<Failure> try_once();
+	bool is_mounted(const Strings &addresses) const;
+	Outcome mount_at(const std::string &address);
+	Outcome fall_back(const std::string &address,
+			  const std::string &reason);
+
+	const Command &command_;
+	const Plan plan_;
+	std::string last_reason_; /* for falling back */
+};
+
+Outcome Mounter::fall_back(const std::string &address,
+			   const std::string &reason)
+{
+	if (!command_.fake && lacks_file_system("9p"))
+		return {
+			EPROTONOSUPPORT,
+			reason + ", and this kernel has no 9P client of its own"
+		};
+	if (!plan_.suits_v9fs())
+		return {
+			EINVAL,
+			reason +
+				", and the kernel's 9P client takes no path with a comma or a quotation mark"
+		};
+	if (!plan_.has("v9fs") && std::exchange(last_reason_, reason) != reason)
+		say("using the kernel's 9P client, as " + reason);
+	return mount_v9fs(command_, plan_, address);
+}
+
+Outcome Mounter::mount_at(const std::string &address)
+{
+	if (const auto option = plan_.option_for_v9fs())
+		return fall_back(address, "the p9rdma file system lacks '" +
+						  *option + "'");
+	if (plan_.has("v9fs"))
+		return fall_back(address, "'v9fs' was asked for");
+
+	const Outcome outcome =
+		mount_in_context(command_, { "p9rdma", command_.source,
+					     plan_.options_at(address) });
+
+	if (outcome.error == EPROTONOSUPPORT)
+		return fall_back(
+			address,
+			"the server lacks the requests of the p9rdma file system");
+	if (outcome.error == ENODEV && lacks_file_system("p9rdma"))
+		return fall_back(address, why_no_file_system());
+	return outcome;
+}
+
+/* "mount -a" cannot tell for the type 9p, which is listed by its address. */
+bool Mounter::is_mounted(const Strings &addresses) const
+{
+	const auto mount = mounted_on(command_.target);
+
+	if (mount && mount->type == "p9rdma")
+		return mount->source == command_.source;
+	return mount && mount->type == "9p" &&
+	       std::ranges::count(addresses, mount->source) &&
+	       (',' + mount->options + ',').find(",aname=" + plan_.path + ',') !=
+		       std::string::npos;
+}
+
+std::optional<Failure> Mounter::try_once()
+{
+	const std::string host = plan_.server();
+	Strings addresses;
+	Failure failure;
+
+	if (const int error = resolve(host, addresses))
+		return Failure{ Retry::in_background,
+				{ "cannot resolve '" + host +
+				  "': " + gai_strerror(error) } };
+	if (access(command_.target.c_str(), F_OK) && errno == ENOENT)
+		return Failure{ Retry::in_background,
+				{ "the mount point " + command_.target +
+				  " does not exist" } };
+	if (is_mounted(addresses))
+		return {};
 	for (const std::string &address : addresses) {
-		if (mnt_fs_streq_srcpath(mount, address.c_str()))
-			return true;
+		const Outcome outcome = mount_at(address);
+
+		if (!outcome.error)
+			return {};
+		failure.retry =
+			std::max(failure.retry, retry_after(outcome.error));
+		failure.lines.push_back(
+			"cannot mount " + command_.source +
+			(address == plan_.host ? "" : " at " + address) + ": " +
+			words_for(outcome));
 	}
-	return false;
+	return failure;
 }
 
-/* Returns an errno. */
-int try_mount(const Command &command, const std::string &address,
-	      const std::string &own)
+/* As nfs(5) describes bg, fg and retry. */
+int Mounter::run()
 {
-	const Owned<libmnt_context> context(mnt_new_context(),
-					    mnt_free_context);
-	libmnt_context *mount = context.get();
-	const std::string options = command.general + own;
+	const bool is_bg = plan_.has("bg");
+	const Retry least = is_bg ? Retry::in_background : Retry::always;
+	const Seconds longest_pause(is_bg ? 30 : 5);
+	const auto end = Clock::now() + plan_.retry_time();
+	Seconds pause(1);
+	Strings said;
 
-	if (command.verbose)
-		say("mount -t 9p -o " + options + " " + address + " " +
-		    command.target);
-	mnt_context_set_optsmode(mount, MNT_OMODE_NOTAB);
-	mnt_context_disable_helpers(mount, true);
-	mnt_context_disable_mtab(mount, command.no_mtab);
-	mnt_context_enable_fake(mount, command.fake);
-	mnt_context_enable_rwonly_mount(mount, true);
-	mnt_context_set_fstype(mount, "9p");
-	mnt_context_set_source(mount, address.c_str());
-	mnt_context_set_target(mount, command.target.c_str());
-	mnt_context_set_options(mount, options.c_str());
+	while (const auto failure = try_once()) {
+		const auto left = end - Clock::now();
+		const bool is_first = said.empty();
 
-	const int status = mnt_context_mount(mount);
-
-	if (!status || mnt_context_get_syscall_errno(mount))
-		return mnt_context_get_syscall_errno(mount);
-	return status == -EPERM ? EPERM : EINVAL;
-}
-
-bool has_p9rdma()
-{
-	return !access("/sys/module/p9rdma", F_OK);
-}
-
-/* The first try loads p9rdma, if there is one. It picks its port by itself. */
-int mount_at(const Command &command, const Plan &plan,
-	     const std::string &address)
-{
-	const int error = try_mount(command, address,
-				    plan.options + ",trans=p9rdma" +
-					    (plan.privport ? ",privport" : ""));
-
-	if (error != EINVAL || has_p9rdma())
-		return error;
-	return try_mount(command, address,
-			 plan.options + ",trans=rdma" +
-				 (plan.no_privport ? "" : ",privport"));
-}
-
-/* What p9rdma has said of a mount of @address since @log was last read. */
-std::string logged_cause(int log, const std::string &address)
-{
-	const std::string start = "p9rdma: " + address + " port ";
-	const std::string mark = "cannot mount: ";
-	std::string cause;
-	char record[8192];
-
-	for (ssize_t size; (size = read(log, record, sizeof(record))) > 0;) {
-		const std::string line(record, size);
-		const size_t at = line.find(mark, line.find(start));
-
-		if (at != std::string::npos)
-			cause = line.substr(at + mark.size(),
-					    line.find('\n') - at - mark.size());
+		if (std::exchange(said, failure->lines) != failure->lines)
+			std::ranges::for_each(said, say);
+		if (failure->retry < least || command_.fake ||
+		    left <= Seconds(0)) {
+			if (!is_first)
+				say("giving up on " + command_.source);
+			return MNT_EX_FAIL;
+		}
+		if (is_first)
+			say(std::string("trying again") +
+			    (is_bg ? " in the background" : "") +
+			    " for up to " +
+			    std::to_string(plan_.retry_time().count()) +
+			    " min");
+		if (is_first && is_bg)
+			go_to_background();
+		std::this_thread::sleep_for(
+			std::min<Clock::duration>(pause, left));
+		pause = std::min(2 * pause, longest_pause);
 	}
-	return cause;
-}
-
-/* With no word from p9rdma, most errors are the server's answer to the attach. */
-std::string explain(int error, const Plan &plan)
-{
-	switch (error) {
-	case EACCES:
-		return "the server does not export " + plan.path +
-		       " to this client, or not to this user or port; see its log";
-	case ENOENT:
-		return "the server has no directory " + plan.path;
-	case ENOTDIR:
-		return plan.path + " or the mount point is not a directory";
-	case EPERM:
-		return "only root may mount";
-	case ENODEV:
-		return "this kernel has no 9P, or the route to the server has no RDMA device";
-	case ENOTCONN:
-		return "9pnet_rdma could not connect; see the server's log. It can make only one mount from a privileged port";
-	default:
-		return std::strerror(error);
-	}
-}
-
-/* Those of the last entry for @target in that table, but for mount(8)'s own. */
-std::string options_in(const char *file, const std::string &target)
-{
-	const Owned<libmnt_table> table(mnt_new_table_from_file(file),
-					mnt_unref_table);
-	libmnt_fs *entry = mnt_table_find_target(table.get(), target.c_str(),
-						 MNT_ITER_BACKWARD);
-	const char *options = entry ? mnt_fs_get_fs_options(entry) : nullptr;
-
-	return options ? options : "";
-}
-
-int remount(const Command &command)
-{
-	const std::string listed = options_in(mount_table, command.target);
-
-	if (listed.empty())
-		throw std::runtime_error(command.target + " is not mounted");
-	check_remount(command.own, listed,
-		      options_in(mnt_get_fstab_path(), command.target),
-		      command.sloppy);
-	if (const int error = try_mount(command, command.source, ""))
-		throw std::runtime_error("cannot remount " + command.target +
-					 ": " + std::strerror(error));
+	if (!said.empty())
+		say("mounted " + command_.source + " on " + command_.target);
 	return MNT_EX_SUCCESS;
 }
 
-int run(const Command &command)
+/* By the type that the mount has, which a line in fstab does not tell. */
+int remount(const Command &command)
 {
-	if (("," + command.general).find(",remount,") != std::string::npos)
-		return remount(command);
+	auto mount = mounted_on(command.target);
+	Outcome outcome;
 
-	const Plan plan =
-		make_plan(command.source, command.own, command.sloppy);
-	const std::vector<std::string> addresses = addresses_of(plan.host);
-	const int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	std::vector<std::string> failures;
-
-	if (access(command.target.c_str(), F_OK) && errno == ENOENT)
-		throw std::runtime_error("the mount point " + command.target +
-					 " does not exist");
-	if (is_mounted(command, plan, addresses))
-		return MNT_EX_SUCCESS;
-	lseek(log, 0, SEEK_END);
-	for (const std::string &address : addresses) {
-		const int error = mount_at(command, plan, address);
-
-		if (!error)
-			return MNT_EX_SUCCESS;
-
-		const std::string cause = logged_cause(log, address);
-
-		failures.push_back(
-			(address == plan.host ? "" : " at " + address) + ": " +
-			(cause.empty() ? explain(error, plan) : cause));
+	if (!mount)
+		throw std::runtime_error(command.target + " is not mounted");
+	if (mount->type == "p9rdma") {
+		mount->options = options_to_remount(command.own, mount->options,
+						    command.sloppy);
+		outcome = remount_in_context(command, *mount);
+	} else {
+		check_v9fs_remount(
+			command.own, mount->options,
+			in_fstab_for(command.target).value_or(Request()).options,
+			command.sloppy);
+		outcome = mount_plainly(command, { "9p", command.source, "" });
 	}
-	for (const std::string &failure : failures)
-		say("cannot mount " + command.source + failure);
-	return MNT_EX_FAIL;
+	if (outcome.error)
+		throw std::runtime_error("cannot remount " + command.target +
+					 ": " + words_for(outcome));
+	return MNT_EX_SUCCESS;
 }
 
 } // namespace
@@ -323,8 +265,10 @@ int main(int argc, char **argv)
 	try {
 		Command command;
 
-		return parse_command(argc, argv, command) ? run(command) :
-							    MNT_EX_SUCCESS;
+		if (!parse_command(argc, argv, command))
+			return MNT_EX_SUCCESS;
+		return command.is_remount() ? remount(command) :
+					      Mounter(command).run();
 	} catch (const std::invalid_argument &mistake) {
 		say(mistake.what());
 		return MNT_EX_USAGE;

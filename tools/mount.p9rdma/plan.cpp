@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <map>
 #include <sstream>
 #include <stdexcept>
 
@@ -16,46 +15,66 @@ namespace
 {
 
 using Mistake = std::invalid_argument;
-using Values = std::map<std::string, std::string>;
 
 constexpr uint64_t header_bytes = 24;
 constexpr uint64_t most_data = 1 << 20;
 
 struct Known {
 	enum Kind { flag, number, size, choice, text };
+	/* Which clients are given it as it is. */
+	enum Taker { helper, v9fs, both };
 
 	std::string_view name;
+	Taker taker;
 	Kind kind;
 	uint64_t least = 0, most = UINT32_MAX;
 	std::string_view choices{};
 };
 
-/* The kernel passes over any other in silence. */
+/* The kernel's client passes over any other in silence. */
 constexpr Known known_options[] = {
-	{ "access", Known::number, 0, UINT32_MAX, "client user any" },
-	{ "cache", Known::choice, 0, 0, "none readahead mmap loose fscache" },
-	{ "cachetag", Known::text },
-	{ "debug", Known::text },
-	{ "dfltgid", Known::number },
-	{ "dfltuid", Known::number },
-	{ "directio", Known::flag },
-	{ "ignoreqv", Known::flag },
-	{ "locktimeout", Known::number, 1 },
-	{ "msize", Known::size, 4096, most_data + header_bytes },
-	{ "negtimeout", Known::text },
-	{ "noacl", Known::flag },
-	{ "nodevmap", Known::flag },
-	{ "noprivport", Known::flag },
-	{ "noxattr", Known::flag },
-	{ "port", Known::number, 1, 65535 },
-	{ "posixacl", Known::flag },
-	{ "privport", Known::flag },
-	{ "rq", Known::number, 1, 65535 },
-	{ "sq", Known::number, 1, 65535 },
-	{ "timeout", Known::number, 1, INT32_MAX },
-	{ "trans", Known::choice, 0, 0, "rdma p9rdma" },
-	{ "uname", Known::text },
-	{ "version", Known::choice, 0, 0, "9p2000.L" },
+	{ "access", Known::v9fs, Known::number, 0, UINT32_MAX,
+	  "client user any" },
+	{ "acl", Known::helper, Known::flag },
+	{ "addr", Known::helper, Known::text },
+	{ "bg", Known::helper, Known::flag },
+	{ "cache", Known::v9fs, Known::choice, 0, 0,
+	  "none readahead mmap loose fscache" },
+	{ "cachetag", Known::v9fs, Known::text },
+	{ "debug", Known::v9fs, Known::text },
+	{ "dfltgid", Known::v9fs, Known::number },
+	{ "dfltuid", Known::v9fs, Known::number },
+	{ "directio", Known::v9fs, Known::flag },
+	{ "fg", Known::helper, Known::flag },
+	{ "ignoreqv", Known::v9fs, Known::flag },
+	{ "locktimeout", Known::v9fs, Known::number, 1 },
+	{ "msize", Known::both, Known::size, 4096, most_data + header_bytes },
+	{ "negtimeout", Known::v9fs, Known::text },
+	{ "noacl", Known::helper, Known::flag },
+	{ "nodevmap", Known::v9fs, Known::flag },
+	{ "noprivport", Known::helper, Known::flag },
+	{ "noxattr", Known::both, Known::flag },
+	{ "p9rdma_id", Known::helper, Known::text },
+	{ "port", Known::both, Known::number, 1, 65535 },
+	{ "posixacl", Known::v9fs, Known::flag },
+	{ "privport", Known::helper, Known::flag },
+	{ "retry", Known::helper, Known::number, 0, 10000000 },
+	{ "rq", Known::both, Known::number, 1, 65535 },
+	{ "sq", Known::both, Known::number, 1, 65535 },
+	{ "timeout", Known::both, Known::number, 1, INT32_MAX },
+	{ "trans", Known::helper, Known::choice, 0, 0, "rdma p9rdma" },
+	{ "uname", Known::v9fs, Known::text },
+	{ "v9fs", Known::helper, Known::flag },
+	{ "version", Known::v9fs, Known::choice, 0, 0, "9p2000.L" },
+	{ "xattr", Known::helper, Known::flag },
+};
+
+/* Of each pair, the later one counts. */
+constexpr std::pair<const char *, const char *> opposites[] = {
+	{ "bg", "fg" },
+	{ "acl", "noacl" },
+	{ "posixacl", "noacl" },
+	{ "xattr", "noxattr" },
 };
 
 std::string trimmed(const std::string &text)
@@ -133,6 +152,10 @@ Values split(const std::string &options)
 		for (char &c : name)
 			c = static_cast<char>(
 				tolower(static_cast<unsigned char>(c)));
+		for (const auto &[one, other] : opposites) {
+			if (name == one || name == other)
+				values.erase(name == one ? other : one);
+		}
 		if (!trimmed(word).empty())
 			values[name] = trimmed(word.erase(0, equals + 1));
 	}
@@ -192,67 +215,175 @@ Values in_effect(Values listed)
 		     strtoul(listed["cache"].c_str(), nullptr, 16) == bits))
 			listed["cache"] = mode;
 	}
-	if (!listed.contains("posixacl"))
-		listed.try_emplace("noacl");
+	listed.try_emplace(listed.contains("posixacl") ? "acl" : "noacl");
+	if (!listed.contains("noxattr"))
+		listed.try_emplace("xattr");
 	listed.merge(split(
 		"cache=none,port=5640,rq=32,sq=32,timeout=30000,uname=nobody,version=9p2000.L"));
 	return listed;
 }
 
+Known::Taker taker_of(const std::string &name)
+{
+	return std::ranges::find(known_options, name, &Known::name)->taker;
+}
+
+/* In a remount: those that say only how the mount was to be made. */
+bool is_past(const std::string &name)
+{
+	return name == "bg" || name == "fg" || name == "retry" ||
+	       name == "p9rdma_id";
+}
+
+/* The file system attaches as root, whom the server may take for nobody. */
+bool needs_v9fs(const Values::value_type &option)
+{
+	const auto &[name, value] = option;
+
+	return name == "nodevmap" ||
+	       (name == "access" && value != "client" && value != "user") ||
+	       (name == "cache" && (value == "loose" || value == "fscache")) ||
+	       (name == "uname" && value != "nobody" && value != "root");
+}
+
+/* With a comma before each. */
+std::string for_file_system(const Values &values)
+{
+	std::string options;
+
+	for (const auto &[name, value] : values) {
+		if ((name == "sq" || name == "rq") && value == "1")
+			options += "," + text_of(name, "2");
+		else if (name == "posixacl")
+			options += ",acl";
+		else if (taker_of(name) == Known::both || name == "privport" ||
+			 name == "acl" || name == "noacl" || name == "xattr")
+			options += "," + text_of(name, value);
+	}
+	return options;
+}
+
+std::string without_brackets(const std::string &host)
+{
+	return host.starts_with('[') && host.ends_with(']') ?
+		       host.substr(1, host.size() - 2) :
+		       host;
+}
+
+[[noreturn]] void refuse_remount(const Values::value_type &option,
+				 const char *reason)
+{
+	throw std::runtime_error("a remount cannot set '" +
+				 text_of(option.first, option.second) +
+				 "', as " + reason +
+				 "; unmount, and mount again");
+}
+
 } // namespace
+
+std::string Plan::server() const
+{
+	return has("addr") ? without_brackets(values.at("addr")) : host;
+}
+
+std::chrono::minutes Plan::retry_time() const
+{
+	if (has("retry"))
+		return std::chrono::minutes(std::stol(values.at("retry")));
+	return std::chrono::minutes(has("bg") ? 10000 : 2);
+}
+
+std::string Plan::options_at(const std::string &address) const
+{
+	return "addr=" + address + for_file_system(values);
+}
+
+std::optional<std::string> Plan::option_for_v9fs() const
+{
+	const auto found = std::ranges::find_if(values, needs_v9fs);
+
+	if (found == values.end())
+		return {};
+	return text_of(found->first, found->second);
+}
+
+bool Plan::suits_v9fs() const
+{
+	return path.find_first_of(",\"") == std::string::npos;
+}
+
+std::string Plan::v9fs_options() const
+{
+	std::string options = "aname=" + path;
+	Values given = values;
+
+	/* Any cache would let one append overwrite another. */
+	given.try_emplace("cache", "none");
+	if (!has("noacl") && !has("noxattr"))
+		given.try_emplace("posixacl");
+	given.try_emplace("msize", std::to_string(most_data + header_bytes));
+	given.try_emplace("locktimeout", "1");
+	for (const auto &[name, value] : given) {
+		if (taker_of(name) != Known::helper)
+			options += "," + text_of(name, value);
+	}
+	return options;
+}
 
 Plan make_plan(const std::string &source, const std::string &options,
 	       bool sloppy)
 {
 	const size_t colon = source.find(":/");
-	Values values = checked(split(options), sloppy);
-	Plan plan;
 
 	if (colon == std::string::npos || !colon)
 		throw Mistake("'" + source + "' is not of the form HOST:/PATH");
-	plan.host = source.substr(0, colon);
-	if (plan.host.starts_with('[') && plan.host.ends_with(']'))
-		plan.host = plan.host.substr(1, plan.host.size() - 2);
-	plan.path = source.substr(colon + 1);
-	if (plan.path.find_first_of(",\"") != std::string::npos)
-		throw Mistake(
-			"the kernel takes no path with a comma or a quotation mark");
-	plan.privport = values.erase("privport");
-	plan.no_privport = values.erase("noprivport");
-	values.erase("trans");
-	/* Any cache would let one append overwrite another. */
-	values.try_emplace("cache", "none");
-	if (!values.erase("noacl") && !values.contains("noxattr"))
-		values.try_emplace("posixacl");
-	values.try_emplace("msize", std::to_string(most_data + header_bytes));
-	values.try_emplace("locktimeout", "1");
-	plan.options = "aname=" + plan.path;
-	for (const auto &[name, value] : values)
-		plan.options += "," + text_of(name, value);
-	return plan;
+	return { without_brackets(source.substr(0, colon)),
+		 source.substr(colon + 1), checked(split(options), sloppy) };
 }
 
-void check_remount(const std::string &options, const std::string &listed,
-		   const std::string &in_fstab, bool sloppy)
+std::string options_to_remount(const std::string &options,
+			       const std::string &listed, bool sloppy)
+{
+	const Values now = split(listed);
+	Values wishes = split(options);
+
+	/* Among those may be a security module's. */
+	std::erase_if(wishes,
+		      [&](const auto &option) { return has(now, option); });
+	wishes = checked(wishes, sloppy);
+	for (const auto &wish : wishes) {
+		if (needs_v9fs(wish) || wish.first == "v9fs")
+			refuse_remount(wish,
+				       "that needs the kernel's 9P client");
+	}
+	if (wishes.contains("addr"))
+		return "addr=" + without_brackets(wishes["addr"]) +
+		       for_file_system(wishes);
+	return for_file_system(wishes).erase(0, 1);
+}
+
+void check_v9fs_remount(const std::string &options, const std::string &listed,
+			const std::string &in_fstab, bool sloppy)
 {
 	/* The kernel does not list these, or lists what it made of them. */
-	constexpr std::string_view hidden[] = { "debug",    "locktimeout",
-						"msize",    "noprivport",
-						"privport", "trans" };
+	constexpr std::string_view hidden[] = { "addr",	       "debug",
+						"locktimeout", "msize",
+						"noprivport",  "privport",
+						"trans" };
 	const Values as_listed = split(listed), now = in_effect(as_listed);
 	const Values typed = split(options), usual = split(in_fstab);
 
 	for (const auto &option : typed) {
-		if (has(as_listed, option) ||
+		if (has(as_listed, option) || is_past(option.first) ||
+		    option.first == "v9fs" ||
 		    (std::ranges::count(hidden, option.first) &&
 		     has(usual, option)))
 			continue;
 		for (const auto &wish : checked({ option }, sloppy)) {
 			if (!has(now, wish))
-				throw std::runtime_error(
-					"a remount cannot set '" +
-					text_of(option.first, option.second) +
-					"', as the kernel reads 9P's options only once; unmount, and mount again");
+				refuse_remount(
+					option,
+					"the kernel reads 9P's options only once");
 		}
 	}
 }
