@@ -190,4 +190,14 @@ string as(const User &user, const Child::Body &body)
 	return child.wait();
 }
 
+string pattern(size_t length)
+{
+	string text;
+
+	while (text.size() < length)
+		text += std::to_string(text.size()) + ' ';
+	text.resize(length);
+	return text;
+}
+
 } // namespace files

@@ -66,6 +66,9 @@ struct stat status(const Path &path);
 /* Sorted, and without "." and "..". */
 std::vector<string> names_in(const Path &directory);
 
+/* No two neighbouring pages or sectors of it are alike. */
+string pattern(size_t length);
+
 /* A mapping of a file's start. */
 class Mapping {
 public:

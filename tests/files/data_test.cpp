@@ -28,17 +28,6 @@ Lines lines_of(const string &text)
 	return lines;
 }
 
-/* No two neighbouring pages or sectors of it are alike. */
-string pattern(size_t length)
-{
-	string text;
-
-	while (text.size() < length)
-		text += std::to_string(text.size()) + ' ';
-	text.resize(length);
-	return text;
-}
-
 TEST_F(Appends, of_several_processes_lose_no_line)
 {
 	std::list<Child> writers;

@@ -11,3 +11,7 @@ build/peer/files-test: $(call objects,peer,$(files-test))
 
 # Optimising these would take longer than running them.
 build/peer/tests/files/%.o: flags += -O0
+
+peers += build/peer/differential
+build/peer/differential: $(call objects,peer,$(wildcard tests/files/differential/*.cpp))
+	$(CXX) -o $@ $^

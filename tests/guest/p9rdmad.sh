@@ -45,6 +45,29 @@ helper_mount()
 	mount -t p9rdma ${2:+-o "$2"} "$server:${3:-$export_dir}" "$1"
 }
 
+# mount_fs DIRECTORY [OPTIONS]: our own file system, with no helper to fall back.
+mount_fs()
+{
+	mkdir -p "$1"
+	mount -i -t p9rdma ${2:+-o "$2"} "$server:$export_dir" "$1"
+}
+
+# acls_in DIRECTORY: each file's, in the order of their names.
+acls_in()
+{
+	(cd "$1" && find . ! -type l -print0 | sort -z | xargs -0 getfacl --numeric)
+}
+
+# agrees_with_disk SEED COUNT ONE TWO [OPTION]: random operations on those mounts do.
+agrees_with_disk()
+{
+	mkdir -m 777 "$export_dir"/{local,served}"$1"
+	differential "${@:5}" "$1" "$2" "$export_dir/local$1" {"$3","$4"}"/served$1"
+	acls_in "$export_dir/local$1" >"/tmp/local$1"
+	acls_in "$export_dir/served$1" >"/tmp/served$1"
+	diff "/tmp/local$1" "/tmp/served$1"
+}
+
 # reload PATTERN LINE...: with those exports. Waits until the log ends with that.
 reload()
 {

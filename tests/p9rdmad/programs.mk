@@ -47,8 +47,6 @@ run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 
 run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
 run-p9rdmad-text-fuzz: fuzz-options := -runs=30000 -max_len=60
 
-peers += build/peer/differential build/peer/service-manager
-build/peer/differential: $(call objects,peer,tests/p9rdmad/peers/differential.cpp)
+peers += build/peer/service-manager
 build/peer/service-manager: $(call objects,peer,tests/p9rdmad/peers/service_manager.cpp)
-build/peer/differential build/peer/service-manager:
 	$(CXX) -o $@ $^

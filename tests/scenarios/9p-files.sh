@@ -7,12 +7,6 @@
 
 . tests/guest/p9rdmad.sh
 
-# acls_in DIRECTORY: each file's, in the order of their names.
-acls_in()
-{
-	(cd "$1" && find . ! -type l -print0 | sort -z | xargs -0 getfacl --numeric)
-}
-
 one=/run/one two=/run/two
 modprobe p9rdma
 add_users
@@ -31,16 +25,11 @@ test -s "$export_dir/db-journal"
 [[ $(sqlite3 $two/db 'SELECT n FROM t') == 20 ]]
 umount $one $two
 
-helper_mount $one
-helper_mount $two
+helper_mount $one v9fs
+helper_mount $two v9fs
 for seed in $(lasting 1 '2 3'); do
-	mkdir -m 777 "$export_dir"/{local,served}"$seed"
-	differential "$seed" "$(lasting 400 800)" "$export_dir/local$seed" \
-		{$one,$two}"/served$seed"
-	acls_in "$export_dir/local$seed" >/tmp/local
-	acls_in "$export_dir/served$seed" >/tmp/served
-	diff /tmp/local /tmp/served
-	grep '^user:300[1-3]:' /tmp/served
+	agrees_with_disk "$seed" "$(lasting 400 800)" $one $two
+	grep '^user:300[1-3]:' "/tmp/served$seed"
 done
 umount $one $two
 stop_9p

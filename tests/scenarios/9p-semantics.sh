@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# One guest, with two mounts of p9rdmad. They pass the cases in tests/files/, except
-# where the manual's page of 9P's differences says otherwise.
+# One guest, with two mounts of p9rdmad by the kernel's client. They pass the cases
+# in tests/files/ that are not about coherence or completeness, except where
+# the manual's page of 9P's differences says otherwise.
 # runs-on: stock/mlx5
 # soak-on: stock/mlx5 debug/mlx5 debug/siw
 
@@ -28,6 +29,7 @@ always=(
 )
 without_a_cache='Data.a_mapped_page_stays_in_place_beside_an_appender=mmap: EINVAL'
 without_acls='Users.a_new_directory_keeps_its_set_group_id_bit=EACCES'
+not_for_it='Coherence.*:Races.*:Complete.*:Waiters.*'
 
 # passes FILTER [DIFFERENCE...]: then unmounts both.
 passes()
@@ -46,14 +48,14 @@ serve_export
 
 mount_ours locktimeout=1 $one
 mount_ours locktimeout=1 $two
-passes '*' "$without_a_cache" "$without_acls"
+passes "-$not_for_it" "$without_a_cache" "$without_acls"
 
-helper_mount $one
-helper_mount $two
-passes "$(lasting 'Appends.*:Data.a_mapped*:NameInUse.*:Users.*' '*')" "$without_a_cache"
+helper_mount $one v9fs
+helper_mount $two v9fs
+passes "$(lasting 'Appends.*:Data.a_mapped*:NameInUse.*:Users.*' "-$not_for_it")" "$without_a_cache"
 
-helper_mount $one cache=mmap
-helper_mount $two
+helper_mount $one v9fs,cache=mmap
+helper_mount $two v9fs
 [[ ! ${soak:-} ]] || skip 'appends with cache=mmap, which may overwrite each other'
-passes "$(lasting 'Data.a_mapped*:NameInUse.*:Flocks.end_after*' '-Appends.*')"
+passes "$(lasting 'Data.a_mapped*:NameInUse.*:Flocks.end_after*' "-Appends.*:$not_for_it")"
 stop_9p
