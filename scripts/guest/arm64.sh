@@ -14,7 +14,7 @@ packages=('?essential' acl attr diod fio iproute2 jq kmod mawk mount netbase
 libraries=(libc6-dev libfmt-dev libgtest-dev libibverbs-dev libkmod-dev libkrb5-dev
 	libmount-dev librdmacm-dev librpma-dev libseccomp-dev libsystemd-dev nettle-dev
 	nlohmann-json3-dev)
-peers=(wire-test conformance-page service-manager differential faulty-9p-server
+peers=(wire-test conformance-page service-manager differential files-test faulty-9p-server
 	rpma-{pair,test,example-client,example-server})
 
 # What the packages' scripts would have done, as far as a guest needs it.
