@@ -9,7 +9,7 @@ here=$(realpath "$(dirname "$0")")
 packages=(acl attr diod fio iproute2 kmod mount netbase nfs-kernel-server
 	nfs4-acl-tools procps rdma-core ibverbs-providers librdmacm1 libpsm2-2
 	librpma0 libstdc++6 libasan8 libtsan2 libubsan1 jq libfmt9 libseccomp2
-	btrfs-progs e2fsprogs gcc git libc6-dev libcap2-bin make python3 quota sqlite3
+	btrfs-progs e2fsprogs gcc git libc6-dev libcap2-bin make postgresql python3 quota sqlite3
 	krb5-kdc krb5-admin-server krb5-user openssh-server linux-perf xfsprogs)
 
 # 10,000 names, which would take a minute to make in an emulated guest.

@@ -66,7 +66,8 @@ TEST_F(Complete, asynchronous_calls_end_with_their_counts)
 	io_event events[count];
 	iocb calls[count];
 
-	MUST(syscall(SYS_io_setup, count, &context));
+	if (outcome(syscall(SYS_io_setup, count, &context)) == "ENOSYS")
+		GTEST_SKIP() << "no AIO";
 	text.copy(data[0], sizeof(data));
 	for (const int command : { IOCB_CMD_PWRITE, IOCB_CMD_PREAD }) {
 		for (size_t i = 0; i < count; i++) {

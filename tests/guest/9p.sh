@@ -32,13 +32,21 @@ serve_diod()
 	eventually 20 sh -c 'ss -lx | grep -q /run/diod'
 }
 
-# mount_ours is mount_9p, and proves that our module took the mount.
+# mount_fs DIRECTORY [OPTIONS]: our own file system, with no helper to fall back.
+mount_fs()
+{
+	mkdir -p "$1"
+	mount -i -t p9rdma ${2:+-o "$2"} "${server:?}:$export_dir" "$1"
+}
+
+# mount_ours is mount_9p, and proves that our module took the mount. In a scenario that
+# sets own_fs, it is mount_fs.
 mount_ours()
 {
 	local before
 
 	before=$(counter mounts)
-	mount_9p "$@"
+	if [[ ${own_fs:-} ]]; then mount_fs "${2:-/mnt}" "${1:-}"; else mount_9p "$@"; fi
 	check "$(counter mounts) == $before + 1"
 }
 

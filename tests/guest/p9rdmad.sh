@@ -45,13 +45,6 @@ helper_mount()
 	mount -t p9rdma ${2:+-o "$2"} "$server:${3:-$export_dir}" "$1"
 }
 
-# mount_fs DIRECTORY [OPTIONS]: our own file system, with no helper to fall back.
-mount_fs()
-{
-	mkdir -p "$1"
-	mount -i -t p9rdma ${2:+-o "$2"} "$server:$export_dir" "$1"
-}
-
 # acls_in DIRECTORY: each file's, in the order of their names.
 acls_in()
 {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest, as server and client. Each of p9rdma's allocations, mappings and verbs
-# fails in turn, from the start of a mount to its end.
+# fails in turn, from the start of a mount to its end, under each file system.
 # runs-on: debug/siw
 # soak-on: debug/mlx5
 
@@ -11,7 +11,8 @@ errors=/sys/module/p9rdma/errors
 
 modprobe p9rdma
 serve_export --async
-check "$(9p-fault-sweep "${server:?}" "trans=rdma,aname=$export_dir,sq=2" "$export_dir") >= 60"
+check "$(9p-fault-sweep p9rdma "${server:?}:$export_dir" sq=2 "$export_dir") >= 60"
+check "$(9p-fault-sweep 9p "$server" "trans=rdma,aname=$export_dir,sq=2" "$export_dir") >= 60"
 for cause in no_memory queue_pair dma_map post no_region; do
 	check "$(<"$errors/$cause") > 0"
 done

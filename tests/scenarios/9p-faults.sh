@@ -12,6 +12,7 @@
 
 RANDOM=1
 one=/run/one two=/run/two
+more_loads=() # for a scenario that adds to this one
 
 # Each fault waits until the client has done something since the last.
 as_server()
@@ -101,13 +102,14 @@ as_client()
 	local load pid loads=()
 
 	modprobe p9rdma
-	eventually 200 mount_9p '' $one
+	eventually 200 mount_ours '' $one
 	mount_ours '' $two
 	mkdir /tmp/rounds
 	touch /tmp/rounds/{commit,add,log,verify}.failed
 	sqlite3 $one/db 'CREATE TABLE t (n); INSERT INTO t VALUES (0)'
 	exec 5>>$one/log
-	for load in commit "add $one" "add $two" log verify; do
+	declare -F prepare_more >/dev/null && prepare_more
+	for load in commit "add $one" "add $two" log verify "${more_loads[@]}"; do
 		# shellcheck disable=SC2086 # it has an argument
 		keep_doing $load &
 		loads+=($!)
@@ -137,6 +139,7 @@ as_client()
 	check "$added >= 0 && $added <= $(rounds add.failed)"
 	sort -cnu $two/log
 	grep -vxFf /tmp/rounds/log.failed $two/log | cmp - /tmp/rounds/log.done
+	declare -F check_more >/dev/null && check_more
 	touch $two/finished
 	umount $one $two
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Usage, on the server: 9p-fault-sweep ADDRESS OPTIONS EXPORT
+ * Usage, on the server: 9p-fault-sweep TYPE SOURCE OPTIONS EXPORT
  * Mounts, writes a file and reads it, again and again. Each time, a later one of
- * p9rdma's fault points fails. That may fail the mount, and nothing after it.
+ * p9rdma's fault points fails. That may fail the mount, and nothing after it; but our
+ * own file system may refuse to open or to lock a file for want of memory.
  * Prints how many there were.
  */
 #include <fcntl.h>
@@ -38,14 +39,26 @@ std::string contents(const std::string &path)
 	return { std::istreambuf_iterator<char>(in), {} };
 }
 
-/* In the message, apart from it, and placed. Returns what the file must hold. */
-std::string use_file(int round)
+/* One fault cannot fail it twice. */
+template <typename Call> int twice_if_short(const std::string &type, Call call)
 {
-	const int file = open("/mnt/file", O_RDWR | O_CREAT | O_TRUNC, 0600);
+	const int result = call();
+
+	return result < 0 && errno == ENOMEM && type == "p9rdma" ? call() :
+								   result;
+}
+
+/* In the message, apart from it, and placed. Returns what the file must hold. */
+std::string use_file(const std::string &type, int round)
+{
+	const int file = twice_if_short(type, [] {
+		return open("/mnt/file", O_RDWR | O_CREAT | O_TRUNC, 0600);
+	});
 	std::string all;
 
 	require(file >= 0, "open");
-	require(!lockf(file, F_LOCK, 0), "lockf");
+	require(!twice_if_short(type, [&] { return lockf(file, F_LOCK, 0); }),
+		"lockf");
 	for (const size_t size : { 100, 5000, 30000 }) {
 		const auto offset = static_cast<off_t>(all.size());
 		std::string data(size, 0), back(size, 0);
@@ -62,7 +75,8 @@ std::string use_file(int round)
 	return all;
 }
 
-int sweep(const char *address, const char *options, const std::string &exported)
+int sweep(const char *type, const char *source, const char *options,
+	  const std::string &exported)
 {
 	set("verbose", 0);
 	for (int n = 1;; n++) {
@@ -71,10 +85,10 @@ int sweep(const char *address, const char *options, const std::string &exported)
 		set("probability", 100);
 
 		const bool is_mounted =
-			!mount(address, "/mnt", "9p", 0, options);
+			!mount(source, "/mnt", type, 0, options);
 
 		if (is_mounted) {
-			const std::string written = use_file(n);
+			const std::string written = use_file(type, n);
 
 			require(written == contents(exported + "/file"),
 				"what was stored");
@@ -92,8 +106,8 @@ int sweep(const char *address, const char *options, const std::string &exported)
 
 int main(int argc, char **argv)
 try {
-	require(argc == 4, "three arguments");
-	std::printf("%d\n", sweep(argv[1], argv[2], argv[3]));
+	require(argc == 5, "four arguments");
+	std::printf("%d\n", sweep(argv[1], argv[2], argv[3], argv[4]));
 	return 0;
 } catch (const std::exception &error) {
 	std::fprintf(stderr, "9p-fault-sweep: %s\n", error.what());

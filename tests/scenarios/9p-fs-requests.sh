@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash disable=SC2016 # perl expands its own
+# One guest, on our own file system. What a call costs in requests, how many are in
+# flight, and what the server does by itself.
+# runs-on: stock/mlx5
+
+. tests/guest/p9rdmad.sh
+
+modprobe p9rdma
+head -c 8M /dev/urandom >"$export_dir/large"
+new_disk xfs 300M "$export_dir/xfs"
+new_disk ext4 8M "$export_dir/small" -m 0
+trap 'umount -l "$export_dir"/{xfs,small}' EXIT
+serve_lines "$export_dir $server(rw,no_root_squash,crossmnt)"
+mount_fs /mnt
+mount_fs /run/two
+
+is_idle()
+{
+	eventually 20 grep -qx 0 "$counters/requests_in_flight"
+}
+
+# takes COUNT PERL: so many requests, those for closing among them.
+takes()
+{
+	local before
+
+	is_idle
+	before=$(counter requests)
+	perl -e "$2 or die \$!"
+	is_idle
+	check "$(counter requests) - $before == $1"
+}
+
+a_lookup_and_an_open_are_one_request()
+{
+	local open='($fd = syscall 2, $name = "/mnt/file", 66, 0644) > 0'
+
+	for _ in created cached; do
+		takes 2 "$open"
+	done
+	takes 3 "$open"' and syscall(0, $fd, $room = " " x 99999, 99999) == 0'
+	takes 3 "$open"' and syscall(1, $fd, $text = "text", 4) == 4'
+}
+
+# keeps_in_flight COUNT COMMAND...: once the file is open, and the server is stopped.
+keeps_in_flight()
+{
+	local job
+
+	rm -f /tmp/go
+	"${@:2}" &
+	job=$!
+	eventually 60 test -e /tmp/go
+	kill -STOP "$(server_process)"
+	eventually 60 sh -c "[ \$(cat $counters/requests_in_flight) -ge $1 ]" ||
+		{ kill -CONT "$(server_process)"; false; }
+	kill -CONT "$(server_process)"
+	wait $job
+}
+
+at_depth_16()
+{
+	local before
+
+	before=$(counter requests_placed)
+	(
+		eventually 60 sh -c "[ \$(cat $counters/requests_placed) -gt $before ]"
+		touch /tmp/go
+	) &
+	fio --name=deep --filename=/mnt/large --ioengine="$1" --rw="$2" --direct=1 \
+		--iodepth=16 --bs=16k --time_based --runtime=4 --thread --minimal >/dev/null
+}
+
+one_process_has_many_in_flight()
+{
+	local pause='open F, ">/tmp/go"; sleep 2;' before
+
+	before=$(counter zero_copy_bytes)
+	keeps_in_flight 16 at_depth_16 libaio randread
+	keeps_in_flight 16 at_depth_16 libaio randwrite
+	keeps_in_flight 16 at_depth_16 io_uring randread
+	keeps_in_flight 8 perl -e 'open L, "/mnt/large";'"$pause"'
+		sysread(L, $_, 8 << 20) == 8 << 20 or die'
+	check "$(counter zero_copy_bytes) - $before >= 8 << 20"
+	keeps_in_flight 4 perl -e 'open L, "/mnt/large";
+		$at = syscall 9, 0, 8 << 20, 1, 1, fileno L, 0;'"$pause"'
+		!syscall 221, fileno L, 0, 4 << 20, 3 or die'
+}
+
+a_waiter_for_a_lock_does_not_poll()
+{
+	local before waiter
+
+	exec 5>/run/two/lock
+	flock 5
+	flock /mnt/lock true 5>&- &
+	waiter=$!
+	eventually 20 grep -qx 1 "$counters/requests_in_flight"
+	sleep 0.5
+	before=$(counter requests)
+	sleep 2
+	check "$(counter requests) == $before"
+	exec 5>&-
+	wait $waiter
+}
+
+the_server_copies_and_clones()
+{
+	local before
+
+	cp "$export_dir/large" "$export_dir/xfs"
+	before=$(counter rdma_read_bytes)
+	cp --reflink=never /mnt/large /mnt/through
+	check "$(counter rdma_read_bytes) == $before + (8 << 20)"
+	cp /mnt/large /mnt/copy
+	cp --reflink=always /mnt/xfs/{large,clone}
+	check "$(counter rdma_read_bytes) == $before + (8 << 20)"
+	cmp "$export_dir"/{large,copy}
+	cmp "$export_dir"/{large,xfs/clone}
+}
+
+close_reports_a_mapped_page_that_was_not_stored()
+{
+	fails 'close: No space left' perl -e 'open F, "+>", "/mnt/small/full" and
+		truncate F, 16 << 20 and $at = syscall 9, 0, 16 << 20, 3, 1, fileno F, 0;
+		open Z, "/dev/zero"; syscall(0, fileno Z, $at, 16 << 20) == 16 << 20 or die;
+		close F or die "close: $!\n"'
+}
+
+nosuid_holds()
+{
+	add_users
+	install -m 4755 /usr/bin/id /mnt/id
+	[[ $(as 3001 /mnt/id -u) == 0 ]]
+	mount -i -o remount,nosuid /run/two
+	[[ $(as 3001 /run/two/id -u) == 3001 ]]
+}
+
+run_each a_lookup_and_an_open_are_one_request one_process_has_many_in_flight \
+	a_waiter_for_a_lock_does_not_poll the_server_copies_and_clones \
+	close_reports_a_mapped_page_that_was_not_stored nosuid_holds
+umount /mnt /run/two
+stop_9p
