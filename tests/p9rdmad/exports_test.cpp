@@ -203,7 +203,7 @@ TEST(ExportsFiles, are_all_read_and_listed_and_their_conflicts_named)
 	const Scratch scratch;
 	const std::string one = scratch / "one", two = scratch / "two";
 	const std::string rest =
-		"root_squash,no_all_squash,secure,nocrossmnt,anonuid=65534,anongid=65534";
+		"root_squash,no_all_squash,secure,nocrossmnt,no_manage_gids,anonuid=65534,anongid=65534";
 
 	mkdir((one + ".d").c_str(), 0777);
 	scratch.write("one", "/a ::1(rw)");
@@ -323,6 +323,7 @@ TEST(Options, name_each_mistake)
 		{ { "--allow", "::1", "--export", "/dev/none" },
 		  "none\n/dev/none" },
 		{ { "--async" }, "go with --export" },
+		{ { "--manage-gids" }, "go with --export" },
 		{ { "--exports-file", "/dev/null" }, "none" },
 		{ { "--exports-file", "/dev/none" },
 		  "/dev/none: No such file" },

@@ -164,9 +164,10 @@ TEST_F(Files, a_version_is_never_0_and_changes_with_the_file)
 
 TEST_F(Files, qid_paths_differ_across_devices_and_all_64_bits)
 {
+	p9rdmad::NodeBudget budget{ 0 };
 	p9rdmad::Tree tree(
 		{ {}, p9rdmad::Fd(open("/", O_PATH)), {} },
-		{ "/", p9rdmad::Network("::"), { .crossmnt = true } });
+		{ "/", p9rdmad::Network("::"), { .crossmnt = true } }, budget);
 	std::set<u64> paths;
 	struct stat root;
 	u64 path, again;

@@ -26,6 +26,7 @@ constexpr Switch switches[] = {
 	{ "all_squash", "no_all_squash", &ExportOptions::all_squash, true },
 	{ "secure", "insecure", &ExportOptions::secure, true },
 	{ "crossmnt", "nocrossmnt", &ExportOptions::crossmnt, false },
+	{ "manage_gids", "no_manage_gids", &ExportOptions::manage_gids, false },
 };
 
 /* They tune parts of NFS that 9P lacks. */

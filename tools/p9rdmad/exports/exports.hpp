@@ -20,6 +20,7 @@ struct ExportOptions {
 	bool secure = true;
 	bool crossmnt = false;
 	bool sync = true;
+	bool manage_gids = false;
 	uint32_t anonuid = nobody;
 	uint32_t anongid = nobody;
 

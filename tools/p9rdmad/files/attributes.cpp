@@ -30,14 +30,21 @@ timespec time_to_set(const Attributes &set, u32 present, u32 given,
 			 -1 };
 }
 
-int set_size(const Fid &fid, u64 size)
+/* Through @file, which may be null, if that is open for writing. */
+int set_size(const Node &node, const OpenFile *file, u64 size)
 {
 	const auto length = static_cast<off_t>(size);
 
-	if (fid.file && fid.file->description->writes())
-		return errno_of(
-			ftruncate(fid.file->description->fd.get(), length));
-	return errno_of(truncate(ProcPath(fid.node->fd.get()).get(), length));
+	if (file && file->description->writes())
+		return errno_of(ftruncate(file->description->fd.get(), length));
+	return errno_of(truncate(ProcPath(node.fd.get()).get(), length));
+}
+
+int set_mode(const Node &node, mode_t mode)
+{
+	if (S_ISLNK(node.type))
+		return EOPNOTSUPP;
+	return errno_of(chmod(ProcPath(node.fd.get()).get(), mode));
 }
 
 /*
@@ -45,17 +52,13 @@ int set_size(const Fid &fid, u64 size)
  * a user who may not change the mode. Here the write itself clears them. The client
  * refuses such a user's own chmod(), unless that user is root.
  */
-int set_mode(const Fid &fid, mode_t mode)
+int set_mode_leniently(const Fid &fid, mode_t mode)
 {
 	const Node &node = *fid.node;
 	constexpr mode_t set_id = S_ISUID | S_ISGID;
 	const int fd = node.fd.get();
+	const int error = set_mode(node, mode);
 	struct statx status;
-
-	if (S_ISLNK(node.type))
-		return EOPNOTSUPP;
-
-	const int error = errno_of(chmod(ProcPath(fd).get(), mode));
 
 	if (error != EPERM || !fid.uid || !S_ISREG(node.type) ||
 	    get_status(fd, "", status))
@@ -122,12 +125,14 @@ int LocalFiles::get_attributes(Operation &op)
 }
 
 /* A new owner clears set-ID bits, and a new size changes the times. */
-int LocalFiles::set_attributes(Operation &op)
+int LocalFiles::set_attributes(Operation &op, const Attributes &set)
 {
-	const Attributes &set = op.request.as<p9::Tsetattr>().attributes;
 	const u32 valid = set.valid;
+	const mode_t mode = set.mode & ALLPERMS;
+	const OpenFile *file =
+		op.request.file.bytes.empty() ? op.fid->file.get() : nullptr;
 
-	op.note_change(op.fid->node);
+	op.note_change(op.node);
 	if (valid & (Attributes::has_uid | Attributes::has_gid) ||
 	    valid == Attributes::has_ctime)
 		PASS(errno_of(fchownat(
@@ -135,9 +140,14 @@ int LocalFiles::set_attributes(Operation &op)
 			valid & Attributes::has_gid ? set.gid : -1,
 			AT_EMPTY_PATH)));
 	if (valid & Attributes::has_mode)
-		PASS(set_mode(*op.fid, set.mode & ALLPERMS));
-	if (valid & Attributes::has_size)
-		PASS(set_size(*op.fid, set.size));
+		PASS(op.request.type == tsetattr ?
+			     set_mode_leniently(*op.fid, mode) :
+			     set_mode(*op.node, mode));
+	if (valid & Attributes::has_size) {
+		const Versions::Change change(server_.versions, *op.node);
+
+		PASS(set_size(*op.node, file, set.size));
+	}
 	if (valid & (Attributes::has_atime | Attributes::has_mtime))
 		PASS(set_times(op.fd(), set));
 	return 0;

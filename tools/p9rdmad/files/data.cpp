@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Requests for the contents of an open file or directory. */
 #include <dirent.h>
+#include <sys/uio.h>
 
 #include "local_files.hpp"
 
@@ -17,12 +18,16 @@ bool may_be_set_id(int fd)
 	       status.stx_mode & (S_ISUID | S_ISGID);
 }
 
-/* Writes what is left of the job's data, or some of it. */
+/* Writes what is left of the job's data, or some of it. An append moves the offset. */
 int write_more(int fd, Job &job)
 {
-	const ssize_t length = pwrite(
-		fd, job.data.data() + job.count, job.data.size() - job.count,
-		static_cast<off_t>(job.request.offset + job.count));
+	const iovec left = { job.data.data() + job.count,
+			     job.data.size() - job.count };
+	const auto offset = static_cast<off_t>(job.request.offset + job.count);
+	const ssize_t length =
+		job.request.type == tappend ?
+			pwritev2(fd, &left, 1, -1, RWF_APPEND) :
+			pwrite(fd, left.iov_base, left.iov_len, offset);
 
 	PASS(errno_of(length));
 	job.count += length;
@@ -35,7 +40,7 @@ int write_more(int fd, Job &job)
  */
 class DirectoryOffsets {
 public:
-	/* With the file's lock for listing. */
+	/* With the file's lock for seeking. */
 	explicit DirectoryOffsets(OpenFile &file)
 	{
 		const Description &directory = *file.description;
@@ -87,6 +92,7 @@ int LocalFiles::write(Operation &op)
 {
 	const Locks::Opened &writer = op.fid->file->description;
 	const int fd = writer->fd.get();
+	const Versions::Change change(server_.versions, *op.node);
 	Job &job = op.job;
 
 	if ((op.options.sync || writer->flags & Description::stable_writes) &&
@@ -95,7 +101,10 @@ int LocalFiles::write(Operation &op)
 	if (op.user || !may_be_set_id(fd)) {
 		const int error = write_more(fd, job);
 
-		if (error ? error != ENOSPC : job.count == job.data.size())
+		/* The rest of an append might not land after its start. */
+		if (error ? error != ENOSPC :
+			    job.count == job.data.size() ||
+				    op.request.type == tappend)
 			return error;
 	}
 
@@ -113,7 +122,7 @@ int LocalFiles::read_directory(Operation &op)
 {
 	OpenFile &file = *op.fid->file;
 	const int fd = file.description->fd.get();
-	const std::lock_guard lock(file.listing);
+	const std::lock_guard lock(file.seeking);
 	alignas(dirent64) char entries[32768];
 	Encoder out(op.job.data);
 	const DirectoryOffsets offsets(file);

@@ -11,6 +11,9 @@
 namespace p9rdmad
 {
 
+/* A device and an inode. It is one file's for as long as that is held. */
+using FileId = std::pair<dev_t, u64>;
+
 /* A file of any type, whatever becomes of its name. */
 struct Node {
 	Fd fd; /* O_PATH */
@@ -18,6 +21,11 @@ struct Node {
 	dev_t device;
 	u64 inode;
 	std::string identity; /* for its handles, if its mount resumes */
+
+	FileId id() const
+	{
+		return { device, inode };
+	}
 
 	bool is_same(const Node &other) const
 	{
@@ -31,7 +39,9 @@ struct Description {
 	static constexpr int stable_writes = 1
 					     << 29; /* as its client was told */
 	static constexpr int short_offsets = 1 << 30;
-	static constexpr int own_flags = stable_writes | short_offsets;
+	static constexpr int by_openat = 1 << 28;
+	static constexpr int own_flags = stable_writes | short_offsets |
+					 by_openat;
 
 	Charge charge;
 	Fd fd;

@@ -4,6 +4,14 @@
 namespace p9rdmad
 {
 
+Inode::Inode(FileId id, MountLimit &lock_limit, LockEvents &events)
+	: id(id), events(events),
+	  locks(lock_limit, [this](u64 first, u64 last) {
+		  this->events.watches.note_release(this->id, first, last);
+	  })
+{
+}
+
 OpenFile::OpenFile(std::shared_ptr<Inode> inode, Locks::Opened description)
 	: inode(std::move(inode)), description(std::move(description))
 {
@@ -11,6 +19,8 @@ OpenFile::OpenFile(std::shared_ptr<Inode> inode, Locks::Opened description)
 
 OpenFile::~OpenFile()
 {
+	inode->events.cancel(*this);
+
 	const std::lock_guard lock(inode->mutex);
 
 	inode->locks.close(description);
@@ -59,14 +69,6 @@ int Fids::set(u32 number, const Held &expected, Fid fid)
 	return 0;
 }
 
-bool Fids::is_open(const Node &node)
-{
-	const std::lock_guard lock(mutex_);
-	const auto found = inodes_.find({ node.device, node.inode });
-
-	return found != inodes_.end() && !found->second.expired();
-}
-
 bool Fids::knows(const Node &node)
 {
 	const std::lock_guard lock(mutex_);
@@ -74,25 +76,6 @@ bool Fids::knows(const Node &node)
 	return std::ranges::any_of(fids_, [&](const auto &entry) {
 		return entry.second->node->is_same(node);
 	});
-}
-
-std::shared_ptr<Inode> Fids::inode_of(const Node &node, MountLimit &lock_limit)
-{
-	const std::lock_guard lock(mutex_);
-
-	if (inodes_.size() >= sweep_at_) {
-		std::erase_if(inodes_, [](const auto &entry) {
-			return entry.second.expired();
-		});
-		sweep_at_ = 2 * inodes_.size() + 16;
-	}
-
-	std::weak_ptr<Inode> &known = inodes_[{ node.device, node.inode }];
-	std::shared_ptr<Inode> inode = known.lock();
-
-	if (!inode)
-		known = inode = std::make_shared<Inode>(lock_limit);
-	return inode;
 }
 
 } // namespace p9rdmad

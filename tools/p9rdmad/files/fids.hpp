@@ -2,17 +2,22 @@
 /* What a mount's fids stand for. */
 #pragma once
 
+#include "append_turn.hpp"
+#include "lock_watches.hpp"
 #include "locks.hpp"
+#include "nodes.hpp"
+#include "per_file.hpp"
+#include "users.hpp"
 
 namespace p9rdmad
 {
 
 /* What a mount's open fids for one file have in common. */
 struct Inode {
-	explicit Inode(MountLimit &lock_limit) : locks(lock_limit)
-	{
-	}
+	Inode(FileId id, MountLimit &lock_limit, LockEvents &events);
 
+	const FileId id;
+	LockEvents &events;
 	std::mutex mutex;
 	Locks locks;
 };
@@ -26,9 +31,15 @@ public:
 	const std::shared_ptr<Inode> inode;
 	const Locks::Opened description;
 
-	std::mutex listing; /* guards a directory's position */
+	/* These two are for a Topenat, and are set before it has a fid. */
+	std::optional<Nodes::Pin> pin;
+	std::optional<Caller> opener; /* which the next server does not learn */
+
+	std::mutex seeking; /* guards the description's offset, and the rest */
+	/* In a directory; or how far a regular file's unfinished append has got. */
 	std::optional<u64> position = 0;
 	std::optional<bool> has_hashed_offsets;
+	std::shared_ptr<AppendTurn> turn; /* from its first Tappend on */
 };
 
 /* An extended attribute that has been fetched, or is yet to be stored. */
@@ -63,16 +74,11 @@ public:
 	/* EBADF unless the number stands for @expected, which may be null. */
 	int set(u32 number, const Held &expected, Fid fid);
 
-	std::shared_ptr<Inode> inode_of(const Node &node,
-					MountLimit &lock_limit);
-	bool is_open(const Node &node);
 	/* Whether any stands for that file. It looks at each. */
 	bool knows(const Node &node);
 
 private:
 	std::mutex mutex_;
-	std::map<std::pair<dev_t, u64>, std::weak_ptr<Inode>> inodes_;
-	size_t sweep_at_ = 0;
 	std::map<u32, Held> fids_;
 };
 

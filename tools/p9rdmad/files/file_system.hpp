@@ -20,6 +20,11 @@ struct Resumable {
 	virtual bool has_no_fids() = 0;
 	/* Whether a write through that fid goes to the file's end. */
 	virtual bool appends(u32 number) = 0;
+	/*
+	 * Any thread calls @waker when a parked job could go on, until it is
+	 * replaced. It may be null, and must neither wait nor run that job.
+	 */
+	virtual void set_waker(std::function<void()> waker) = 0;
 	virtual void save(Saver &out) = 0;
 	/* Before any other call. Throws. */
 	virtual void load(Loader &in) = 0;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
  * Handles, from which a server that has lost a fid makes it again. One says who had
- * which file, and how it was open. It is signed for one mount and one export.
+ * which file, and how it was open. It is signed for one mount and one export. A
+ * file's own handle has the same form, and names no holder.
  */
 #include "local_files.hpp"
 #include "user_thread.hpp"
@@ -18,7 +19,9 @@ struct Holder {
 	Le32 flags;
 };
 
-/* The file system's own handle follows, if it gives one. */
+const Holder nobody = { 0, not_open };
+
+/* The file system's own handle follows, or a Digest. */
 struct Identity {
 	Le64 inode;
 	Le32 generation;
@@ -35,18 +38,80 @@ Identity identity_in(const struct statx &status)
 	return { status.stx_ino, generation_of(status) };
 }
 
+/* In place of a handle that cannot be opened, as it is another mount's, or none. */
+struct Digest {
+	/* No handle has these types. */
+	static constexpr u32 of_handle = ~0U, of_nothing = ~1U;
+
+	Le32 type;
+	Le64 value; /* also of the qid's path, which tells file systems apart */
+};
+
+/* What follows the Identity. Those of release 0.1.0 have no Digest. */
+u32 type_in(std::string_view identity)
+{
+	if (identity.size() <= sizeof(Identity))
+		return Digest::of_nothing;
+	return peek<Le32>(bytes_in(identity.substr(sizeof(Identity)))).get();
+}
+
+bool has_kernel_handle(std::string_view identity)
+{
+	return type_in(identity) < Digest::of_nothing;
+}
+
+bool is_match(std::string_view found, std::string_view wanted)
+{
+	return found == wanted || (!has_kernel_handle(found) &&
+				   found.substr(0, sizeof(Identity)) == wanted);
+}
+
+std::string signed_handle(const Signer &signer, Holder holder, const Node &node)
+{
+	std::string handle;
+
+	handle.reserve(sizeof(holder) + node.identity.size() + sizeof(Key));
+	handle.append(bytes_of(holder)).append(node.identity);
+	handle += bytes_of(signer.sign(handle));
+	return handle;
+}
+
+/* Empty unless @signer has made @handle. */
+std::string_view identity_in(std::string_view handle, const Signer &signer)
+{
+	constexpr size_t others = sizeof(Holder) + sizeof(Key);
+
+	if (handle.size() < others + sizeof(Identity) ||
+	    !signer.has_signed(handle))
+		return {};
+	return handle.substr(sizeof(Holder), handle.size() - others);
+}
+
 } // namespace
 
-std::string Tree::identify(int fd, const struct statx &status) const
+std::string Tree::identify(int fd, const struct statx &status)
 {
 	std::string identity(bytes_of(identity_in(status)));
-	KernelHandle handle(most_kernel_bytes);
+	KernelHandle handle(MAX_HANDLE_SZ);
 	int mount = -1;
+	const std::string text =
+		name_to_handle_at(fd, "", handle.get(), &mount, AT_EMPTY_PATH) ?
+			"" :
+			handle.text();
+	u64 path;
 
-	if (!name_to_handle_at(fd, "", handle.get(), &mount, AT_EMPTY_PATH) &&
-	    mount == mount_id_)
-		identity += handle.text();
-	return identity;
+	if (!text.empty() && mount == mount_id_ &&
+	    handle.get()->handle_bytes <= most_kernel_bytes)
+		return identity += text;
+	qid_path(fd, device_of(status), status.stx_ino, path);
+	return identity += bytes_of(Digest{ text.empty() ? Digest::of_nothing :
+							   Digest::of_handle,
+					    link_hash(path, bytes_in(text)) });
+}
+
+bool Tree::can_find(std::string_view identity) const
+{
+	return opens_handles_ && has_kernel_handle(identity);
 }
 
 int Tree::find(std::string_view identity, Services &services, Fd &found)
@@ -55,11 +120,11 @@ int Tree::find(std::string_view identity, Services &services, Fd &found)
 	struct statx status;
 
 	PASS(get_status(root(), "", status));
-	if (identify(root(), status) == identity) {
+	if (is_match(identify(root(), status), identity)) {
 		found = Fd(fcntl(root(), F_DUPFD_CLOEXEC, 0));
 		return errno_of(found.get());
 	}
-	if (kernels.empty())
+	if (!has_kernel_handle(identity))
 		return EPERM;
 	{
 		const std::lock_guard lock(finding_);
@@ -68,6 +133,7 @@ int Tree::find(std::string_view identity, Services &services, Fd &found)
 		if (error == EPIPE && !renew_hold(services))
 			error = services.open_by_handle(opened_, kernels,
 							found);
+		opens_handles_ = error != EPERM;
 		PASS(error == EPIPE ? EPERM : error);
 	}
 	PASS(get_status(found.get(), "", status));
@@ -79,14 +145,61 @@ int Tree::search(std::string_view identity, Fd &found)
 	const auto wanted = peek<Identity>(bytes_in(identity));
 
 	/* Another file could then have all that we know of this one. */
-	if (identity.size() == sizeof(Identity) &&
-	    (crossmnt_ || !wanted.generation.get()))
+	if ((identity.size() == sizeof(Identity) && crossmnt_) ||
+	    (type_in(identity) == Digest::of_nothing &&
+	     !wanted.generation.get()))
 		return ESTALE;
-	found = search_.find(wanted.inode.get(),
-			     [&](int fd, const struct statx &status) {
-				     return identify(fd, status) == identity;
-			     });
+	found = search_.find(
+		wanted.inode.get(), [&](int fd, const struct statx &status) {
+			return is_match(identify(fd, status), identity);
+		});
 	return found ? 0 : ESTALE;
+}
+
+int LocalFiles::find_in(Tree &tree, std::string_view identity, Fd &found)
+{
+	const auto search = [&] { return tree.search(identity, found); };
+	const int error = tree.find(identity, server_.services, found);
+
+	if (error != EPERM)
+		return error;
+	return server_.only_uid ? search() : run_as(Credentials(), search);
+}
+
+/* Whether it is likely to be wanted again, or would be slow to find. */
+bool LocalFiles::is_lasting(const Node &node) const
+{
+	return S_ISDIR(node.type) || server_.only_uid ||
+	       !tree_->can_find(node.identity);
+}
+
+void LocalFiles::remember(HeldNode &node)
+{
+	node = tree_->nodes().add(node, is_lasting(*node), { this });
+}
+
+/* It leaves @node as it is if @handle is empty. */
+int LocalFiles::find_node(p9::Opaque handle, HeldNode &node)
+{
+	if (handle.bytes.empty())
+		return 0;
+
+	const std::string_view identity =
+		identity_in(text_in(handle), *signer_);
+	struct statx status;
+	Fd found;
+
+	if (identity.empty() || !text_in(handle).starts_with(bytes_of(nobody)))
+		return ESTALE;
+	if (const int error = tree_->nodes().find(identity, { this }, node);
+	    error != ENOENT)
+		return error;
+	PASS(find_in(*tree_, identity, found));
+	PASS(make_node(found.release(), node, status));
+	if (!status.stx_nlink)
+		return ESTALE;
+	remember(node);
+	return 0;
 }
 
 /*
@@ -98,44 +211,37 @@ int LocalFiles::find_again(const Rule &rule, std::string_view identity,
 {
 	std::unique_lock lock(attaching_);
 	std::shared_ptr<Tree> tree = tree_;
-	const auto search = [&] { return tree->search(identity, found); };
 
 	lock.unlock();
 	if (!tree && server_.trees.open(rule, tree))
 		return Job::try_later;
-
-	int error = tree->find(identity, server_.services, found);
-
-	if (error == EPERM)
-		error = server_.only_uid ? search() :
-					   run_as(Credentials(), search);
-	PASS(error);
+	PASS(find_in(*tree, identity, found));
 	lock.lock();
 	PASS(open_tree(rule, tree));
 	return tree_ == tree ? 0 : Job::try_later;
 }
 
+std::string LocalFiles::handle_of(const Node &node) const
+{
+	return signed_handle(*signer_, nobody, node);
+}
+
 /* After the fields of a reply. With no @fid, it is empty. */
 void LocalFiles::put_handle(Operation &op, const Fid *fid) const
 {
-	Encoder &reply = op.job.reply;
+	std::string handle;
 
 	if (!signer_)
 		return;
-
-	const u32 start = reply.length();
-
 	if (fid) {
-		const int flags = fid->file ? fid->file->description->flags :
-					      -1;
+		const u32 flags = fid->file ? fid->file->description->flags :
+					      not_open;
 
-		reply.put(fid->uid, static_cast<u32>(flags));
-		reply.append(bytes_in(fid->node->identity));
-
-		reply.append(bytes_in(bytes_of(signer_->sign(
-			text_in(p9::Opaque{ reply.written() }).substr(start)))));
+		handle = signed_handle(*signer_, { fid->uid, flags },
+				       *fid->node);
 	}
-	reply.put(static_cast<u8>(reply.length() - start));
+	op.job.reply.append(bytes_in(handle));
+	op.job.reply.put(static_cast<u8>(handle.size()));
 }
 
 /* It was allowed once, and a change of mode since then must not undo that. */
@@ -152,11 +258,12 @@ int LocalFiles::open_again(Operation &op, const Node &node, int flags,
 int LocalFiles::restore(Job &job, const Rule &rule)
 {
 	const auto &request = job.request.as<p9::Trestore>();
-	std::string_view handle = text_in(request.handle);
+	const std::string_view identity =
+		handle_key_ ? identity_in(text_in(request.handle),
+					  signer_for(rule.path)) :
+			      "";
 
-	if (!handle_key_ ||
-	    handle.size() < sizeof(Holder) + sizeof(Identity) + sizeof(Key) ||
-	    !signer_for(rule.path).has_signed(handle))
+	if (identity.empty())
 		return ENOKEY;
 	if (fids_.find(request.fid))
 		return 0;
@@ -168,9 +275,7 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 	Fd found;
 	Qid qid;
 
-	handle.remove_prefix(sizeof(start));
-	handle.remove_suffix(sizeof(Key));
-	PASS(find_again(rule, handle, found));
+	PASS(find_again(rule, identity, found));
 	PASS(make_node(found.release(), fid.node, qid));
 	if (request.is_open) {
 		Locks::Opened opened;
@@ -179,7 +284,7 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 			return EBADF;
 		PASS(open_again(op, *fid.node,
 				static_cast<int>(start.flags.get()), opened));
-		fid.file = make_open_file(*fid.node, std::move(opened));
+		fid.file = make_open_file(fid.node, std::move(opened));
 	}
 
 	const int error = set_fid(op, request.fid, std::move(fid));

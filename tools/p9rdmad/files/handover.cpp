@@ -138,7 +138,8 @@ std::shared_ptr<Tree> Trees::load(Loader &in)
 	opened.root = in.fd();
 
 	const std::string key = opened.identity;
-	const auto tree = std::make_shared<Tree>(std::move(opened), rule);
+	const auto tree =
+		std::make_shared<Tree>(std::move(opened), rule, budget_);
 
 	for (u64 left = in.number(); left; left--) {
 		const u16 prefix = in.number<u16>();
@@ -176,17 +177,16 @@ void LocalFiles::save(Saver &out)
 			file->inode->locks.save(out);
 		});
 
-		const std::unique_lock listing(file->listing, std::try_to_lock);
+		const std::unique_lock seeking(file->seeking, std::try_to_lock);
 
-		out.put(listing && file->position,
-			listing ? file->position.value_or(0) : 0);
+		out.put(seeking && file->position,
+			seeking ? file->position.value_or(0) : 0);
 	}
 }
 
 void LocalFiles::load_open_file(Loader &in, Fid &fid)
 {
-	fid.file =
-		make_open_file(*fid.node, load_description(in, descriptors_));
+	fid.file = make_open_file(fid.node, load_description(in, descriptors_));
 	in.shared<Inode>([&] {
 		fid.file->inode->locks.load(in, descriptors_);
 		return fid.file->inode;
@@ -197,6 +197,11 @@ void LocalFiles::load_open_file(Loader &in, Fid &fid)
 	fid.file->position = in.number();
 	if (!has_position)
 		fid.file->position.reset();
+	if (S_ISREG(fid.node->type) && fid.file->position.value_or(0)) {
+		fid.file->turn = server_.append_turns.get(fid.node->id());
+		fid.file->turn->keep_for(fid.file,
+					 server_.longest_append_pause);
+	}
 }
 
 void LocalFiles::load(Loader &in)

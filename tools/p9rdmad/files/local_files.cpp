@@ -4,6 +4,7 @@
 
 #include <tools/p9rdmad/base/log.hpp>
 
+#include "fs_call.hpp"
 #include "user_thread.hpp"
 
 namespace p9rdmad
@@ -29,7 +30,7 @@ LocalFiles::LocalFiles(FileServer &server, std::string client,
 		       const std::optional<Key> &handle_key)
 	: server_(server), client_(std::move(client)), handle_key_(handle_key),
 	  descriptors_(server.descriptors), locks_(server.locks),
-	  xattr_bytes_(server.xattr_bytes)
+	  xattr_bytes_(server.xattr_bytes), lock_events_(server.lock_watches)
 {
 }
 
@@ -43,10 +44,9 @@ int LocalFiles::charge_descriptor(Charge &charge)
 }
 
 /* Takes over @fd, which is what an open with O_PATH returned. */
-int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
+int LocalFiles::make_node(int fd, HeldNode &node, struct statx &status)
 {
 	Fd owned(fd);
-	struct statx status;
 
 	PASS(errno_of(fd));
 	PASS(get_status(fd, "", status));
@@ -54,6 +54,14 @@ int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
 		std::move(owned), static_cast<mode_t>(status.stx_mode & S_IFMT),
 		device_of(status), status.stx_ino,
 		signer_ ? tree_->identify(fd, status) : "" });
+	return 0;
+}
+
+int LocalFiles::make_node(int fd, HeldNode &node, Qid &qid)
+{
+	struct statx status;
+
+	PASS(make_node(fd, node, status));
 	return tree_->qid_of(fd, status, qid);
 }
 
@@ -91,7 +99,9 @@ int LocalFiles::as_user(Operation &op, const std::function<int()> &work)
 		return work();
 	if (op.uid == no_access)
 		return EACCES;
-	PASS(server_.users.credentials(op.uid, op.options, user));
+	PASS(op.caller ?
+		     server_.users.credentials(*op.caller, op.options, user) :
+		     server_.users.credentials(op.uid, op.options, user));
 	op.user = &user;
 
 	const int error = run_as(user, work);
@@ -109,30 +119,34 @@ int LocalFiles::retry_as_root(int error, const std::function<int()> &work) const
 }
 
 /*
- * A mount's first attach has a name and no number. Whoever mounts is root there,
- * and could claim any ID; so a server of one user takes root for that user.
+ * Whoever mounts is root there, and could claim any ID; so a server of one user
+ * takes root for that user.
  */
-int LocalFiles::identify(const p9::Tattach &request,
-			 const ExportOptions &options, u32 &uid)
+int LocalFiles::admit(u32 uid, const ExportOptions &options)
 {
-	Credentials user;
 	int error = 0;
 
-	uid = request.uid;
-	if (!server_.only_uid) {
-		if (uid == no_uid)
-			PASS(server_.users.uid_of(text_in(request.uname), uid));
-		error = server_.users.credentials(uid, options, user);
-	} else if (uid && uid != no_uid && uid != server_.only_uid &&
-		   !options.all_squash) {
+	if (!server_.only_uid)
+		error = server_.users.admit(uid, options);
+	else if (uid && uid != no_uid && uid != server_.only_uid &&
+		 !options.all_squash)
 		error = EACCES;
-	}
 	if (error == EACCES)
 		log_limited(client_ + ": user " + std::to_string(uid) +
 			    (server_.only_uid ?
 				     " is not the one who started p9rdmad" :
 				     " is not in the user database"));
 	return error;
+}
+
+/* A mount's first attach has a name and no number. */
+int LocalFiles::identify(const p9::Tattach &request,
+			 const ExportOptions &options, u32 &uid)
+{
+	uid = request.uid;
+	if (!server_.only_uid && uid == no_uid)
+		PASS(server_.users.uid_of(text_in(request.uname), uid));
+	return admit(uid, options);
 }
 
 Signer LocalFiles::signer_for(const std::string &export_path) const
@@ -225,10 +239,19 @@ bool LocalFiles::needs_user(const Operation &op) const
 	case txattrwalk:
 		return asks_who ||
 		       !is_public(text_in(request.as<p9::Txattrwalk>().name));
+	case tgetxattr:
+		return asks_who ||
+		       !is_public(text_in(request.as<p9::Tgetxattr>().name));
 	case tgetattr:
 	case tstatfs:
 	case treadlink:
+	case tstatx:
+	case tfstatfs:
+	case treadlinkat:
 		return asks_who;
+	case tfallocate:
+	case tcopy:
+		return true;
 	default:
 		return asks_who || request.fid_use != p9::FidUse::open;
 	}
@@ -242,6 +265,8 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 		return 0;
 	if (request.type == tsyncfs)
 		return sync_all(options);
+	if (request.type == tnotify)
+		return report_events(job);
 
 	Operation op = { job, request, options, no_uid,
 			 request.ends_fid() ? fids_.remove(request.fid) :
@@ -250,27 +275,38 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 	if (!op.fid)
 		return EBADF;
 	op.uid = op.fid->uid;
-	if (!needs_user(op))
-		return perform(op);
-	return as_user(op, [&] { return perform(op); });
+	op.node = op.fid->node;
+	if (op.fid->file && op.fid->file->opener)
+		op.caller = &*op.fid->file->opener;
+	if (request.has(p9::needs_resuming))
+		return FsCall(*this, op).serve();
+	return run(op, [&] { return dispatch(op); });
 }
 
-int LocalFiles::perform(Operation &op)
+/* Does @work as whom it must, and commits what that has changed. */
+int LocalFiles::run(Operation &op, const std::function<int()> &work)
 {
-	PASS(dispatch(op));
-	return op.changed_file || op.changed_nodes.front() ? commit(op) : 0;
+	const auto perform = [&] {
+		PASS(work());
+		return op.changed_file || op.changed_nodes.front() ?
+			       commit(op) :
+			       0;
+	};
+
+	return needs_user(op) ? as_user(op, std::ref(perform)) : perform();
 }
 
 int LocalFiles::dispatch(Operation &op)
 {
-	const u8 type = op.request.type;
+	const Request &request = op.request;
+	const u8 type = request.type;
 	const Fid &fid = *op.fid;
 
 	if (fid.xattr && type == tclunk)
 		return fid.xattr->name ? store_xattr(op) : 0;
 	if (fid.xattr)
 		return type == tread || type == twrite ? move_xattr(op) : EBADF;
-	if (op.request.fid_use ==
+	if (request.fid_use ==
 	    (fid.file ? p9::FidUse::unopened : p9::FidUse::open))
 		return EBADF;
 	switch (type) {
@@ -284,7 +320,7 @@ int LocalFiles::dispatch(Operation &op)
 	case trename:		return rename(op);
 	case treadlink:		return read_link(op);
 	case tgetattr:		return get_attributes(op);
-	case tsetattr:		return set_attributes(op);
+	case tsetattr:		return set_attributes(op, request.as<p9::Tsetattr>().attributes);
 	case txattrwalk:	return walk_xattr(op);
 	case txattrcreate:	return create_xattr(op);
 	case treaddir:		return read_directory(op);

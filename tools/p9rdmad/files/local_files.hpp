@@ -6,6 +6,7 @@
 #include "file_system.hpp"
 #include "tree.hpp"
 #include "users.hpp"
+#include "versions.hpp"
 
 namespace p9rdmad
 {
@@ -20,6 +21,12 @@ struct FileServer {
 	Limit descriptors; /* one for a fid, and one for each description */
 	Limit locks{ 1024, 256 << 10 };
 	Limit xattr_bytes{ 256 << 10, 256 << 20 };
+	LockWatches lock_watches{};
+	Versions versions{};
+	PerFile<AppendTurn> append_turns{};
+	/* Between the requests of one append. */
+	AppendTurn::Clock::duration longest_append_pause =
+		std::chrono::seconds(10);
 };
 
 class LocalFiles final : public FileSystem, Resumable {
@@ -38,7 +45,9 @@ public:
 	}
 
 private:
-	using HeldNode = std::shared_ptr<const Node>;
+	using HeldNode = Nodes::Held;
+
+	class FsCall;
 
 	/* The user of a fid that is good only for what anybody may know. */
 	static constexpr u32 no_access = ~2U;
@@ -54,27 +63,31 @@ private:
 		const ExportOptions &options;
 		u32 uid;
 		Fids::Held fid;
+		/* What it is about: the fid's, unless it has a handle. */
+		HeldNode node{};
+		const Caller *caller = nullptr; /* if more than @uid is known */
 		const Credentials *user = nullptr; /* while it runs as one */
 		/* What must be on the disk before the reply. */
 		Locks::Opened changed_file{};
 		std::array<HeldNode, 2> changed_nodes{};
 
-		void note_change(HeldNode node, HeldNode other = {})
+		void note_change(HeldNode one, HeldNode other = {})
 		{
-			if (other && other->is_same(*node))
+			if (other && other->is_same(*one))
 				other.reset();
 			if (options.sync)
-				changed_nodes = { std::move(node),
+				changed_nodes = { std::move(one),
 						  std::move(other) };
 		}
 
 		int fd() const
 		{
-			return fid->node->fd.get();
+			return node->fd.get();
 		}
 	};
 
 	/* local_files.cpp. Everything here returns an errno. */
+	int admit(u32 uid, const ExportOptions &options);
 	int identify(const p9::Tattach &request, const ExportOptions &options,
 		     u32 &uid);
 	Signer signer_for(const std::string &export_path) const;
@@ -84,9 +97,10 @@ private:
 	bool needs_user(const Operation &op) const;
 	int as_user(Operation &op, const std::function<int()> &work);
 	int retry_as_root(int error, const std::function<int()> &work) const;
-	int perform(Operation &op);
+	int run(Operation &op, const std::function<int()> &work);
 	int dispatch(Operation &op);
 	int charge_descriptor(Charge &charge);
+	int make_node(int fd, HeldNode &node, struct statx &status);
 	int make_node(int fd, HeldNode &node, Qid &qid);
 	int set_fid(const Operation &op, u32 number, Fid fid);
 	bool has_fid(u32 number) override;
@@ -100,6 +114,7 @@ private:
 	int sync_all(const ExportOptions &options);
 
 	/* walking.cpp */
+	int step(const std::string &name, HeldNode &node, struct statx &status);
 	int step(const std::string &name, HeldNode &node, Qid &qid);
 	int step_to_known(const std::string &name, HeldNode &node, Qid &qid,
 			  u32 &uid);
@@ -117,28 +132,41 @@ private:
 	int make_symlink(Operation &op);
 	int make_special(Operation &op);
 	int find_second(const Operation &op, HeldNode &node);
+	static int add_name(Operation &op, const HeldNode &file, p9::Name name);
 	int link(Operation &op);
 	int move_name(Operation &op, const HeldNode &from,
 		      const std::string &name, p9::Name new_name);
 	int rename_at(Operation &op);
+	static int remove_name(Operation &op, const std::string &name,
+			       u32 flags);
 	static int unlink_at(Operation &op);
 	int rename(Operation &op);
 	int remove(Operation &op);
 	static int read_link(Operation &op);
 
 	/* opening.cpp */
+	static int open_flags(u32 flags, const ExportOptions &options);
 	int reopen(const Node &node, int flags, Locks::Opened &opened);
-	std::shared_ptr<OpenFile> make_open_file(const Node &node,
+	std::shared_ptr<OpenFile> make_open_file(const HeldNode &node,
 						 Locks::Opened opened);
-	int finish_open(Operation &op, Fid fid, Locks::Opened opened, Qid qid,
+	int finish_open(Operation &op, Fid fid, Qid qid,
 			std::optional<u64> link = {});
 	int open(Operation &op);
 	int open_node(Operation &op, u32 flags, const HeldNode &node, Qid qid,
 		      std::optional<u64> link = {});
 	int create(Operation &op);
+	int make_file(Operation &op, const char *name, int flags, mode_t mode,
+		      Fid &fid, struct statx &status);
 	int create_new(Operation &op, const std::string &name);
+
+	/* locking.cpp */
+	Locks::Opened open_for_locks(Operation &op, int access);
+	int try_lock(Operation &op);
+	int await_lock(Operation &op);
 	int lock(Operation &op);
 	static int test_lock(Operation &op);
+	int report_events(Job &job);
+	void set_waker(std::function<void()> waker) override;
 
 	/* data.cpp */
 	static int read(Operation &op);
@@ -148,10 +176,11 @@ private:
 
 	/* attributes.cpp */
 	int get_attributes(Operation &op);
-	static int set_attributes(Operation &op);
+	int set_attributes(Operation &op, const Attributes &set);
 	static int get_usage(Operation &op);
 
 	/* xattrs.cpp */
+	static ssize_t fetch_xattr(int fd, const std::string &name, Bytes room);
 	int make_xattr(u64 size, std::shared_ptr<Xattr> &xattr);
 	int walk_xattr(Operation &op);
 	int create_xattr(Operation &op);
@@ -159,7 +188,12 @@ private:
 	static int store_xattr(Operation &op);
 
 	/* handles.cpp */
+	std::string handle_of(const Node &node) const;
 	void put_handle(Operation &op, const Fid *fid) const;
+	bool is_lasting(const Node &node) const;
+	void remember(HeldNode &node);
+	int find_in(Tree &tree, std::string_view identity, Fd &found);
+	int find_node(p9::Opaque handle, HeldNode &node);
 	int open_again(Operation &op, const Node &node, int flags,
 		       Locks::Opened &opened);
 	int find_again(const Rule &rule, std::string_view identity, Fd &found);
@@ -175,6 +209,7 @@ private:
 	const std::optional<Key> handle_key_;
 	MountLimit descriptors_, locks_, xattr_bytes_;
 	std::atomic<u32> lock_waiters_ = 0;
+	LockEvents lock_events_;
 
 	std::mutex attaching_;
 	/* Set before there is any fid, and never again. */
@@ -184,6 +219,7 @@ private:
 	std::string root_path_;
 	HeldNode root_;
 
+	PerFile<Inode> inodes_;
 	Fids fids_;
 	std::map<u32, Fids::Held>
 		saved_; /* so that no late job closes their files */

@@ -5,8 +5,6 @@
 #include <sys/file.h>
 #include <sys/statfs.h>
 
-#include <span>
-
 namespace p9rdmad
 {
 namespace
@@ -27,9 +25,11 @@ std::optional<Range> range_of(const FileLock &lock)
 		      lock.type };
 }
 
-bool is_whole(Range range)
+/* The kernel's client sends flock() as a lock of the whole file, and ours of one byte. */
+bool is_flock(Range range)
 {
-	return !range.first && range.last == last_offset;
+	return range.last == last_offset &&
+	       (!range.first || range.first == flock_byte);
 }
 
 /* Those that @range would replace, split or join. */
@@ -50,7 +50,8 @@ Ranges overlaid(std::span<const Range> ranges, Range top)
 	Ranges result;
 	const auto add = [&](Range range) {
 		if (!result.empty() && result.back().type == range.type &&
-		    result.back().last + 1 == range.first)
+		    result.back().last + 1 == range.first &&
+		    range.first != flock_byte)
 			result.back().last = range.last;
 		else if (range.type != FileLock::unlocked)
 			result.push_back(range);
@@ -89,11 +90,11 @@ int set_record(const Description &description, Range range)
 	return errno == EACCES ? EAGAIN : errno;
 }
 
-int flock_for(const Ranges &ranges)
+int flock_for(std::span<const Range> ranges)
 {
-	if (ranges.empty() || !is_whole(ranges.front()))
+	if (ranges.empty() || !is_flock(ranges.back()))
 		return LOCK_UN;
-	return ranges.front().type == FileLock::shared ? LOCK_SH : LOCK_EX;
+	return ranges.back().type == FileLock::shared ? LOCK_SH : LOCK_EX;
 }
 
 int set_flock(const Description &description, int operation)
@@ -129,6 +130,14 @@ bool allows(const Description &description, u8 type)
 	return type == FileLock::unlocked ||
 	       (type == FileLock::shared ? description.reads() :
 					   description.writes());
+}
+
+/* flock() heeds no open mode. It comes with the record lock that the mode allows. */
+u8 record_type_for(const Description &description, u8 type)
+{
+	if (allows(description, type))
+		return type;
+	return description.reads() ? FileLock::shared : FileLock::unlocked;
 }
 
 } // namespace
@@ -189,13 +198,14 @@ int Locks::prepare(Owner &owner, const Opened &fid, u8 type,
 }
 
 /*
- * A client sends flock() as a lock of the whole file, so that is taken as both
- * kinds. @after is what the owner is to have in and around @range.
+ * What may be an flock() is taken as both kinds. @before and @after are what the
+ * owner has, and is to have, in and around @range.
  */
-int Locks::take(const Owner &owner, Range range, const Ranges &after) const
+int Locks::take(const Owner &owner, Range range, std::span<const Range> before,
+		const Ranges &after) const
 {
 	const Description &description = *owner.description;
-	const int from = flock_for(owner.ranges), to = flock_for(after);
+	const int from = flock_for(before), to = flock_for(after);
 
 	if (from == to || !with_flock(description))
 		return set_record(description, range);
@@ -215,12 +225,16 @@ int Locks::change(Owner &owner, Range range, u8 record_type)
 	const std::span<const Range> before = near(ranges, range);
 	const Ranges after = overlaid(before, range);
 	const size_t most = max(after.size(), before.size());
+	const bool releases = range.type != FileLock::exclusive &&
+			      std::ranges::any_of(before, [&](Range held) {
+				      return held.type != range.type;
+			      });
 
 	if (!limit_.take(most - before.size()))
 		return ENOLCK;
 	range.type = record_type;
 
-	const int error = take(owner, range, after);
+	const int error = take(owner, range, before, after);
 
 	if (!error) {
 		const auto at =
@@ -230,24 +244,22 @@ int Locks::change(Owner &owner, Range range, u8 record_type)
 			      after.begin(), after.end());
 	}
 	limit_.give_back(most - (error ? before.size() : after.size()));
+	if (!error && releases && on_release_)
+		on_release_(range.first, range.last);
 	return error;
 }
 
 int Locks::set(const Opened &fid, const FileLock &lock, const Reopen &reopen)
 {
 	const std::optional<Range> range = range_of(lock);
-	u8 type = lock.type;
+	const u8 type = record_type_for(*fid, lock.type);
 
 	if (!range)
 		return EINVAL;
-	if (type == FileLock::unlocked && !owners_.contains(lock.process))
+	if (lock.type == FileLock::unlocked && !owners_.contains(lock.process))
 		return 0;
-	/* flock() heeds no open mode. Take the record lock that the mode allows. */
-	if (!allows(*fid, type)) {
-		if (!is_whole(*range) || !with_flock(*fid))
-			return EBADF;
-		type = fid->reads() ? FileLock::shared : FileLock::unlocked;
-	}
+	if (type != lock.type && (!is_flock(*range) || !with_flock(*fid)))
+		return EBADF;
 
 	const auto found = owners_.try_emplace(lock.process).first;
 	Owner &owner = found->second;
@@ -280,11 +292,17 @@ std::optional<Range> Locks::hidden_conflict(const Opened &asker, u32 process,
 	return {};
 }
 
+const Locks::Opened &Locks::asker_for(const Opened &fid, u32 process) const
+{
+	const auto owner = owners_.find(process);
+
+	// NOLINTNEXTLINE(*-return-const-ref-*): a fid outlives the call
+	return owner == owners_.end() ? fid : owner->second.description;
+}
+
 int Locks::test(const Opened &fid, FileLock &lock) const
 {
-	const auto owner = owners_.find(lock.process);
-	const Opened &asker =
-		owner == owners_.end() ? fid : owner->second.description;
+	const Opened &asker = asker_for(fid, lock.process);
 	std::optional<Range> range = range_of(lock);
 
 	if (!range)
@@ -308,11 +326,41 @@ int Locks::test(const Opened &fid, FileLock &lock) const
 	return 0;
 }
 
+/* The kernel has no test for an flock(), so that is taken for a moment. */
+bool Locks::may_be_free(const Opened &fid, FileLock lock) const
+{
+	const Opened &asker = asker_for(fid, lock.process);
+	const Range wanted = range_of(lock).value();
+	int held = LOCK_UN;
+
+	if (is_saved_ || hidden_conflict(asker, lock.process, wanted))
+		return false;
+	lock.type = record_type_for(*fid, lock.type);
+	if (lock.type != FileLock::unlocked && !test(fid, lock) &&
+	    lock.type != FileLock::unlocked)
+		return false;
+	if (!is_flock(wanted) || !with_flock(*asker))
+		return true;
+	for (const auto &[process, owner] : owners_) {
+		if (owner.description == asker)
+			held = flock_for(owner.ranges);
+	}
+
+	const int error = set_flock(*asker, flock_for({ &wanted, 1 }));
+
+	set_flock(*asker, held);
+	return error != EAGAIN;
+}
+
 Locks::Owners::iterator Locks::drop(Owners::iterator owner)
 {
+	const Ranges &ranges = owner->second.ranges;
+
 	if (!is_saved_)
-		take(owner->second, everything, {});
-	limit_.give_back(owner->second.ranges.size());
+		take(owner->second, everything, ranges, {});
+	if (!ranges.empty() && on_release_)
+		on_release_(ranges.front().first, ranges.back().last);
+	limit_.give_back(ranges.size());
 	return owners_.erase(owner);
 }
 

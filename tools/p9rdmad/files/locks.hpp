@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include <tools/p9rdmad/base/archive.hpp>
@@ -26,8 +27,12 @@ public:
 	/* Opens the file again, with that access. Null if it cannot. */
 	using Reopen = std::function<Opened(int access)>;
 
+	/* Is told of the bytes in which a lock has ended, or become shared. */
+	using OnRelease = std::function<void(u64 first, u64 last)>;
+
 	/* Each range is a unit of @limit. */
-	explicit Locks(MountLimit &limit) : limit_(limit)
+	explicit Locks(MountLimit &limit, OnRelease on_release = {})
+		: limit_(limit), on_release_(std::move(on_release))
 	{
 	}
 
@@ -35,6 +40,8 @@ public:
 	int set(const Opened &fid, const FileLock &lock, const Reopen &reopen);
 	/* Changes @lock to one that is in its way, or to unlocked. */
 	int test(const Opened &fid, FileLock &lock) const;
+	/* Whether it is worth trying again a set() that gave EAGAIN. */
+	bool may_be_free(const Opened &fid, FileLock lock) const;
 	/* Ends the locks of those who took them through no other fid. */
 	void close(const Opened &fid);
 
@@ -46,7 +53,8 @@ public:
 		u64 first, last;
 		u8 type;
 	};
-	using Ranges = std::vector<Range>; /* in order, and merged */
+	using Ranges =
+		std::vector<Range>; /* in order; merged, but for flock_byte */
 
 private:
 	struct Owner {
@@ -58,15 +66,18 @@ private:
 
 	bool with_flock(const Description &description) const;
 	Opened describe(const Opened &fid, const Reopen &reopen) const;
+	const Opened &asker_for(const Opened &fid, u32 process) const;
 	std::optional<Range> hidden_conflict(const Opened &asker, u32 process,
 					     Range range) const;
 	int prepare(Owner &owner, const Opened &fid, u8 type,
 		    const Reopen &reopen) const;
-	int take(const Owner &owner, Range range, const Ranges &after) const;
+	int take(const Owner &owner, Range range, std::span<const Range> before,
+		 const Ranges &after) const;
 	int change(Owner &owner, Range range, u8 record_type);
 	Owners::iterator drop(Owners::iterator owner);
 
 	MountLimit &limit_;
+	const OnRelease on_release_;
 	mutable std::optional<bool> with_flock_; /* see take() */
 	Owners owners_;
 	bool is_saved_ = false; /* so its locks are the next server's */

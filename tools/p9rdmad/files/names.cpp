@@ -109,15 +109,20 @@ int LocalFiles::find_second(const Operation &op, HeldNode &node)
 	return fid->uid == no_access ? EACCES : 0;
 }
 
+int LocalFiles::add_name(Operation &op, const HeldNode &file, p9::Name name)
+{
+	op.note_change(file, op.node);
+	return errno_of(linkat(AT_FDCWD, ProcPath(file->fd.get()).get(),
+			       op.fd(), std::string(text_in(name)).c_str(),
+			       AT_SYMLINK_FOLLOW));
+}
+
 int LocalFiles::link(Operation &op)
 {
-	const std::string name(text_in(op.request.as<p9::Tlink>().name));
 	HeldNode file;
 
 	PASS(find_second(op, file));
-	op.note_change(file, op.fid->node);
-	return errno_of(linkat(AT_FDCWD, ProcPath(file->fd.get()).get(),
-			       op.fd(), name.c_str(), AT_SYMLINK_FOLLOW));
+	return add_name(op, file, op.request.as<p9::Tlink>().name);
 }
 
 int LocalFiles::move_name(Operation &op, const HeldNode &from,
@@ -139,14 +144,20 @@ int LocalFiles::rename_at(Operation &op)
 			 request.new_name);
 }
 
+int LocalFiles::remove_name(Operation &op, const std::string &name, u32 flags)
+{
+	op.note_change(op.node);
+	return errno_of(unlinkat(
+		op.fd(), name.c_str(),
+		flags & p9::Tunlinkat::directory_flag ? AT_REMOVEDIR : 0));
+}
+
 int LocalFiles::unlink_at(Operation &op)
 {
 	const auto &request = op.request.as<p9::Tunlinkat>();
 
-	op.note_change(op.fid->node);
-	return errno_of(unlinkat(
-		op.fd(), std::string(text_in(request.name)).c_str(),
-		request.flags & request.directory_flag ? AT_REMOVEDIR : 0));
+	return remove_name(op, std::string(text_in(request.name)),
+			   request.flags);
 }
 
 /* Trename and Tremove give no name. */
@@ -176,7 +187,7 @@ int LocalFiles::read_link(Operation &op)
 {
 	char target[PATH_MAX];
 
-	if (!S_ISLNK(op.fid->node->type))
+	if (!S_ISLNK(op.node->type))
 		return EINVAL;
 
 	const ssize_t length = readlinkat(op.fd(), "", target, sizeof(target));

@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* Requests that open a file, or lock one that is open. */
-#include <thread>
-
+/* Requests that open a file. */
 #include "local_files.hpp"
 
 namespace p9rdmad
 {
-namespace
-{
-
-using namespace std::chrono_literals;
-
-/* So that waiting for locks leaves a mount most of its credits. */
-constexpr u32 most_lock_waiters = 3;
-constexpr auto longest_lock_pause = 256ms;
 
 /* Not O_DIRECT: a message's data is not aligned, and the client skips its cache. */
-int open_flags(u32 flags, const ExportOptions &options)
+int LocalFiles::open_flags(u32 flags, const ExportOptions &options)
 {
 	constexpr std::pair<u32, int> known[] = {
 		{ open_truncate, O_TRUNC },
@@ -33,8 +23,6 @@ int open_flags(u32 flags, const ExportOptions &options)
 	return result | O_CLOEXEC |
 	       (options.sync ? Description::stable_writes : 0);
 }
-
-} // namespace
 
 /* A client opens devices, FIFOs and sockets for itself, and follows links itself. */
 int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
@@ -54,17 +42,24 @@ int LocalFiles::reopen(const Node &node, int flags, Locks::Opened &opened)
 	return 0;
 }
 
-std::shared_ptr<OpenFile> LocalFiles::make_open_file(const Node &node,
+std::shared_ptr<OpenFile> LocalFiles::make_open_file(const HeldNode &node,
 						     Locks::Opened opened)
 {
-	return std::make_shared<OpenFile>(fids_.inode_of(node, locks_),
-					  std::move(opened));
+	const FileId id = node->id();
+	auto file = std::make_shared<OpenFile>(
+		inodes_.get(id, id, locks_, lock_events_), std::move(opened));
+
+	if (file->description->flags & Description::by_openat)
+		file->pin.emplace(tree_->nodes(), node, is_lasting(*node),
+				  Nodes::Use{ this });
+	return file;
 }
 
-int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
-			    Qid qid, std::optional<u64> link)
+int LocalFiles::finish_open(Operation &op, Fid fid, Qid qid,
+			    std::optional<u64> link)
 {
 	constexpr u32 any_io_size = 0;
+	const Locks::Opened &opened = fid.file->description;
 	const u8 facts = (opened->flags & Description::stable_writes ?
 				  OpenFacts::stable_writes :
 				  0) |
@@ -73,7 +68,6 @@ int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
 	/* Or the client would cache, and append whole pages for a second time. */
 	if (opened->flags & O_APPEND)
 		qid.version = 0;
-	fid.file = make_open_file(*fid.node, std::move(opened));
 	op.job.reply.put(p9::Rlopen{ qid, any_io_size });
 	if (op.job.is_extended)
 		op.job.reply.put(
@@ -85,13 +79,18 @@ int LocalFiles::finish_open(Operation &op, Fid fid, Locks::Opened opened,
 int LocalFiles::open_node(Operation &op, u32 flags, const HeldNode &node,
 			  Qid qid, std::optional<u64> link)
 {
+	std::optional<Versions::Change> change;
 	Locks::Opened opened;
 
-	PASS(reopen(*node, open_flags(flags, op.options), opened));
-	if (flags & open_truncate)
+	if (flags & open_truncate) {
+		change.emplace(server_.versions, *node);
 		op.note_change(node);
-	return finish_open(op, { {}, op.uid, node }, std::move(opened), qid,
-			   link);
+	}
+	PASS(reopen(*node, open_flags(flags, op.options), opened));
+	return finish_open(
+		op,
+		{ {}, op.uid, node, make_open_file(node, std::move(opened)) },
+		qid, link);
 }
 
 /*
@@ -101,7 +100,7 @@ int LocalFiles::open_node(Operation &op, u32 flags, const HeldNode &node,
 int LocalFiles::open(Operation &op)
 {
 	const HeldNode &node = op.fid->node;
-	const bool is_open = fids_.is_open(*node),
+	const bool is_open = inodes_.has(node->id()),
 		   modifies = op.request.has(p9::modifies);
 	std::optional<u64> link;
 	struct statx status;
@@ -118,33 +117,44 @@ int LocalFiles::open(Operation &op)
 			 link);
 }
 
+/* Gives @fid a new file in the operation's directory. @flags say how it is made. */
+int LocalFiles::make_file(Operation &op, const char *name, int flags,
+			  mode_t mode, Fid &fid, struct statx &status)
+{
+	constexpr int making = O_CREAT | O_EXCL | O_TMPFILE;
+	const auto opened = std::make_shared<Description>(
+		Description{ {}, Fd(), flags & ~making });
+
+	PASS(charge_descriptor(fid.charge));
+	PASS(charge_descriptor(opened->charge));
+	opened->fd = Fd(
+		openat(op.fd(), name, flags & ~Description::own_flags, mode));
+	PASS(errno_of(opened->fd.get()));
+	PASS(make_node(::open(ProcPath(opened->fd.get()).get(),
+			      O_PATH | O_CLOEXEC),
+		       fid.node, status));
+	fid.file = make_open_file(fid.node, opened);
+	if (flags & O_CREAT && op.options.sync) {
+		op.changed_file = opened;
+		op.note_change(op.node);
+	}
+	return 0;
+}
+
 int LocalFiles::create_new(Operation &op, const std::string &name)
 {
 	const auto &request = op.request.as<p9::Tlcreate>();
 	const int flags = open_flags(request.flags, op.options) & ~O_DIRECTORY;
-	const auto opened =
-		std::make_shared<Description>(Description{ {}, Fd(), flags });
 	Fid fid = { {}, op.uid, nullptr };
+	struct statx status;
 	Qid qid;
 
-	PASS(charge_descriptor(fid.charge));
-	PASS(charge_descriptor(opened->charge));
 	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
-		const int fd = openat(op.fd(), name.c_str(),
-				      (flags & ~Description::own_flags) |
-					      O_CREAT | O_EXCL,
-				      mode);
-
-		opened->fd = Fd(fd);
-		return errno_of(fd);
+		return make_file(op, name.c_str(), flags | O_CREAT | O_EXCL,
+				 mode, fid, status);
 	}));
-	PASS(make_node(::open(ProcPath(opened->fd.get()).get(),
-			      O_PATH | O_CLOEXEC),
-		       fid.node, qid));
-	if (op.options.sync)
-		op.changed_file = opened;
-	op.note_change(op.fid->node);
-	return finish_open(op, std::move(fid), opened, qid);
+	PASS(tree_->qid_of(fid.node->fd.get(), status, qid));
+	return finish_open(op, std::move(fid), qid);
 }
 
 /* If another client made the name first, it may be anything, such as a FIFO. */
@@ -168,62 +178,6 @@ int LocalFiles::create(Operation &op)
 				       open_node(op, request.flags, node, qid);
 	}
 	return error;
-}
-
-/*
- * A client that is told to wait sleeps for a second or more. Most locks are held
- * for less, so it is worth trying for half a second first.
- */
-int LocalFiles::lock(Operation &op)
-{
-	const auto &request = op.request.as<p9::Tlock>();
-	const OpenFile &file = *op.fid->file;
-	const Locks::Reopen again = [&](int access) {
-		Locks::Opened opened;
-
-		if (access == O_RDONLY || !op.options.read_only)
-			as_user(op, [&] {
-				return reopen(*op.fid->node, access | O_CLOEXEC,
-					      opened);
-			});
-		return opened;
-	};
-	const auto attempt = [&] {
-		const std::lock_guard guard(file.inode->mutex);
-
-		return file.inode->locks.set(file.description, request.lock,
-					     again);
-	};
-	int error = attempt();
-
-	if (error == EAGAIN && request.flags & request.wait_flag) {
-		const bool may_wait = lock_waiters_++ < most_lock_waiters;
-
-		for (auto pause = 1ms;
-		     may_wait && error == EAGAIN &&
-		     pause <= longest_lock_pause && !op.job.flushed;
-		     pause *= 2) {
-			std::this_thread::sleep_for(pause);
-			error = attempt();
-		}
-		lock_waiters_--;
-	}
-	if (error && error != EAGAIN)
-		return error;
-	op.job.reply.put(
-		p9::Rlock{ error ? p9::Rlock::blocked : p9::Rlock::granted });
-	return 0;
-}
-
-int LocalFiles::test_lock(Operation &op)
-{
-	const OpenFile &file = *op.fid->file;
-	const std::lock_guard guard(file.inode->mutex);
-	FileLock lock = op.request.as<p9::Tgetlock>().lock;
-
-	PASS(file.inode->locks.test(file.description, lock));
-	op.job.reply.put(p9::Rgetlock{ lock, {} });
-	return 0;
 }
 
 } // namespace p9rdmad

@@ -11,6 +11,8 @@
 #include <bit>
 #include <climits>
 
+#include <tools/p9rdmad/base/hash.hpp>
+
 #include "descriptors.hpp"
 
 namespace p9rdmad
@@ -24,17 +26,6 @@ constexpr u32 zfs_magic = 0x2fc12fc1;
 constexpr u32 local_types[] = { EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC,
 				BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
 				TMPFS_MAGIC,	   zfs_magic };
-
-u32 hash(std::initializer_list<u64> values)
-{
-	u64 state = 0;
-
-	for (const u64 value : values) {
-		state = (state ^ value) * 0x9e3779b97f4a7c15;
-		state ^= state >> 32;
-	}
-	return state;
-}
 
 /* Each btrfs subvolume has its own. Some file systems have none. */
 u64 file_system_id(int fd, dev_t device)
@@ -77,13 +68,14 @@ u32 generation_of(const struct statx &status)
 	const statx_timestamp &birth = status.stx_btime;
 
 	return status.stx_mask & STATX_BTIME ?
-		       hash({ static_cast<u64>(birth.tv_sec), birth.tv_nsec }) :
+		       hash_of({ static_cast<u64>(birth.tv_sec),
+				 birth.tv_nsec }) :
 		       0;
 }
 
-Tree::Tree(OpenedExport opened, const Rule &rule)
+Tree::Tree(OpenedExport opened, const Rule &rule, NodeBudget &budget)
 	: opened_(std::move(opened)), path_(rule.path),
-	  crossmnt_(rule.options.crossmnt)
+	  crossmnt_(rule.options.crossmnt), nodes_(budget)
 {
 	KernelHandle handle(MAX_HANDLE_SZ);
 	struct statx status;
@@ -128,7 +120,7 @@ int Tree::qid_path(int fd, dev_t device, u64 inode, u64 &path)
 		lock.unlock();
 
 		const u32 start =
-			hash({ file_system_id(fd, device), key.second });
+			hash_of({ file_system_id(fd, device), key.second });
 
 		lock.lock();
 		for (u64 i = start; !prefix_of_.contains(key); i++) {
@@ -157,8 +149,8 @@ int Tree::qid_of(int fd, const struct statx &status, Qid &qid)
 	qid.type = S_ISDIR(status.stx_mode) ? Qid::directory :
 		   S_ISLNK(status.stx_mode) ? Qid::symlink :
 					      Qid::file;
-	qid.version = max(1U, hash({ static_cast<u64>(change.tv_sec),
-				     change.tv_nsec, status.stx_size }));
+	qid.version = max<u32>(1, hash_of({ static_cast<u64>(change.tv_sec),
+					    change.tv_nsec, status.stx_size }));
 	return qid_path(fd, device_of(status), status.stx_ino, qid.path);
 }
 
@@ -195,15 +187,21 @@ void Tree::review(Services &services)
 		renew_hold(services);
 }
 
-void Trees::review()
+void Trees::review(Nodes::Clock::time_point now)
 {
 	std::unique_lock lock(mutex_);
+
+	std::erase_if(trees_,
+		      [](const auto &entry) { return entry.second.expired(); });
+
 	const auto trees = trees_;
 
 	lock.unlock();
 	for (const auto &[key, each] : trees) {
-		if (const std::shared_ptr tree = each.lock())
+		if (const std::shared_ptr tree = each.lock()) {
 			tree->review(services_);
+			tree->nodes().review(now, trees.size());
+		}
 	}
 }
 
@@ -215,11 +213,10 @@ int Trees::open(const Rule &rule, std::shared_ptr<Tree> &tree)
 		return error;
 
 	const std::string key = opened.identity;
-	const auto made = std::make_shared<Tree>(std::move(opened), rule);
+	const auto made =
+		std::make_shared<Tree>(std::move(opened), rule, budget_);
 	const std::lock_guard lock(mutex_);
 
-	std::erase_if(trees_,
-		      [](const auto &entry) { return entry.second.expired(); });
 	tree = trees_[key].lock();
 	if (!tree)
 		trees_[key] = tree = made;

@@ -10,6 +10,7 @@
 #include <tools/p9rdmad/base/archive.hpp>
 
 #include "kernel_handle.hpp"
+#include "nodes.hpp"
 #include "search.hpp"
 #include "services.hpp"
 
@@ -19,7 +20,7 @@ namespace p9rdmad
 /* For any thread. */
 class Tree {
 public:
-	Tree(OpenedExport opened, const Rule &rule);
+	Tree(OpenedExport opened, const Rule &rule, NodeBudget &budget);
 
 	int root() const
 	{
@@ -38,6 +39,11 @@ public:
 		return is_detached_;
 	}
 
+	Nodes &nodes()
+	{
+		return nodes_;
+	}
+
 	/* With O_PATH, and never out of @directory. -1 and errno if it fails. */
 	int open_beneath(int directory, const char *path, int flags) const;
 
@@ -46,7 +52,9 @@ public:
 	int qid_of(int fd, const struct statx &status, Qid &qid);
 
 	/* handles.cpp. What tells that file from any other, even after a reboot. */
-	std::string identify(int fd, const struct statx &status) const;
+	std::string identify(int fd, const struct statx &status);
+	/* Whether find() is likely to do without search(). */
+	bool can_find(std::string_view identity) const;
 	/* With O_PATH. ESTALE if it has gone, and EPERM if search() must be used. */
 	int find(std::string_view identity, Services &services, Fd &found);
 	/* The same, but it reads directories as the calling thread's user. */
@@ -73,7 +81,9 @@ private:
 	const bool crossmnt_;
 	bool is_local_ = false, is_detached_ = false;
 	dev_t device_ = 0;
+	std::atomic<bool> opens_handles_ = true; /* until that is refused */
 	Search search_{ *this };
+	Nodes nodes_; /* after the hold, so that they are closed first */
 
 	std::mutex mutex_;
 	std::map<u16, PrefixKey> prefixes_;
@@ -83,19 +93,21 @@ private:
 /* Lets an export's mounts share a tree. For any thread. */
 class Trees {
 public:
-	explicit Trees(Services &services) : services_(services)
+	explicit Trees(Services &services, size_t most_nodes = 256)
+		: services_(services), budget_{ most_nodes }
 	{
 	}
 
 	/* Of the directory that is at the rule's path now. Returns an errno. */
 	int open(const Rule &rule, std::shared_ptr<Tree> &tree);
-	/* May wait. Replaces the holds that have been lost. */
-	void review();
+	/* May wait. Replaces the holds that have been lost, and drops idle nodes. */
+	void review(Nodes::Clock::time_point now = Nodes::Clock::now());
 	/* What Tree::save() wrote. Throws. */
 	std::shared_ptr<Tree> load(Loader &in);
 
 private:
 	Services &services_;
+	NodeBudget budget_;
 	std::mutex mutex_;
 	std::map<std::string, std::weak_ptr<Tree>> trees_;
 };

@@ -88,6 +88,28 @@ int Users::credentials(uint32_t uid, const ExportOptions &options,
 	return 0;
 }
 
+int Users::credentials(const Caller &caller, const ExportOptions &options,
+		       Credentials &found)
+{
+	if (caller.uid == anonymous || options.squashes(caller.uid))
+		return credentials(caller.uid, options, found);
+	if (options.manage_gids || caller.lacks_groups)
+		PASS(credentials(caller.uid, options, found));
+	else
+		found = caller;
+	found.gid = options.map_group(caller.gid);
+	if (options.root_squash)
+		std::erase(found.groups, 0);
+	return 0;
+}
+
+int Users::admit(uint32_t uid, const ExportOptions &options)
+{
+	Credentials found;
+
+	return known_only_ ? credentials(uid, options, found) : 0;
+}
+
 void Users::expire()
 {
 	const std::lock_guard lock(mutex_);

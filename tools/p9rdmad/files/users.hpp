@@ -11,6 +11,11 @@
 namespace p9rdmad
 {
 
+/* Who a request says that it is from. */
+struct Caller : Credentials {
+	bool lacks_groups = false; /* it has too many to send */
+};
+
 /* For any thread. The calls may wait, and return an errno. */
 class Users {
 public:
@@ -32,6 +37,11 @@ public:
 	int uid_of(std::string_view name, uint32_t &uid);
 	int credentials(uint32_t uid, const ExportOptions &options,
 			Credentials &found);
+	/* The same, but with the caller's own groups if the export takes them. */
+	int credentials(const Caller &caller, const ExportOptions &options,
+			Credentials &found);
+	/* EACCES if it has to be known, and is not. */
+	int admit(uint32_t uid, const ExportOptions &options);
 	/* So that each is looked up again when it is next used. */
 	void expire();
 

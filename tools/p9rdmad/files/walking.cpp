@@ -21,11 +21,20 @@ bool is_closed_to(u32 uid, const Node &directory)
 } // namespace
 
 /* Changes @node from a directory to that entry of it. */
-int LocalFiles::step(const std::string &name, HeldNode &node, Qid &qid)
+int LocalFiles::step(const std::string &name, HeldNode &node,
+		     struct statx &status)
 {
 	return make_node(tree_->open_beneath(node->fd.get(), name.c_str(),
 					     O_NOFOLLOW),
-			 node, qid);
+			 node, status);
+}
+
+int LocalFiles::step(const std::string &name, HeldNode &node, Qid &qid)
+{
+	struct statx status;
+
+	PASS(step(name, node, status));
+	return tree_->qid_of(node->fd.get(), status, qid);
 }
 
 /*

@@ -41,16 +41,23 @@ int LocalFiles::make_xattr(u64 size, std::shared_ptr<Xattr> &xattr)
 	return 0;
 }
 
-/* With no name, it is the list of names. */
+/* With no name, it is the list of names. With no room, it gives only the size. */
+ssize_t LocalFiles::fetch_xattr(int fd, const std::string &name, Bytes room)
+{
+	const ProcPath path(fd);
+
+	if (name.empty())
+		return listxattr(path.get(),
+				 reinterpret_cast<char *>(room.data()),
+				 room.size());
+	return getxattr(path.get(), name.c_str(), room.data(), room.size());
+}
+
 int LocalFiles::walk_xattr(Operation &op)
 {
 	const std::string name(text_in(op.request.as<p9::Txattrwalk>().name));
-	const ProcPath path(op.fd());
-	const auto fetch = [&](void *room, size_t size) {
-		return name.empty() ?
-			       listxattr(path.get(), static_cast<char *>(room),
-					 size) :
-			       getxattr(path.get(), name.c_str(), room, size);
+	const auto fetch = [&](u8 *room, size_t size) {
+		return fetch_xattr(op.fd(), name, { room, size });
 	};
 	std::shared_ptr<Xattr> xattr;
 	ssize_t size = fetch(nullptr, 0);

@@ -30,6 +30,7 @@ Serves directories to "mount -t p9rdma" and "mount -t 9p -o trans=rdma".
   --allow NETWORK      to these clients, as in 192.0.2.0/24; may be repeated
   --read-only          refuse every change
   --no-root-squash     let a client's root be root, instead of 65534
+  --manage-gids        take a user's groups from this machine, not the client
   --async              answer a change before it is on the disk
   --insecure           admit clients from any port
   --privport           only from ports below 1024, which is the default
@@ -65,6 +66,7 @@ constexpr option table[] = {
 	{ "allow", required_argument, nullptr, 'a' },
 	{ "read-only", no_argument, nullptr, 'r' },
 	{ "no-root-squash", no_argument, nullptr, 'R' },
+	{ "manage-gids", no_argument, nullptr, 'M' },
 	{ "privport", no_argument, nullptr, 'P' },
 	{ "user-database", no_argument, nullptr, 'D' },
 	{ "backend", required_argument, nullptr, 'b' },
@@ -103,9 +105,36 @@ std::string absolute_path(const std::string &text)
 	return normal_path(std::filesystem::absolute(filled(text)).string());
 }
 
+/* False if @letter is not one of those that go with --export. */
+bool apply_to_export(ExportOptions &options, int letter)
+{
+	constexpr struct {
+		bool ExportOptions::*field;
+		char letter;
+		bool value;
+	} switches[] = {
+		{ &ExportOptions::read_only, 'r', true },
+		{ &ExportOptions::root_squash, 'R', false },
+		{ &ExportOptions::manage_gids, 'M', true },
+		{ &ExportOptions::sync, 'A', false },
+		{ &ExportOptions::secure, 'P', true },
+		{ &ExportOptions::secure, 'i', false },
+	};
+
+	for (const auto &each : switches) {
+		if (each.letter == letter) {
+			options.*each.field = each.value;
+			return true;
+		}
+	}
+	return false;
+}
+
 void apply(Options &options, std::vector<std::string> &listen, int letter,
 	   const std::string &value)
 {
+	if (apply_to_export(options.export_options, letter))
+		return;
 	switch (letter) {
 	case 'f':
 		return options.exports_files.push_back(absolute_path(value));
@@ -123,19 +152,6 @@ void apply(Options &options, std::vector<std::string> &listen, int letter,
 		if (!Address::parse(value, 0))
 			throw Mistake("is not an IPv4 or IPv6 address");
 		return listen.push_back(value);
-	case 'r':
-		options.export_options.read_only = true;
-		return;
-	case 'R':
-		options.export_options.root_squash = false;
-		return;
-	case 'A':
-		options.export_options.sync = false;
-		return;
-	case 'P':
-	case 'i':
-		options.export_options.secure = letter == 'P';
-		return;
 	case 'D':
 		options.user_database = true;
 		return;
@@ -180,7 +196,7 @@ void check_whole(Options &options)
 	if (options.allowed.empty()) {
 		if (given != Options().export_options)
 			throw Mistake(
-				"--read-only, --no-root-squash, --async and --insecure go with --export; the exports file has its own options");
+				"--read-only, --no-root-squash, --manage-gids, --async and --insecure go with --export; the exports file has its own options");
 		if (options.exports_files.empty())
 			options.exports_files = { default_exports_file };
 	} else if (options.exports.empty()) {

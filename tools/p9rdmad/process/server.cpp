@@ -94,6 +94,15 @@ void review_for_ever(
 	}).detach();
 }
 
+void start_reviews(FileServer &files, SessionTable &sessions,
+		   CurrentExports &exports)
+{
+	review_for_ever([&](auto now) { sessions.review(now); });
+	review_for_ever([&](auto now) { files.trees.review(now); });
+	review_for_ever([&](auto now) { exports.review(now); });
+	std::thread(&LockWatches::poll_for_ever, &files.lock_watches).detach();
+}
+
 } // namespace
 
 void run_server(const Options &options, const Source &source,
@@ -102,15 +111,17 @@ void run_server(const Options &options, const Source &source,
 {
 	const Fd signals = catch_signals({ SIGTERM });
 	const u64 guaranteed = limits.descriptors / 4;
+	const u64 most_nodes = limits.descriptors / 8;
 	UpcallClient upcalls(std::move(to_supervisor));
 	const Fd replies = upcalls.take_descriptor();
 	Fd handed_over = upcalls.take_descriptor();
-	FileServer files = { upcalls, Trees(upcalls),
-			     Users(upcalls, options.user_database),
-			     geteuid() ? std::optional(geteuid()) :
-					 std::nullopt,
-			     Limit(guaranteed / options.max_mounts,
-				   limits.descriptors - guaranteed) };
+	FileServer files = {
+		upcalls, Trees(upcalls, most_nodes),
+		Users(upcalls, options.user_database),
+		geteuid() ? std::optional(geteuid()) : std::nullopt,
+		Limit(guaranteed / options.max_mounts,
+		      limits.descriptors - guaranteed - most_nodes)
+	};
 	const auto make_files = [&](const Address &client,
 				    const std::optional<Key> &handle_key) {
 		return source.make_files(files,
@@ -146,11 +157,7 @@ void run_server(const Options &options, const Source &source,
 	filter_system_calls();
 	upcalls.report_listening();
 	try {
-		review_for_ever([&](auto now) { sessions.review(now); });
-		review_for_ever([&](auto now) {
-			files.trees.review();
-			current.review(now);
-		});
+		start_reviews(files, sessions, current);
 		if (stat_socket)
 			std::thread(answer_for_ever, std::cref(stat_socket),
 				    [&] { return listener.describe(); })

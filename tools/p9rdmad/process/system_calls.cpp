@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The system calls that the server keeps. Any other fails with ENOSYS. */
+#include <linux/fs.h>
 #include <linux/netlink.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sched.h>
@@ -20,11 +21,12 @@ namespace
 /* By name, as no architecture has them all. */
 constexpr char unconditional[] =
 	/* files */
-	"access chmod close dup faccessat faccessat2 fchmodat fchownat fcntl "
+	"access chmod close copy_file_range dup faccessat faccessat2 fallocate "
+	"fchmodat fchownat fcntl "
 	"fcntl64 fdatasync flock fstat fstat64 fstatat64 fstatfs fstatfs64 fsync "
 	"ftruncate ftruncate64 getdents64 getxattr linkat listxattr lseek _llseek "
 	"memfd_create mkdirat mknodat name_to_handle_at "
-	"newfstatat openat openat2 pread64 pwrite64 read readlink "
+	"newfstatat openat openat2 pread64 pwrite64 pwritev2 read readlink "
 	"readlinkat removexattr renameat renameat2 setxattr statx symlinkat "
 	"sync syncfs "
 	"truncate truncate64 unlinkat utimensat utimensat_time64 write writev "
@@ -67,6 +69,7 @@ void filter_system_calls()
 		allow(name.c_str());
 	allow("clone", is(0, CLONE_THREAD, CLONE_THREAD));
 	allow("ioctl", is(1, RDMA_VERBS_IOCTL));
+	allow("ioctl", is(1, FICLONERANGE));
 	allow("socket", is(0, AF_NETLINK), is(2, NETLINK_RDMA));
 	allow("socketpair", is(0, AF_UNIX),
 	      is(1, SOCK_SEQPACKET | SOCK_CLOEXEC));

@@ -135,6 +135,30 @@ bool Dispatcher::take_interruption()
 	return std::exchange(interrupted_, false);
 }
 
+/* Its wait is in no stage, as nothing is slow. */
+void Dispatcher::park(Call &call)
+{
+	if (call.flushed)
+		return withdraw(call);
+	if (stopped_)
+		return fail(call, EIO);
+	call.state = Call::asleep;
+	stats_.leave(number(call));
+	parked_.push_back(&call);
+	if (woken_)
+		wake();
+}
+
+void Dispatcher::wake()
+{
+	woken_ = parked_.empty();
+	for (Call *call : parked_) {
+		stats_.enter(number(*call), RDMAXX_QUEUE);
+		make_ready(*call);
+	}
+	parked_.clear();
+}
+
 void Dispatcher::start_flush(Call &flush)
 {
 	Call *target = active_call(flush.request.as<p9::Tflush>().old_tag);
@@ -146,14 +170,14 @@ void Dispatcher::start_flush(Call &flush)
 	if (target->flushed.exchange(true))
 		return;
 	if (target->state == Call::lacks_buffer ||
-	    target->state == Call::ready) {
+	    target->state == Call::ready || target->state == Call::asleep) {
 		/* A client may not try these again, and so would leak the fid. */
 		if (!target->request.ends_fid())
 			withdraw(*target);
 		return;
 	}
 	interrupted_ |= target->state == Call::running;
-	if (!target->request.remote || target->request.type == twrite)
+	if (!target->request.remote || is_write(target->request.type))
 		return;
 	/*
 	 * A client cannot have its pages back until its read is answered, and the
@@ -171,6 +195,7 @@ void Dispatcher::withdraw(Call &call)
 {
 	std::erase(lacking_, &call);
 	std::erase(ready_, &call);
+	std::erase(parked_, &call);
 	std::erase(active_, &call);
 	call.state = Call::unused;
 	release_bounce_buffer(call);
@@ -188,6 +213,8 @@ void Dispatcher::on_done(Job &job, u32 error)
 		return;
 	if (call.answered_early)
 		return send(call, reply_to(tflush), 0);
+	if (error == Job::parked)
+		return park(call);
 	if (error == Job::try_later)
 		return send(call, rlater, 0);
 	if (error == Job::fid_is_missing) {
@@ -265,6 +292,7 @@ void Dispatcher::on_sent(u16 index)
 void Dispatcher::stop()
 {
 	stopped_ = true;
+	wake();
 	for (auto *queue : { &lacking_, &ready_ }) {
 		for (Call *call : std::exchange(*queue, {}))
 			fail(*call, EIO);

@@ -43,6 +43,8 @@ public:
 	void on_done(Job &job, u32 error);
 	/* Whether a job that was taken has been flushed since the last time. */
 	bool take_interruption();
+	/* Makes the parked jobs ready, and the next to be parked if there is none. */
+	void wake();
 
 	/* From now on requests fail. 9pnet_rdma would hang on a bare close. */
 	void stop();
@@ -63,6 +65,7 @@ private:
 			fetching,
 			ready,
 			running,
+			asleep, /* its job is parked */
 			flushing, /* a Tflush, until the call that it awaits ends */
 			failed, /* still running, though answered by abort() */
 		};
@@ -81,6 +84,7 @@ private:
 	void start_version(Call &call);
 	void start_flush(Call &flush);
 	void make_ready(Call &call);
+	void park(Call &call);
 	void withdraw(Call &call);
 	void send(Call &call, u8 type, u32 length);
 	void fail(Call &call, u32 error);
@@ -99,6 +103,7 @@ private:
 	bool has_said_goodbye_ = false;
 	bool stopped_ = false;
 	bool interrupted_ = false;
+	bool woken_ = false; /* while no job was parked */
 	u32 msize_ = 0; /* 0 until it is agreed */
 	u32 fetches_ = 0;
 	u32 replies_ = 0;
@@ -108,6 +113,7 @@ private:
 	std::vector<Call *> active_;
 	std::deque<Call *> lacking_;
 	std::deque<Call *> ready_;
+	std::vector<Call *> parked_;
 	Call calls_[Fabric::calls];
 };
 

@@ -14,13 +14,17 @@ struct Job {
 	/* In place of an errno, for a mount that resumes. It has not been done. */
 	static constexpr int fid_is_missing = 1 << 16; /* the one in @count */
 	static constexpr int try_later = fid_is_missing + 1;
+	/* It is to be run again after Dispatcher::wake(). */
+	static constexpr int parked = try_later + 1;
 
 	Request request;
 	Bytes message; /* the request, as it arrived */
 	/* A write's data, or room for that of a read or a directory. */
 	Bytes data;
 	u32 count = 0; /* how much of @data was moved */
-	Encoder reply; /* for any other: what follows the header */
+	/* What follows the header. A transfer may leave out a lone @count. */
+	Encoder reply;
+	bool may_be_done = false; /* by a server that has crashed */
 	bool is_extended = false; /* its connection */
 	/* If set, called once its change is made, before the wait for the disk. */
 	std::function<void()> before_commit;

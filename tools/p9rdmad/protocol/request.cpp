@@ -28,6 +28,16 @@ bool is_allowed(const p9::Name &field)
 	       name != ".." && name.find('/') == std::string_view::npos;
 }
 
+bool is_allowed(const p9::OptionalName &field)
+{
+	return field.bytes.empty() || is_allowed(p9::Name{ field.bytes });
+}
+
+bool is_allowed(const p9::User &user)
+{
+	return user.groups.count <= user.most_groups;
+}
+
 bool is_allowed(const p9::List<p9::Name> &names)
 {
 	for (p9::Decoder in(names.bytes); !in.rest().empty();) {
@@ -49,6 +59,12 @@ Result<ConstBytes> decode_as(ConstBytes body, Request &request)
 	static_cast<p9::Summary &>(request) = p9::summary_of(decoded);
 	if constexpr (is_transfer(T::type))
 		request.offset = decoded.offset;
+	if constexpr (requires { decoded.user; })
+		request.user = decoded.user;
+	if constexpr (requires { decoded.file; })
+		request.file = decoded.file;
+	if constexpr (requires { decoded.second_file; })
+		request.second_file = decoded.second_file;
 	if (!decoded.fields([](const auto &...each) {
 		    return (is_allowed(each) && ...);
 	    }))
@@ -76,7 +92,7 @@ void decode_rest(Bytes body, ConstBytes rest, bool is_placed, Request &request)
 
 	if (is_placed)
 		in.get(request.remote.emplace());
-	else if (request.type == twrite)
+	else if (is_write(request.type))
 		request.data = must(body.slice(body.size() - rest.size(),
 					       in.take(request.count).size()));
 	if (in.error() != Error::none)

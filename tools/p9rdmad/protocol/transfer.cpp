@@ -17,11 +17,12 @@ void Dispatcher::start_transfer(Call &call)
 
 	if (!request.remote) {
 		const Bytes room = call.reply.rest();
-		const u32 most = room.size() - sizeof(Le32);
+		const u32 fields = request.reply_size - sizeof(Header);
+		const u32 most = room.size() - fields;
 
-		call.data = request.type == twrite ?
+		call.data = is_write(request.type) ?
 				    request.data :
-				    must(room.slice(sizeof(Le32),
+				    must(room.slice(fields,
 						    min(request.count, most)));
 		return make_ready(call);
 	}
@@ -54,7 +55,7 @@ void Dispatcher::assign_bounce_buffers()
 		lacking_.pop_front();
 		call.data = must(
 			room.slice(0, min<u64>(request.count, room.size())));
-		if (request.type != twrite || call.data.empty()) {
+		if (!is_write(request.type) || call.data.empty()) {
 			make_ready(call);
 			continue;
 		}
@@ -97,10 +98,11 @@ void Dispatcher::finish_transfer(Call &call)
 	const Request &request = call.request;
 	u8 type = reply_to(request.type);
 
-	call.reply.put(call.count);
-	if (request.type != twrite && !request.remote) {
+	if (!call.reply.length())
+		call.reply.put(call.count);
+	if (!is_write(request.type) && !request.remote) {
 		call.reply.skip(call.count);
-	} else if (request.type != twrite) {
+	} else if (!is_write(request.type)) {
 		type |= placed_bit;
 		stats_.counts.rdma_write_bytes += call.count;
 		if (call.count)

@@ -91,6 +91,7 @@ void Connection::accept()
 	dispatcher_.emplace(*queues_, stats_, request_.extended);
 	if (resumes_) {
 		dispatcher_->allow_resuming(request_.offer->msize.get());
+		session_->set_waker([this] { order(wake); });
 		answer.state = serving_.sessions->state_of(*session_);
 		heard_ = request_.offer->msize
 				 .get(); /* it may have nothing to say */
@@ -125,6 +126,8 @@ bool Connection::obey(u8 orders)
 		accept();
 	if (!accepted_)
 		return true;
+	if (orders & wake)
+		dispatcher_->wake();
 	if (orders & (stop | abort)) {
 		stopping_ = true;
 		dispatcher_->stop();
@@ -186,6 +189,8 @@ void Connection::close()
 	if (queues_)
 		queues_->leave_device();
 	id_.reset();
+	if (resumes_)
+		session_->set_waker(nullptr);
 	if (session_)
 		session_->files().abandon();
 	closed_ = true;

@@ -41,6 +41,7 @@ public:
 		abort = 1 << 3, /* then fail those too */
 		end = 1 << 4,
 		watch = 1 << 5, /* poll, in case an interrupt was lost */
+		wake = 1 << 6, /* the mount has events */
 	};
 
 	/* It does nothing until it is ordered to set up. @session is null unless it resumes. */

@@ -207,11 +207,15 @@ int Mount::serve(Job &job)
 	const std::optional<ExportOptions> options = current_options();
 	const bool lets_go = request.type == tclunk ||
 			     request.type == tversion ||
+			     request.type == tnotify ||
 			     (request.type == tlock && !request.takes_lock());
+	/* Whether a Topenat would change anything depends on what it finds. */
+	const bool modifies = request.has(p9::modifies) &&
+			      request.type != topenat;
 
 	if (!options && lets_go)
 		return files_->serve(job, { .all_squash = true });
-	if (options && !(options->read_only && request.has(p9::modifies)))
+	if (options && !(options->read_only && modifies))
 		return files_->serve(job, *options);
 	if (request.ends_fid()) {
 		request.turn_into_clunk();

@@ -22,6 +22,8 @@ template <typename... Served>
 constexpr size_t longest_kept(const std::variant<std::monostate, Served...> &)
 {
 	const auto size = [](p9::RequestInfo info) -> size_t {
+		if (info.type == topenat || info.type == tmknodat)
+			return p9::size_of(p9::Ropenat{}) + max_handle_size;
 		return info.has(p9::idempotent) ? 0 : info.reply_size;
 	};
 
@@ -93,6 +95,15 @@ void ReplyCache::note_answer(const Sequence &sequence, Job &job, int error,
 	entry.length = reply.size();
 	std::ranges::copy(reply, entry.reply);
 	set_state(entry, state);
+}
+
+void ReplyCache::forget(const Sequence &sequence)
+{
+	const std::lock_guard lock(mutex_);
+	Entry &entry = record_.entries[sequence.slot];
+
+	if (!is_frozen_ && entry.number == sequence.number.get())
+		set_state(entry, Entry::empty);
 }
 
 void ReplyCache::settle(bool are_on_disk)

@@ -55,6 +55,8 @@ public:
 	bool note_start(const Request &request);
 	void note_answer(const Sequence &sequence, Job &job, int error,
 			 Entry::State state = Entry::answered);
+	/* As if it had never started. */
+	void forget(const Sequence &sequence);
 	/* Of the jobs that the last server left uncommitted. */
 	void settle(bool are_on_disk);
 	/* After a crash: those locks have gone, and must be asked for again. */

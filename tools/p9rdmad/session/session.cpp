@@ -14,6 +14,26 @@ bool needs(p9::FidUse use, u32 fid)
 	       use != p9::FidUse::restored;
 }
 
+/*
+ * Whether @job has done nothing, and must be tried afresh if it is sent again. The
+ * event for a lock may have been lost together with the reply.
+ */
+bool is_unanswered(const Job &job, int error)
+{
+	return error == Job::try_later || error == Job::parked ||
+	       (!error && job.request.watches_lock() &&
+		*job.reply.written().data() == p9::Rlock::blocked);
+}
+
+/* One that may have been done can find its file, or make another with no name. */
+bool can_open_again(const Request &request)
+{
+	const u32 flags = request.openat_flags();
+
+	return flags & open_temporary ||
+	       (flags & open_create && !(flags & open_exclusive));
+}
+
 } // namespace
 
 Session::Session(SessionContext &context, const Address &client)
@@ -31,6 +51,13 @@ Session::Session(SessionContext &context, const Address &client,
 	  cache_(std::in_place, record), instance_(random_id()),
 	  is_recovering_(is_recovering), awaits_reclaim_(is_recovering)
 {
+}
+
+/* A file with no name goes with the server that made it. */
+bool Session::has_lost_result(const Request &request)
+{
+	return request.openat_flags() & open_temporary &&
+	       !resumable().has_fid(request.second_fid);
 }
 
 /* What a request needs first: a fid that we have lost, or the end of the grace. */
@@ -67,15 +94,16 @@ int Session::serve(Job &job)
 
 	const std::optional<Sequence> sequence = job.request.sequence;
 
-	if (const std::optional<int> error = sequence ? cache_->replay(job) :
-							std::nullopt)
-		return *error;
+	if (sequence && !has_lost_result(job.request)) {
+		if (const std::optional<int> error = cache_->replay(job))
+			return *error;
+	}
 	PASS(hold_back(job));
 	job.before_commit = nullptr;
+	job.may_be_done = sequence && (cache_->note_start(job.request) ||
+				       sequence->is_uncertain);
 	if (!sequence)
-		return perform(job, false);
-
-	const bool was_started = cache_->note_start(job.request);
+		return perform(job);
 
 	/* Most of a change's time is this wait, so most crashes fall within it. */
 	job.before_commit = [this, &job] {
@@ -83,13 +111,16 @@ int Session::serve(Job &job)
 				    ReplyCache::Entry::uncommitted);
 	};
 
-	const int error = perform(job, was_started || sequence->is_uncertain);
+	const int error = perform(job);
 
-	cache_->note_answer(*sequence, job, error);
+	if (is_unanswered(job, error))
+		cache_->forget(*sequence);
+	else
+		cache_->note_answer(*sequence, job, error);
 	return error;
 }
 
-int Session::perform(Job &job, bool may_be_done)
+int Session::perform(Job &job)
 {
 	const Request &request = job.request;
 
@@ -99,7 +130,7 @@ int Session::perform(Job &job, bool may_be_done)
 		return reclaim_lock(job);
 	if (request.takes_lock() && !is_lock_holder_)
 		note_locks();
-	return may_be_done ? repeat(job) : mount_.serve(job);
+	return job.may_be_done ? repeat(job) : mount_.serve(job);
 }
 
 /*
@@ -110,7 +141,7 @@ int Session::repeat(Job &job)
 {
 	Request &request = job.request;
 
-	if (!request.has(p9::only_once) &&
+	if ((!request.has(p9::only_once) || can_open_again(request)) &&
 	    !(request.type == twrite && resumable().appends(request.fid)))
 		return mount_.serve(job);
 	if (request.ends_fid()) {

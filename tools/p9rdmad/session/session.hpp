@@ -36,6 +36,12 @@ public:
 	/* May wait. False if the session must be kept, for a client that @may_reclaim. */
 	bool give_up_locks(bool may_reclaim);
 
+	/* For a mount that resumes. See Resumable. */
+	void set_waker(std::function<void()> waker)
+	{
+		resumable().set_waker(std::move(waker));
+	}
+
 	void save(Saver &out);
 	void load(Loader &in);
 
@@ -82,8 +88,9 @@ private:
 		return cache_->record().mount;
 	}
 
+	bool has_lost_result(const Request &request);
 	int hold_back(Job &job);
-	int perform(Job &job, bool may_be_done);
+	int perform(Job &job);
 	int repeat(Job &job);
 	void note_locks();
 	int reclaim_lock(Job &job);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
+/*
+ * One of the requests in Documentation/reference/9p-fs.md. Their client checks no
+ * permission, so none of the allowances that are made for the kernel's apply.
+ */
+#pragma once
+
+#include "local_files.hpp"
+
+namespace p9rdmad
+{
+
+/* Everything here returns an errno. */
+class LocalFiles::FsCall {
+public:
+	FsCall(LocalFiles &files, Operation &op) : files_(files), op_(op)
+	{
+	}
+
+	int serve();
+
+private:
+	/* A file, and what it was like when it was found. */
+	struct Found {
+		HeldNode node;
+		struct statx status;
+	};
+
+	template <typename T> const T &request() const
+	{
+		return op_.request.as<T>();
+	}
+
+	/* fs_call.cpp */
+	int dispatch();
+	int describe(const Found &file, p9::Status &status);
+	int put_entry(const Found &file);
+	int put_status(const HeldNode &node);
+
+	/* fs_names.cpp. The directory is the operation's node, unless one is given. */
+	int find(const std::string &name, Found &found);
+	mode_t masked(mode_t mode, mode_t umask) const;
+	int look_up();
+	int make();
+	int link();
+	int replace(const HeldNode &directory, const std::string &name,
+		    const std::function<int()> &work);
+	int rename();
+	int unlink();
+
+	/* fs_opening.cpp */
+	int description_flags() const;
+	int finish_open(Fid fid, const struct statx &status, u8 flags);
+	int create(const char *name, int how);
+	int open_description(const Node &node, Locks::Opened &opened);
+	int open_found(const Found &found);
+	int open_name(const std::string &name);
+	int open();
+
+	/* fs_attributes.cpp */
+	int set_attributes();
+	int check_access();
+	int get_xattr();
+	int set_xattr();
+
+	/* fs_data.cpp */
+	int descriptor() const;
+	void note_data_change();
+	int read();
+	int append();
+	int allocate();
+	int seek();
+	int copy();
+
+	LocalFiles &files_;
+	Operation &op_;
+	Caller caller_;
+	HeldNode second_node_;
+};
+
+} // namespace p9rdmad
