@@ -37,7 +37,7 @@ template <typename Message> void check(ConstBytes input)
 	REQUIRE(read == room.size() || Message::type == tfsync);
 	REQUIRE(std::equal(input.data() + after_tag, input.data() + read,
 			   room.data() + after_tag));
-	if constexpr (Message::type % 2 == 0)
+	if constexpr (p9::Requests::has<Message>)
 		REQUIRE(p9::summarize(input).value() ==
 			p9::summary_of(message));
 }
@@ -55,6 +55,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	(void)p9::summarize({ data, size });
 	p9::Requests::visit(check_if_it_is);
+	p9::FsRequests::visit(check_if_it_is);
 	p9::Replies::visit(check_if_it_is);
 	return 0;
 }

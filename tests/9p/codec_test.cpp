@@ -103,10 +103,10 @@ template <typename T> void check_round_trip(T message, std::mt19937_64 &random)
 		ASSERT_EQ(p9::decode_message<T>(in).error(),
 			  is_old_fsync ? Error::none : Error::truncated);
 	}
-	if constexpr (T::type % 2 == 0)
+	if constexpr (p9::Requests::has<T>)
 		ASSERT_TRUE(p9::summarize(view(expected)).value() ==
 			    p9::summary_of(message));
-	else if (T::type != rlerror && T::type != rmissing)
+	else if (T::type % 2 && T::type != rlerror && T::type != rmissing)
 		ASSERT_LE(expected.size(),
 			  p9::request_table[T::type - 1].reply_size);
 }
@@ -125,6 +125,7 @@ TEST(Codec, takes_any_message_there_and_back_and_refuses_any_part_of_one)
 	};
 
 	p9::Requests::visit(check);
+	p9::FsRequests::visit(check);
 	p9::Replies::visit(check);
 }
 
@@ -146,6 +147,28 @@ TEST(Codec, puts_fields_where_the_protocol_has_them)
 	EXPECT_EQ(encoded(p9::Trestore{ 1, 1, { text } }),
 		  Message(90, 5).add(1).add(1, 1).text("ab"));
 	EXPECT_EQ(encoded(p9::Tsyncfs{}), Message(98, 5).add(~0U));
+	EXPECT_EQ(encoded(p9::Topenat{ { 1, { text }, { 3, 4, 5, {} } },
+				       2,
+				       { text },
+				       {},
+				       6,
+				       7,
+				       8 }),
+		  Message(36, 5)
+			  .add(1)
+			  .add(2)
+			  .text("ab")
+			  .add(3)
+			  .add(4)
+			  .add(5, 1)
+			  .add(0, 2)
+			  .text("ab")
+			  .text("")
+			  .add(6)
+			  .add(7)
+			  .add(8));
+	EXPECT_EQ(encoded(p9::Tappend{ { { 1, 2, 3 } }, 4 }),
+		  ninep::transfer(80, 5, 1, 2, 3).add(4, 8));
 }
 
 TEST(Codec, refuses_another_type_and_a_string_that_is_too_long)
@@ -177,8 +200,7 @@ TEST(Codec, encodes_a_message_over_itself)
 TEST(RequestTable, agrees_with_the_structs_and_fears_the_worst_of_the_rest)
 {
 	std::set<int> known;
-
-	p9::Requests::visit([&]<typename T>(const T &request) {
+	const auto check = [&]<typename T>(const T &request) {
 		const p9::RequestInfo row = p9::request_table[T::type];
 		const p9::Summary summary = p9::summary_of(request);
 
@@ -190,7 +212,10 @@ TEST(RequestTable, agrees_with_the_structs_and_fears_the_worst_of_the_rest)
 		EXPECT_FALSE(row.has(p9::modifies) &&
 			     (row.has(p9::idempotent) ||
 			      row.on_kill == p9::OnKill::abandon));
-	});
+	};
+
+	p9::Requests::visit(check);
+	p9::FsRequests::visit(check);
 	for (int type = 0; type < 256; type++) {
 		const p9::RequestInfo row = p9::request_table[type];
 
@@ -205,13 +230,11 @@ TEST(RequestTable, agrees_with_the_structs_and_fears_the_worst_of_the_rest)
 TEST(RequestTable, knows_the_largest_reply)
 {
 	constexpr std::pair<u8, u16> sizes[] = {
-		{ tclunk, 7 },
-		{ twrite, 11 },
-		{ tlopen, 24 },
-		{ tgetattr, 160 },
-		{ tstatfs, 67 },
-		{ twalk, 217 },
-		{ treadlink, p9::RequestInfo::any_size },
+		{ tclunk, 7 },	 { twrite, 11 },
+		{ tlopen, 24 },	 { tgetattr, 160 },
+		{ tstatfs, 67 }, { twalk, 217 },
+		{ tstatx, 112 }, { tpread, 12 },
+		{ tnotify, 89 }, { treadlink, p9::RequestInfo::any_size },
 	};
 
 	for (const auto &[type, size] : sizes)
@@ -228,6 +251,9 @@ TEST(RequestTable, heeds_the_fields_that_change_what_a_request_does)
 	const auto lock = [](u8 type) {
 		return p9::info_of(p9::Tlock{ .lock = { .type = type } });
 	};
+	const auto open = [](u32 flags) {
+		return p9::info_of(p9::Topenat{ {}, 0, {}, {}, flags, 0, 0 });
+	};
 	const std::tuple<p9::RequestInfo, u8, p9::OnKill> cases[] = {
 		{ p9::info_of(p9::Tlopen{ 1, 0 }), 0, abandon },
 		{ p9::info_of(p9::Tlopen{ 1, 2 }), p9::modifies, abandon },
@@ -237,6 +263,10 @@ TEST(RequestTable, heeds_the_fields_that_change_what_a_request_does)
 		{ p9::info_of(p9::Topen{ 1, 0x10 }), changes, flush },
 		{ set(p9::Attributes::has_mode), p9::modifies, flush },
 		{ set(p9::Attributes::has_size), changes, flush },
+		{ open(0), 0, abandon },
+		{ open(1), p9::modifies, abandon },
+		{ open(open_create), changes, flush },
+		{ open(open_temporary), changes, flush },
 		{ lock(p9::FileLock::shared), 0, flush },
 		{ lock(p9::FileLock::unlocked), 0, finish },
 	};

@@ -2,6 +2,8 @@
 /* Every message, for checks that hold for all. */
 #pragma once
 
+#include <type_traits>
+
 #include <rdmaxx/9p/requests.hpp>
 
 namespace p9rdma::p9
@@ -12,6 +14,9 @@ template <typename... Messages> struct Each {
 	{
 		(visit(Messages{}), ...);
 	}
+
+	template <typename Message>
+	static constexpr bool has = (std::is_same_v<Message, Messages> || ...);
 };
 
 using Requests =
@@ -21,9 +26,16 @@ using Requests =
 	     Tsetattr, Tstatfs, Txattrwalk, Txattrcreate, Tlock, Tgetlock,
 	     Trestore, Treclaimed, Tsyncfs, Topen, Tstat>;
 
+/* summarize() is not for these, as only a client that has their structs sends them. */
+using FsRequests =
+	Each<Tlookup, Topenat, Tmknodat, Tlinkat, Trenameat2, Tunlink,
+	     Treadlinkat, Tstatx, Tsetstat, Taccess, Tfstatfs, Tgetxattr,
+	     Tsetxattr, Tnotify, Tpread, Tappend, Tfallocate, Tlseek, Tcopy>;
+
 /* One of each shape. */
-using Replies =
-	Each<Rlerror, Rversion, Rflush, Rattach, Rwalk, Rlopen, Rread, Rreadlink,
-	     Rgetattr, Rstatfs, Rxattrwalk, Rlock, Rgetlock, Rmissing, Rstat>;
+using Replies = Each<Rlerror, Rversion, Rflush, Rattach, Rwalk, Rlopen, Rread,
+		     Rreadlink, Rgetattr, Rstatfs, Rxattrwalk, Rlock, Rgetlock,
+		     Rmissing, Rstat, Rlookup, Ropenat, Rstatx, Rgetxattr,
+		     Rpread, Rappend, Rlseek, Rcopy, Rnotify>;
 
 } // namespace p9rdma::p9

@@ -17,7 +17,12 @@ namespace
 using p9rdmad::Fd;
 using p9rdmad::Job;
 
-/* f a fid, n a name, x an attribute's name, b a byte, 4 and 8 numbers. */
+using namespace p9rdma;
+
+/*
+ * f a fid, n a name, x an attribute's name, b a byte, 4 and 8 numbers; h a handle,
+ * u a user, o the flags of an open, m a mode, s a small size, d data, c its count.
+ */
 constexpr std::pair<u8, std::string_view> shapes[] = {
 	{ Tstatfs, "f" },	    { Tlopen, "f4" },
 	{ Tlcreate, "fn444" },	    { Tsymlink, "fnn4" },
@@ -30,8 +35,21 @@ constexpr std::pair<u8, std::string_view> shapes[] = {
 	{ Tmkdir, "fn44" },	    { Trenameat, "fnfn" },
 	{ Tunlinkat, "fn4" },	    { Tattach, "ffnp4" },
 	{ Tread, "f84" },	    { Tclunk, "f" },
-	{ Tremove, "f" },
+	{ Tremove, "f" },	    { tlookup, "fhun" },
+	{ topenat, "ffhunho44" },   { tmknodat, "fhunm444n" },
+	{ tlinkat, "fhunh" },	    { trenameat2, "fhunhn4" },
+	{ tunlink, "fhun4" },	    { treadlinkat, "fhu" },
+	{ tstatx, "fhu" },	    { tsetstat, "fhu444488888" },
+	{ taccess, "fhub" },	    { tfstatfs, "fhu" },
+	{ tgetxattr, "f84hux" },    { tsetxattr, "f8chuxc4d" },
+	{ tnotify, "4" },	    { tpread, "f84" },
+	{ tappend, "f8c8d" },	    { tfallocate, "fu48s" },
+	{ tlseek, "f8b" },	    { tcopy, "ffu88sb" },
 };
+
+constexpr u32 data_size = 3;
+/* The first is empty, and the last is not the server's. */
+std::vector<std::string> handles;
 
 /* Whatever the server does wrong, it does as nobody, so it harms no machine. */
 struct World {
@@ -164,8 +182,41 @@ u64 number(FuzzedDataProvider &input)
 	return choice < 200 ? choice : edges[choice % std::size(edges)];
 }
 
+/* False if it is not one of those that only the file system's requests have. */
+bool add_fs_field(Message &message, char field, FuzzedDataProvider &input)
+{
+	constexpr u32 flags[] = { O_CREAT,  O_EXCL,	  O_DIRECTORY,
+				  O_APPEND, open_execute, open_temporary };
+
+	if (field == 'c' || field == 'd') {
+		message.add(data_size, field == 'c' ? 4 : data_size);
+		return true;
+	}
+	if (!std::strchr("huoms", field))
+		return false;
+
+	const u8 choice = input.ConsumeIntegral<u8>();
+	u32 open_flags = choice >> 6;
+
+	for (size_t bit = 0; bit < std::size(flags); bit++)
+		open_flags |= choice >> bit & 1 ? flags[bit] : 0;
+	if (field == 'h')
+		message.text(handles.at(choice % handles.size()));
+	else if (field == 'u')
+		message.add(choice == 255).add(0).add(0, 1).add(1, 2).add(choice);
+	else if (field == 'o')
+		message.add(open_flags);
+	else if (field == 'm')
+		message.add((choice << 12 & S_IFMT) | 0777);
+	else
+		message.add(choice, 8);
+	return true;
+}
+
 void add_field(Message &message, char field, FuzzedDataProvider &input)
 {
+	if (add_fs_field(message, field, input))
+		return;
 	if (field == 'f')
 		message.add(input.ConsumeIntegral<u8>() % 8);
 	else if (field == 'n')
@@ -177,7 +228,7 @@ void add_field(Message &message, char field, FuzzedDataProvider &input)
 			{ "user.a", "", "security.capability",
 			  "system.posix_acl_access" }));
 	else if (field == '0') /* a lock that waited would slow it down */
-		message.add(0);
+		message.add(p9::Tlock::notify_flag);
 	else if (field == 'b')
 		message.add(input.ConsumeIntegral<u8>() % 4, 1);
 	else
@@ -207,7 +258,7 @@ Message request(FuzzedDataProvider &input, int tag)
 		return transfer(Twrite, tag, word % 8, number(input), word / 8)
 			.append(Data(word / 8));
 	case 2:
-		return placed(word & 8	? Tread :
+		return placed(word & 8	? (word & 16 ? +tpread : +Tread) :
 			      word & 16 ? Twrite :
 					  Treaddir,
 			      tag, number(input), word * 3, word % 8);
@@ -236,6 +287,10 @@ void converse(Client &client, FuzzedDataProvider &input)
 			rig.from_client(request(input, tag));
 		if (!(turn & 1))
 			rig.run();
+		if (turn & 8) {
+			world.scratch->server.lock_watches.poll();
+			rig.dispatcher.wake();
+		}
 		while (!(turn & 2) && rig.dispatcher.has_job())
 			taken.push_back(&rig.dispatcher.take_job());
 		while (!(turn & 4) && !taken.empty())
@@ -249,13 +304,31 @@ void converse(Client &client, FuzzedDataProvider &input)
 		rig.receives.size() == Rig::credits);
 }
 
+void collect_handles(Client &client)
+{
+	constexpr size_t start = p9::size_of(p9::Rlookup{});
+
+	client.rig.dispatcher.allow_resuming(1 << 20);
+	for (const char *name : { "file", "dir", "out" }) {
+		const Data handle = client.ask(Message(tlookup, 1)
+						       .add(0)
+						       .text("")
+						       .append(Data(11))
+						       .text(name))
+					    .from(start);
+
+		handles.emplace_back(handle.begin(), handle.end());
+	}
+	handles.emplace_back(40, 0);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	FuzzedDataProvider input(data, size);
 	const u8 setting = input.ConsumeIntegral<u8>();
-	const bool read_only = setting % 4 == 3;
+	const bool read_only = setting % 4 == 3, resumes = setting & 48;
 	Scratch &scratch = *world.scratch;
 	const int lowest_fd = Fd(dup(0)).get();
 
@@ -263,8 +336,16 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		scratch.set_exports(read_only ? "@/export *" :
 						"@/export *(rw)");
 	try {
-		Client client(scratch);
+		Client client(scratch,
+			      std::make_unique<p9rdmad::LocalFiles>(
+				      scratch.server, "client",
+				      resumes ? std::optional(p9rdmad::Key()) :
+						std::nullopt));
 
+		REQUIRE(!client.fails(attach(1, 0, "")));
+		handles = { "" };
+		if (resumes)
+			collect_handles(client);
 		client.rig.memory.resize(1024);
 		client.find({ setting & 4 ? "dir" :
 			      setting & 8 ? "link" :

@@ -8,7 +8,8 @@ host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 	$(patsubst %,tools/p9rdmad/process/%.cpp,confinement export_path fd_messages \
 		load_exports mount_points options resolver upcalls) \
-	$(wildcard tests/p9rdmad/*_test.cpp) tests/host/main.cpp)
+	$(wildcard tests/p9rdmad/*_test.cpp) tests/p9rdmad/fs_client.cpp tests/host/main.cpp)
+build/host/p9rdmad-test: LDLIBS += -Wl,--wrap=fsync
 
 build/host/p9rdmad-test: | build/host/p9rdmad-folders
 build/host/p9rdmad-folders: tests/folders.sh $(wildcard tools/p9rdmad/*/*)
@@ -28,6 +29,7 @@ build/host/p9rdmad-threads-test: sanitize := -fsanitize=thread
 build/host/p9rdmad-threads-test: LDLIBS := -lgtest_main -lnettle -lrdmacm -libverbs
 build/host/p9rdmad-threads-test: $(call objects,threads,\
 	$(filter-out tools/mount.p9rdma/%,$(p9rdmad)) tests/p9rdmad/proxy_test.cpp \
+	tests/p9rdmad/fs_client.cpp \
 	$(wildcard tools/p9rdmad/rdma/*.cpp tests/p9rdmad/threads/*.cpp))
 
 # For tests/coverage.sh.

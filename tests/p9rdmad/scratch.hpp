@@ -13,10 +13,10 @@ extern std::vector<std::string> logged;
 bool server_logged(std::string_view text);
 
 /* Its exports are plain descriptors, so no mount helps to keep it within them. */
-struct Scratch final : p9rdmad::Services {
+struct Scratch : p9rdmad::Services {
 	/* Unless @switches, all is done as the caller. */
 	explicit Scratch(bool switches = false, u64 descriptors = 1000);
-	~Scratch();
+	virtual ~Scratch();
 
 	int open_export(const p9rdmad::Rule &rule,
 			p9rdmad::OpenedExport &opened) override;

@@ -72,7 +72,16 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 	first.ask({ attach(1, 0, ""), Message(92, 1).add(0),
 		    walk(1, 0, 1, { "f" }),
 		    Message(Tlopen, 1).add(1).add(O_RDWR), lock(1, 7, 1, 5, 5),
-		    Message(Txattrwalk, 1).add(0).add(2).text("") });
+		    Message(Txattrwalk, 1).add(0).add(2).text(""),
+		    Message(topenat, 1)
+			    .add(0)
+			    .add(3)
+			    .append(Data(13))
+			    .text("f")
+			    .text("")
+			    .add(O_RDWR)
+			    .add(0, 8),
+		    transfer(tappend, 1, 3, 0, 1).add(2, 8).add(0, 1) });
 	first.sessions.save(saved);
 	for (size_t at = 0; at + 3 <= size && at < 12; at += 3)
 		saved.bytes[(input[at] << 8 | input[at + 1]) %

@@ -12,7 +12,7 @@
 #include <future>
 #include <thread>
 
-#include <tests/p9rdmad/scratch.hpp>
+#include <tests/p9rdmad/fs_client.hpp>
 #include <tools/p9rdmad/exports/exports_file.hpp>
 #include <tools/p9rdmad/rdma/listener.hpp>
 
@@ -27,7 +27,8 @@ using p9rdmad::Key;
 using Messages = std::vector<Message>;
 
 constexpr u32 clients = 3, rounds = 40, pieces = 6, piece = 20000;
-constexpr u32 root = 0, own = 1, log = 2, directory = 3, first_spare = 10;
+constexpr u32 root = 0, own = 1, log = 2, directory = 3, turn = 4,
+	      first_spare = 10;
 
 /* Like a Listener, it is never destroyed. */
 struct Server : p9rdmad::LockHolders {
@@ -111,7 +112,10 @@ public:
 	/* Sends what a stop may leave unanswered. */
 	void leave_in_flight()
 	{
-		send(others(0));
+		Messages requests = others(0);
+
+		requests.push_back(FsClient::encode(p9::Tnotify{}, ""));
+		send(requests);
 	}
 
 private:
@@ -119,6 +123,7 @@ private:
 	void send(const Messages &requests);
 	Messages ask(Messages requests, bool cuts = false);
 	void open(u32 fid, const Client::Names &names, u32 flags);
+	void take_turn();
 	Messages transfers(int type) const;
 	Messages others(u32 round) const;
 
@@ -183,6 +188,24 @@ void Mount::open(u32 fid, const Client::Names &names, u32 flags)
 	ask({ Message(Tlopen, 0).add(fid).add(flags) });
 }
 
+/* Nothing polls, so it hangs if an event is lost. */
+void Mount::take_turn()
+{
+	const auto is_blocked = [this](u8 type) {
+		const p9::Tlock request = { turn,
+					    { type, p9rdma::flock_byte, 1, 1 },
+					    p9::Tlock::notify_flag,
+					    {} };
+
+		return ask({ FsClient::encode(request, "") }).front().at(7);
+	};
+
+	while (is_blocked(p9::FileLock::exclusive))
+		ask({ FsClient::encode(p9::Tnotify{}, "") });
+	std::this_thread::sleep_for(10ms);
+	is_blocked(p9::FileLock::unlocked);
+}
+
 Messages Mount::transfers(int type) const
 {
 	Messages requests;
@@ -223,6 +246,7 @@ void Mount::work()
 	open(own, { std::to_string(number_) }, O_RDWR);
 	open(log, { "log" }, O_RDWR | O_APPEND);
 	open(directory, {}, O_RDONLY);
+	open(turn, { "turn" }, O_RDWR);
 	for (u32 round = 0; round < rounds; round++) {
 		const Data data = pattern(memory_.size(), round);
 		const u32 spare = first_spare + 2 * round;
@@ -237,6 +261,8 @@ void Mount::work()
 		ask({ Message(Tlopen, 0).add(spare).add(O_RDWR), getattr(spare),
 		      getattr(spare), clunk(spare + 1), getattr(spare) });
 		ask({ clunk(spare), lock(log, 1, 2) });
+		if (resumes_)
+			take_turn();
 		/* The read is answered or withdrawn, and then comes the Rflush. */
 		send({ transfers(Tread).front(),
 		       Message(Tflush, 0).add(0, 2) });
@@ -262,6 +288,7 @@ TEST(Serving, orders_all_that_its_threads_share)
 	p9rdmad::Saver saved;
 
 	server.scratch.write("log", "");
+	server.scratch.write("turn", "");
 	workers.reserve(clients);
 	for (u8 number = 0; number < clients; number++) {
 		server.scratch.write(std::to_string(number), "");
