@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2016 # perl expands its own
-# One guest, with p9rdmad mounted as the helper does it. A mapped page is stored in
-# its place after a crash, and a 32-bit program can list a directory.
+# One guest, with the kernel's client as the helper sets it up. A mapped page is stored
+# in its place after a crash, and a 32-bit program can list a directory.
 # runs-on: stock/mlx5
 # soak-on: debug/siw
 
@@ -27,7 +27,7 @@ a_mapped_page_stays_in_place()
 
 	head -c 4096 /dev/zero >"$export_dir/mapped"
 	for mode in cache=mmap $(lasting '' 'cache=mmap,directio cache=loose'); do
-		helper_mount /mnt "$mode"
+		helper_mount /mnt "v9fs,$mode"
 		coproc store /mnt/mapped
 		storer=$!
 		read -r -u "${COPROC[0]}"
@@ -63,7 +63,7 @@ a_32_bit_program_lists_a_directory()
 	EOT
 	mkdir "$export_dir/listed"
 	touch "$export_dir"/listed/{1..40}
-	helper_mount /run/one
+	helper_mount /run/one v9fs
 	fails 42 /tmp/count /run/one/listed
 	umount /run/one
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
-# One guest, with two mounts of p9rdmad. Everyday programs, in each cache mode.
+# One guest, with two mounts of p9rdmad. Everyday programs, on our file system and in
+# each cache mode of the kernel's client.
 # runs-on: stock/mlx5
 # soak-on: stock/mlx5
 
@@ -27,9 +28,9 @@ git()
 		-c init.defaultBranch=main "$@"
 }
 
-modes=('')
-[[ ! ${soak:-} ]] || modes+=(cache={mmap,'mmap,directio',loose,fscache})
-[[ ! ${soak:-} || $(uname -r) == 6.1.* ]] || modes+=(cache=readahead)
+modes=('' v9fs)
+[[ ! ${soak:-} ]] || modes+=(v9fs,cache={mmap,'mmap,directio',loose,fscache})
+[[ ! ${soak:-} || $(uname -r) == 6.1.* ]] || modes+=('v9fs,cache=readahead')
 for mode in "${modes[@]}"; do
 	helper_mount $one "$mode"
 	helper_mount $two "$mode"
@@ -45,7 +46,7 @@ for mode in "${modes[@]}"; do
 	fails 42 $two/clone/src/main
 	# A client that caches names would take the other's old journal for a new one.
 	journal=DELETE
-	[[ $mode != cache=@(loose|fscache) ]] || journal=MEMORY
+	[[ $mode != *cache=@(loose|fscache) ]] || journal=MEMORY
 	counts_right $one $two $journal
 	verify_io --directory=$one --rw=randwrite --bsrange=512-300k --size=2m
 	umount $one $two
