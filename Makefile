@@ -51,7 +51,7 @@ reference:
 
 install: install-modules install-config install-tools
 
-# A kernel without 9P gets no p9rdma.ko.
+# A kernel that is too old for the file system gets no p9rdma.ko.
 install-modules: modules
 	install -Dm644 -t "$(module-dir)" \
 		$$(sed -n 's,^\(.*/\)\?\(.*rdma\)\.k\?o$$,\2/\2.ko,p' modules.order)

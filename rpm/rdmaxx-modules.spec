@@ -12,7 +12,7 @@
 Name:           rdmaxx-modules-%{kernel}
 Version:        0.0.0
 Release:        1%{?dist}
-Summary:        NFS server and 9P client transports for RDMA, for one kernel
+Summary:        NFS server transport and 9P file system for RDMA, for one kernel
 License:        GPL-2.0-only OR BSD-3-Clause
 Requires:       kernel-uname-r = %{kernel}
 Requires:       kmod

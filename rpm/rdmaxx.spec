@@ -27,13 +27,14 @@ BuildRequires:  pkgconfig(mount) pkgconfig(nettle) pkgconfig(nlohmann_json)
 Linux modules, tools and a library for storage and MPI over RDMA.
 
 %package dkms
-Summary:        NFS server and 9P client transports for RDMA (DKMS source)
+Summary:        NFS server transport and 9P file system for RDMA (DKMS source)
 BuildArch:      noarch
 Requires:       dkms gcc-c++ kmod make
 
 %description dkms
-DKMS builds svcrdma and p9rdma from this package for each kernel. On a kernel
-where they are missing or cannot load, the kernel's own transports serve.
+DKMS builds svcrdma and p9rdma from this package for each kernel. p9rdma needs
+none of the kernel's 9P. On a kernel where they are missing or cannot load, the
+kernel's own transports serve, if it has them.
 
 %package hfi1-dkms
 Summary:        Omni-Path driver with a faster expected receive (DKMS source)
@@ -49,7 +50,8 @@ Summary:        9P server for RDMA, and monitor for the modules
 Recommends:     rdma-core
 
 %description tools
-p9rdmad serves directories by 9P over RDMA. Its service is installed disabled.
+p9rdmad serves directories by 9P over RDMA, and "mount -t p9rdma" mounts them.
+The service is installed disabled.
 rdmaxx-stat shows what the modules are doing, and checks that a machine is
 ready to use them.
 

@@ -59,7 +59,7 @@ make_deb()
 		Priority: optional
 		Depends: kmod, linux-image-$release | linux-image-$release-unsigned | linux-image-unsigned-$release
 		Recommends: rdma-core, rdmaxx-tools
-		Description: NFS server and 9P client transports for RDMA, for one kernel
+		Description: NFS server transport and 9P file system for RDMA, for one kernel
 		 The modules of rdmaxx, built for Linux $release.
 		 They need no compiler on the machine.
 	EOT

@@ -1,14 +1,20 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # Usage: require-9p.sh KDIR
-# If that kernel can have no p9rdma.ko, says what it lacks, and fails.
+# If that kernel can have no p9rdma.ko, says what it lacks, and fails. DKMS must know
+# before it builds, so this goes by the exports that came with each interface.
 
-refuse()
+symbols=$1/Module.symvers
+
+# need PATTERN INTERFACE
+need()
 {
-	echo "rdmaxx builds no p9rdma.ko, as this kernel has no $*."
+	grep -qwE "$1" "$symbols" && return
+	echo "rdmaxx builds no p9rdma.ko, as this kernel lacks $2. Linux 6.1 and later will do."
 	exit 1
 }
 
-grep -sq '^CONFIG_NET_9P=' "$1/include/config/auto.conf" || refuse CONFIG_NET_9P
-[ ! -e "$1/Module.symvers" ] || grep -qw folio_wait_writeback "$1/Module.symvers" ||
-	refuse folios
+[ -e "$symbols" ] || exit 0
+need folio_wait_writeback folios
+need 'iov_iter_(get_pages2|extract_pages)' 'iov_iter_get_pages2()'
+need '(vfs|kernel)_tmpfile_open' 'a tmpfile() that opens its file'

@@ -60,6 +60,31 @@ nfs_is()
 	umount /mnt
 }
 
+# The mount loads the module, by the name of its file system.
+mount_by_helper()
+{
+	unload 9pnet_rdma
+	unload p9rdma
+	mount -t p9rdma "$server:/srv/data" /mnt
+	grep "^$server:/srv/data /mnt p9rdma " /proc/mounts
+	carried ours p9rdma
+	umount /mnt
+}
+
+# systemd mounts a line of fstab when it is first used.
+mount_on_demand()
+{
+	echo "$server:/srv/data /mnt p9rdma _netdev,x-systemd.automount" >>/etc/fstab
+	systemctl daemon-reload
+	systemctl start mnt.automount
+	fails 1 findmnt -t p9rdma
+	ls /mnt/
+	findmnt -t p9rdma /mnt
+	systemctl stop mnt.automount mnt.mount
+	sed -i '/ p9rdma /d' /etc/fstab
+	systemctl daemon-reload
+}
+
 # both_are ours|in-tree
 both_are()
 {
@@ -189,8 +214,8 @@ boot_install()
 	fails 1 systemctl reload p9rdmad
 	sed -i s/insecur/insecure/ /etc/p9rdmad.exports
 	systemctl reload p9rdmad
-	eventually 20 mount -t p9rdma "$server:/srv/data" /mnt
-	umount /mnt
+	mount_by_helper
+	mount_on_demand
 	both_are ours
 }
 
@@ -328,8 +353,7 @@ boot_secure()
 	echo '/srv/data 192.0.2.0/24(rw)' >>/etc/p9rdmad.exports
 	systemctl enable --now p9rdmad
 	restart_with_nothing_loaded
-	eventually 20 mount -t p9rdma "$server:/srv/data" /mnt
-	umount /mnt
+	mount_by_helper
 	both_are ours
 	rdmaxx-stat --check
 	mkdir -p /var/lib/prometheus/node-exporter

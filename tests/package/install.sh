@@ -106,6 +106,16 @@ refuses()
 	[[ $said == "rdmaxx "*"$1"*. && $said != *$'\n'* ]]
 }
 
+# too_old EXPORTS WORDS: for the stock kernel, without those.
+too_old()
+{
+	local said
+
+	grep -vwE "$1" "$kdir/Module.symvers" >"$dir/kernel/Module.symvers"
+	said=$(scripts/require-9p.sh "$dir/kernel") && return 1
+	[[ $said == "rdmaxx builds no p9rdma.ko, as this kernel lacks $2"* ]]
+}
+
 says_why_not()
 {
 	refuses 'needs CONFIG_INFINIBAND,' '/^CONFIG_INFINIBAND=/d'
@@ -116,11 +126,13 @@ says_why_not()
 	refuses 'absolute paths' '' gcc-12 include /dev/null
 	refuses 'no rdma/ib_verbs.h' '' gcc-12 "$dir" /dev/null
 
-	scripts/require-9p.sh "$dir/kernel"
-	grep -vw folio_wait_writeback "$kdir/Module.symvers" >"$dir/kernel/Module.symvers"
-	[[ $(scripts/require-9p.sh "$dir/kernel" || echo failed) == *'no folios.'?failed ]]
 	sed -i /^CONFIG_NET_9P=/d "$dir/kernel/include/config/auto.conf"
-	[[ $(scripts/require-9p.sh "$dir/kernel" || echo failed) == *CONFIG_NET_9P.?failed ]]
+	scripts/require-9p.sh "$dir/kernel"
+	cp "$kdir/Module.symvers" "$dir/kernel"
+	scripts/require-9p.sh "$dir/kernel"
+	too_old folio_wait_writeback folios
+	too_old 'iov_iter_(get_pages2|extract_pages)' 'iov_iter_get_pages2()'
+	too_old kernel_tmpfile_open 'a tmpfile()'
 
 	make modules KDIR="$kdir" CC=gcc-99 >"$dir/said" 2>&1 && return 1
 	grep 'rdmaxx needs g++-12 .* gcc-99 cannot' "$dir/said"
