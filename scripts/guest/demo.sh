@@ -13,7 +13,7 @@ tree=/usr/share/doc
 size=$((64 << 20))
 p9_dir=/srv/9p
 p9_export=(--export "$p9_dir" --allow "$server" --no-root-squash)
-p9_options=msize=1048600,cache=loose
+p9_mount=(mount -t p9rdma "$server:$p9_dir" /9p)
 
 show()
 {
@@ -39,12 +39,11 @@ start()
 	echo "# mount -t nfs -o proto=rdma,port=20049,vers=4.2 $server:$export_dir /mnt"
 	mount_nfs vers=4.2
 
-	mkdir $p9_dir
-	show modprobe p9rdma
+	mkdir $p9_dir /9p
 	echo "# p9rdmad ${p9_export[*]} &"
 	serve_9p "${p9_export[@]}"
-	echo "# mount -t 9p -o trans=rdma,$p9_options $server /9p"
-	mount_9p $p9_options /9p
+	show "${p9_mount[@]}"
+	show df -hT /mnt /9p
 }
 
 # copy_and_verify DIRECTORY MOUNT-COMMAND...
@@ -67,7 +66,7 @@ copy_through_a_restart()
 {
 	local half=$((size / 8))
 
-	mount_9p msize=1048600 /9p
+	"${p9_mount[@]}"
 	echo "# dd of=/9p/copy, while p9rdmad is stopped and started again"
 	head -c $((2 * half)) /tmp/large >/tmp/part
 	mkfifo /tmp/pipe
@@ -107,7 +106,7 @@ carried rdma_read_bytes $size
 carried rdma_write_bytes $size
 
 counters=/sys/module/p9rdma/counters
-copy_and_verify /9p mount_9p $p9_options /9p
+copy_and_verify /9p "${p9_mount[@]}"
 copy_through_a_restart
 show_counters
 carried zero_copy_bytes $((2 * size))

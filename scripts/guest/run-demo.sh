@@ -32,7 +32,7 @@ show()
 "$top/scripts/guest/modules.sh" stock
 say "Building the tools"
 unset MAKEFLAGS MFLAGS
-build_tools build/bin/p9rdmad
+build_tools build/bin/{p9rdmad,mount.p9rdma}
 
 if [[ ${1:-} == --shell ]]; then
 	prepare rxe "scripts/guest/demo.sh --shell"
