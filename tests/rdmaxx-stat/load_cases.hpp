@@ -109,7 +109,8 @@ TEST(StatTop, covers_p9rdmad_and_names_a_mount_by_its_place)
 		"sys/module/p9rdma/counters/",
 		"sys/module/p9rdma/total/stat=value requests 1",
 		"sys/module/p9rdma/mounts/2/stat=fact peer 192.0.2.1:5640\nvalue connected 0",
-		"proc/mounts=s /a\\040b 9p trans=rdma,p9rdma_id=2 0 0",
+		"sys/module/p9rdma/mounts/3/stat=fact peer 192.0.2.1:5640\nvalue connected 1",
+		"proc/mounts=s /a\\040b 9p trans=rdma,p9rdma_id=2 0 0\ns:/ /c p9rdma addr=s,p9rdma_id=3 0 0",
 	});
 
 	const String text = Top(machine.files, {}).draw(machine.sample());
@@ -120,6 +121,7 @@ TEST(StatTop, covers_p9rdmad_and_names_a_mount_by_its_place)
 		text,
 		"trouble: mount_ended: p9rdma: /a b from 192.0.2.1 has ended");
 	EXPECT_HAS(text, "\n/a b  ");
+	EXPECT_HAS(text, "\n/c  ");
 	EXPECT_HAS(text, "p9rdmad/5640: 1 host");
 	EXPECT_EQ(split(split(text, "\n").back()).at(2), "7");
 }
@@ -142,6 +144,30 @@ TEST(StatMetrics, take_the_gauges_that_a_module_lists)
 	EXPECT_EQ(object.counters, (Numbers{ { "c", 5 } }));
 	EXPECT_HAS(metrics, "# TYPE rdmaxx_svcrdma_a gauge\n");
 	EXPECT_HAS(metrics, "# TYPE rdmaxx_svcrdma_c_total counter\n");
+}
+
+/* As 0.1.0, which stays loaded after an upgrade, shows them: with no such line. */
+TEST(StatMetrics, know_the_gauges_of_a_module_that_lists_none)
+{
+	const std::pair<const ModuleType *, const char *> cases[] = {
+		{ &svcrdma,
+		  "held_bytes memory_bytes pooled_bytes shared_receives" },
+		{ &p9rdma,
+		  "connected reconnecting requests_in_flight memory_bytes" },
+	};
+
+	for (const auto &[type, gauges] : cases) {
+		const Machine machine;
+		String stat = "total/stat=value stalls 1", state;
+
+		for (const String &name : split(gauges))
+			stat += "\nvalue " + name + " 1";
+		machine.change({ "counters/", stat }, type->directory());
+		EXPECT_EQ(machine.sample().modules.at(0).total.counters,
+			  (Numbers{ { "stalls", 1 } }));
+		EXPECT_HAS(metrics_of(machine, state),
+			   String(type->name) + "_memory_bytes gauge\n");
+	}
 }
 
 TEST(StatMetrics, go_on_rising_through_a_reconnect)

@@ -49,7 +49,9 @@ void make_ready(const Machine &machine)
 		"sys/module/rpcrdma/",
 		"sys/module/svcrdma/counters/",
 		"sys/module/p9rdma/counters/",
+		"sys/module/p9rdma/parameters/drop_in=Y",
 		"sys/module/9pnet_rdma/",
+		"proc/filesystems=\text4\nnodev\tp9rdma\nnodev\t9p",
 		"proc/sys/kernel/osrelease=6.12",
 		"proc/sys/sunrpc/svc_rdma/max_requests=128",
 		"proc/net/rpc/nfsd=rc 0 0 0\nth 16 0 0.000",
@@ -142,6 +144,17 @@ const CheckCase check_cases[] = {
 	  false, "fix: umount -l /9p && mount /9p\n" },
 	{ { "proc/mounts=s /9p 9p p9rdma_id=3", "sys/module/p9rdma/mounts/3/reconnecting=1" },
 	  false, "mount: /9p is waiting for" },
+	{ { "proc/mounts=s:/ /9p p9rdma addr=s,p9rdma_id=3", "sys/module/p9rdma/mounts/3/connected=0" },
+	  false, "fix: umount -l /9p && mount /9p\n" },
+	{ { "proc/mounts=s:/ /a p9rdma p9rdma_id=3", "sys/module/p9rdma/mounts/3/reconnecting=1", "-etc/fstab" },
+	  false, "mount: /a is waiting for" },
+	{ { "proc/filesystems=nodev\t9p", "proc/mounts=s /a 9p trans=p9rdma\ns /b 9p trans=tcp" },
+	  true, "fix: umount /a && rmmod 9pnet_rdma p9rdma && modprobe p9rdma\n" },
+	{ { "proc/mounts=s /9p 9p trans=p9rdma" }, true, "note     mount: /9p uses the kernel's 9P client" },
+	{ { "proc/mounts=s /9p 9p trans=p9rdma", "etc/fstab=s:/ /9p p9rdma v9fs" },
+	  true, "the type p9rdma\nok       memlock" },
+	{ { "-sys/module/p9rdma/parameters", "-sys/module/9pnet_rdma" },
+	  true, "ahead of 9pnet_rdma\nok       filesystem" },
 	{ { "etc/modprobe.d/a.conf=options svcrdma max-req-size=2000" },
 	  false, "cannot load with max-req-size=2000, which must be a multiple of 1024\n         fix: sed" },
 	{ { "etc/modprobe.d/a.conf=options svcrdma max_req_size=0x400" }, false, "from 1024 to 65536" },
@@ -336,6 +349,7 @@ TEST(StatCheck, passes_a_machine_that_is_ready)
 		"ok       exports: there are exports\n"
 		"ok       install: p9rdma is installed, and loads ahead of 9pnet_rdma\n"
 		"ok       transport: p9rdma provides 9P's trans=rdma\n"
+		"ok       filesystem: p9rdma provides the type p9rdma\n"
 		"ok       memlock: the limit is unlimited\n"
 		"ready\n");
 }

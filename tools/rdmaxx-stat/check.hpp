@@ -68,14 +68,17 @@ public:
 
 	bool is_loaded() const;
 	bool is_installed() const;
-	/* A fix that swaps the modules runs @stop before that, and @start after. */
+	void check_installed(Findings &findings);
+	/*
+	 * That, and which module has the name. A fix that swaps the modules runs
+	 * @stop before that, and @start after.
+	 */
 	void check(const Strings &stop, const Strings &start,
 		   Findings &findings);
 
 private:
 	bool check_options(Findings &findings);
 	Strings prefer_ours() const;
-	void check_installed(Findings &findings);
 	Strings swap_modules(const Strings &stop, const Strings &start) const;
 
 	const Files &files_;

@@ -53,6 +53,38 @@ void check_mount(const Files &files, const Mount &mount, Findings &findings)
 			{ "umount -l " + point });
 }
 
+/* Whether fstab gives it the type p9rdma, and does not ask for the kernel's client. */
+bool wants_file_system(const Files &files, const String &point)
+{
+	return std::ranges::any_of(read_fstab(files), [&](const Mount &line) {
+		return line.point == point && line.type == "p9rdma" &&
+		       !line.has("v9fs");
+	});
+}
+
+/* Of a module that is loaded. One of 0.1.0 may be, after an upgrade. */
+void check_file_system(const Files &files, Findings &findings)
+{
+	Strings reload;
+
+	if (contains(split(files.text("/proc/filesystems"), "\t\n"), "p9rdma"))
+		return findings.add(Status::ok, "filesystem",
+				    "p9rdma provides the type p9rdma");
+	for (const Mount &mount : read_mounts(files, "/proc/mounts")) {
+		if (is_over_rdma(mount))
+			reload.insert(reload.begin(),
+				      "umount " + shell_word(mount.point));
+	}
+	reload.push_back(files.exists("/sys/module/9pnet_rdma") ?
+				 "rmmod 9pnet_rdma p9rdma" :
+				 "rmmod p9rdma");
+	reload.push_back("modprobe p9rdma");
+	findings.add(
+		Status::warning, "filesystem",
+		"the loaded p9rdma is too old to have the file system, so mounts use the kernel's 9P client",
+		reload);
+}
+
 /* The lines of an answer that begin a session. */
 size_t count_sessions(const String &answer)
 {
@@ -73,10 +105,24 @@ bool mounts_9p(const Files &files)
 
 void check_9p_client(const Files &files, Findings &findings)
 {
-	Transport(files, nine_p).check({}, {}, findings);
+	Transport transport(files, nine_p);
+
+	/* For a kernel with no 9P, it is built with no transport. */
+	if (transport.is_loaded() &&
+	    !files.exists(p9rdma.directory() + "parameters/drop_in"))
+		transport.check_installed(findings);
+	else
+		transport.check({}, {}, findings);
+	if (transport.is_loaded())
+		check_file_system(files, findings);
 	for (const Mount &mount : read_mounts(files, "/proc/mounts")) {
 		if (mount.p9rdma_id())
 			check_mount(files, mount, findings);
+		if (mount.type == "9p" && wants_file_system(files, mount.point))
+			findings.add(
+				Status::note, "mount",
+				mount.point +
+					" uses the kernel's 9P client; mounting it again changes that, or says why not");
 	}
 }
 

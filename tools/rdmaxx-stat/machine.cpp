@@ -14,7 +14,8 @@ u64 Mount::p9rdma_id() const
 	u64 id = 0;
 
 	for (const String &option : options) {
-		if (type == "9p" && option.starts_with(key))
+		if ((type == "p9rdma" || type == "9p") &&
+		    option.starts_with(key))
 			id = parse_number(option.substr(key.size())).value_or(0);
 	}
 	return id;

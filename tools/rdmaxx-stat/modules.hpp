@@ -28,7 +28,7 @@ struct ModuleType {
 	bool uses_nfsd_threads = false;
 	/*
 	 * Only for a module that does not list its own in total/stat: one that
-	 * has no such file, or a 0.2.0 that stays loaded after an upgrade. So a
+	 * has no such file, or a 0.1.0 that stays loaded after an upgrade. So a
 	 * new gauge of any other does not belong here.
 	 */
 	Strings gauges = {};
