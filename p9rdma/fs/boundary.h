@@ -177,7 +177,10 @@ struct p9rdma_opening {
 };
 
 int p9rdma_fs_open(const struct p9rdma_op *op, struct p9rdma_opening *opening);
-/* Ends the op's file. It cannot fail, and @waits only until the task is killed. */
+/*
+ * Ends the op's file, after any I/O that was submitted. It cannot fail, and @waits
+ * only until the task is killed.
+ */
 void p9rdma_fs_close(const struct p9rdma_op *op, bool waits);
 /* Without a request: -EIO if data was lost that no fsync() has told of. */
 int p9rdma_fs_check_writes(const struct p9rdma_op *op);
@@ -223,7 +226,7 @@ struct p9rdma_io {
 	/* The engine sets these. Unless it moved all, there is an error or the end. */
 	u32 moved;
 	int error;
-	u64 end; /* in the file, of what an append moved */
+	u64 end; /* in the file, of what an append moved; at least that */
 	bool is_done;
 	u64 engine[48];
 };

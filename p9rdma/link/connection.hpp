@@ -42,6 +42,11 @@ public:
 		return credits_.requests();
 	}
 
+	u32 most_requests() const
+	{
+		return credits_.most_requests();
+	}
+
 	/* connection.cpp, in order of use */
 
 	/* Without the lock. */
@@ -65,6 +70,8 @@ public:
 
 	/* send.cpp */
 
+	/* Makes sure that there are buffers and a Receive for one more request. */
+	Error reserve();
 	/* For one request, with a Receive. Null if there is no credit. */
 	Result<RequestBuffers *> admit(Task &owner);
 	/* Gives @buffers a memory region, unless it has one. */
@@ -107,7 +114,6 @@ public:
 
 private:
 	void say_goodbye();
-	Error reserve();
 	Error reserve_buffers();
 	Error reserve_receive();
 	Error send_flush(RequestBuffers &buffers);

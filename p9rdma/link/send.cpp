@@ -49,7 +49,6 @@ Error Connection::reserve_buffers()
 	return Error::none;
 }
 
-/* Makes sure that there are buffers and a Receive for one more request. */
 Error Connection::reserve()
 {
 	CHECK(reserve_buffers());

@@ -40,6 +40,14 @@ void Request::cancel()
 		session_.run_queue.wake(*this);
 }
 
+void Request::leave_pages_behind()
+{
+	if (state_ == RequestState::flushing &&
+	    buffers().placement.region.is_mapped() &&
+	    buffers().placement.keep_pages(true))
+		session_.run_queue.wake(*this);
+}
+
 [[gnu::flatten, gnu::noinline]] void Request::advance(Lock &lock)
 {
 	is_running = true;
@@ -152,11 +160,21 @@ bool Request::leave_queue(Lock &lock)
 			prepare(fid);
 		return fid != no_fid;
 	}
-	/* Its submitter must learn that events may have been lost. */
-	if (summary.type == tnotify &&
-	    connections_lost != session_.connections_lost) {
-		finish(Error::link_failed);
-		return true;
+	if (summary.type == tnotify) {
+		/*
+		 * Its submitter must learn that events may have been lost. And it
+		 * must not keep the only buffers, which writeback counts on.
+		 */
+		const Error failure =
+			connections_lost == session_.connections_lost ?
+				connection().reserve() :
+				Error::link_failed;
+
+		if (failure == Error::post)
+			end_connection(session_, failure);
+		if (failure != Error::none)
+			finish(failure);
+		return failure != Error::none;
 	}
 	if (origin != Origin::user)
 		return false;

@@ -65,6 +65,8 @@ public:
 	void submit(void (*on_done)(void *context), void *context);
 	/* It ends with Error::interrupted once that is safe, unless it is answered. */
 	void cancel();
+	/* By the killed submitter of a read that is cancelled: as if it ran it itself. */
+	void leave_pages_behind();
 	/* For the Caller that waits for it: does all that it now can. */
 	void advance(Lock &lock);
 

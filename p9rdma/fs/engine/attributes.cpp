@@ -126,5 +126,7 @@ int p9rdma_fs_setxattr(const p9rdma_op *op, p9rdma_text name,
 			 reply);
 
 	/* Only a part was sent, for want of memory to place it all. */
-	return error == -RDMAXX_EMSGSIZE ? to_errno(Error::no_memory) : error;
+	if (error == -RDMAXX_EMSGSIZE)
+		return to_errno(Error::no_memory);
+	return error || reply.count == size ? error : call.reject();
 }

@@ -38,6 +38,8 @@ void LockWaiters::listen()
 	Request &request = notify_->request;
 
 	(void)request.compose(notify_->room, p9::Tnotify{});
+	/* If it were abandoned, its reply could take a later waiter's event with it. */
+	request.summary.on_kill = p9::OnKill::flush;
 	request.reply_room = notify_->room;
 	request.connections_lost = session_.connections_lost;
 	request.submit(on_notified, this);
@@ -62,6 +64,8 @@ void LockWaiters::on_notified(void *context)
 	const Request &request = notify->request;
 	Result<p9::Rnotify> reply = request.reply<p9::Rnotify>();
 
+	if (is_shortage(request.error))
+		return self.wake(no_fid, to_errno(Error::no_memory));
 	/* Events may have been lost with it. */
 	if (request.error != Error::none ||
 	    request.connections_lost != self.session_.connections_lost)

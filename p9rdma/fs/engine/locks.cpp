@@ -45,7 +45,8 @@ int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 	const int error =
 		call.ask(p9::Tlock{ op.file->fid, lock, flags, {} }, reply);
 
-	if (!error && reply.status == p9::Rlock::blocked) {
+	if (!error && reply.status == p9::Rlock::blocked &&
+	    lock.type != FileLock::unlocked) {
 		if (waiter)
 			waiters.watch(connections_lost);
 		return would_block;
@@ -57,6 +58,48 @@ int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 	return error;
 }
 
+/* Whether the server is known to have granted @owner any of those bytes. */
+bool has_any(const p9rdma_op &op, u32 owner, u64 first, u64 last)
+{
+	return op.fs->session.recovery.locks.has_any(
+		{ op.file->inode, first, last, no_fid, owner, 0 });
+}
+
+/* Sets @is_in_doubt if it has failed, and yet may be all that its owner has there. */
+[[gnu::noinline]] int set_lock(const p9rdma_op &op, const p9rdma_lock &lock,
+			       p9rdma_lock_waiter *waiter, bool &is_in_doubt)
+{
+	Call call(op);
+	LockOwners &owners = op.fs->lock_owners;
+	const LockOwners::Key key(op.file->inode, lock);
+	const u32 connections_lost = op.fs->session.connections_lost;
+	const bool unlocks = lock.type == P9RDMA_UNLOCKED;
+
+	if (is_only_local(lock) || (unlocks && !owners.find(key)))
+		return 0;
+
+	const u32 owner = owners.find_or_add(key).value();
+
+	if (owner == LockOwners::nobody)
+		return call.fail(Error::no_memory);
+
+	const FileLock sent = on_the_wire(lock, owner);
+	const u64 end = sent.start + sent.length;
+	const int error = send_tlock(call, op, sent, waiter);
+	const bool has_here = has_any(op, owner, sent.start, end - 1);
+	const bool was_killed = call.request.error == Error::interrupted;
+
+	is_in_doubt = was_killed && !unlocks && !has_here &&
+		      call.request.outcome == Outcome::unknown &&
+		      connections_lost != op.fs->session.connections_lost;
+	/* The session sends a killed task's unlock later, and has its number. */
+	if (!is_in_doubt && (!has_here || (was_killed && unlocks)) &&
+	    !(sent.start && has_any(op, owner, 0, sent.start - 1)) &&
+	    !has_any(op, owner, end, last_offset))
+		owners.erase(key);
+	return error;
+}
+
 } // namespace
 } // namespace p9rdma
 
@@ -65,26 +108,16 @@ using namespace p9rdma;
 int p9rdma_fs_lock(const p9rdma_op *op, const p9rdma_lock *lock,
 		   p9rdma_lock_waiter *waiter)
 {
-	Call call(*op);
-	LockOwners &owners = op->fs->lock_owners;
-	const u64 inode = op->file->inode;
-	const LockOwners::Key key(inode, *lock);
+	bool is_in_doubt = false;
+	const int error = set_lock(*op, *lock, waiter, is_in_doubt);
 
-	if (is_only_local(*lock) ||
-	    (lock->type == P9RDMA_UNLOCKED && !owners.find(key)))
-		return 0;
+	/* The VFS would not end it, and others may keep its fid open. */
+	if (is_in_doubt) {
+		p9rdma_lock unlock = *lock;
 
-	const u32 owner = owners.find_or_add(key).value();
-
-	if (owner == LockOwners::nobody)
-		return call.fail(Error::no_memory);
-
-	const int error =
-		send_tlock(call, *op, on_the_wire(*lock, owner), waiter);
-
-	if (!op->fs->session.recovery.locks.has_any(
-		    { inode, 0, last_offset, no_fid, owner, 0 }))
-		owners.erase(key);
+		unlock.type = P9RDMA_UNLOCKED;
+		(void)set_lock(*op, unlock, nullptr, is_in_doubt);
+	}
 	return error;
 }
 

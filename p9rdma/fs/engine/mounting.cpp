@@ -11,6 +11,12 @@ constexpr u8 dialect[] = { '9', 'P', '2', '0', '0', '0', '.', 'L' };
 constexpr u32 least_msize = 4096;
 constexpr int not_supported = -95; /* EOPNOTSUPP */
 
+bool is_dialect(ConstBytes version)
+{
+	return version.size() == sizeof(dialect) &&
+	       !__builtin_memcmp(version.data(), dialect, sizeof(dialect));
+}
+
 [[gnu::noinline]] int agree_version(const p9rdma_op &op)
 {
 	Call call(op);
@@ -20,8 +26,14 @@ constexpr int not_supported = -95; /* EOPNOTSUPP */
 
 	if (!session.resumes)
 		return call.fail(Error::needs_v9fs);
+	/* A Tnotify keeps its credit for as long as a task waits for a lock. */
+	if (session.connection->most_requests() < 2)
+		return call.fail(session.connection->params().window < 2 ?
+					 Error::bad_depth :
+					 Error::bad_terms);
 	PASS(call.ask(p9::Tversion{ msize, { dialect } }, reply));
-	if (reply.msize < least_msize || reply.msize > msize)
+	if (reply.msize < least_msize || reply.msize > msize ||
+	    !is_dialect(reply.version.bytes))
 		return call.fail(Error::bad_terms);
 	op.fs->most_data = reply.msize - io_overhead;
 	return static_cast<int>(reply.msize);
@@ -29,14 +41,17 @@ constexpr int not_supported = -95; /* EOPNOTSUPP */
 
 [[gnu::noinline]] int attach_root(const p9rdma_op &op, p9rdma_text path)
 {
+	Call call(op);
 	p9::Rattach reply;
 
-	return Call(op).ask(p9::Tattach{ p9rdma_fs::root_fid,
-					 no_fid,
-					 {},
-					 { bytes_of(path) },
-					 0 },
-			    reply);
+	PASS(call.ask(
+		p9::Tattach{
+			p9rdma_fs::root_fid, no_fid, {}, { bytes_of(path) }, 0 },
+		reply));
+	/* Without its record, the mount would not outlast a crash. */
+	return op.fs->session.recovery.find(p9rdma_fs::root_fid) ?
+		       0 :
+		       call.fail(Error::no_memory);
 }
 
 } // namespace

@@ -16,6 +16,7 @@ int p9rdma_fs_lookup(const p9rdma_op *op, p9rdma_text name, p9rdma_entry *entry)
 int p9rdma_fs_make(const p9rdma_op *op, p9rdma_text name,
 		   const p9rdma_new_file *file, p9rdma_entry *entry)
 {
+	constexpr int no_such_file = -2; /* ENOENT */
 	Call call(*op);
 	p9::Rmknodat reply;
 
@@ -27,6 +28,8 @@ int p9rdma_fs_make(const p9rdma_op *op, p9rdma_text name,
 				    file->minor,
 				    { bytes_of(file->target) } },
 		      reply));
+	if (!reply.entry.status.mode && reply.entry.handle.bytes.empty())
+		return no_such_file; /* another has removed it already */
 	PASS(call.take(reply.entry, *entry));
 	return (entry->status.mode ^ file->mode) & type_bits ? call.reject() :
 							       0;

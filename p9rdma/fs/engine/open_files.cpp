@@ -46,6 +46,12 @@ void OpenFiles::close(Box<p9rdma_file> file)
 	review();
 }
 
+void OpenFiles::end_transfer(p9rdma_file &file)
+{
+	if (!--file.transfers && !closing_.empty())
+		review();
+}
+
 void OpenFiles::review()
 {
 	BoxList<p9rdma_file> in_use;
@@ -53,7 +59,8 @@ void OpenFiles::review()
 	while (Box<p9rdma_file> file = closing_.pop_front()) {
 		Request &clunk = file->clunk;
 
-		if (session_.connection->abandoned_request_names(file->fid))
+		if (file->transfers ||
+		    session_.connection->abandoned_request_names(file->fid))
 			in_use.push_front(move(file));
 		else
 			clunk.submit(on_file_clunked, file.leak());

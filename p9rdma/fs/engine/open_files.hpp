@@ -14,6 +14,8 @@ struct p9rdma_file : rdmaxx::Immovable {
 
 	p9rdma_file *next = nullptr;
 	const u32 fid;
+	u32 transfers =
+		0; /* that are submitted; a readahead can outlast its close */
 	u64 inode = 0;
 
 	/* Of a closer that waits. */
@@ -38,6 +40,8 @@ public:
 	Result<Box<p9rdma_file>> make();
 	/* Clunks it, once the server is done with it. */
 	void close(Box<p9rdma_file> file);
+	/* @file may then be freed. */
+	void end_transfer(p9rdma_file &file);
 
 private:
 	void review();

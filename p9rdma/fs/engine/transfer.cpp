@@ -45,7 +45,7 @@ public:
 
 private:
 	Transfer(const p9rdma_op &op, p9rdma_io &io)
-		: fs_(*op.fs), io_(io), fid_(op.file->fid),
+		: fs_(*op.fs), io_(io), file_(*op.file),
 		  request_(op.fs->session)
 	{
 	}
@@ -63,8 +63,8 @@ private:
 
 	p9rdma_fs &fs_;
 	p9rdma_io &io_;
+	p9rdma_file &file_;
 	p9rdma_caller *waiter_ = nullptr;
-	const u32 fid_; /* the file may be closed before a readahead is done */
 	bool is_cancelled_ = false;
 	u8 room_[p9::size_of(p9::Tappend{})];
 	Request request_;
@@ -75,7 +75,7 @@ static_assert(sizeof(Transfer) <= sizeof(p9rdma_io::engine));
 void Transfer::compose()
 {
 	const p9::TransferFields fields = {
-		fid_, io_.offset, min(io_.count, io_.moved + fs_.most_data)
+		file_.fid, io_.offset, min(io_.count, io_.moved + fs_.most_data)
 	};
 
 	if (io_.moved)
@@ -106,8 +106,11 @@ int Transfer::take_reply(bool &at_end)
 	} else if (io_.kind == P9RDMA_APPEND) {
 		const u64 end = request_.reply<p9::Rappend>().value().end;
 
-		is_possible &= end <= last_offset;
-		io_.end = is_possible ? end : io_.end;
+		is_possible &= end <= last_offset &&
+			       end >= request_.data_length - io_.moved;
+		/* Another may have truncated the file between two parts. */
+		if (is_possible)
+			io_.end = max<u64>(end, request_.data_length);
 	}
 	if (!is_possible)
 		return to_errno(counted(fs_.session, Error::impossible_reply));
@@ -129,6 +132,7 @@ void Transfer::on_done(void *context)
 
 	if (self.goes_on())
 		return self.submit();
+	self.fs_.files.end_transfer(self.file_);
 	self.io_.is_done = true;
 	if (self.waiter_)
 		p9rdma_wake(self.waiter_);
@@ -153,7 +157,10 @@ void Transfer::await(Caller &caller, p9rdma_caller *task)
 	} else if (!caller.wait_for_server(p9::request_table[tpread],
 					   is_done)) {
 		cancel();
-		caller.wait_for_server(write, is_done);
+		caller.wait_for_server(write, [&] {
+			request_.leave_pages_behind();
+			return is_done();
+		});
 		session.kill_timeout.note_expiry(tpread);
 	}
 }
@@ -174,6 +181,7 @@ void p9rdma_fs_submit_io(const p9rdma_op *op, p9rdma_io *io)
 {
 	const Lock lock(op->fs->session);
 
+	op->file->transfers++;
 	Transfer::begin(*op, *io).submit();
 }
 
