@@ -90,7 +90,8 @@ int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 	qp->device.take_param(*param);
 
 	Data offer = qp->device.private_data;
-	const bool resumes = the->reconnect_timeout_ms;
+	const bool resumes = the->reconnect_timeout_ms ||
+			     the->options.needs_handles;
 
 	the->attempts++;
 	if (qp->device.limits.can_invalidate) {

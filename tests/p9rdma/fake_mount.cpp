@@ -8,10 +8,6 @@
 
 #include <tests/fakes/errors.hpp>
 
-struct p9rdma_caller {
-	bool polling, woken;
-};
-
 namespace
 {
 
@@ -143,6 +139,8 @@ FakeMount::p9rdma_mount()
 
 FakeMount::~p9rdma_mount()
 {
+	const Chosen chosen(*this);
+
 	if (!trans)
 		return;
 	p9rdma_unmount(trans);
@@ -151,12 +149,15 @@ FakeMount::~p9rdma_mount()
 	p9rdma_destroy(trans);
 	if (client)
 		p9rdma_v9fs_destroy(client);
+	if (fs)
+		p9rdma_fs_destroy(fs);
 #define REQUIRE_ZERO(name) REQUIRE(!counters[p9rdma_stat_##name]);
 	P9RDMA_GAUGES(REQUIRE_ZERO)
 }
 
 int FakeMount::connect()
 {
+	const Chosen chosen(*this);
 	const p9rdma_objects objects = { this, nullptr, nullptr };
 
 	trans = p9rdma_create(&objects, &options);
@@ -166,6 +167,7 @@ int FakeMount::connect()
 
 Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 {
+	const Chosen chosen(*this);
 	Data sent = request, reply(capacity);
 	p9rdma_caller caller{};
 	p9rdma_data cursor = { data, data && request.type() == Twrite };
@@ -194,6 +196,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 
 void FakeMount::idle(u32 ms)
 {
+	const Chosen chosen(*this);
 	const u64 end_ms = now_ms + ms;
 
 	do {

@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
+#include <p9rdma/fs/boundary.h>
 #include <p9rdma/v9fs/boundary.h>
 #include <tests/fakes/device.hpp>
 
@@ -57,6 +59,10 @@ public:
 	std::vector<Run> runs;
 };
 
+struct p9rdma_caller {
+	bool polling, woken;
+};
+
 struct p9rdma_data {
 	Buffer *buffer = nullptr;
 	bool is_source = false;
@@ -85,10 +91,26 @@ struct p9rdma_mount {
 	Message take();
 	bool logged(const std::string &text) const;
 
+	/* The one that the adaptor's services are for: the last made, or as chosen. */
 	static inline p9rdma_mount *current;
 
+	struct Chosen {
+		explicit Chosen(p9rdma_mount &mount)
+			: before(std::exchange(current, &mount))
+		{
+		}
+
+		~Chosen()
+		{
+			current = before;
+		}
+
+		p9rdma_mount *const before;
+	};
+
 	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
-				   65536, 32, 5640,  false };
+				   65536, 32, 5640,  false,
+				   false };
 	bool caches_writes = false;
 	Data private_data = greeting('!', 34);
 	/* What each step of connecting raises. With nothing, it times out. */
@@ -121,6 +143,7 @@ struct p9rdma_mount {
 	NinePPeer device;
 	p9_trans_rdma *trans = nullptr;
 	p9rdma_v9fs *client = nullptr;
+	p9rdma_fs *fs = nullptr; /* if a FakeFs has made it */
 	u64 now_ms = 0;
 	std::optional<u64> tick_at, reconnect_at, pause_over_at;
 	bool is_reconnecting = false, has_paused = false;

@@ -41,7 +41,33 @@ enum : uint8_t {
 	Twrite = 118,
 	Tclunk = 120,
 	Tremove = 122,
+
+	/* The extension's. */
 	Placed = 0x80,
+	Tlookup = 34,
+	Topenat = 36,
+	Tmknodat = 38,
+	Tlinkat = 42,
+	Trenameat2 = 44,
+	Tunlink = 46,
+	Treadlinkat = 48,
+	Tstatx = 56,
+	Tsetstat = 58,
+	Taccess = 60,
+	Tfstatfs = 62,
+	Tgetxattr = 64,
+	Tsetxattr = 66,
+	Tnotify = 68,
+	Tpread = 78,
+	Tappend = 80,
+	Tfallocate = 82,
+	Tlseek = 84,
+	Tcopy = 86,
+	Trestore = 90,
+	Treclaimed = 92,
+	Rmissing = 95,
+	Rlater = 97,
+	Tsyncfs = 98,
 };
 
 struct Message : Data {
@@ -118,14 +144,15 @@ struct Message : Data {
 		return get(19, 4);
 	}
 
+	/* Of one that is placed. */
 	uint32_t key() const
 	{
-		return get(23, 4);
+		return get(get(0, 4) - 12, 4);
 	}
 
 	uint64_t address() const
 	{
-		return get(27, 8);
+		return get(get(0, 4) - 8, 8);
 	}
 };
 

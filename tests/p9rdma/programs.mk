@@ -14,9 +14,10 @@ build/peer/9p-fault-sweep: $(call objects,peer,tests/p9rdma/peers/fault_sweep.cp
 
 p9rdma-fakes := $(fakes) $(call objects,host,$(wildcard tests/p9rdma/fake_*.cpp))
 p9rdma := $(wildcard common/client/*.cpp p9rdma/*/*.cpp p9rdma/*/engine/*.cpp)
+p9rdma-fs-script := $(call objects,host,tests/p9rdma/fs_entries.cpp tests/p9rdma/fs_server.cpp)
 
 host-tests += build/host/p9rdma-test
-build/host/p9rdma-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
+build/host/p9rdma-test: $(p9rdma-fakes) $(p9rdma-fs-script) $(call objects,host,$(p9rdma) \
 	$(wildcard tests/p9rdma/*_test.cpp) tests/host/main.cpp)
 
 build/host/p9rdma-test: | build/host/p9rdma-folders
@@ -29,3 +30,8 @@ fuzzers += build/fuzz/p9rdma-fuzz
 build/fuzz/p9rdma-fuzz: $(p9rdma-fakes) $(call objects,fuzz,$(p9rdma) \
 	tests/p9rdma/reply_fuzz.cpp)
 run-p9rdma-fuzz: fuzz-options := -runs=40000 -max_len=200
+
+fuzzers += build/fuzz/p9rdma-fs-fuzz
+build/fuzz/p9rdma-fs-fuzz: $(p9rdma-fakes) $(p9rdma-fs-script) \
+	$(call objects,fuzz,$(p9rdma) tests/p9rdma/fs_fuzz.cpp)
+run-p9rdma-fs-fuzz: fuzz-options := -runs=20000 -max_len=100 -len_control=0
