@@ -43,6 +43,7 @@ void FsServer::accept()
 
 	if (!is_reachable)
 		return mount.raise(RDMAXX_CM_ERROR, -EHOSTUNREACH);
+	mount.device.inbox.clear();
 	terms.resize(40);
 	terms.set(8, 8, 1).set(16, 8, instance_).set(24, 8, verifier_);
 	mount.private_data = terms;
@@ -268,7 +269,7 @@ void FsServer::answer(const Message &request)
 
 void FsServer::answer_all()
 {
-	while (!mount.device.inbox.empty()) {
+	while (!mount.device.inbox.empty() && !mount.device.errored) {
 		const Message request = mount.take();
 
 		if (request.empty())

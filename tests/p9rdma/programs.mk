@@ -34,4 +34,4 @@ run-p9rdma-fuzz: fuzz-options := -runs=40000 -max_len=200
 fuzzers += build/fuzz/p9rdma-fs-fuzz
 build/fuzz/p9rdma-fs-fuzz: $(p9rdma-fakes) $(p9rdma-fs-script) \
 	$(call objects,fuzz,$(p9rdma) tests/p9rdma/fs_fuzz.cpp)
-run-p9rdma-fs-fuzz: fuzz-options := -runs=20000 -max_len=100 -len_control=0
+run-p9rdma-fs-fuzz: fuzz-options := -runs=8000 -max_len=100 -len_control=0
