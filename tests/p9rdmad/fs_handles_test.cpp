@@ -54,9 +54,9 @@ void tell_apart_mounts(FsServer &server)
 	FsClient client(server);
 	const Handle a = client.find("f", client.find("a")),
 		     b = client.find("f", client.find("b"));
-	const size_t start = sizeof(p9rdma::HandleStart);
+	constexpr size_t start = sizeof(p9rdma::HandleStart), digest = 12;
 
-	EXPECT_NE(a.substr(start, 12), b.substr(start, 12));
+	EXPECT_NE(a.substr(start, digest), b.substr(start, digest));
 	server.restart(false);
 	ASSERT_EQ(client.restore(0, client.attach_handle, false), 0);
 	EXPECT_EQ(client.status(b).status.size, 2);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The file system's requests about names, and about opening them. */
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <set>
 
@@ -190,6 +191,27 @@ TEST_F(FsNames, any_type_is_made_and_a_default_acl_overrides_the_umask)
 		  S_IFDIR | 0775);
 	EXPECT_EQ(client.open("f", O_CREAT, directory).status.mode,
 		  S_IFREG | 0664);
+}
+
+TEST_F(FsNames, what_has_been_made_is_reported_though_it_cannot_be_found)
+{
+	rlimit old;
+
+	ASSERT_EQ(client.make("first", S_IFDIR).error, 0);
+	getrlimit(RLIMIT_NOFILE, &old);
+
+	const rlimit none = { 0, old.rlim_max };
+
+	server.set_exports("@/export *(rw,async)");
+	client.status("");
+	setrlimit(RLIMIT_NOFILE, &none);
+
+	const auto made = client.make("new", S_IFDIR);
+
+	setrlimit(RLIMIT_NOFILE, &old);
+	EXPECT_EQ(made.error, 0);
+	EXPECT_TRUE(made.entry.handle.bytes.empty());
+	EXPECT_EQ(server.status("new").st_mode, S_IFDIR);
 }
 
 TEST_F(FsNames, are_moved_and_removed_as_the_flags_say)

@@ -109,9 +109,10 @@ std::string Tree::identify(int fd, const struct statx &status)
 					    link_hash(path, bytes_in(text)) });
 }
 
+/* FUSE gives handles, but most of its servers lose them with the last descriptor. */
 bool Tree::can_find(std::string_view identity) const
 {
-	return opens_handles_ && has_kernel_handle(identity);
+	return opens_handles_ && !is_fuse_ && has_kernel_handle(identity);
 }
 
 int Tree::find(std::string_view identity, Services &services, Fd &found)

@@ -86,9 +86,11 @@ Tree::Tree(OpenedExport opened, const Rule &rule, NodeBudget &budget)
 	if (!get_status(root(), "", status))
 		device_ = device_of(status);
 	name_to_handle_at(root(), "", handle.get(), &mount_id_, AT_EMPTY_PATH);
-	is_local_ =
-		!crossmnt_ && !fstatfs(root(), &usage) &&
-		std::ranges::count(local_types, static_cast<u32>(usage.f_type));
+
+	const u32 type = fstatfs(root(), &usage) ? 0 : usage.f_type;
+
+	is_local_ = !crossmnt_ && std::ranges::count(local_types, type);
+	is_fuse_ = type == FUSE_SUPER_MAGIC;
 }
 
 int Tree::open_beneath(int directory, const char *path, int flags) const

@@ -79,7 +79,7 @@ private:
 	int mount_id_ = -1;
 	std::mutex finding_;
 	const bool crossmnt_;
-	bool is_local_ = false, is_detached_ = false;
+	bool is_local_ = false, is_fuse_ = false, is_detached_ = false;
 	dev_t device_ = 0;
 	std::atomic<bool> opens_handles_ = true; /* until that is refused */
 	Search search_{ *this };
