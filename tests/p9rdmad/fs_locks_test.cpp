@@ -81,6 +81,7 @@ TEST_F(FsLocks, an_flock_and_record_locks_leave_each_other_alone)
 	ASSERT_EQ(one.lock(a, exclusive), 0);
 	for (const u8 type : { shared, exclusive, unlocked }) {
 		ASSERT_EQ(one.lock(a, type, 5, flock_byte - 5), 0);
+		EXPECT_FALSE(local_flock(LOCK_SH));
 		ASSERT_EQ(one.lock(a, type, 0, 2), 0);
 		EXPECT_FALSE(local_flock(LOCK_SH));
 	}

@@ -163,8 +163,9 @@ TEST_F(FsUsers, clear_set_id_bits_and_capabilities_as_they_would_locally)
 TEST_F(FsUsers, get_none_of_the_allowances_for_the_kernel_s_client)
 {
 	chmod((server / "f").c_str(), 04666);
-	EXPECT_EQ(client.set(file,
-			     { .valid = Attributes::has_mode, .mode = 0666 }),
+	EXPECT_EQ(client.fails(p9::Tsetstat{
+			  { client.open("f").fid, {}, client.user },
+			  { .valid = Attributes::has_mode, .mode = 0666 } }),
 		  EPERM);
 	EXPECT_EQ(client.set_xattr(file, "security.capability", "",
 				   p9::Tsetxattr::remove),
