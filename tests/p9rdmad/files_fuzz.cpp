@@ -58,6 +58,8 @@ struct World {
 		REQUIRE(geteuid() || (!setegid(65534) && !seteuid(65534)));
 		prctl(PR_SET_DUMPABLE, 1);
 		scratch.emplace();
+		/* Or the scratch itself would look for the file outside too. */
+		scratch->handle_error = EPERM;
 		scratch->write("../secret", "secret");
 		mkdir((*scratch / "../outside").c_str(), 0777);
 		fill();

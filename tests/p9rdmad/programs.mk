@@ -45,7 +45,9 @@ $(p9rdmad-fuzzers): build/fuzz/p9rdmad-%-fuzz: $(call objects,fuzz,$(p9rdmad)) \
 $(foreach dir,tools tests,build/fuzz/$(dir)/p9rdmad/%.o): guidance += \
 	-fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls -O2
 run-p9rdmad-files-fuzz: export ASAN_OPTIONS := malloc_context_size=2:quarantine_size_mb=16
-run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 -entropic=0
+# It runs as nobody, who cannot look for leaks, so that is left until its exit.
+run-p9rdmad-files-fuzz: fuzz-options := -runs=40000 -max_len=100 -len_control=0 -entropic=0 \
+	-detect_leaks=0
 run-p9rdmad-backend-fuzz: fuzz-options := -runs=10000 -max_len=200
 run-p9rdmad-text-fuzz: fuzz-options := -runs=30000 -max_len=60
 
