@@ -117,6 +117,18 @@ TEST_F(ResumeLocks, that_wait_for_the_grace_leave_the_mount_working)
 	EXPECT_EQ(scratch.read("g"), "new");
 }
 
+/* The server opens the file again for that lock, and comes to fid 1 first. */
+TEST_F(ResumeLocks, outlast_a_restart_whichever_fid_they_came_through)
+{
+	open_as(3, "f", O_WRONLY);
+	ASSERT_EQ(fails(lock(3, 7, exclusive)), 0);
+	inflict(Fault::restart);
+	EXPECT_FALSE(server_logged("cannot take over"));
+	EXPECT_TRUE(is_locked("f", 0));
+	EXPECT_EQ(fails(clunk(3)), 0);
+	EXPECT_FALSE(is_locked("f", 0));
+}
+
 TEST_F(ResumeLocks, are_all_reclaimed_in_whatever_order_they_came)
 {
 	constexpr u64 count = 500, step = 211; /* which have no common factor */

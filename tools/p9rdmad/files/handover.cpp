@@ -93,7 +93,7 @@ void Locks::save(Saver &out)
 	}
 }
 
-void Locks::load(Loader &in, MountLimit &descriptors)
+void Locks::load(Loader &in, MountLimit &descriptors, std::vector<Opened> &met)
 {
 	for (u64 owners = in.number(); owners; owners--) {
 		const u32 process = in.number<u32>();
@@ -108,7 +108,9 @@ void Locks::load(Loader &in, MountLimit &descriptors)
 		}
 		for (; fids; fids--)
 			owner.fids.insert(
-				load_description(in, descriptors).get());
+				met.emplace_back(
+					   load_description(in, descriptors))
+					.get());
 		Loader::require(!owners_.contains(process));
 		limit_.take_anyway(owner.ranges.size());
 		owners_.emplace(process, std::move(owner));
@@ -184,11 +186,12 @@ void LocalFiles::save(Saver &out)
 	}
 }
 
-void LocalFiles::load_open_file(Loader &in, Fid &fid)
+void LocalFiles::load_open_file(Loader &in, Fid &fid,
+				std::vector<Locks::Opened> &met)
 {
 	fid.file = make_open_file(fid.node, load_description(in, descriptors_));
 	in.shared<Inode>([&] {
-		fid.file->inode->locks.load(in, descriptors_);
+		fid.file->inode->locks.load(in, descriptors_, met);
 		return fid.file->inode;
 	});
 
@@ -206,6 +209,8 @@ void LocalFiles::load_open_file(Loader &in, Fid &fid)
 
 void LocalFiles::load(Loader &in)
 {
+	std::vector<Locks::Opened> met;
+
 	tree_ = in.shared<Tree>([&] { return server_.trees.load(in); });
 	root_ = load_node(in);
 	export_path_ = in.text();
@@ -222,7 +227,7 @@ void LocalFiles::load(Loader &in)
 		fid.xattr = load_xattr(in, xattr_bytes_);
 		Loader::require(tree_ && fid.node);
 		if (is_open)
-			load_open_file(in, fid);
+			load_open_file(in, fid, met);
 		Loader::require(!fids_.set(number, nullptr, std::move(fid)));
 	}
 }

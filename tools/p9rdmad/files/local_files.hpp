@@ -202,7 +202,8 @@ private:
 	/* handover.cpp */
 	void save(Saver &out) override;
 	void load(Loader &in) override;
-	void load_open_file(Loader &in, Fid &fid);
+	void load_open_file(Loader &in, Fid &fid,
+			    std::vector<Locks::Opened> &met);
 
 	FileServer &server_;
 	const std::string client_;

@@ -47,7 +47,9 @@ public:
 
 	/* handover.cpp */
 	void save(Saver &out);
-	void load(Loader &in, MountLimit &descriptors);
+	/* Keep @met until the fids are loaded: it has those of their descriptions. */
+	void load(Loader &in, MountLimit &descriptors,
+		  std::vector<Opened> &met);
 
 	struct Range {
 		u64 first, last;
