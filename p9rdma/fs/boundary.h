@@ -82,6 +82,7 @@ struct p9rdma_usage {
 };
 
 int p9rdma_fs_statfs(const struct p9rdma_op *op, struct p9rdma_usage *usage);
+/* -EIO, once, if any data was lost since the last. */
 int p9rdma_fs_syncfs(const struct p9rdma_op *op);
 
 /* Names */

@@ -140,7 +140,8 @@ bool Request::leave_queue(Lock &lock)
 		return false;
 	p9rdma_time(session_.mount, RDMAXX_QUEUE,
 		    waiter_.since_us ? rdmaxx_now_us() - waiter_.since_us : 0);
-	if ((summary.type == tattach || summary.type == tnotify ||
+	if ((summary.type == tattach || summary.type == tsyncfs ||
+	     summary.type == tnotify ||
 	     !session_.recovery.lost_locks.empty()) &&
 	    is_held_back()) [[unlikely]]
 		return true;
@@ -153,7 +154,8 @@ bool Request::leave_queue(Lock &lock)
 {
 	const RecoveryState &recovery = session_.recovery;
 
-	if (summary.type == tattach) {
+	/* Neither names a fid by which the server could know its export. */
+	if (summary.type == tattach || summary.type == tsyncfs) {
 		const u32 fid = recovery.fid_to_precede_attach();
 
 		if (fid != no_fid)

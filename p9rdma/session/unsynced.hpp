@@ -88,6 +88,7 @@ public:
 	{
 		if (File *file = find(id))
 			file->unreported.sync = true;
+		has_lost_ = true;
 	}
 
 	/* Returns how many files it concerns. */
@@ -102,7 +103,14 @@ public:
 			count++;
 		});
 		settled_ = writes_;
+		has_lost_ |= count != 0;
 		return count;
+	}
+
+	/* For syncfs(): whether any file has lost data since this last said so. */
+	bool take_loss()
+	{
+		return take(has_lost_);
 	}
 
 	/* Whether it is time to have the server sync, so that the files can go. */
@@ -145,6 +153,7 @@ private:
 	u64 writes_ = 0;
 	u64 settled_ = 0; /* the writes up to this one are on disk, or lost */
 	u64 asked_ms_ = 0;
+	bool has_lost_ = false;
 };
 
 } // namespace p9rdma

@@ -107,17 +107,16 @@ int p9rdma_fs_syncfs(const p9rdma_op *op)
 	p9rdma_fs &fs = *op->fs;
 	Unsynced &unsynced = fs.session.recovery.unsynced;
 	const u64 changes = fs.changes, writes = unsynced.writes();
-
-	if (!unsynced.has_data() &&
-	    (!fs.is_async || changes == fs.synced_changes))
-		return 0;
-
 	const u32 losses = fs.session.recovery.state.losses();
 
-	PASS(call.ask(p9::Tsyncfs{}));
-	fs.synced_changes = max(fs.synced_changes, changes);
-	unsynced.note_all_synced(writes);
-	return losses == fs.session.recovery.state.losses() ?
-		       0 :
-		       to_errno(Error::data_lost);
+	if (unsynced.has_data() ||
+	    (fs.is_async && changes != fs.synced_changes)) {
+		PASS(call.ask(p9::Tsyncfs{}));
+		fs.synced_changes = max(fs.synced_changes, changes);
+		unsynced.note_all_synced(writes);
+	}
+	return unsynced.take_loss() ||
+			       losses != fs.session.recovery.state.losses() ?
+		       to_errno(Error::data_lost) :
+		       0;
 }
