@@ -5,8 +5,8 @@ resume-server = $(p9rdmad) $(patsubst %,tools/p9rdmad/process/%.cpp,fd_messages 
 host-tests += build/host/resume-test
 fuzzers += build/fuzz/resume-fuzz
 build/host/resume-test: $(p9rdma-fakes) $(call objects,host,$(p9rdma) \
-	$(filter-out tests/fakes/%,$(resume-server)) tests/resume/simulation.cpp \
-	tests/resume/disk.cpp $(wildcard tests/resume/*_test.cpp) tests/host/main.cpp)
+	$(filter-out tests/fakes/%,$(resume-server)) \
+	$(filter-out %_fuzz.cpp,$(wildcard tests/resume/*.cpp)) tests/host/main.cpp)
 build/fuzz/resume-fuzz: $(call objects,fuzz,$(resume-server) tests/resume/resume_fuzz.cpp)
 run-resume-fuzz: fuzz-options := -runs=6000 -max_len=100
 build/host/resume-test: LDLIBS += -Wl,--wrap=fsync,--wrap=fdatasync,--wrap=syncfs

@@ -2,11 +2,10 @@
 #include "simulation.hpp"
 
 #include <sys/mman.h>
-#include <sys/xattr.h>
-
-#include <filesystem>
 
 #include <tools/p9rdmad/process/fd_messages.hpp>
+
+#include "snapshot.hpp"
 
 using namespace p9rdmad;
 using namespace std::chrono_literals;
@@ -47,6 +46,9 @@ private:
 
 		const int error = work();
 
+		/* A user's thread makes an errno of what is thrown there. */
+		if (simulation_.crash_)
+			throw Crash();
 		simulation_.may_crash(Step::done);
 		return error;
 	}
@@ -55,14 +57,15 @@ private:
 	LocalFiles files_;
 };
 
-Simulation::Simulation(bool caches_writes)
-	: replies_(memfd_create("replies", 0)), mount(std::in_place)
+Simulation::Simulation(WithNoMount how)
+	: scratch(how.switches, 10000), replies_(memfd_create("replies", 0))
 {
 	start(nullptr);
-	mount->caches_writes = caches_writes;
-	mount->steps.clear();
-	mount->on_connect = [this] { accept(); };
-	mount->server = [this] { run(); };
+}
+
+Simulation::Simulation(bool caches_writes) : Simulation(WithNoMount{})
+{
+	add_link().mount.caches_writes = caches_writes;
 	REQUIRE(mount->connect() > 0 && !mount->call(version(1 << 20)).error);
 	requests = 0;
 }
@@ -70,7 +73,55 @@ Simulation::Simulation(bool caches_writes)
 Simulation::~Simulation()
 {
 	plans.clear();
+	choose_fault = nullptr;
+	second_mount_.reset();
 	mount.reset();
+}
+
+Simulation::Link &Simulation::add_link()
+{
+	static const char *const second_address = "192.0.2.2";
+
+	REQUIRE(!second_mount_);
+
+	Link &link =
+		mount ? links_.emplace_back(second_mount_.emplace(),
+					    second_address) :
+			links_.emplace_back(mount.emplace(), client_address);
+
+	link.mount.steps.clear();
+	link.mount.on_connect = [this, &link] { accept(link); };
+	link.mount.server = [this, &link] { run(link); };
+	/* It may be waiting for the other to reclaim its locks. */
+	link.mount.on_pause = [this, &link] {
+		for (Link &other : links_) {
+			if (&other != &link)
+				other.mount.idle(500);
+		}
+	};
+	return link;
+}
+
+FakeFs &Simulation::add_mount(u32 msize)
+{
+	Link &link = add_link();
+
+	link.mount.options.msize = msize;
+	REQUIRE(link.fs.attach() > 0);
+	return link.fs;
+}
+
+void Simulation::idle(u32 ms)
+{
+	for (Link &link : links_)
+		link.mount.idle(ms);
+}
+
+bool Simulation::is_connected(const FakeMount &it) const
+{
+	return std::ranges::any_of(links_, [&](const Link &link) {
+		return &link.mount == &it && link.rig;
+	});
 }
 
 int Simulation::note_locks(const Key &key, bool may_hold)
@@ -97,41 +148,47 @@ void Simulation::review_after(std::chrono::seconds time)
 	sessions->review(SessionTable::Clock::now() + time);
 }
 
-void Simulation::accept()
+void Simulation::accept(Link &link)
 {
 	if (!is_reachable)
-		return mount->raise(RDMAXX_CM_ERROR, -EHOSTUNREACH);
-	last_offer = mount->device.private_data;
-	if (session_) /* the client has given that connection up */
-		sessions->release(std::move(session_), false);
+		return link.mount.raise(RDMAXX_CM_ERROR, -EHOSTUNREACH);
+	last_offer = link.mount.device.private_data;
+	release(link, false); /* the client has given that connection up */
 
 	const auto offer =
 		peek<ResumeOffer>({ last_offer.data(), last_offer.size() });
 
-	session_ = sessions->grant(*Address::parse(client_address,
-						   mount->local_port),
-				   offer, 0)
-			   .session;
-	REQUIRE(session_);
-	rig_.emplace().dispatcher.allow_resuming(offer.msize.get());
+	link.session = sessions->grant(*Address::parse(link.address,
+						       link.mount.local_port),
+				       offer, 0)
+			       .session;
+	REQUIRE(link.session);
+	link.session->set_waker([&link] { link.has_events = true; });
+	link.rig.emplace().dispatcher.allow_resuming(offer.msize.get());
 
-	const ServerState state = sessions->state_of(*session_);
+	const ServerState state = sessions->state_of(*link.session);
 	const std::string_view bytes = bytes_of(state);
+	Data &answer = link.mount.private_data = greeting('!', 34, 0, 2);
 
-	mount->private_data = greeting('!', 34, 0, 2);
-	mount->private_data.insert(mount->private_data.end(), bytes.begin(),
-				   bytes.end());
-	mount->raise(RDMAXX_CM_ESTABLISHED);
+	answer.insert(answer.end(), bytes.begin(), bytes.end());
+	link.mount.raise(RDMAXX_CM_ESTABLISHED);
 }
 
-void Simulation::disconnect(bool has_ended)
+void Simulation::release(Link &link, bool has_ended)
 {
-	rig_.reset();
-	if (session_)
-		sessions->release(std::move(session_), has_ended);
-	mount->device.inbox.clear();
-	if (mount->device.running && !has_ended)
-		mount->device.flush();
+	if (!link.session)
+		return;
+	link.session->set_waker(nullptr);
+	sessions->release(std::move(link.session), has_ended);
+}
+
+void Simulation::disconnect(Link &link, bool has_ended)
+{
+	link.rig.reset();
+	release(link, has_ended);
+	link.mount.device.inbox.clear();
+	if (link.mount.device.running && !has_ended)
+		link.mount.device.flush();
 }
 
 void Simulation::inflict(Fault fault)
@@ -140,9 +197,11 @@ void Simulation::inflict(Fault fault)
 	const bool loses_data = fault == Fault::power_loss ||
 				fault == Fault::shutdown;
 
-	if (fault == Fault::crash || loses_data)
-		session_.reset();
-	disconnect(false);
+	for (Link &link : links_) {
+		if (fault == Fault::crash || loses_data)
+			link.session.reset();
+		disconnect(link, false);
+	}
 	if (fault == Fault::cut)
 		return;
 	/* Where it can, the supervisor syncs what its server has left. */
@@ -170,26 +229,37 @@ void Simulation::inflict(Fault fault)
 
 std::optional<Fault> Simulation::planned(Step step)
 {
+	if (!request_)
+		return {};
 	for (const Plan &plan : plans) {
 		if (plan.request == requests - 1 && plan.step == step)
 			return plan.fault;
 	}
-	return {};
+	return choose_fault ? choose_fault(*request_, step) : std::nullopt;
 }
 
 void Simulation::may_crash(Step step)
 {
-	if (const std::optional<Fault> fault = planned(step)) {
-		crash_ = *fault;
+	crash_ = planned(step);
+	if (crash_)
 		throw Crash();
+}
+
+void Simulation::deliver_replies(Link &link)
+{
+	for (Message &reply : link.rig->take_replies()) {
+		on_reply(reply);
+		link.mount.device.deliver(reply);
 	}
 }
 
-void Simulation::serve(const Message &request)
+void Simulation::serve(Link &link, const Message &request)
 {
-	NinePPeer &device = mount->device;
+	NinePPeer &device = link.mount.device;
+	Rig &rig = *link.rig;
 	const bool is_placed = request.type() & Placed;
-	const bool writes = request.type() == (Twrite | Placed);
+	const bool writes = is_placed &&
+			    p9rdma::is_write(request.type() & ~Placed);
 	const size_t offset = is_placed ? request.address() - Rig::base : 0;
 	Data data(is_placed ? request.count() : 0);
 
@@ -197,36 +267,40 @@ void Simulation::serve(const Message &request)
 	if (const auto fault = planned(Step::sent))
 		return inflict(*fault);
 	REQUIRE(!writes || device.move(request, data, true));
-	rig_->memory = Data(offset);
-	rig_->memory.insert(rig_->memory.end(), data.begin(), data.end());
-	rig_->from_client(request);
+	rig.memory = Data(offset);
+	rig.memory.insert(rig.memory.end(), data.begin(), data.end());
+	rig.from_client(request);
 	try {
-		rig_->serve([this](Job &job) { return session_->serve(job); });
+		rig.serve([&](Job &job) { return link.session->serve(job); });
 	} catch (const Crash &) {
-		return inflict(crash_);
+		return inflict(*std::exchange(crash_, {}));
 	}
 	if (const auto fault = planned(Step::recorded))
 		return inflict(*fault);
-	data = Message(rig_->memory).from(offset);
+	data = Message(rig.memory).from(offset);
 	REQUIRE(!is_placed || writes || device.move(request, data, false));
-	for (Message &reply : rig_->take_replies()) {
-		on_reply(reply);
-		device.deliver(reply);
-	}
+	deliver_replies(link);
 	if (const auto fault = planned(Step::answered))
 		inflict(*fault);
 }
 
-void Simulation::run()
+void Simulation::run(Link &link)
 {
-	while (rig_ && !mount->device.inbox.empty()) {
-		const Message request = mount->take();
+	while (link.rig && !link.mount.device.inbox.empty()) {
+		const Message request = link.mount.take();
 
+		request_ = &request;
 		if (request.empty())
-			disconnect(true);
+			disconnect(link, true);
 		else
-			serve(request);
+			serve(link, request);
+		request_ = nullptr;
 	}
+	if (!std::exchange(link.has_events, false) || !link.rig)
+		return;
+	link.rig->dispatcher.wake();
+	link.rig->serve([&](Job &job) { return link.session->serve(job); });
+	deliver_replies(link);
 }
 
 bool Simulation::is_locked(const std::string &name, off_t offset) const
@@ -240,30 +314,5 @@ bool Simulation::is_locked(const std::string &name, off_t offset) const
 
 std::string Simulation::snapshot() const
 {
-	const std::string top = scratch / "";
-	std::set<std::string> lines;
-	std::string text;
-
-	for (const auto &entry :
-	     std::filesystem::recursive_directory_iterator(top)) {
-		const std::string name =
-			entry.path().string().substr(top.size());
-		const struct stat status = scratch.status(name);
-		char value[16] = "";
-
-		lgetxattr(entry.path().c_str(), "user.x", value,
-			  sizeof(value) - 1);
-		lines.insert(
-			name + ' ' + std::to_string(status.st_mode) + ' ' +
-			value + ' ' +
-			std::to_string(
-				std::min<time_t>(status.st_mtime, 1000)) +
-			' ' +
-			std::to_string(std::hash<std::string>()(
-				S_ISREG(status.st_mode) ? scratch.read(name) :
-							  "")));
-	}
-	for (const std::string &line : lines)
-		text += line + '\n';
-	return text;
+	return snapshot_of(scratch / "");
 }

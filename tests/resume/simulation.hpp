@@ -2,7 +2,7 @@
 /* The real client engine and the real server, with a link and a machine that fail. */
 #pragma once
 
-#include <tests/p9rdma/fake_mount.hpp>
+#include <tests/p9rdma/fake_fs.hpp>
 #include <tests/p9rdmad/scratch.hpp>
 #include <tools/p9rdmad/session/session_table.hpp>
 
@@ -28,14 +28,25 @@ public:
 		Fault fault;
 	};
 
-	/* It is mounted, as far as Tversion. */
+	/* Unless it @switches, the server does all as the user of the test. */
+	struct WithNoMount {
+		bool switches = false;
+	};
+
+	/* It has @mount, as far as Tversion. */
 	explicit Simulation(bool caches_writes = false);
+	explicit Simulation(WithNoMount how);
 	virtual ~Simulation();
 
+	/* One of the file system, which is attached. The first is @mount. */
+	FakeFs &add_mount(u32 msize = P9RDMA_MAX_MSIZE);
+	/* Lets each mount run with no caller there. */
+	void idle(u32 ms);
+	bool is_connected(const FakeMount &it) const;
 	void inflict(Fault fault);
 	/* Whether a program on the server would find that byte locked. */
 	bool is_locked(const std::string &name, off_t offset) const;
-	/* Each name in the export, with its mode, contents, attribute and any time that was set. */
+	/* Of the export. */
 	std::string snapshot() const;
 	/* As if that much time had passed on the server. */
 	void review_after(std::chrono::seconds time);
@@ -44,6 +55,9 @@ public:
 	std::optional<Disk> disk; /* without one, nothing is ever lost */
 	std::function<void(Message &)> on_reply = [](Message &) {};
 	std::vector<Plan> plans;
+	/* For each step that has no plan. */
+	std::function<std::optional<Fault>(const Message &request, Step step)>
+		choose_fault;
 	long requests = 0;
 	bool is_reachable = true;
 	int storage_error =
@@ -53,24 +67,43 @@ public:
 	std::optional<p9rdmad::SessionTable> sessions;
 
 private:
-	struct Crash {};
+	struct Crash : std::exception {};
 	class Crashing;
+
+	/* A mount, and the server's end of its connection. */
+	struct Link {
+		Link(FakeMount &mount, const char *const &address)
+			: mount(mount), address(address)
+		{
+		}
+
+		FakeMount &mount;
+		const char *const &address;
+		FakeFs fs{ mount };
+		std::shared_ptr<p9rdmad::Session> session;
+		std::optional<Rig> rig;
+		bool has_events = false;
+	};
 
 	int note_locks(const p9rdmad::Key &key, bool may_hold) override;
 	void start(p9rdmad::Loader *saved);
-	void accept();
-	void disconnect(bool has_ended);
+	Link &add_link();
+	void accept(Link &link);
+	void release(Link &link, bool has_ended);
+	void disconnect(Link &link, bool has_ended);
 	std::optional<Fault> planned(Step step);
 	void may_crash(Step step);
-	void serve(const Message &request);
-	void run();
+	void deliver_replies(Link &link);
+	void serve(Link &link, const Message &request);
+	void run(Link &link);
 
 	p9rdmad::Recovery recovery_ = { { 1, 2, 3 }, 1 };
 	p9rdmad::Fd replies_;
 	std::unique_ptr<p9rdmad::SessionContext> context_;
-	std::shared_ptr<p9rdmad::Session> session_;
-	std::optional<Rig> rig_;
-	Fault crash_{};
+	std::list<Link> links_;
+	const Message *request_ = nullptr; /* that is being served */
+	std::optional<Fault> crash_;
+	std::optional<FakeMount> second_mount_;
 
 public:
 	std::optional<FakeMount> mount; /* last, as it uses the rest to its end */
