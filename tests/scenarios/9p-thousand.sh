@@ -36,13 +36,13 @@ perl -e '-s "/run/mounts/$_/1" == 6000 or die "$_: $!" for 1 .. 1000'
 check "$(counter reconnects) == 1000 && $(counter connections_lost) == 0"
 process=/proc/$(server_process)
 
-# The listener, the leases, the exports and rdmaxx-stat have one each. Three are kept
-# free, and each of those may have a second for a user's credentials.
+# The listener, the leases, the exports, the nodes, the locks' watches and rdmaxx-stat have
+# one each. Three are kept free, and each of those may have a second for a user's credentials.
 few_threads()
 {
 	local threads=("$process"/task/*)
 
-	((${#threads[@]} <= 10))
+	((${#threads[@]} <= 12))
 }
 eventually 120 few_threads
 check "$(pgrep -c p9rdmad) == 3"

@@ -15,6 +15,7 @@ namespace
 
 /* A descriptor keeps its file's inode in memory, so this lets them have a tenth. */
 constexpr u64 memory_per_descriptor = 16 << 10;
+constexpr u64 fids_per_node = 8;
 
 u64 raise_limit(int resource, rlim_t wanted)
 {
@@ -56,12 +57,14 @@ u64 raise_descriptors(const Options &options, u64 memory)
 {
 	/* For connections, and for requests while they run. */
 	const u64 own = 4096 + u64{ 8 } * options.max_mounts;
+	const u64 for_fids = memory / memory_per_descriptor;
 	u64 most = 1 << 20;
 
 	std::ifstream("/proc/sys/fs/nr_open") >> most;
 
 	const u64 limit = raise_limit(
-		RLIMIT_NOFILE, min(most, own + memory / memory_per_descriptor));
+		RLIMIT_NOFILE,
+		min(most, own + for_fids + for_fids / fids_per_node));
 
 	return limit - min(own, limit / 2);
 }
@@ -71,9 +74,10 @@ u64 raise_descriptors(const Options &options, u64 memory)
 Limits raise_limits(const Options &options)
 {
 	const u64 memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	const u64 descriptors = raise_descriptors(options, memory);
+	const u64 nodes = descriptors / (fids_per_node + 1);
 
-	return { raise_descriptors(options, memory),
-		 raise_memlock(options, memory) };
+	return { descriptors - nodes, nodes, raise_memlock(options, memory) };
 }
 
 } // namespace p9rdmad

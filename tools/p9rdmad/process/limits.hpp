@@ -9,6 +9,7 @@ namespace p9rdmad
 
 struct Limits {
 	uint64_t descriptors; /* for fids and open files */
+	uint64_t nodes; /* more of them, for files that are not open */
 	uint64_t bounce_bytes; /* beyond each mount's first buffer */
 };
 

@@ -111,17 +111,15 @@ void run_server(const Options &options, const Source &source,
 {
 	const Fd signals = catch_signals({ SIGTERM });
 	const u64 guaranteed = limits.descriptors / 4;
-	const u64 most_nodes = limits.descriptors / 8;
 	UpcallClient upcalls(std::move(to_supervisor));
 	const Fd replies = upcalls.take_descriptor();
 	Fd handed_over = upcalls.take_descriptor();
-	FileServer files = {
-		upcalls, Trees(upcalls, most_nodes),
-		Users(upcalls, options.user_database),
-		geteuid() ? std::optional(geteuid()) : std::nullopt,
-		Limit(guaranteed / options.max_mounts,
-		      limits.descriptors - guaranteed - most_nodes)
-	};
+	FileServer files = { upcalls, Trees(upcalls, limits.nodes),
+			     Users(upcalls, options.user_database),
+			     geteuid() ? std::optional(geteuid()) :
+					 std::nullopt,
+			     Limit(guaranteed / options.max_mounts,
+				   limits.descriptors - guaranteed) };
 	const auto make_files = [&](const Address &client,
 				    const std::optional<Key> &handle_key) {
 		return source.make_files(files,
