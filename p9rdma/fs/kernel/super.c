@@ -196,7 +196,7 @@ int p9rdma_fill_super(struct super_block *sb, const struct p9rdma_entry *root)
 	if (err)
 		return err;
 	sb->s_bdi->ra_pages = P9RDMA_MAX_DATA / PAGE_SIZE;
-	sb->s_bdi->io_pages = sb->s_bdi->ra_pages;
+	sb->s_bdi->io_pages = 8 * sb->s_bdi->ra_pages;
 	sb->s_magic = V9FS_MAGIC;
 	sb->s_maxbytes = MAX_LFS_FILESIZE;
 	sb->s_blocksize = PAGE_SIZE;
