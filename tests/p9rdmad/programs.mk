@@ -7,9 +7,9 @@ p9rdmad := $(wildcard $(patsubst %,tools/p9rdmad/%/*.cpp,protocol exports files 
 host-tests += build/host/p9rdmad-test
 build/host/p9rdmad-test: $(call objects,host,$(p9rdmad) \
 	$(patsubst %,tools/p9rdmad/process/%.cpp,confinement export_path fd_messages \
-		load_exports mount_points options resolver upcalls) \
+		load_exports mount_points options resolver system_calls upcalls) \
 	$(wildcard tests/p9rdmad/*_test.cpp) tests/p9rdmad/fs_client.cpp tests/host/main.cpp)
-build/host/p9rdmad-test: LDLIBS += -Wl,--wrap=fsync
+build/host/p9rdmad-test: LDLIBS += -Wl,--wrap=fsync -lseccomp
 
 build/host/p9rdmad-test: | build/host/p9rdmad-folders
 build/host/p9rdmad-folders: tests/folders.sh $(wildcard tools/p9rdmad/*/*)
