@@ -30,13 +30,14 @@ listens_after()
 	eventually 100 has_started "$before"
 }
 
-# With a new boot ID, and an empty store of descriptors.
+# With a new boot ID, and an empty store of descriptors. Its namespace keeps no mount of
+# ours, or the last unmount would come as it exits, and wait for it.
 run_service()
 {
 	uuid=$(</proc/sys/kernel/random/uuid)
 	echo "$uuid" >"/run/$uuid"
 	# shellcheck disable=SC2016 # for the inner shell
-	unshare --mount sh -c 'mount --bind "$1" "$2" && shift 2 && exec "$@"' - \
+	unshare --mount sh -ec 'umount -acln -t p9rdma; mount --bind "$1" "$2"; shift 2; exec "$@"' - \
 		"/run/$uuid" $boot_id service-manager p9rdmad --export "$export_dir" \
 		--allow 192.0.2.0/24 --no-root-squash --insecure "${service_options[@]}" \
 		2>>"$server_log" &

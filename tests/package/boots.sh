@@ -77,9 +77,9 @@ mount_on_demand()
 	echo "$server:/srv/data /mnt p9rdma _netdev,x-systemd.automount" >>/etc/fstab
 	systemctl daemon-reload
 	systemctl start mnt.automount
-	fails 1 findmnt -t p9rdma
+	fails 1 grep ' /mnt p9rdma ' /proc/mounts
 	ls /mnt/
-	findmnt -t p9rdma /mnt
+	grep ' /mnt p9rdma ' /proc/mounts
 	systemctl stop mnt.automount mnt.mount
 	sed -i '/ p9rdma /d' /etc/fstab
 	systemctl daemon-reload

@@ -52,7 +52,7 @@ whole_files()
 	fails 32 helper_mount /mnt '' $top/other
 
 	# Neither needs a reload.
-	fails 'has no directory' helper_mount /mnt '' $top/missing
+	fails 'has no such directory' helper_mount /mnt '' $top/missing
 	mkdir -m 777 $top/missing
 	is rw missing
 	helper_mount /mnt '' $top/dead
@@ -81,7 +81,7 @@ sssd_stops()
 	sssd=$!
 	eventually 10 test -S $socket
 	install -d -m 770 -g 3100 $top/project
-	local line="$top/project $server(rw)"
+	local line="$top/project $server(rw,manage_gids)"
 	local member=(setpriv --reuid 3001 --regid 3001 --groups 3100)
 
 	serve_lines "$line"

@@ -15,9 +15,9 @@ serve_9p --exports-file "$exports"
 
 # The helper loads p9rdma, which takes a privileged port.
 mount -t p9rdma -o 'msize=1M, NoSuid' "files:$export_dir" /mnt
-grep -E "^$server /mnt 9p .*nosuid.*msize=1048600,trans=p9rdma" /proc/mounts
+grep -E "^files:$export_dir /mnt p9rdma .*nosuid" /proc/mounts
+grep -x 1048600 /sys/module/p9rdma/mounts/*/msize
 grep -E "$server port [0-9]{3,4}: mounted '$export_dir'" /tmp/p9rdmad.log
-fails 1 grep -E ' /mnt 9p .*(cache=|mmap|directio)' /proc/mounts
 verify_io --bs=36k --size=360k
 touch /mnt/file
 setfacl -m u:3001:rw "$export_dir/file"
@@ -27,11 +27,16 @@ touch "$export_dir/program"
 fails 'not permitted' setcap cap_net_raw=p /mnt/program
 [[ -z $(getcap "$export_dir/program") ]]
 umount /mnt
+mount -t p9rdma -o 'V9fs, msize=1M, NoSuid' "files:$export_dir" /mnt
+grep -E "^$server /mnt 9p .*nosuid.*msize=1048600,trans=p9rdma" /proc/mounts
+fails 1 grep -E ' /mnt 9p .*(cache=|mmap|directio)' /proc/mounts
+fails 'Permission denied' as 3002 tee /mnt/file
+umount /mnt
 
 echo "files:$export_dir /mnt p9rdma _netdev,nofail,x-note=1,noatime 0 0" >/tmp/fstab
 mount -a -T /tmp/fstab
 mount -a -T /tmp/fstab
-check "$(grep -c ' /mnt 9p ' /proc/mounts) == 1"
+check "$(grep -c ' /mnt p9rdma ' /proc/mounts) == 1"
 mount -T /tmp/fstab -o remount,ro /mnt
 fails 'Read-only' touch /mnt/file
 mount -T /tmp/fstab -o remount,rw /mnt
@@ -50,10 +55,12 @@ as 3001 umount /run/two
 sed -i '\| /run/two |d' /etc/fstab
 rm /sbin/mount.9p
 fails "'mszie' is not known" helper_mount /run/two mszie=1M
-fails 'does not export /etc to this client' helper_mount /run/two '' /etc
-fails 'has no directory' helper_mount /run/two '' "$export_dir/none"
-fails 'refused' helper_mount /run/two port=5999
-fails 'does not allow' mount -t p9rdma "[$server6]:$export_dir" /run/two
+for client in retry=0{,',v9fs'}; do
+	fails 'does not export .* to this client' helper_mount /run/two "$client" /etc
+	fails 'has no .*directory' helper_mount /run/two "$client" "$export_dir/none"
+	fails 'refused' helper_mount /run/two "$client,port=5999"
+	fails 'does not allow' mount -t p9rdma -o "$client" "[$server6]:$export_dir" /run/two
+done
 fails 'cannot resolve' mount -t p9rdma none.invalid:/ /run/two
 grep "$server port [0-9]*: refused: '/etc' is not exported" /tmp/p9rdmad.log
 
@@ -68,7 +75,7 @@ helper_mount /run/two '' /run/second
 umount /run/two
 reload reloaded '/run/second files(rw)'
 fails 'Permission denied' cat /mnt/file
-reload reloaded "$export_dir files(rw)"
+reload reloaded "$export_dir files(rw,manage_gids)"
 echo 2 >&5
 exec 5>&-
 [[ $(xargs <"$export_dir/log") == '1 2' ]]
@@ -95,7 +102,8 @@ echo 'install p9rdma /bin/false' >/run/modprobe.d/no-p9rdma.conf
 modprobe 9pnet_rdma
 fails 32 mount_9p
 grep 'mount with privport' /tmp/p9rdmad.log
-with_retries helper_mount /mnt
+with_retries helper_mount /mnt 2>/tmp/said
+grep "using the kernel's 9P client, as 9pnet_rdma is loaded in place" /tmp/said
 grep -x shared /mnt/file
 umount /mnt
 reload reloaded "$export_dir files(insecure)"
