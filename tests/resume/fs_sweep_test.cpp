@@ -231,3 +231,24 @@ TEST(FsSweep, nor_does_a_file_system_that_shuts_down)
 	sweep(Fault::shutdown,
 	      { Step::committing, Step::recorded, Step::answered });
 }
+
+TEST(FsSweep, a_new_file_does_not_refuse_its_maker_after_a_crash)
+{
+	if (geteuid())
+		GTEST_SKIP() << "only root can be another user";
+
+	Comparison it(true);
+	Process &who =
+		it.processes.emplace_back(Process{ 0, { 1001, 1001, {} }, 0 });
+
+	it.choose_fault =
+		[&, is_due = true](const Message &,
+				   Step step) mutable -> std::optional<Fault> {
+		if (step != Step::done || !std::exchange(is_due, false))
+			return {};
+		it.note_fault(Fault::crash, step);
+		return Fault::crash;
+	};
+	EXPECT_EQ(it.open(who, "f", O_RDWR | O_CREAT, 0444), 0);
+	EXPECT_EQ(it.tally["cut short, and done"], 1);
+}

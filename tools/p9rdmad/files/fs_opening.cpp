@@ -103,7 +103,13 @@ int LocalFiles::FsCall::open_found(const Found &found)
 		files_.put_handle(op_, nullptr);
 		return 0;
 	}
-	PASS(open_description(*found.node, opened));
+
+	const int error = open_description(*found.node, opened);
+
+	/* It may be the file that this request made, whose mode did not count. */
+	if (error == EACCES && op_.job.may_be_done && asked.flags & open_create)
+		return EIO;
+	PASS(error);
 	return finish_open(
 		{ {},
 		  op_.uid,
