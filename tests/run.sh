@@ -197,17 +197,35 @@ build_modules()
 
 build_programs()
 {
+	if ((${#guests[@]})) || chosen install prometheus; then
+		build_tools all
+	fi
+	((${#guests[@]} == 0)) || build_for_tests peers
+}
+
+# It shares no object with build_for_tests, so no guest need wait for it.
+build_for_host()
+{
+	lane=host build_for_tests "$@"
+}
+
+# Guests sleep for much of their time, and these take the CPU that is left idle.
+run_host_tests()
+{
 	local name goals=()
 
 	for name in "${checks[@]}"; do
 		[[ $name != *-test ]] || goals+=("build/host/$name")
 		[[ $name != *-fuzz ]] || goals+=("build/fuzz/$name")
 	done
-	((${#guests[@]} == 0)) || goals+=(peers)
-	if ((${#guests[@]})) || chosen install prometheus; then
-		build_tools all
-	fi
-	((${#goals[@]} == 0)) || build_for_tests "${goals[@]}"
+	((${#goals[@]})) || return 0
+	renice -n 19 -p $BASHPID >/dev/null
+	try_building "host programs" build_for_host "${goals[@]}"
+	((built)) || return 0
+	for name in "${goals[@]##*/}"; do
+		add_job "$name" 0 tests/host.sh "$name"
+	done
+	run_pool
 }
 
 # What keeps every CPU busy by itself. A soak goes on without a kernel that fails.
@@ -257,8 +275,19 @@ fill_pool()
 			tests/boot.sh "$target" "$kind" "${files[@]}"
 	done
 	for name in "${checks[@]}"; do
-		[[ $name == @(sparse|clang-tidy) ]] || add_job "$name" 0 tests/host.sh "$name"
+		[[ $name == @(sparse|clang-tidy|*-test|*-fuzz) ]] || add_job "$name" 0 tests/host.sh "$name"
 	done
+}
+
+run_tests()
+{
+	local host_tests
+
+	run_host_tests &
+	host_tests=$!
+	fill_pool
+	run_pool
+	wait $host_tests
 }
 
 finish()
@@ -294,8 +323,7 @@ choose_scenarios $pair pair
 # It is slow, and so takes the CPU that the rest leaves idle.
 ! chosen clang-tidy || run_job clang-tidy nice -n 19 tests/host.sh clang-tidy &
 build_all
-fill_pool
-timed tests run_pool
+timed tests run_tests
 [[ $soak ]] || ! wanted coverage || timed coverage step coverage tests/coverage.sh
 ! chosen clang-tidy || timed "waiting for clang-tidy" wait
 finish

@@ -125,7 +125,7 @@ build_for_tests()
 	mkdir -p "$top/build/logs"
 	(
 		flock 9
-		MAKEFLAGS='' logged "$top/build/logs/make.log" with_ccache make -C "$top" \
+		MAKEFLAGS='' logged "$top/build/logs/${lane:-make}.log" with_ccache make -C "$top" \
 			-f tests/Makefile -j"$(nproc)" "$@"
-	) 9>"$top/build/machine.lock"
+	) 9>"$top/build/${lane:-machine}.lock"
 }
