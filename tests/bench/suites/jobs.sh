@@ -21,12 +21,14 @@ kind()
 	types[$1]=$3 options[$1]=$4
 }
 
-kind baseline 'NFS 4.2' nfs vers=4.2,proto=rdma,port=20050,retry=0
-kind ours 9P p9rdma port=15640
-kind noacl noacl p9rdma port=15640,noacl
-kind readahead readahead p9rdma port=15640,cache=readahead
-kind mmap mmap p9rdma port=15640,cache=mmap
-kind loose loose p9rdma port=15640,cache=loose
+nfs=vers=4.2,proto=rdma,port=20050,retry=0
+kind baseline 'NFS 4.2' nfs $nfs
+kind noac 'NFS noac' nfs "$nfs,noac,lookupcache=none"
+kind ours p9rdma p9rdma port=15640
+kind none v9fs p9rdma port=15640,v9fs
+kind readahead readahead p9rdma port=15640,v9fs,cache=readahead
+kind mmap mmap p9rdma port=15640,v9fs,cache=mmap
+kind loose loose p9rdma port=15640,v9fs,cache=loose
 
 round_trips_nfs()
 {
@@ -67,21 +69,22 @@ on_a_mount()
 	after=$(whole_number "$("round_trips_${types[$side]}")")
 	((after > 0)) || die "our modules did not carry '$name' on '$side'"
 	sample round_trips $((after - before))
+	[[ $side != noac ]] || goal=$((after - before))
 	on client unmount_kind
 	yield=$(yield_on server)
 	[[ $yield == "$expected" ]] || die "'$name' has a wrong result on '$side'"
 }
 
-# row CASE LIMIT JOB INPUT [ARGUMENT]: the limit is of round trips, on "ours". A case
-# with "again" in its name is the job's second run on a mount.
+# row CASE LIMIT JOB INPUT [ARGUMENT]: the limit is of round trips, on "ours". Its goal is
+# what NFS takes to be nearly as coherent. A case with "again" in its name is the job's
+# second run on a mount.
 row()
 {
-	local round turn side=local expected
+	local round turn side=local goal=- expected
 
 	begin "$1" || return 0
 	on_both "${makers[$4]}" "$4" $((sizes[$4] * growth))
 	prepare_counting
-	[[ $target != stock/card ]] || target "$name" round_trips ours - "$2"
 	target "$name" "client_$cost" ratio 1 -
 	on client clear_scratch "${@:3}"
 	on client run_job export "${@:3}" # reads the programs from the disk
@@ -94,6 +97,7 @@ row()
 			on_a_mount "${@:3}"
 		done
 	done
+	[[ $target != stock/card ]] || target "$name" round_trips ours $goal "$2"
 }
 
 # job CASE JOB SMALL-TREE'S-LIMIT LARGE-TREE'S-LIMIT
