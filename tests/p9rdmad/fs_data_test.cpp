@@ -117,6 +117,7 @@ TEST_F(FsData, an_append_only_file_is_opened_only_to_append)
 	const u32 fid = one.open("f", O_WRONLY | O_APPEND).fid;
 
 	EXPECT_EQ(one.open("f", O_WRONLY).error, EPERM);
+	EXPECT_EQ(one.write(fid, "D"), EPERM);
 	EXPECT_EQ(one.append(fid, "1").end, 5);
 	flags = 0;
 	ioctl(local.get(), FS_IOC_SETFLAGS, &flags);

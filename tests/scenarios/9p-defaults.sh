@@ -63,9 +63,11 @@ a_32_bit_program_lists_a_directory()
 	EOT
 	mkdir "$export_dir/listed"
 	touch "$export_dir"/listed/{1..40}
-	helper_mount /run/one v9fs
-	fails 42 /tmp/count /run/one/listed
-	umount /run/one
+	for client in v9fs ''; do
+		helper_mount /run/one "$client"
+		fails 42 /tmp/count /run/one/listed
+		umount /run/one
+	done
 }
 
 run_each a_32_bit_program_lists_a_directory a_mapped_page_stays_in_place

@@ -95,6 +95,10 @@ int LocalFiles::write(Operation &op)
 	const Versions::Change change(server_.versions, *op.node);
 	Job &job = op.job;
 
+	/* The file is append-only, so the data would not go where it says. */
+	if (writer->flags & Description::by_openat &&
+	    writer->flags & O_APPEND && op.request.type != tappend)
+		return EPERM;
 	if ((op.options.sync || writer->flags & Description::stable_writes) &&
 	    !(writer->flags & O_DSYNC))
 		op.changed_file = writer;
