@@ -50,6 +50,7 @@ TEST(P9Reply, must_fit_its_request)
 		request.type = c.asked;
 		request.placed = request.has_data = c.placed;
 		request.count = 4;
+		request.reply_size = 11;
 		request.reply_capacity = 15;
 		request.dotl = true;
 		EXPECT_EQ(check_frame(message).error(), Error::none);

@@ -69,7 +69,7 @@ static inline void compat_set_d_op(struct super_block *sb,
 #if HAVE_ACL_BY_DENTRY
 
 #define COMPAT_GET_ACL_PARAMETERS(file, type) \
-	COMPAT_IDMAP *idmap, struct dentry *file, int type
+	typeof(COMPAT_IDMAP) *idmap, struct dentry *file, int type
 #define COMPAT_ACL_FILE struct dentry
 #define compat_acl_inode(file) d_inode(file)
 #define COMPAT_ACL_HANDLERS

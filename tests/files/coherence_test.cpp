@@ -153,6 +153,7 @@ TEST_F(Races, an_appender_loses_nothing_beside_stat)
 
 	for (int line = 0; line < 100; line++)
 		file.write("line\n");
+	MUST(fsync(file));
 	EXPECT_EQ(status(disk / "log").st_size, 500);
 }
 

@@ -52,6 +52,7 @@ TEST_F(Complete, data_can_be_spliced_and_copied)
 	while (MUST(
 		copy_file_range(source, nullptr, copied, nullptr, 1 << 20, 0)))
 		continue;
+	MUST(fsync(spliced));
 	EXPECT_TRUE(contents(disk / "spliced") == text);
 	EXPECT_TRUE(contents(disk / "copied") == text);
 }
@@ -141,10 +142,12 @@ void await_sleep(const Child &child)
 {
 	const Path stat = { "/proc/" + std::to_string(child.pid) + "/stat" };
 
-	for (int asleep = 0; asleep < 3; usleep(20000))
-		asleep = contents(stat).find(") S ") != string::npos ?
-				 asleep + 1 :
-				 0;
+	for (int asleep = 0; asleep < 3; usleep(20000)) {
+		const string now = contents(stat);
+
+		ASSERT_EQ(now.find(") Z "), string::npos) << "it did not wait";
+		asleep = now.find(") S ") != string::npos ? asleep + 1 : 0;
+	}
 }
 
 TEST_F(Waiters, get_a_lock_when_it_is_freed)

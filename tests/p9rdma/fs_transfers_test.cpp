@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Reads, writes and closes: in parts, killed, and across an outage or an unmount. */
+#include <list>
 #include <span>
 
 #include "fs_fixture.hpp"
@@ -138,7 +139,7 @@ TEST_F(FsTransfers, are_in_flight_together_and_need_no_caller)
 {
 	std::list<FakeIo> reads;
 
-	server.file = pattern(16 * 10000);
+	server.file = pattern(160000);
 	server.holds.insert(Tpread);
 	for (u64 i = 0; i < 16; i++)
 		submit(reads.emplace_back(i * 10000, 10000));

@@ -242,9 +242,10 @@ TEST(FsSweep, a_new_file_does_not_refuse_its_maker_after_a_crash)
 		it.processes.emplace_back(Process{ 0, { 1001, 1001, {} }, 0 });
 
 	it.choose_fault =
-		[&, is_due = true](const Message &,
+		[&, is_due = true](const Message &request,
 				   Step step) mutable -> std::optional<Fault> {
-		if (step != Step::done || !std::exchange(is_due, false))
+		if (request.type() != Topenat || step != Step::done ||
+		    !std::exchange(is_due, false))
 			return {};
 		it.note_fault(Fault::crash, step);
 		return Fault::crash;

@@ -17,7 +17,7 @@ saying()
 {
 	local said
 
-	said=$("${@:2}" 2>&1)
+	said=$(set +x; "${@:2}" 2>&1)
 	[[ $said == "${1:+mount.p9rdma: }$1" ]]
 }
 

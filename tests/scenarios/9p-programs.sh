@@ -29,7 +29,7 @@ git()
 }
 
 modes=('' v9fs)
-[[ ! ${soak:-} ]] || modes+=(v9fs,cache={mmap,'mmap,directio',loose,fscache})
+[[ ! ${soak:-} ]] || modes+=('v9fs,cache='{mmap,'mmap,directio',loose,fscache})
 [[ ! ${soak:-} || $(uname -r) == 6.1.* ]] || modes+=('v9fs,cache=readahead')
 for mode in "${modes[@]}"; do
 	helper_mount $one "$mode"

@@ -134,7 +134,7 @@ Outcome Mounter::mount_at(const std::string &address)
 	if (plan_.has("v9fs"))
 		return fall_back(address, "'v9fs' was asked for");
 
-	const Outcome outcome =
+	Outcome outcome =
 		mount_in_context(command_, { "p9rdma", command_.source,
 					     plan_.options_at(address) });
 

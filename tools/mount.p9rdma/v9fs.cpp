@@ -70,7 +70,8 @@ Outcome mount_v9fs(const Command &command, const Plan &plan,
 {
 	const Fd log(open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 
-	lseek(log.get(), 0, SEEK_END);
+	if (log)
+		lseek(log.get(), 0, SEEK_END);
 
 	const int error = mount_at(command, plan, address);
 

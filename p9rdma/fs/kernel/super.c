@@ -18,7 +18,9 @@ static struct p9rdma_super *super_of(const struct p9rdma_mount *mount)
 /* One that meets no request in flight leaves the mount as it is. */
 static bool is_forced(const struct p9rdma_mount *mount)
 {
-	return get_jiffies_64() < READ_ONCE(super_of(mount)->forced_until);
+	const u64 until = READ_ONCE(super_of(mount)->forced_until);
+
+	return time_before64(get_jiffies_64(), until);
 }
 
 /* The session does. */
