@@ -247,8 +247,8 @@ TEST(FsSweep, a_new_file_does_not_refuse_its_maker_after_a_crash)
 		if (request.type() != Topenat || step != Step::done ||
 		    !std::exchange(is_due, false))
 			return {};
-		it.note_fault(Fault::crash, step);
-		return Fault::crash;
+		it.note_fault(Fault::power_loss, step);
+		return Fault::power_loss;
 	};
 	EXPECT_EQ(it.open(who, "f", O_RDWR | O_CREAT, 0444), 0);
 	EXPECT_EQ(it.tally["cut short, and done"], 1);

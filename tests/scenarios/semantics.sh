@@ -13,7 +13,6 @@ differences=(
 	'Names.a_removed_file_has_no_links=Which is: 1'
 	# To the server, flock() is a record lock.
 	'Flocks.keep_out_programs_on_the_server=Which is: "ok"'
-	'Waiters.get_a_lock_when_it_is_freed=it did not wait'
 	'Flocks.need_no_right_to_write=EBADF'
 	# The protocol lacks these.
 	'Names.a_file_can_start_without_one=EOPNOTSUPP'
@@ -23,7 +22,7 @@ differences=(
 
 serve
 mount_nfs vers=4.2,lock,actimeo=0
-# NFS finds no deadlock, so that case would wait for ever.
+# NFS finds no deadlock, and does not wait for an flock() on the server.
 files-test --gtest_color=no --gtest_brief=1 "${differences[@]/#/--differs=}" \
-	--gtest_filter=-Waiters.on_one_client_are_told_of_a_deadlock --server "$export_dir" /mnt
+	--gtest_filter='-Waiters.*deadlock:Waiters.*freed' --server "$export_dir" /mnt
 served_cleanly

@@ -78,7 +78,7 @@ Outcome outcome_of(const Context &context, int status)
 
 	if (!status || error)
 		return { error };
-	return { status == -EPERM ? EPERM : EINVAL };
+	return { mnt_context_is_restricted(context.get()) ? EPERM : EINVAL };
 }
 
 /* A security context has quotation marks round it if it holds a comma. */
