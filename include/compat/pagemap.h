@@ -5,6 +5,7 @@
 
 #include <linux/mm.h>
 #include <linux/pagemap.h>
+#include <linux/splice.h>
 #include <linux/uio.h>
 #include <linux/writeback.h>
 
@@ -57,6 +58,12 @@ static inline void compat_write_folios(struct address_space *mapping,
 			  writeback);
 }
 
+#endif
+
+#if HAVE_SPLICE_FILE_RANGE
+#define compat_splice_copy splice_copy_file_range
+#else
+#define compat_splice_copy(...) generic_copy_file_range(__VA_ARGS__, 0)
 #endif
 
 #if HAVE_COPY_SPLICE_READ

@@ -99,6 +99,7 @@ struct p9rdma_link {
 	const struct p9rdma_handle *file; /* NULL if it is thought to have none */
 };
 
+/* With no @name, of the directory's parent. */
 int p9rdma_fs_lookup(const struct p9rdma_op *op, struct p9rdma_text name,
 		     struct p9rdma_entry *entry);
 int p9rdma_fs_make(const struct p9rdma_op *op, struct p9rdma_text name,
@@ -136,6 +137,8 @@ struct p9rdma_changes {
 };
 
 int p9rdma_fs_getattr(const struct p9rdma_op *op, struct p9rdma_status *status);
+/* The same for a handle that a program has given, which may be any bytes. */
+int p9rdma_fs_find(const struct p9rdma_op *op, struct p9rdma_status *status);
 int p9rdma_fs_setattr(const struct p9rdma_op *op,
 		      const struct p9rdma_changes *changes,
 		      struct p9rdma_status *status);
@@ -216,7 +219,7 @@ int p9rdma_fs_next_dirent(struct p9rdma_text *entries,
 
 enum p9rdma_io_kind { P9RDMA_READ, P9RDMA_WRITE, P9RDMA_APPEND };
 
-/* Up to P9RDMA_MAX_DATA bytes, in as many requests as that takes. */
+/* Bytes to move, in as many requests as that takes, one after the other. */
 struct p9rdma_io {
 	struct p9rdma_data *data; /* no page fault may be needed to reach it */
 	u64 offset; /* of an append: how much of @total has gone before */

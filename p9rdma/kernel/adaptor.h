@@ -99,6 +99,8 @@ void p9rdma_stop_mount(struct p9rdma_mount *mount);
 void p9rdma_put_mount(struct p9rdma_mount *mount);
 
 /* log.c */
+__printf(2, 3) void p9rdma_log(const struct p9rdma_mount *mount,
+			       const char *format, ...);
 u32 p9rdma_outage_ms(const struct p9rdma_mount *mount);
 
 /* wait.c */

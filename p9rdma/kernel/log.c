@@ -5,8 +5,7 @@
 
 #include "adaptor.h"
 
-static __printf(2, 3) void p9rdma_log(const struct p9rdma_mount *mount,
-				      const char *format, ...)
+void p9rdma_log(const struct p9rdma_mount *mount, const char *format, ...)
 {
 	va_list args;
 	struct va_format message = { format, &args };

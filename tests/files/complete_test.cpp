@@ -57,6 +57,21 @@ TEST_F(Complete, data_can_be_spliced_and_copied)
 	EXPECT_TRUE(contents(disk / "copied") == text);
 }
 
+TEST_F(Complete, a_copy_can_cross_mounts)
+{
+	const string text = pattern(300000);
+
+	put(two / "source", text);
+
+	const File source(two / "source", O_RDONLY);
+	const File copied(one / "copied", O_RDWR | O_CREAT);
+
+	while (MUST(
+		copy_file_range(source, nullptr, copied, nullptr, 1 << 20, 0)))
+		continue;
+	EXPECT_TRUE(copied.contents() == text);
+}
+
 TEST_F(Complete, asynchronous_calls_end_with_their_counts)
 {
 	constexpr size_t count = 4, size = 8192;

@@ -149,6 +149,27 @@ TEST_F(FsReplies, say_nothing_else_that_cannot_be)
 	expect_impossible({ Tpread, 11, 1, 0 });
 }
 
+TEST_F(FsReplies, give_only_a_directory_for_a_parent)
+{
+	p9rdma_entry entry;
+
+	EXPECT_EQ(fs.ask(p9rdma_fs_lookup, fs.root, p9rdma_text{}, &entry),
+		  -EIO);
+	change(Tlookup, [](Message &reply) {
+		reply.set(FsServer::mode_at, 4, S_IFDIR);
+	});
+	EXPECT_EQ(fs.ask(p9rdma_fs_lookup, fs.root, p9rdma_text{}, &entry), 0);
+}
+
+TEST_F(FsReplies, are_not_asked_for_about_a_handle_that_is_too_short)
+{
+	p9rdma_entry named = fs.root;
+
+	EXPECT_EQ(fs.ask(p9rdma_fs_find, named, &named.status), 0);
+	named.handle.length = 0;
+	EXPECT_EQ(fs.ask(p9rdma_fs_find, named, &named.status), -ESTALE);
+}
+
 TEST_F(FsReplies, give_all_of_an_extended_attribute_or_none)
 {
 	Memory room(100);

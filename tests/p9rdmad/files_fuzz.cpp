@@ -338,11 +338,12 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		scratch.set_exports(read_only ? "@/export *" :
 						"@/export *(rw)");
 	try {
-		Client client(scratch,
-			      std::make_unique<p9rdmad::LocalFiles>(
-				      scratch.server, "client",
-				      resumes ? std::optional(p9rdmad::Key()) :
-						std::nullopt));
+		Client client(
+			scratch,
+			std::make_unique<p9rdmad::LocalFiles>(
+				scratch.server, "client",
+				resumes ? std::optional(p9rdmad::HandleKeys()) :
+					  std::nullopt));
 
 		REQUIRE(!client.fails(attach(1, 0, "")));
 		handles = { "" };

@@ -128,7 +128,8 @@ p9::AboutAFile FsClient::about(const Handle &file) const
 Answer<p9::Rlookup> FsClient::look_up(const std::string &name,
 				      const Handle &directory)
 {
-	return ask<p9::Rlookup>(p9::Tlookup{ about(directory), view_of(name) });
+	return ask<p9::Rlookup>(p9::Tlookup{ about(directory),
+					     view_of<p9::OptionalName>(name) });
 }
 
 FsClient::Handle FsClient::find(const std::string &name,

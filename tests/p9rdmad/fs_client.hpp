@@ -18,9 +18,9 @@ struct FsServer final : Scratch {
 	p9rdmad::SessionContext context = {
 		exports, *this,
 		[this](const p9rdmad::Address &,
-		       const std::optional<p9rdmad::Key> &key) {
+		       const std::optional<p9rdmad::HandleKeys> &keys) {
 			return std::make_unique<p9rdmad::LocalFiles>(
-				server, "client", key);
+				server, "client", keys);
 		}
 	};
 	std::optional<p9rdmad::SessionTable> sessions;

@@ -240,6 +240,7 @@ TEST_F(FsData, an_extended_attribute_comes_whole_or_not_at_all)
 			      1 << 16,
 			      0 };
 
+	EXPECT_EQ(one.set_xattr(file.handle, "trusted.a", "value"), EOPNOTSUPP);
 	if (one.set_xattr(file.handle, name, "value") == EOPNOTSUPP)
 		GTEST_SKIP() << "/dev/shm has no user attributes";
 	EXPECT_EQ(fetch(name, 5), std::tuple(0, 5, "value"));

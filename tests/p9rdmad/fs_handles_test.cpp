@@ -105,11 +105,13 @@ TEST_F(FsHandles, are_the_same_by_any_name_for_any_user_and_after_a_crash)
 	EXPECT_EQ(one.open("file").handle, file);
 }
 
-TEST_F(FsHandles, must_be_ones_that_the_mount_was_given_for_a_file)
+TEST_F(FsHandles, must_be_ones_that_the_export_gave_for_a_file)
 {
 	const auto file = one.open("file");
 
-	EXPECT_EQ(two.status(file.handle).error, ESTALE);
+	EXPECT_EQ(two.status(file.handle).status.size, 4);
+	EXPECT_EQ(two.restore(9, file.fid_handle, true), ESTALE);
+	EXPECT_EQ(one.restore(9, file.handle, false), ESTALE);
 	EXPECT_EQ(one.status(file.fid_handle).error, ESTALE);
 	for (size_t at = 0; at < file.handle.size(); at++) {
 		Handle other = file.handle;

@@ -73,6 +73,23 @@ TEST_F(FsNames, a_lookup_gives_the_status_and_a_handle_that_begins_as_promised)
 	EXPECT_TRUE(client.status("").status.flags & status.is_async);
 }
 
+TEST_F(FsNames, a_parent_is_found_only_within_the_export)
+{
+	const Handle outer = client.find("d");
+
+	ASSERT_EQ(mkdir((server / "d/e").c_str(), 0755), 0);
+
+	const Handle inner = client.find("e", outer);
+
+	EXPECT_EQ(client.find("", inner), outer);
+	EXPECT_EQ(client.find("", outer), client.find("."));
+	EXPECT_EQ(client.look_up("").error, ENOENT);
+	EXPECT_EQ(client.look_up("", client.find("f")).error, ENOTDIR);
+	ASSERT_EQ(rename((server / "d").c_str(), (server / "../out").c_str()),
+		  0);
+	EXPECT_EQ(client.look_up("", inner).error, ENOENT);
+}
+
 TEST_F(FsNames, no_name_is_a_path)
 {
 	for (const char *name : { "..", "d/..", "/" }) {

@@ -107,7 +107,9 @@ TEST_F(FsResuming, a_mount_that_cannot_resume_has_none_of_them)
 	Client other(server);
 
 	EXPECT_EQ(other.fails(client.encode(
-			  p9::Tlookup{ client.about(""), view_of(".") }, "")),
+			  p9::Tlookup{ client.about(""),
+				       view_of<p9::OptionalName>(".") },
+			  "")),
 		  EOPNOTSUPP);
 	EXPECT_EQ(other.fails(placed(p9rdma::tpread, 1, 0, 1)), EOPNOTSUPP);
 	EXPECT_EQ(other.fails(client.encode(p9::Tnotify{}, "")), EOPNOTSUPP);

@@ -17,9 +17,10 @@ namespace
 struct Server {
 	explicit Server(Scratch &scratch, const Fd &replies)
 		: context{ scratch.exports, scratch,
-			   [&](const Address &, const std::optional<Key> &key) {
+			   [&](const Address &,
+			       const std::optional<p9rdmad::HandleKeys> &keys) {
 				   return std::make_unique<LocalFiles>(
-					   scratch.server, "", key);
+					   scratch.server, "", keys);
 			   } },
 		  sessions(context, { 1, 1s, 1s }, {}, replies)
 	{

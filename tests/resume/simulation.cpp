@@ -13,9 +13,10 @@ using namespace std::chrono_literals;
 /* Local files, but that the server can die on either side of a job. */
 class Simulation::Crashing final : public FileSystem {
 public:
-	Crashing(Simulation &simulation, const std::optional<Key> &key)
+	Crashing(Simulation &simulation,
+		 const std::optional<p9rdmad::HandleKeys> &keys)
 		: simulation_(simulation),
-		  files_(simulation.scratch.server, "client", key)
+		  files_(simulation.scratch.server, "client", keys)
 	{
 	}
 
@@ -134,8 +135,9 @@ void Simulation::start(Loader *saved)
 	sessions.reset();
 	context_.reset(new SessionContext{
 		scratch.exports, *this,
-		[this](const Address &, const std::optional<Key> &key) {
-			return std::make_unique<Crashing>(*this, key);
+		[this](const Address &,
+		       const std::optional<p9rdmad::HandleKeys> &keys) {
+			return std::make_unique<Crashing>(*this, keys);
 		} });
 	recovery_.lock_holders = scratch.lock_holders;
 	sessions.emplace(*context_, SessionTable::Config{ 4, 600s, 60s },

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash disable=SC2016 # perl expands its own
 # One guest, on our own file system. What a call costs in requests, how many are in
-# flight, and what the server does by itself.
+# flight, what the server does by itself, and file handles.
 # runs-on: stock/mlx5
 
 . tests/guest/p9rdmad.sh
@@ -128,6 +128,45 @@ close_reports_a_mapped_page_that_was_not_stored()
 		close F or die "close: $!\n"'
 }
 
+# by_handle FILE: prints what the handle in that file opens, and its contents.
+by_handle()
+{
+	perl -e 'open H, shift and read H, $handle, 999 and open M, "/mnt" or die;
+		($fd = syscall 304, fileno M, $handle, 0) > 0 or die "$!\n";
+		open F, "<&=$fd"; print readlink "/proc/self/fd/$fd", " ", <F>' "$1"
+}
+
+a_handle_outlasts_its_mount_and_a_rename()
+{
+	local name
+
+	mkdir -p /mnt/a/b/c
+	echo text >/mnt/a/b/file
+	for name in c file; do
+		perl -e '$handle = pack "LLx128", 128, 0;
+			syscall 303, -100, $name = shift, $handle, $id = "    ", 0 and die $!;
+			print $handle' /mnt/a/b/$name >/tmp/$name
+	done
+	umount /mnt
+	mv "$export_dir"/{a,moved}
+	mount_fs /mnt
+	[[ $(by_handle /tmp/c) == '/mnt/moved/b/c ' ]]
+	[[ $(by_handle /tmp/file) == *' text' ]]
+	rm -r /mnt/moved
+	eventually 20 fails Stale by_handle /tmp/file
+	for length in 0 1 113 255; do
+		perl -e 'read STDIN, $_, 999; substr $_, 8, 1, chr shift; print' $length \
+			</tmp/c >/tmp/forged
+		fails Stale by_handle /tmp/forged
+	done
+}
+
+direct_io_says_what_it_needs()
+{
+	[[ $(perl -e 'syscall 332, -100, $name = "/mnt/large", 0, 0x2000, $_ = " " x 256;
+		print join ",", unpack "x152LL"') == 512,512 ]]
+}
+
 nosuid_holds()
 {
 	add_users
@@ -139,6 +178,7 @@ nosuid_holds()
 
 run_each a_lookup_and_an_open_are_one_request one_process_has_many_in_flight \
 	a_waiter_for_a_lock_does_not_poll the_server_copies_and_clones \
-	close_reports_a_mapped_page_that_was_not_stored nosuid_holds
+	close_reports_a_mapped_page_that_was_not_stored nosuid_holds \
+	a_handle_outlasts_its_mount_and_a_rename direct_io_says_what_it_needs
 umount /mnt /run/two
 stop_9p

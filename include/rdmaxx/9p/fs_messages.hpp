@@ -82,10 +82,11 @@ template <u8 Number> struct OnlyEntry {
 
 /* Names. @file is the directory. */
 
+/* With no @name it finds the directory's parent. */
 struct Tlookup : AboutAFile {
 	static constexpr u8 type = tlookup;
 
-	Name name;
+	OptionalName name;
 	RDMAXX_9P_FIELDS(fid, file, user, name)
 };
 

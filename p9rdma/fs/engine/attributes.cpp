@@ -61,6 +61,15 @@ int p9rdma_fs_getattr(const p9rdma_op *op, p9rdma_status *status)
 	return call.take(reply.status, *status);
 }
 
+int p9rdma_fs_find(const p9rdma_op *op, p9rdma_status *status)
+{
+	constexpr int stale = -116; /* ESTALE */
+
+	return op->handle->length < sizeof(HandleStart) ?
+		       stale :
+		       p9rdma_fs_getattr(op, status);
+}
+
 int p9rdma_fs_setattr(const p9rdma_op *op, const p9rdma_changes *changes,
 		      p9rdma_status *status)
 {

@@ -18,6 +18,7 @@ namespace p9rdma
 {
 
 constexpr u32 type_bits = 0170000; /* of a mode */
+constexpr u32 regular_type = 0100000, directory_type = 0040000;
 
 inline bool has_byte(ConstBytes text, u8 wanted)
 {

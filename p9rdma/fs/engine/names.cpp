@@ -10,7 +10,11 @@ int p9rdma_fs_lookup(const p9rdma_op *op, p9rdma_text name, p9rdma_entry *entry)
 	p9::Rlookup reply;
 
 	PASS(call.ask(p9::Tlookup{ about(*op), { bytes_of(name) } }, reply));
-	return call.take(reply.entry, *entry);
+	PASS(call.take(reply.entry, *entry));
+	return name.length || (entry->status.mode & type_bits) ==
+				       directory_type ?
+		       0 :
+		       call.reject();
 }
 
 int p9rdma_fs_make(const p9rdma_op *op, p9rdma_text name,

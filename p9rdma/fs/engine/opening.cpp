@@ -17,8 +17,6 @@ static_assert(P9RDMA_OPEN_EXECUTE == u32{ open_execute } &&
 	      P9RDMA_OPEN_TEMPORARY == u32{ open_temporary } &&
 	      P9RDMA_OPEN_32_BIT == u32{ open_32_bit_offsets });
 
-constexpr u32 regular_type = 0100000, directory_type = 0040000;
-
 /* The VFS checks nothing of a file that is said to have been created. */
 bool is_possible(const p9rdma_opening &asked, u8 flags)
 {

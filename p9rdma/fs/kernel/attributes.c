@@ -113,6 +113,12 @@ static void fill_stat(struct kstat *stat, const struct inode *inode,
 	stat->btime = to_timespec(status->btime);
 	if (status->has_btime)
 		stat->result_mask |= STATX_BTIME;
+	/* Any alignment will do, but programs give these to posix_memalign(). */
+	if (S_ISREG(inode->i_mode)) {
+		stat->result_mask |= STATX_DIOALIGN;
+		stat->dio_mem_align = 512;
+		stat->dio_offset_align = 512;
+	}
 }
 
 int p9rdma_getattr(COMPAT_IDMAP *idmap, const struct path *path,

@@ -208,8 +208,8 @@ static loff_t copy_on_server(struct file *from, struct file *to,
 	struct p9rdma_ask ask;
 	int is_mapped, err;
 
-	if (file_inode(from)->i_sb != inode->i_sb)
-		return -EXDEV;
+	if (IS_SWAPFILE(file_inode(from)) || IS_SWAPFILE(inode))
+		return -ETXTBSY;
 	p9rdma_flush_pages(file_inode(from), 0, LLONG_MAX);
 	is_mapped = p9rdma_begin_change(inode, 0, LLONG_MAX);
 	if (is_mapped < 0)
@@ -232,6 +232,9 @@ static ssize_t p9rdma_copy_file_range(struct file *from, loff_t from_pos,
 {
 	struct p9rdma_copy copy = { NULL, to_pos, from_pos, length, false };
 
+	/* The VFS lets no clone cross mounts, but it leaves a copy to us. */
+	if (file_inode(from)->i_sb != file_inode(to)->i_sb)
+		return compat_splice_copy(from, from_pos, to, to_pos, length);
 	return copy_on_server(from, to, &copy);
 }
 

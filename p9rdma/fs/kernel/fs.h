@@ -135,6 +135,9 @@ void p9rdma_note_renaming(struct dentry *dentry, bool is_renaming);
 /* directory.c */
 extern const struct file_operations p9rdma_dir_fops;
 
+/* export.c */
+extern const struct export_operations p9rdma_export_ops;
+
 /* file.c */
 extern const struct file_operations p9rdma_file_fops;
 /* Leaves @file's private_data NULL if it is of a type that the server does not open. */

@@ -100,8 +100,13 @@ int p9rdma_update_mapping(struct inode *inode, struct p9rdma_open *open,
 	struct p9rdma_status fetched;
 	int err = 0;
 
-	if (!is_mapped(inode))
+	if (!is_mapped(inode)) {
+		/* swapon() reads a page with no mapping. */
+		if (status && inode->i_mapping->nrpages &&
+		    !is_current(inode, status))
+			invalidate_mapping_pages(inode->i_mapping, 0, -1);
 		return 0;
+	}
 	if (!status)
 		err = p9rdma_fetch_status(inode, open, &fetched);
 	return err || is_current(inode, status ?: &fetched) ?

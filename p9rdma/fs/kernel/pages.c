@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* Filling the page cache, and writing it back. Each folio is one page. */
+/* Filling the page cache, writing it back, and swapping. Each folio is one page. */
 #include <linux/highmem.h>
 #include <linux/mempool.h>
 
 #include <compat/pagemap.h>
+#ifdef CONFIG_SWAP
+#include <compat/swap.h>
+#endif
 
 #include "fs.h"
 
 #define MOST_PAGES (P9RDMA_MAX_DATA / PAGE_SIZE)
 
-/* So that writeback can go on with no memory free. */
+/* So that writeback and swapping can go on with no memory free. */
 static mempool_t *writeback_pool;
 
 int p9rdma_create_pool(void)
@@ -182,10 +185,69 @@ static int p9rdma_writepages(struct address_space *mapping,
 	return 0;
 }
 
+#ifdef CONFIG_SWAP
+
+static void end_swapping(struct p9rdma_transfer *transfer)
+{
+	struct kiocb *iocb = transfer->owner;
+	const long result = transfer->io.error ?: (long)transfer->io.moved;
+
+	mempool_free(transfer, writeback_pool);
+	iocb->ki_complete(iocb, result);
+}
+
+static int compat_swap_rw(struct kiocb *iocb, struct iov_iter *iter)
+{
+	struct p9rdma_transfer *transfer =
+		mempool_alloc(writeback_pool, GFP_NOIO);
+
+	*transfer = (struct p9rdma_transfer){
+		.iter = *iter,
+		.done = end_swapping,
+		.owner = iocb,
+	};
+	transfer->io.kind = iov_iter_rw(iter) == READ ? P9RDMA_READ :
+							P9RDMA_WRITE;
+	transfer->io.offset = iocb->ki_pos;
+	transfer->io.count = iov_iter_count(iter);
+	p9rdma_submit(file_inode(iocb->ki_filp), p9rdma_f(iocb->ki_filp),
+		      transfer);
+	return -EIOCBQUEUED;
+}
+
+static int p9rdma_swap_activate(struct swap_info_struct *swap,
+				struct file *file, sector_t *span)
+{
+	const struct p9rdma_mount *mount =
+		&p9rdma_sb(file_inode(file)->i_sb)->mount;
+	struct p9rdma_status status;
+	int err;
+
+	/* Nothing would tell of a page that a server's crash had undone. */
+	if (!p9rdma_f(file)->has_stable_writes) {
+		p9rdma_log(mount, "cannot swap to a file on an async export");
+		return -EINVAL;
+	}
+	err = p9rdma_fetch_status(file_inode(file), p9rdma_f(file), &status);
+	if (err)
+		return err;
+	if (status.blocks < status.size / 512) {
+		p9rdma_log(mount, "cannot swap to a file that has holes");
+		return -EINVAL;
+	}
+	*span = swap->pages;
+	return compat_activate_swap(swap);
+}
+
+#endif
+
 const struct address_space_operations p9rdma_aops = {
 	.read_folio = p9rdma_read_folio,
 	.readahead = p9rdma_readahead,
 	.writepages = p9rdma_writepages,
 	.dirty_folio = filemap_dirty_folio,
 	.migrate_folio = filemap_migrate_folio,
+#ifdef CONFIG_SWAP
+	COMPAT_SWAP_OPERATIONS(p9rdma_swap_activate),
+#endif
 };

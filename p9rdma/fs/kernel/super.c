@@ -205,6 +205,7 @@ int p9rdma_fill_super(struct super_block *sb, const struct p9rdma_entry *root)
 	sb->s_blocksize_bits = PAGE_SHIFT;
 	sb->s_time_gran = 1;
 	sb->s_op = &super_ops;
+	sb->s_export_op = &p9rdma_export_ops;
 	sb->s_flags |= SB_NOSEC | (super->has_acls ? SB_POSIXACL : 0);
 	if (super->has_xattrs)
 		sb->s_xattr = p9rdma_xattr_handlers;

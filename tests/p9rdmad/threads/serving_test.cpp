@@ -82,9 +82,10 @@ struct Server : p9rdmad::LockHolders {
 					} };
 	p9rdmad::SessionContext context = {
 		exports, *this,
-		[this](const Address &, const std::optional<Key> &key) {
+		[this](const Address &,
+		       const std::optional<p9rdmad::HandleKeys> &keys) {
 			return std::make_unique<p9rdmad::LocalFiles>(
-				scratch.server, "client", key);
+				scratch.server, "client", keys);
 		}
 	};
 	p9rdmad::SessionTable sessions{ context,

@@ -121,7 +121,7 @@ Fd Backend::connect() const
 
 std::unique_ptr<FileSystem>
 Backend::make_files(FileServer &server, const Connect &connect,
-		    std::string client, const std::optional<Key> &) const
+		    std::string client, const std::optional<HandleKeys> &) const
 {
 	const auto connect_or_throw = [connect] {
 		Fd socket;

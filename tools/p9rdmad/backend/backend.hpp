@@ -39,7 +39,7 @@ public:
 	std::unique_ptr<FileSystem>
 	make_files(FileServer &server, const Connect &connect,
 		   std::string client,
-		   const std::optional<Key> &) const override;
+		   const std::optional<HandleKeys> &) const override;
 
 private:
 	const std::string given_, name_;

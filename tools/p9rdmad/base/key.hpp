@@ -16,6 +16,11 @@ namespace p9rdmad
 
 using Key = std::array<uint8_t, AES128_KEY_SIZE>;
 
+struct HandleKeys {
+	Key fids; /* one mount's own */
+	Key files; /* the same for all, so that a file's handle outlasts a mount */
+};
+
 template <typename T> T random_value()
 {
 	T value;

@@ -65,6 +65,9 @@ int LocalFiles::FsCall::set_xattr()
 
 	if (value.size() != asked.size)
 		return EMSGSIZE;
+	/* Root would take EPERM for a fault, and this for the limit that it is. */
+	if (name.starts_with("trusted."))
+		return EOPNOTSUPP;
 	op_.note_change(op_.node);
 	op_.job.count = value.size();
 	if (asked.flags & asked.remove)

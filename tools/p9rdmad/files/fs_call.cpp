@@ -30,7 +30,7 @@ int LocalFiles::FsCall::serve()
 	const Request &asked = op_.request;
 	const Fid &fid = *op_.fid;
 
-	if (!files_.signer_)
+	if (!files_.signers_)
 		return EOPNOTSUPP;
 	if (fid.xattr || (asked.fid_use == p9::FidUse::open && !fid.file))
 		return EBADF;

@@ -40,6 +40,7 @@ private:
 	/* fs_names.cpp. The directory is the operation's node, unless one is given. */
 	int find(const std::string &name, Found &found);
 	mode_t masked(mode_t mode, mode_t umask) const;
+	int find_parent(Found &found);
 	int look_up();
 	int make();
 	int link();

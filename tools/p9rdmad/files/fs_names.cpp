@@ -32,11 +32,25 @@ mode_t LocalFiles::FsCall::masked(mode_t mode, mode_t umask) const
 	return mode;
 }
 
+/* It is found from the top of the export, which has none. */
+int LocalFiles::FsCall::find_parent(Found &found)
+{
+	std::string name;
+
+	if (!S_ISDIR(op_.node->type))
+		return ENOTDIR;
+	if (const int error = files_.locate(*op_.node, found.node, name))
+		return error == EBUSY ? ENOENT : error;
+	files_.remember(found.node);
+	return get_status(found.node->fd.get(), "", found.status);
+}
+
 int LocalFiles::FsCall::look_up()
 {
+	const std::string name(text_in(request<p9::Tlookup>().name));
 	Found found;
 
-	PASS(find(std::string(text_in(request<p9::Tlookup>().name)), found));
+	PASS(name.empty() ? find_parent(found) : find(name, found));
 	return put_entry(found);
 }
 

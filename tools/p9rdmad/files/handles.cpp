@@ -2,7 +2,7 @@
 /*
  * Handles, from which a server that has lost a fid makes it again. One says who had
  * which file, and how it was open. It is signed for one mount and one export. A
- * file's own handle has the same form, and names no holder.
+ * file's own handle has the same form, names no holder, and is signed for the export.
  */
 #include "local_files.hpp"
 #include "user_thread.hpp"
@@ -186,11 +186,11 @@ int LocalFiles::find_node(p9::Opaque handle, HeldNode &node)
 		return 0;
 
 	const std::string_view identity =
-		identity_in(text_in(handle), *signer_);
+		identity_in(text_in(handle), signers_->files);
 	struct statx status;
 	Fd found;
 
-	if (identity.empty() || !text_in(handle).starts_with(bytes_of(nobody)))
+	if (identity.empty())
 		return ESTALE;
 	if (const int error = tree_->nodes().find(identity, { this }, node);
 	    error != ENOENT)
@@ -224,7 +224,7 @@ int LocalFiles::find_again(const Rule &rule, std::string_view identity,
 
 std::string LocalFiles::handle_of(const Node &node) const
 {
-	return signed_handle(*signer_, nobody, node);
+	return signed_handle(signers_->files, nobody, node);
 }
 
 /* After the fields of a reply. With no @fid, it is empty. */
@@ -232,13 +232,13 @@ void LocalFiles::put_handle(Operation &op, const Fid *fid) const
 {
 	std::string handle;
 
-	if (!signer_)
+	if (!signers_)
 		return;
 	if (fid) {
 		const u32 flags = fid->file ? fid->file->description->flags :
 					      not_open;
 
-		handle = signed_handle(*signer_, { fid->uid, flags },
+		handle = signed_handle(signers_->fids, { fid->uid, flags },
 				       *fid->node);
 	}
 	op.job.reply.append(bytes_in(handle));
@@ -260,9 +260,9 @@ int LocalFiles::restore(Job &job, const Rule &rule)
 {
 	const auto &request = job.request.as<p9::Trestore>();
 	const std::string_view identity =
-		handle_key_ ? identity_in(text_in(request.handle),
-					  signer_for(rule.path)) :
-			      "";
+		handle_keys_ ? identity_in(text_in(request.handle),
+					   signers_for(rule.path).fids) :
+			       "";
 
 	if (identity.empty())
 		return ENOKEY;

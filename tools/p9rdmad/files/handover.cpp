@@ -215,7 +215,7 @@ void LocalFiles::load(Loader &in)
 	root_ = load_node(in);
 	export_path_ = in.text();
 	if (tree_)
-		signer_ = signer_for(export_path_);
+		signers_ = signers_for(export_path_);
 	root_path_ = in.text();
 	for (u64 left = in.number(); left; left--) {
 		const u32 number = in.number<u32>();

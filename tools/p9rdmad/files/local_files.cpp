@@ -27,10 +27,11 @@ bool may_access(int fd, int mode)
 }
 
 LocalFiles::LocalFiles(FileServer &server, std::string client,
-		       const std::optional<Key> &handle_key)
-	: server_(server), client_(std::move(client)), handle_key_(handle_key),
-	  descriptors_(server.descriptors), locks_(server.locks),
-	  xattr_bytes_(server.xattr_bytes), lock_events_(server.lock_watches)
+		       const std::optional<HandleKeys> &handle_keys)
+	: server_(server), client_(std::move(client)),
+	  handle_keys_(handle_keys), descriptors_(server.descriptors),
+	  locks_(server.locks), xattr_bytes_(server.xattr_bytes),
+	  lock_events_(server.lock_watches)
 {
 }
 
@@ -53,7 +54,7 @@ int LocalFiles::make_node(int fd, HeldNode &node, struct statx &status)
 	node = std::make_shared<const Node>(Node{
 		std::move(owned), static_cast<mode_t>(status.stx_mode & S_IFMT),
 		device_of(status), status.stx_ino,
-		signer_ ? tree_->identify(fd, status) : "" });
+		signers_ ? tree_->identify(fd, status) : "" });
 	return 0;
 }
 
@@ -149,9 +150,11 @@ int LocalFiles::identify(const p9::Tattach &request,
 	return admit(uid, options);
 }
 
-Signer LocalFiles::signer_for(const std::string &export_path) const
+LocalFiles::Signers
+LocalFiles::signers_for(const std::string &export_path) const
 {
-	return Signer(Signer(*handle_key_).sign(export_path));
+	return { Signer(Signer(handle_keys_->fids).sign(export_path)),
+		 Signer(Signer(handle_keys_->files).sign(export_path)) };
 }
 
 /* With attaching_ held. */
@@ -163,8 +166,8 @@ int LocalFiles::open_tree(const Rule &rule, std::shared_ptr<Tree> opened)
 		PASS(server_.trees.open(rule, opened));
 	tree_ = std::move(opened);
 	export_path_ = rule.path;
-	if (handle_key_)
-		signer_ = signer_for(rule.path);
+	if (handle_keys_)
+		signers_ = signers_for(rule.path);
 	return 0;
 }
 

@@ -31,9 +31,9 @@ struct FileServer {
 
 class LocalFiles final : public FileSystem, Resumable {
 public:
-	/* With @handle_key, its replies have handles. */
+	/* With @handle_keys, its replies have handles. */
 	LocalFiles(FileServer &server, std::string client,
-		   const std::optional<Key> &handle_key = {});
+		   const std::optional<HandleKeys> &handle_keys = {});
 
 	int attach(Job &job, const Rule &rule,
 		   const std::string &path) override;
@@ -90,7 +90,11 @@ private:
 	int admit(u32 uid, const ExportOptions &options);
 	int identify(const p9::Tattach &request, const ExportOptions &options,
 		     u32 &uid);
-	Signer signer_for(const std::string &export_path) const;
+	struct Signers {
+		Signer fids, files;
+	};
+
+	Signers signers_for(const std::string &export_path) const;
 	int open_tree(const Rule &rule, std::shared_ptr<Tree> opened = {});
 	int find_root(Operation &op, const Rule &rule, const std::string &path,
 		      HeldNode &root);
@@ -207,7 +211,7 @@ private:
 
 	FileServer &server_;
 	const std::string client_;
-	const std::optional<Key> handle_key_;
+	const std::optional<HandleKeys> handle_keys_;
 	MountLimit descriptors_, locks_, xattr_bytes_;
 	std::atomic<u32> lock_waiters_ = 0;
 	LockEvents lock_events_;
@@ -216,7 +220,7 @@ private:
 	/* Set before there is any fid, and never again. */
 	std::shared_ptr<Tree> tree_;
 	std::string export_path_;
-	std::optional<Signer> signer_;
+	std::optional<Signers> signers_;
 	std::string root_path_;
 	HeldNode root_;
 

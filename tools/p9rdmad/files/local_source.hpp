@@ -26,10 +26,10 @@ struct LocalSource final : Source {
 
 	std::unique_ptr<FileSystem>
 	make_files(FileServer &server, const Connect &, std::string client,
-		   const std::optional<Key> &handle_key) const override
+		   const std::optional<HandleKeys> &handle_keys) const override
 	{
 		return std::make_unique<LocalFiles>(server, std::move(client),
-						    handle_key);
+						    handle_keys);
 	}
 };
 

@@ -74,7 +74,7 @@ int LocalFiles::lock(Operation &op)
 	const auto &request = op.request.as<p9::Tlock>();
 	int error = try_lock(op);
 
-	if (error == EAGAIN && signer_ && op.request.watches_lock()) {
+	if (error == EAGAIN && signers_ && op.request.watches_lock()) {
 		if (!lock_events_.watch(*op.fid->file, request.fid,
 					request.lock))
 			return Job::try_later;

@@ -38,7 +38,7 @@ struct Source {
 	virtual std::unique_ptr<FileSystem>
 	make_files(FileServer &server, const Connect &connect,
 		   std::string client,
-		   const std::optional<Key> &handle_key) const = 0;
+		   const std::optional<HandleKeys> &handle_keys) const = 0;
 };
 
 } // namespace p9rdmad

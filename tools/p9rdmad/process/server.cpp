@@ -120,13 +120,15 @@ void run_server(const Options &options, const Source &source,
 					 std::nullopt,
 			     Limit(guaranteed / options.max_mounts,
 				   limits.descriptors - guaranteed) };
-	const auto make_files = [&](const Address &client,
-				    const std::optional<Key> &handle_key) {
-		return source.make_files(files,
-					 std::bind_front(&UpcallClient::connect,
-							 &upcalls),
-					 client.text(), handle_key);
-	};
+	const auto make_files =
+		[&](const Address &client,
+		    const std::optional<HandleKeys> &handle_keys) {
+			return source.make_files(
+				files,
+				std::bind_front(&UpcallClient::connect,
+						&upcalls),
+				client.text(), handle_keys);
+		};
 	CurrentExports current(
 		std::bind_front(&UpcallClient::resolve, &upcalls),
 		std::bind_front(&UpcallClient::name_of, &upcalls));

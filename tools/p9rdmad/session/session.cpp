@@ -43,11 +43,11 @@ Session::Session(SessionContext &context, const Address &client)
 }
 
 Session::Session(SessionContext &context, const Address &client,
-		 const Key &handle_key, ReplyCache::Record &record,
+		 const HandleKeys &handle_keys, ReplyCache::Record &record,
 		 bool is_recovering)
 	: context_(context), client_(client),
 	  mount_(context.exports, client,
-		 context.make_files(client, handle_key)),
+		 context.make_files(client, handle_keys)),
 	  cache_(std::in_place, record), instance_(random_id()),
 	  is_recovering_(is_recovering), awaits_reclaim_(is_recovering)
 {

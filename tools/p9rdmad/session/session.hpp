@@ -16,8 +16,8 @@ struct SessionContext {
 	const CurrentExports &exports;
 	LockHolders &holders;
 	/* With a key for its handles, if it resumes. */
-	std::function<std::unique_ptr<FileSystem>(const Address &,
-						  const std::optional<Key> &)>
+	std::function<std::unique_ptr<FileSystem>(
+		const Address &, const std::optional<HandleKeys> &)>
 		make_files;
 	Grace grace{ holders };
 };
@@ -28,7 +28,7 @@ public:
 	Session(SessionContext &context, const Address &client);
 	/* @is_recovering: the client has fids and locks that we know nothing of. */
 	Session(SessionContext &context, const Address &client,
-		const Key &handle_key, ReplyCache::Record &record,
+		const HandleKeys &handle_keys, ReplyCache::Record &record,
 		bool is_recovering);
 
 	/* For any number of threads at once. May wait. Returns what on_done() takes. */

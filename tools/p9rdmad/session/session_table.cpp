@@ -22,10 +22,12 @@ std::shared_ptr<Session> SessionTable::make(const Address &client,
 					    ReplyCache::Record &record,
 					    bool is_recovering)
 {
-	const Key handle_key =
-		signer_.sign("handles " + std::string(bytes_of(record.mount)));
+	const HandleKeys handle_keys = {
+		signer_.sign("handles " + std::string(bytes_of(record.mount))),
+		signer_.sign("files"),
+	};
 
-	return std::make_shared<Session>(context_, client, handle_key, record,
+	return std::make_shared<Session>(context_, client, handle_keys, record,
 					 is_recovering);
 }
 
