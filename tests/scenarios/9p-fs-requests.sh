@@ -167,6 +167,17 @@ direct_io_says_what_it_needs()
 		print join ",", unpack "x152LL"') == 512,512 ]]
 }
 
+the_servers_labels_stay_there()
+{
+	local name
+
+	for name in user.a security.selinux user.z; do
+		setfattr -n $name -v text "$export_dir/file"
+	done
+	[[ $(getfattr -m - /mnt/file 2>/dev/null | xargs) == '# file: mnt/file user.a user.z' ]]
+	fails 'not supported' getfattr -n security.selinux /mnt/file
+}
+
 nosuid_holds()
 {
 	add_users
@@ -179,6 +190,7 @@ nosuid_holds()
 run_each a_lookup_and_an_open_are_one_request one_process_has_many_in_flight \
 	a_waiter_for_a_lock_does_not_poll the_server_copies_and_clones \
 	close_reports_a_mapped_page_that_was_not_stored nosuid_holds \
-	a_handle_outlasts_its_mount_and_a_rename direct_io_says_what_it_needs
+	a_handle_outlasts_its_mount_and_a_rename direct_io_says_what_it_needs \
+	the_servers_labels_stay_there
 umount /mnt /run/two
 stop_9p

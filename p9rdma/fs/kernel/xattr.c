@@ -33,11 +33,33 @@ static int store(struct inode *inode, const char *name, const void *value,
 		size, flags);
 }
 
+/*
+ * A label means something only under the server's policy. ls asks for it file by
+ * file, until it is told that there is no such thing.
+ */
+static bool is_label(const char *name)
+{
+	return !strcmp(name, XATTR_NAME_SELINUX);
+}
+
+/* Returns the new length. */
+static int remove_label(char *names, int length)
+{
+	for (char *name = names, *next; name < names + length; name = next) {
+		next = name + strlen(name) + 1;
+		if (is_label(name)) {
+			memmove(name, next, names + length - next);
+			return length - (next - name);
+		}
+	}
+	return length;
+}
+
 static int get_xattr(const struct xattr_handler *handler, struct dentry *dentry,
 		     struct inode *inode, const char *name, void *value,
 		     size_t size)
 {
-	return fetch(inode, name, value, size);
+	return is_label(name) ? -EOPNOTSUPP : fetch(inode, name, value, size);
 }
 
 static int set_xattr(const struct xattr_handler *handler, COMPAT_IDMAP *idmap,
@@ -45,7 +67,8 @@ static int set_xattr(const struct xattr_handler *handler, COMPAT_IDMAP *idmap,
 		     const char *name, const void *value, size_t size,
 		     int flags)
 {
-	return store(inode, name, value, size, flags);
+	return is_label(name) ? -EOPNOTSUPP :
+				store(inode, name, value, size, flags);
 }
 
 static const struct xattr_handler any_name = {
@@ -70,7 +93,9 @@ ssize_t p9rdma_listxattr(struct dentry *dentry, char *names, size_t size)
 	if (!dentry->d_sb->s_xattr)
 		return -EOPNOTSUPP;
 	length = fetch(d_inode(dentry), "", names, size);
-	return length > 0 && size && names[length - 1] ? -EIO : length;
+	if (length <= 0 || !size)
+		return length;
+	return names[length - 1] ? -EIO : remove_label(names, length);
 }
 
 static const char *acl_name(int type)
