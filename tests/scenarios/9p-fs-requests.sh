@@ -41,6 +41,8 @@ a_lookup_and_an_open_are_one_request()
 	done
 	takes 3 "$open"' and syscall(0, $fd, $room = " " x 99999, 99999) == 0'
 	takes 3 "$open"' and syscall(1, $fd, $text = "text", 4) == 4'
+	takes 3 '$fd = syscall 2, $name = "/mnt", 0200000;
+		syscall 217, $fd, $room = " " x 9999, 9999 and !syscall 217, $fd, $room, 9999'
 }
 
 # keeps_in_flight COUNT COMMAND...: once the file is open, and the server is stopped.

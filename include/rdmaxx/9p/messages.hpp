@@ -195,6 +195,12 @@ using Rreaddir = TransferReply<reply_to(treaddir)>;
 
 /* The data of an Rreaddir is a run of these. */
 struct DirectoryEntry {
+	/* The offset after the last, in a directory that Topenat has opened. */
+	static constexpr u64 end(bool is_short)
+	{
+		return is_short ? ~0U >> 1 : ~0ULL >> 1;
+	}
+
 	Qid qid;
 	u64 offset; /* of the next */
 	u8 type;

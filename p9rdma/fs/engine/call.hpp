@@ -64,11 +64,7 @@ public:
 		PASS(make_room(max(p9::size_of(message), reply_size)));
 		PASS(fail(request.compose(request.reply_room, message)));
 		PASS(run());
-
-		Result<Answer> decoded = request.reply<Answer>();
-
-		reply = decoded.value();
-		return decoded.error() == Error::none ? 0 : reject();
+		return decode(reply);
 	}
 
 	/* For a reply that has no fields. */
@@ -100,6 +96,15 @@ public:
 private:
 	int make_room(size_t size);
 	int run();
+
+	/* Its copies of the reply would outgrow a caller's stack frame. */
+	template <typename Answer> [[gnu::noinline]] int decode(Answer &reply)
+	{
+		Result<Answer> decoded = request.reply<Answer>();
+
+		reply = decoded.value();
+		return decoded.error() == Error::none ? 0 : reject();
+	}
 
 	p9rdma_fs &fs_;
 	Array<u8> large_room_;

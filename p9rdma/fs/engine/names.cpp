@@ -103,6 +103,9 @@ int p9rdma_fs_readlink(const p9rdma_op *op, char **target)
 int p9rdma_fs_readdir(const p9rdma_op *op, u64 offset, p9rdma_data *entries,
 		      u32 size)
 {
+	if (offset == p9::DirectoryEntry::end(op->file->has_short_offsets))
+		return 0;
+
 	Call call(*op);
 	p9::Rreaddir reply;
 

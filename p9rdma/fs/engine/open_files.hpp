@@ -17,6 +17,7 @@ struct p9rdma_file : rdmaxx::Immovable {
 	u32 transfers =
 		0; /* that are submitted; a readahead can outlast its close */
 	u64 inode = 0;
+	bool has_short_offsets = false;
 
 	/* Of a closer that waits. */
 	p9rdma_caller *closer = nullptr;

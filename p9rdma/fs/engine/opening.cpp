@@ -50,6 +50,7 @@ int open_as(Call &call, const p9rdma_op &op, p9rdma_opening &opening,
 	if (op.fs->session.recovery.lost_locks.has(reply.entry.handle.bytes))
 		return call.fail(Error::lock_lost);
 	file.inode = opening.entry.status.inode;
+	file.has_short_offsets = opening.flags & open_32_bit_offsets;
 	opening.was_created = reply.flags & p9::Ropenat::created;
 	opening.has_stable_writes = reply.flags & p9::Ropenat::stable_writes;
 	return bool(reply.flags & p9::Ropenat::opened);

@@ -120,18 +120,18 @@ on client modprobe -a rpcrdma nfsv4 9p
 on client use p9rdma drop_in=0
 export_dir=$(on server print_export)
 
-row 'write, 4 KiB at a time' 545 write short 4K
-row 'read, 4 KiB at a time' 280 read short 4K
-row 'write, 1 MiB at a time' 55 write long 1M
-row 'read, 1 MiB at a time' 33 read long 1M
+row 'write, 4 KiB at a time' 270 write short 4K
+row 'read, 4 KiB at a time' 270 read short 4K
+row 'write, 1 MiB at a time' 25 write long 1M
+row 'read, 1 MiB at a time' 25 read long 1M
 for tree in small large; do
-	job 'untar' untar 2450 -
-	job 'cp -a' copy 7400 -
-	job 'rm -r' remove 615 -
-	job 'ls -l' list 1380 -
-	job 'git clone' clone 8250 -
-	job 'git status' status 2290 -
-	job 'git status again' status 2290 -
-	job 'Python imports' import 6800 -
-	job 'Python imports again' import 6800 -
+	job 'untar' untar 790 9450
+	job 'cp -a' copy 2170 25600
+	job 'rm -r' remove 216 1930
+	job 'ls -l' list 860 10700
+	job 'git clone' clone 3400 14300
+	job 'git status' status 700 5120
+	job 'git status again' status 700 5120
+	job 'Python imports' import 1760 21400
+	job 'Python imports again' import 1760 21400
 done

@@ -126,6 +126,14 @@ int LocalFiles::read_directory(Operation &op)
 {
 	OpenFile &file = *op.fid->file;
 	const int fd = file.description->fd.get();
+	const int flags = file.description->flags;
+	const bool marks_end = flags & Description::by_openat;
+	const u64 end =
+		p9::DirectoryEntry::end(flags & Description::short_offsets);
+
+	if (marks_end && op.request.offset == end)
+		return 0;
+
 	const std::lock_guard lock(file.seeking);
 	alignas(dirent64) char entries[32768];
 	Encoder out(op.job.data);
@@ -134,6 +142,7 @@ int LocalFiles::read_directory(Operation &op)
 	const bool goes_on = last &&
 			     offsets.for_client(*last) == op.request.offset;
 	u64 position = goes_on ? *last : offsets.from_client(op.request.offset);
+	Bytes last_entry;
 	ssize_t length;
 
 	if (!goes_on)
@@ -153,6 +162,7 @@ int LocalFiles::read_directory(Operation &op)
 			PASS(tree_->qid_path(fd, op.fid->node->device,
 					     entry->d_ino, qid.path));
 			position = entry->d_off;
+			last_entry = out.rest();
 			out.put(p9::DirectoryEntry{
 				qid,
 				offsets.for_client(position),
@@ -163,6 +173,9 @@ int LocalFiles::read_directory(Operation &op)
 	}
 	if (length < 0 && !out.length())
 		return errno;
+	if (marks_end && !length && out.length())
+		Encoder(last_entry)
+			.put(p9::Decoder(last_entry).next<Qid>(), end);
 	file.position = position;
 	op.job.count = out.length();
 	return 0;
