@@ -3,6 +3,7 @@
 #include <linux/aio_abi.h>
 #include <linux/landlock.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
@@ -70,6 +71,33 @@ TEST_F(Complete, a_copy_can_cross_mounts)
 		copy_file_range(source, nullptr, copied, nullptr, 1 << 20, 0)))
 		continue;
 	EXPECT_TRUE(copied.contents() == text);
+}
+
+TEST_F(Complete, a_copy_reaches_the_end_of_a_mapped_file_that_has_grown)
+{
+	put(one / "source", "old");
+
+	const File source(one / "source", O_RDWR);
+	const File copied(one / "copied", O_RDWR | O_CREAT);
+	const Mapping mapping(source, 3, PROT_READ, MAP_SHARED);
+	off_t offset = 3;
+
+	append(two / "source", "new");
+	EXPECT_EQ(lseek(source, 0, SEEK_END), 6);
+	EXPECT_EQ(copy_file_range(source, &offset, copied, nullptr, 9, 0), 3);
+}
+
+TEST_F(Complete, a_directory_that_another_has_moved_can_be_moved_on)
+{
+	for (const char *name : { "a", "a/moved", "b" })
+		MUST(mkdir(one / name, 0755));
+
+	const File held(one / "a/moved/file", O_RDWR | O_CREAT);
+
+	MUST(rename(two / "a/moved", two / "b/moved"));
+	MUST(rename(one / "b/moved", one / "moved"));
+	held.write("text");
+	EXPECT_EQ(contents(one / "moved/file"), "text");
 }
 
 TEST_F(Complete, asynchronous_calls_end_with_their_counts)

@@ -165,6 +165,7 @@ static loff_t seek_on_server(struct file *file, u64 offset, bool for_hole)
 
 static loff_t p9rdma_llseek(struct file *file, loff_t offset, int whence)
 {
+	struct inode *inode = file_inode(file);
 	struct p9rdma_status status = {};
 	int err = 0;
 
@@ -173,8 +174,9 @@ static loff_t p9rdma_llseek(struct file *file, loff_t offset, int whence)
 				    seek_on_server(file, offset,
 						   whence == SEEK_HOLE);
 	if (whence == SEEK_END)
-		err = p9rdma_fetch_status(file_inode(file), p9rdma_f(file),
-					  &status);
+		err = p9rdma_fetch_status(inode, p9rdma_f(file), &status) ?:
+			      p9rdma_update_mapping(inode, p9rdma_f(file),
+						    &status);
 	return err   ?:
 		       generic_file_llseek_size(file, offset, whence,
 						MAX_LFS_FILESIZE, status.size);

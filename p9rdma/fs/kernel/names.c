@@ -25,11 +25,29 @@ static struct dentry *instantiate(struct dentry *dentry,
 	return d_splice_alias(inode, dentry);
 }
 
+/*
+ * Another client has moved a directory, and the VFS cannot move its dentry to match
+ * while it renames. So the new name gets a new inode. The old one serves its users.
+ */
+static struct dentry *instantiate_anew(struct dentry *dentry,
+				       const struct p9rdma_entry *entry,
+				       u64 stamp)
+{
+	struct inode *old = p9rdma_iget(dentry->d_sb, entry, stamp);
+
+	if (IS_ERR(old))
+		return ERR_CAST(old);
+	remove_inode_hash(old);
+	iput(old);
+	return instantiate(dentry, entry, stamp);
+}
+
 static struct dentry *p9rdma_lookup(struct inode *directory,
 				    struct dentry *dentry, unsigned int flags)
 {
 	struct p9rdma_entry entry;
 	struct p9rdma_ask ask;
+	struct dentry *alias;
 	int err;
 
 	if (dentry->d_name.len > P9RDMA_MAX_NAME)
@@ -38,7 +56,12 @@ static struct dentry *p9rdma_lookup(struct inode *directory,
 			 p9rdma_name(&dentry->d_name), &entry);
 	if (err == -ENOENT)
 		return d_splice_alias(NULL, dentry);
-	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
+	if (err)
+		return ERR_PTR(err);
+	alias = instantiate(dentry, &entry, ask.stamp);
+	if (alias == ERR_PTR(-ESTALE) && flags & LOOKUP_REVAL)
+		return instantiate_anew(dentry, &entry, ask.stamp);
+	return alias;
 }
 
 /* The VFS opens what the server has not, and follows a symbolic link. */
