@@ -41,6 +41,8 @@ for mode in "${modes[@]}"; do
 	git -C $one/project add .
 	git -C $one/project commit -qm first
 	[[ ! ${soak:-} ]] || git -C $one/project gc -q
+	# There, close() leaves data in the cache.
+	[[ $mode != *cache=@(loose|fscache) || $(uname -r) != 6.1.* ]] || sync -f $one
 	git clone -q $two/project $two/clone
 	make -sC $two/clone
 	fails 42 $two/clone/src/main

@@ -73,7 +73,7 @@ eventually 5 flock -n "$export_dir/locked" true
 # Each way for the wait to end.
 mount_ours '' /run/forced
 stop_service
-fails 137 timeout -s KILL 1 mkdir /mnt/never
+fails 137 timeout --foreground -s KILL 1 mkdir /mnt/never
 check "$(counter reconnecting) == 2"
 check "$(sort -n /sys/module/p9rdma/mounts/*/reconnecting_ms | tail -n 1) > 900"
 cat /run/forced/kept &
