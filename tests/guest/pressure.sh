@@ -2,7 +2,9 @@
 # shellcheck shell=bash
 # Sourced in a guest: a process that takes all the memory that it can.
 
-# Each hog is the OOM killer's first choice, and is followed by another.
+# start_hog [KIB]: it takes five times that a second, even once memory is short. Each hog
+# is the OOM killer's first choice, and is followed by another.
+# shellcheck disable=SC2120
 start_hog()
 {
 	rm -f /tmp/sated
@@ -13,8 +15,8 @@ start_hog()
 			choom -n 1000 -- perl -e 'until (-e "/tmp/sated") {
 				open my $info, "<", "/proc/meminfo";
 				my ($kb) = map /^MemAvailable: +(\d+)/, <$info>;
-				push @kept, "x" x ($kb > 20000 ? 8 << 20 : 256 << 10);
-				select undef, undef, undef, 0.2 if $kb < 20000 }' || true
+				push @kept, "x" x ($kb > 20000 ? 8 << 20 : $ARGV[0] << 10);
+				select undef, undef, undef, 0.2 if $kb < 20000 }' "${1:-256}" || true
 		done
 	) &
 	hog=$!

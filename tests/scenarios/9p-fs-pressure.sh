@@ -7,7 +7,8 @@
 own_fs=yes
 . tests/scenarios/9p-pressure.sh
 
-start_hog
+# One that went on would leave fio no room for its own code.
+start_hog 0
 fio --name=mapped --filename=/mnt/mapped --ioengine=mmap --rw=randwrite --bs=64k \
 	--size=96m --verify=crc32c --verify_fatal=1 --verify_state_save=0 --end_fsync=1 \
 	--thread --minimal >/dev/null
