@@ -14,32 +14,30 @@ static struct p9rdma_link link_of(struct inode *directory,
 				     file ? &p9rdma_i(file)->handle : NULL };
 }
 
-/* Returns as d_splice_alias() does. */
+/*
+ * Returns as d_splice_alias() does. If another client has moved a directory, that
+ * cannot move its dentry to match during any rename. The new name then gets a new
+ * inode, and the old one goes on serving its users.
+ */
 static struct dentry *instantiate(struct dentry *dentry,
 				  const struct p9rdma_entry *entry, u64 stamp)
 {
-	struct inode *inode = p9rdma_iget(dentry->d_sb, entry, stamp);
+	struct dentry *alias;
 
 	if (!d_in_lookup(dentry))
 		d_drop(dentry);
-	return d_splice_alias(inode, dentry);
-}
+	do {
+		struct inode *inode = p9rdma_iget(dentry->d_sb, entry, stamp);
 
-/*
- * Another client has moved a directory, and the VFS cannot move its dentry to match
- * while it renames. So the new name gets a new inode. The old one serves its users.
- */
-static struct dentry *instantiate_anew(struct dentry *dentry,
-				       const struct p9rdma_entry *entry,
-				       u64 stamp)
-{
-	struct inode *old = p9rdma_iget(dentry->d_sb, entry, stamp);
-
-	if (IS_ERR(old))
-		return ERR_CAST(old);
-	remove_inode_hash(old);
-	iput(old);
-	return instantiate(dentry, entry, stamp);
+		if (IS_ERR(inode))
+			return ERR_CAST(inode);
+		ihold(inode);
+		alias = d_splice_alias(inode, dentry);
+		if (alias == ERR_PTR(-ESTALE))
+			remove_inode_hash(inode);
+		iput(inode);
+	} while (alias == ERR_PTR(-ESTALE));
+	return alias;
 }
 
 static struct dentry *p9rdma_lookup(struct inode *directory,
@@ -47,7 +45,6 @@ static struct dentry *p9rdma_lookup(struct inode *directory,
 {
 	struct p9rdma_entry entry;
 	struct p9rdma_ask ask;
-	struct dentry *alias;
 	int err;
 
 	if (dentry->d_name.len > P9RDMA_MAX_NAME)
@@ -56,12 +53,7 @@ static struct dentry *p9rdma_lookup(struct inode *directory,
 			 p9rdma_name(&dentry->d_name), &entry);
 	if (err == -ENOENT)
 		return d_splice_alias(NULL, dentry);
-	if (err)
-		return ERR_PTR(err);
-	alias = instantiate(dentry, &entry, ask.stamp);
-	if (alias == ERR_PTR(-ESTALE) && flags & LOOKUP_REVAL)
-		return instantiate_anew(dentry, &entry, ask.stamp);
-	return alias;
+	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
 }
 
 /* The VFS opens what the server has not, and follows a symbolic link. */
