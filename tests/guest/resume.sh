@@ -40,7 +40,7 @@ run_service()
 	unshare --mount sh -ec 'umount -acln -t p9rdma; mount --bind "$1" "$2"; shift 2; exec "$@"' - \
 		"/run/$uuid" $boot_id service-manager p9rdmad --export "$export_dir" \
 		--allow 192.0.2.0/24 --no-root-squash --insecure "${service_options[@]}" \
-		2>>"$server_log" &
+		2>>"$server_log" 5>&- 6>&- &
 	manager=$!
 }
 

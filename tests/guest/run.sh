@@ -62,6 +62,7 @@ clean_up()
 	unload svcrdma
 	unload rpcrdma
 	rm -rf "${export_dir:?}"/* /var/lib/p9rdmad
+	[[ $role == client ]] || chmod 755 "$export_dir"
 	settle_card
 }
 

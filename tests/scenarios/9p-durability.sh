@@ -58,7 +58,7 @@ lose_power_and_cache()
 	eventually 20 umount $disk
 	mv $image.now $image
 	mount_disk
-	start_service 5>&- 6>&-
+	start_service
 }
 
 finish()
@@ -160,7 +160,7 @@ on_xfs()
 	stop_9p
 	eventually 20 umount $disk
 	mount_disk
-	serve_9p --exports-file "$exports" 5>&- 6>&-
+	serve_9p --exports-file "$exports"
 	[[ $(cat $disk/{sync,async}/file | xargs) == 'latest before' ]]
 	syncs 5
 	fails 'Input/output error' syncs 6

@@ -29,7 +29,7 @@ for upgrade in restart reboot lose_power; do
 	restored=$(counter fids_restored)
 
 	ln -sf "$current" /run/bin/p9rdmad
-	$upgrade 5>&- 6<&-
+	$upgrade
 	[[ $(readlink "/proc/$(pgrep -P "$manager")/exe") == "$current" ]]
 	echo after >&5
 	sync /mnt/open
