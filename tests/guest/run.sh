@@ -22,12 +22,14 @@ has_fabric()
 # The connection manager picks a port without asking TCP, where siw then binds
 # it. So its range must hold no TCP listener: neither the daemons', which have
 # their ports by now, nor those that come and go with nfsd and with mounts.
+# Nor may a port linger there, as after each question to rpcbind or mountd.
 reserve_source_ports()
 {
 	modprobe nfs
 	echo 4045 >/proc/sys/fs/nfs/nlm_tcpport
 	echo 4046 >/sys/module/nfs/parameters/callback_tcpport
 	echo 61000 65535 >/proc/sys/net/ipv4/ip_local_port_range
+	echo 0 >/proc/sys/net/ipv4/tcp_max_tw_buckets
 }
 
 # It acts on a doorbell only after the driver has gone on, as a real one does.

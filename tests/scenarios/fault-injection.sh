@@ -14,10 +14,10 @@ serve
 tune max_requests 1
 tune max_bc_requests 1
 touch "$export_dir/file"
-check "$(PATIENCE_S=60 nfs-fault-sweep file) >= 40"
+points=30 causes=(no_memory post no_receives accept)
+[[ ${fabric:?} != siw ]] || points=40 causes+=(no_region registration)
+check "$(PATIENCE_S=60 nfs-fault-sweep file) >= $points"
 eventually 60 nothing_is_held
-causes=(no_memory post no_receives accept)
-[[ ${fabric:?} != siw ]] || causes+=(no_region registration)
 for cause in "${causes[@]}"; do
 	check "$(<"$errors/$cause") > 0"
 done
