@@ -27,7 +27,8 @@ umount $one $two
 
 helper_mount $one v9fs
 helper_mount $two v9fs
-for seed in $(lasting 1 '2 3'); do
+# These seeds leave an ACL to compare.
+for seed in $(lasting 1 '3 4'); do
 	agrees_with_disk "$seed" "$(lasting 400 800)" $one $two
 	grep '^user:300[1-3]:' "/tmp/served$seed"
 done

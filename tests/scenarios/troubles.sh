@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 # One guest, whose ten addresses are ten clients. rdmaxx-stat tells five troubles
 # from each other and from health, and Troubleshooting's line finds a slow call.
+# A client keeps the server busy only if it has a CPU of its own.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5
+# soak-on: debug/mlx5-smp
 
 . tests/guest/crowds.sh
 . tests/guest/netem.sh
