@@ -69,10 +69,8 @@ stop_faulty
 start_faulty no-reads
 mount_faulty
 grep ' /mnt .*msize=65536' /proc/mounts
-# shellcheck disable=SC2154 # from run.sh
-if [[ $fabric == siw ]]; then
-	logged 'grants no RDMA Reads'
-fi
+# Only iWARP needs them, and siw grants what is asked, whatever its program says.
+fails 1 logged 'grants no RDMA Reads'
 umount /mnt
 fails 'Invalid argument' tee /sys/module/p9rdma/parameters/legacy_msize <<<1
 echo 98304 >/sys/module/p9rdma/parameters/legacy_msize
