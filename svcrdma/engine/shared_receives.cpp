@@ -226,17 +226,13 @@ void SharedReceives::on_work(void *context)
 
 /*
  * A Receive that is half filled comes back only if the device flushes it, and
- * says when it has. rxe does not flush it. Another is then posted in its place.
+ * says when it has. Otherwise another is posted in its place.
  */
 void SharedReceives::detach(rdmaxx_qp *qp, bool was_accepted)
 {
-	const bool is_worth_waiting = device_->limits().driver !=
-					      RDMAXX_DRIVER_RXE &&
-				      !read_once(lost_);
-
 	if (was_accepted) {
 		rdmaxx_qp_abort(qp);
-		if (!is_worth_waiting ||
+		if (read_once(lost_) ||
 		    !rdmaxx_qp_await_last_wqe(qp, last_wqe_timeout_ms))
 			__atomic_add_fetch(&lost_, 1, __ATOMIC_RELAXED);
 	}

@@ -239,8 +239,7 @@ void FakeDevice::flush()
 		return complete({ completion_of(RDMAXX_FLUSHED, nullptr), 0 });
 	if (!running)
 		return;
-	if (half_filled && limits.driver != RDMAXX_DRIVER_RXE &&
-	    reports_last_wqe)
+	if (half_filled && reports_last_wqe)
 		complete_receive(completion_of(
 			RDMAXX_FLUSHED, std::exchange(half_filled, nullptr)));
 	while (!own_receives.empty())

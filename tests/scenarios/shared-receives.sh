@@ -3,7 +3,7 @@
 # One guest, as server and client. Four connections make do with two Receives for
 # each vector, and lose nothing by it. Then they have Receives of their own.
 # runs-on: stock/mlx5
-# soak-on: debug/mlx5 stock/rxe
+# soak-on: debug/mlx5
 
 . tests/guest/crowds.sh
 
@@ -18,12 +18,12 @@ busy_mount()
 
 serve
 tune max_shared_receives 2
-[[ $fabric != mlx5 ]] || refusals=$(card rnr_naks)
+refusals=$(card rnr_naks)
 busy_mount 3
 busy_mount 4.2
 check "$(grep -cx 1 /tmp/shares) == 4"
 holds 'receive_shortages > 0 && connections_accepted == 8'
-[[ $fabric != mlx5 ]] || check "$(card rnr_naks) > $refusals"
+check "$(card rnr_naks) > $refusals"
 
 tune max_shared_receives 0
 busy_mount 3

@@ -73,7 +73,7 @@ TEST_P(Family, has_room_for_four_large_replies_in_scattered_pages)
 
 TEST_P(Family, shares_receives_only_where_its_driver_is_known_to)
 {
-	const std::set<std::string> known = { "mlx5", "mlx4", "hfi1", "rxe" };
+	const std::set<std::string> known = { "mlx5", "mlx4", "hfi1" };
 	const FakeNfsd nfsd({ .limits = GetParam() });
 	const bool shares = known.contains(GetParam().name);
 

@@ -246,26 +246,20 @@ TEST_F(Shared, a_closing_connection_gives_back_all_but_what_nfsd_has)
 TEST_F(Shared, receives_that_a_device_loses_are_made_up_for)
 {
 	server_.max_shared_receives = 4;
-	for (const rdmaxx_driver driver :
-	     { RDMAXX_DRIVER_RXE, RDMAXX_DRIVER_MLX5 }) {
-		options_.limits.driver = driver;
 
-		FakeNfsd &polite = connect();
-		long waited_ms = 0;
+	FakeNfsd &polite = connect();
+	long waited_ms = 0;
 
-		for (int i = 0; i < 20; i++) {
-			FakeNfsd gone(options_);
+	for (int i = 0; i < 20; i++) {
+		FakeNfsd gone(options_);
 
-			gone.device.reports_last_wqe = driver ==
-						       RDMAXX_DRIVER_RXE;
-			gone.device.begin_message(Data(1024, 7));
-			svcrdma_shutdown(gone.engine);
-			waited_ms += gone.device.waited_ms;
-			ASSERT_TRUE(getattr(polite));
-		}
-		EXPECT_EQ(waited_ms, driver == RDMAXX_DRIVER_RXE ? 0 : 2000);
-		all_.clear();
+		gone.device.reports_last_wqe = false;
+		gone.device.begin_message(Data(1024, 7));
+		svcrdma_shutdown(gone.engine);
+		waited_ms += gone.device.waited_ms;
+		ASSERT_TRUE(getattr(polite));
 	}
+	EXPECT_EQ(waited_ms, 2000);
 }
 
 TEST_F(Shared, a_write_wakes_one_thread_once_it_has_spares)

@@ -51,12 +51,13 @@ u32 read_fragments(const rdmaxx_device_limits &device, u32 send_sges)
 
 /*
  * The kernel's own NFS server shares no Receives, and some drivers crash when we
- * do. Add one only after reading all of its path.
+ * do. Add one only after reading all of its path. rxe's peers are rxe too, which
+ * fails a registration that is queued behind a Send that finds no Receive.
  */
 bool is_known_to_share(rdmaxx_driver driver)
 {
 	return driver == RDMAXX_DRIVER_MLX5 || driver == RDMAXX_DRIVER_MLX4 ||
-	       driver == RDMAXX_DRIVER_HFI1 || driver == RDMAXX_DRIVER_RXE;
+	       driver == RDMAXX_DRIVER_HFI1;
 }
 
 /* On iWARP, a Send that finds no Receive ends its connection. */
