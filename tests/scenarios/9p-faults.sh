@@ -104,6 +104,7 @@ as_client()
 	modprobe p9rdma
 	eventually 200 mount_ours '' $one
 	mount_ours '' $two
+	rm -rf /tmp/{rounds,enough}
 	mkdir /tmp/rounds
 	touch /tmp/rounds/{commit,add,log,verify}.failed
 	sqlite3 $one/db 'CREATE TABLE t (n); INSERT INTO t VALUES (0)'
