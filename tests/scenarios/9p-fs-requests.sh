@@ -48,16 +48,20 @@ a_lookup_and_an_open_are_one_request()
 # keeps_in_flight COUNT COMMAND...: once the file is open, and the server is stopped.
 keeps_in_flight()
 {
-	local job
+	local job paused
 
-	rm -f /tmp/go
+	paused=$(server_process)
+	rm -f /tmp/{go,stopped}
 	"${@:2}" &
 	job=$!
 	eventually 60 test -e /tmp/go
-	kill -STOP "$(server_process)"
+	kill -STOP "$paused"
+	eventually 60 fails 1 grep -qE '^State:\s[^T]' "/proc/$paused"/task/*/status
+	touch /tmp/stopped
 	eventually 60 sh -c "[ \$(cat $counters/requests_in_flight) -ge $1 ]" ||
-		{ kill -CONT "$(server_process)"; false; }
-	kill -CONT "$(server_process)"
+		{ kill -CONT "$paused"; false; }
+	kill -CONT "$paused"
+	pkill -x fio || true
 	wait $job
 }
 
@@ -71,12 +75,13 @@ at_depth_16()
 		touch /tmp/go
 	) &
 	fio --name=deep --filename=/mnt/large --ioengine="$1" --rw="$2" --direct=1 \
-		--iodepth=16 --bs=16k --time_based --runtime=4 --thread --minimal >/dev/null
+		--iodepth=16 --bs=16k --time_based --runtime=200 --thread --minimal >/dev/null ||
+		check "$? == 128" # it was told to end
 }
 
 one_process_has_many_in_flight()
 {
-	local pause='open F, ">/tmp/go"; sleep 2;' before
+	local pause='open F, ">/tmp/go"; sleep 1 until -e "/tmp/stopped";' before
 
 	before=$(counter zero_copy_bytes)
 	keeps_in_flight 16 at_depth_16 libaio randread
@@ -90,19 +95,24 @@ one_process_has_many_in_flight()
 		!syscall 221, fileno L, 0, 4 << 20, 3 or die'
 }
 
+waits_quietly()
+{
+	local before
+
+	before=$(counter requests)
+	sleep 2
+	(($(counter requests) == before && $(counter requests_in_flight) == 1))
+}
+
 a_waiter_for_a_lock_does_not_poll()
 {
-	local before waiter
+	local waiter
 
 	exec 5>/run/two/lock
 	flock 5
 	flock /mnt/lock true 5>&- &
 	waiter=$!
-	eventually 20 grep -qx 1 "$counters/requests_in_flight"
-	sleep 0.5
-	before=$(counter requests)
-	sleep 2
-	check "$(counter requests) == $before"
+	eventually 30 waits_quietly
 	exec 5>&-
 	wait $waiter
 }

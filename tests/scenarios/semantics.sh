@@ -13,6 +13,7 @@ differences=(
 	'Names.a_removed_file_has_no_links=Which is: 1'
 	# To the server, flock() is a record lock.
 	'Flocks.keep_out_programs_on_the_server=Which is: "ok"'
+	'Flocks.are_apart_from_record_locks=EAGAIN'
 	'Flocks.need_no_right_to_write=EBADF'
 	# The protocol lacks these.
 	'Names.a_file_can_start_without_one=EOPNOTSUPP'
