@@ -4,6 +4,7 @@
 # operations give what they give on a local disk.
 # runs-on: stock/mlx5
 # soak-on: debug/siw
+# limit: 2000
 
 . tests/guest/p9rdmad.sh
 

@@ -4,6 +4,7 @@
 # each cache mode of the kernel's client.
 # runs-on: stock/mlx5
 # soak-on: stock/mlx5
+# limit: 1500
 
 . tests/guest/p9rdmad.sh
 
