@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 
 #include <tools/p9rdmad/base/log.hpp>
@@ -93,6 +94,9 @@ int Scratch::open_by_handle(const OpenedExport &, std::string_view handle,
 
 int Scratch::note_locks(const Key &mount, bool may_hold)
 {
+	static std::mutex mutex;
+	const std::lock_guard guard(mutex);
+
 	if (may_hold)
 		lock_holders.insert(mount);
 	else

@@ -80,7 +80,13 @@ struct FakeServer {
 };
 
 struct Options {
-	Profile limits = profiles::rxe;
+	/* As small as rxe, under a driver that shares Receives. */
+	Profile limits = [] {
+		Profile small = profiles::rxe;
+
+		small.driver = RDMAXX_DRIVER_MLX5;
+		return small;
+	}();
 	Data private_data = client::private_data(true);
 	u32 max_message = (4 << 20) + 4096;
 	bool needs_aligned_writes = false;
