@@ -86,12 +86,19 @@ kernel_kb()
 		END { print kb }' /proc/meminfo /proc/zoneinfo
 }
 
+# The slab allocator keeps freed objects for each CPU, and Linux 7 keeps megabytes.
+settled_kernel_kb()
+{
+	tee /sys/kernel/slab/*/shrink <<<1 >/dev/null
+	kernel_kb
+}
+
 # After a first few connections have filled whatever is filled only once.
 note_baseline()
 {
 	rude-nfs-client churn 8 file
 	eventually 60 nothing_is_held
-	baseline_kb=$(kernel_kb)
+	baseline_kb=$(settled_kernel_kb)
 	baseline_objects=$(rdma resource show)
 }
 
@@ -99,7 +106,7 @@ note_baseline()
 is_at_baseline()
 {
 	nothing_is_held && [[ $(rdma resource show) == "$baseline_objects" ]] &&
-		{ [[ -e $kmemleak ]] || (($(kernel_kb) - baseline_kb < 4096)); }
+		{ [[ -e $kmemleak ]] || (($(settled_kernel_kb) - baseline_kb < 4096)); }
 }
 
 returns_to_baseline()

@@ -21,6 +21,7 @@ as_server()
 	local round fault size
 
 	start_service
+	eventually 1200 has_grown 0 # the client may have a database to make first
 	for round in {1..50}; do
 		size=$(stat -c %s "$export_dir/log" 2>/dev/null || echo 0)
 		eventually 300 has_grown "$size"

@@ -20,13 +20,15 @@ serve
 tune max_shared_receives 2
 refusals=$(card rnr_naks)
 busy_mount 3
-busy_mount 4.2
 check "$(grep -cx 1 /tmp/shares) == 4"
-holds 'receive_shortages > 0 && connections_accepted == 8'
+busy_mount 4.2
+fails 1 grep -vx 1 /tmp/shares
+made=$(wc -l </tmp/shares) # 6.1's client makes one, as it has nconnect for TCP alone
+holds "receive_shortages > 0 && connections_accepted == 4 + $made"
 check "$(card rnr_naks) > $refusals"
 
 tune max_shared_receives 0
 busy_mount 3
 check "$(grep -cx 0 /tmp/shares) == 4"
-holds 'shared_receives == 0 && connections_accepted == 12'
+holds "shared_receives == 0 && connections_accepted == 8 + $made"
 served_cleanly
