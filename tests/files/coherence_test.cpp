@@ -17,7 +17,7 @@ namespace
 using Coherence = Fixture;
 using Races = Fixture;
 
-constexpr size_t page = 4096;
+const size_t page = sysconf(_SC_PAGESIZE);
 
 TEST_F(Coherence, an_open_file_shows_each_write_and_size)
 {
