@@ -11,11 +11,12 @@ own_fs=yes
 
 more_loads=(bench wal compile)
 
-# A server that a failure has ended is started again, and must recover.
+# A server that a failure has ended is started again, and must recover. A round has no
+# set time, as all of that could pass in one outage.
 bench()
 {
 	is_postgres_up || start_postgres "$one/postgres" || return
-	pgbench_for 20
+	as_postgres pgbench -nc 4 -t 5 postgres | grep "actually processed: 20/20"
 }
 
 wal()
