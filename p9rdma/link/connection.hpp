@@ -70,7 +70,7 @@ public:
 
 	/* send.cpp */
 
-	/* Makes sure that there are buffers and a Receive for one more request. */
+	/* Makes sure that any request that has a credit now has buffers and a Receive. */
 	Error reserve();
 	/* For one request, with a Receive. Null if there is no credit. */
 	Result<RequestBuffers *> admit(Task &owner);

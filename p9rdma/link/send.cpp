@@ -51,6 +51,8 @@ Error Connection::reserve_buffers()
 
 Error Connection::reserve()
 {
+	if (!credits_.admits_request())
+		return Error::none;
 	CHECK(reserve_buffers());
 	return reserve_receive();
 }

@@ -350,6 +350,28 @@ TEST_F(FsLockWaiters, leave_the_buffers_for_a_write)
 	EXPECT_EQ(stop(first), 0);
 }
 
+TEST(FsMounting, lets_a_tnotify_have_the_last_credit)
+{
+	const p9rdma_lock lock = { 0, 9, nullptr, P9RDMA_EXCLUSIVE, false };
+	FakeIo read(0, 10);
+	FakeWaiter waiter;
+	p9rdma_opening file;
+	Unmounted it;
+
+	it.mount.options.rq_depth = 2;
+	it.server.blocks = true;
+	it.server.holds.insert(Tpread);
+	ASSERT_GT(it.fs.attach(), 0);
+	ASSERT_EQ(it.fs.open(it.fs.root, "f", O_RDWR, file), 0);
+	it.fs.ask(p9rdma_fs_submit_io, file, &read);
+	EXPECT_EQ(it.fs.lock(file, lock, &waiter), -EAGAIN);
+	it.mount.idle();
+	EXPECT_EQ(it.server.held.size(), 2);
+	EXPECT_EQ(it.fs.ask(p9rdma_fs_stop_waiting, file, &waiter), 0);
+	it.server.release();
+	it.fs.close(file);
+}
+
 TEST(FsMounting, needs_a_credit_besides_that_for_a_tnotify)
 {
 	const struct {
