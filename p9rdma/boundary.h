@@ -45,7 +45,9 @@ struct p9_trans_rdma; /* the engine's side; see session/session.hpp */
 	X(zero_copy_bytes) \
 	X(reconnects) \
 	X(fids_restored) \
-	X(locks_reclaimed)
+	X(locks_reclaimed) \
+	X(cache_hits) \
+	X(recalls)
 #define P9RDMA_GAUGES(X) \
 	X(connected) \
 	X(reconnecting) \

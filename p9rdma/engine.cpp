@@ -8,10 +8,11 @@
 
 #include "fs/engine/attributes.cpp"
 #include "fs/engine/call.cpp"
-#include "fs/engine/lock_waiters.cpp"
+#include "fs/engine/delegations.cpp"
 #include "fs/engine/locks.cpp"
 #include "fs/engine/mounting.cpp"
 #include "fs/engine/names.cpp"
+#include "fs/engine/notifier.cpp"
 #include "fs/engine/open_files.cpp"
 #include "fs/engine/opening.cpp"
 #include "fs/engine/transfer.cpp"

@@ -32,6 +32,13 @@
 #define COMPAT_REVALIDATE_PARAMETERS(its_dentry) struct dentry *its_dentry
 #endif
 
+/* The second parameter of what find_inode_nowait() calls. */
+#if HAVE_INODE_HASH_U64
+#define COMPAT_INODE_HASH u64
+#else
+#define COMPAT_INODE_HASH unsigned long
+#endif
+
 /* What mkdir() returns, for what d_splice_alias() did. */
 #if HAVE_MKDIR_DENTRY
 

@@ -39,6 +39,16 @@ struct p9rdma_timestamp {
 	u32 nanoseconds;
 };
 
+/* What comes with a delegation. A user is the one who asked. */
+enum {
+	P9RDMA_DELEGATED = 1 << 2,
+	P9RDMA_NO_XATTRS = 1 << 3,
+	P9RDMA_USER_READS = 1 << 4,
+	P9RDMA_USER_EXECUTES = 1 << 5,
+	P9RDMA_ALL_READ = 1 << 6,
+	P9RDMA_ALL_EXECUTE = 1 << 7,
+};
+
 struct p9rdma_status {
 	u64 inode;
 	u64 version; /* of its data; 0 matches none */
@@ -46,6 +56,7 @@ struct p9rdma_status {
 	struct p9rdma_timestamp atime, mtime, ctime, btime;
 	u32 mode, uid, gid, links, major, minor;
 	bool has_btime;
+	u8 delegation;
 };
 
 struct p9rdma_entry {
@@ -219,7 +230,10 @@ int p9rdma_fs_next_dirent(struct p9rdma_text *entries,
 
 enum p9rdma_io_kind { P9RDMA_READ, P9RDMA_WRITE, P9RDMA_APPEND };
 
-/* Bytes to move, in as many requests as that takes, one after the other. */
+/*
+ * Bytes to move, in as many requests as that takes, one after the other. Their file
+ * must be open on the server.
+ */
 struct p9rdma_io {
 	struct p9rdma_data *data; /* no page fault may be needed to reach it */
 	u64 offset; /* of an append: how much of @total has gone before */
@@ -271,11 +285,50 @@ int p9rdma_fs_stop_waiting(const struct p9rdma_op *op,
 /* Changes @lock to one that is in its way, or to unlocked. */
 int p9rdma_fs_test_lock(const struct p9rdma_op *op, struct p9rdma_lock *lock);
 
-/* The adaptor's services. Both are called with the session's lock held. */
+/* Delegations */
+
+/* Without this the mount gets none. It waits up to 3 s for the first lease. */
+void p9rdma_fs_start_leasing(const struct p9rdma_op *op);
+/*
+ * Opens the op's own file for reading, with no request. The server is told once that
+ * is needed, or the delegation is recalled, or after two seconds. NULL if it must be
+ * opened as usual.
+ */
+struct p9rdma_file *p9rdma_fs_defer_open(const struct p9rdma_op *op, u64 inode,
+					 u32 flags);
+/* Has the server open the op's file. Any entry but those for I/O does so itself. */
+int p9rdma_fs_finish_open(const struct p9rdma_op *op);
+
+struct p9rdma_fetch {
+	struct p9rdma_data *data;
+	u64 offset;
+	u32 size;
+	bool at_end; /* the engine sets it */
+};
+
+/* These two need no open file. They return how many bytes they have filled. */
+int p9rdma_fs_read_file(const struct p9rdma_op *op, struct p9rdma_fetch *part);
+int p9rdma_fs_list(const struct p9rdma_op *op, struct p9rdma_fetch *part,
+		   bool wants_entries);
+/* Any context. Takes one off the front. Returns whether it has set @entry. */
+int p9rdma_fs_next_listed(struct p9rdma_text *listed,
+			  struct p9rdma_dirent *dirent,
+			  struct p9rdma_entry *entry);
+
+/* The adaptor's services. All are called with the session's lock held. */
 
 /* It may free @io. */
 void p9rdma_io_done(struct p9rdma_io *io);
 void p9rdma_wake_lock_waiter(struct p9rdma_lock_waiter *waiter);
+
+u64 p9rdma_lease_clock_ms(void);
+/* No delegation is to be trusted from @end_ms on. */
+void p9rdma_set_lease(struct p9rdma_mount *mount, u64 end_ms);
+/* Whether any task has looked at the lease since the last call. */
+bool p9rdma_take_lease_use(struct p9rdma_mount *mount);
+/* These end the delegations in the replies to all earlier requests too. */
+void p9rdma_recall(struct p9rdma_mount *mount, u64 inode);
+void p9rdma_recall_all(struct p9rdma_mount *mount);
 
 #ifdef __cplusplus
 }

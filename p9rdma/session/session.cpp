@@ -21,10 +21,16 @@ void count_or_fail(Session &session, Error error)
 		fail_on(session, error);
 }
 
-bool is_busy(const Session &session)
+bool is_busy(const Session &session, u32 ignored = 0)
 {
-	return session.connection->requests() || !session.waiters.empty() ||
-	       !session.paused.empty();
+	return session.connection->requests() > ignored ||
+	       !session.waiters.empty() || !session.paused.empty();
+}
+
+void wake_observer(Session &session)
+{
+	if (session.observer)
+		session.run_queue.wake(*session.observer);
 }
 
 /* Not a server that breaks the protocol, which would do so again. */
@@ -60,6 +66,7 @@ void set_phase(Session &session, MountPhase phase)
 	p9rdma_count(session.mount, p9rdma_stat_reconnecting,
 		     is_out(phase) - is_out(session.phase));
 	session.phase = phase;
+	wake_observer(session);
 }
 
 void watch_outage(Session &session, bool forced)
@@ -102,7 +109,7 @@ bool watch_link(Session &session, bool forced)
 {
 	RecoveryState &recovery = session.recovery;
 
-	if (forced && is_busy(session)) {
+	if (forced && is_busy(session, session.is_only_listening)) {
 		end_mount(session, Error::forced);
 		return false;
 	}
@@ -268,6 +275,8 @@ void p9rdma_on_tick(p9_trans_rdma *session, bool forced)
 	const Lock lock(*session);
 
 	session->ticking = false;
+	session->ticks++;
+	wake_observer(*session);
 	watch_interrupts(*session);
 	if (session->phase == MountPhase::reconnecting)
 		watch_outage(*session, forced);

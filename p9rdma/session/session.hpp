@@ -48,6 +48,9 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  * @paused: those that the server has told to ask again later
  * @kill_timeout: the dying tasks that have given up waiting
  * @connections_lost: how many have ended, and were to be replaced
+ * @ticks: how many times p9rdma_on_tick() has run
+ * @observer: if set, it is woken by each of those, and when a connection ends
+ * @is_only_listening: whether there is a Tnotify, and no task waits for it
  * @is_extended: whether the server has our extension, once it is mounted
  * @resumes: whether it keeps a session across connections, likewise
  * @is_syncing: whether a Tsyncfs of our own is in progress
@@ -77,6 +80,9 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	rdmaxx::List<p9rdma::Waiter> paused;
 	p9rdma::KillTimeout kill_timeout;
 	u32 connections_lost = 0;
+	u32 ticks = 0;
+	p9rdma::Task *observer = nullptr;
+	bool is_only_listening = false;
 	bool is_extended = false;
 	bool resumes = false;
 	bool is_syncing = false;

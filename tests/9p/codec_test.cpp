@@ -230,11 +230,11 @@ TEST(RequestTable, agrees_with_the_structs_and_fears_the_worst_of_the_rest)
 TEST(RequestTable, knows_the_largest_reply)
 {
 	constexpr std::pair<u8, u16> sizes[] = {
-		{ tclunk, 7 },	 { twrite, 11 },
-		{ tlopen, 24 },	 { tgetattr, 160 },
-		{ tstatfs, 67 }, { twalk, 217 },
-		{ tstatx, 112 }, { tpread, 12 },
-		{ tnotify, 89 }, { treadlink, p9::RequestInfo::any_size },
+		{ tclunk, 7 },	  { twrite, 11 },
+		{ tlopen, 24 },	  { tgetattr, 160 },
+		{ tstatfs, 67 },  { twalk, 217 },
+		{ tstatx, 112 },  { tpread, 12 },
+		{ tlistdir, 12 }, { treadlink, p9::RequestInfo::any_size },
 	};
 
 	for (const auto &[type, size] : sizes)

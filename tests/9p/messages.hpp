@@ -30,7 +30,8 @@ using Requests =
 using FsRequests =
 	Each<Tlookup, Topenat, Tmknodat, Tlinkat, Trenameat2, Tunlink,
 	     Treadlinkat, Tstatx, Tsetstat, Taccess, Tfstatfs, Tgetxattr,
-	     Tsetxattr, Tnotify, Tpread, Tappend, Tfallocate, Tlseek, Tcopy>;
+	     Tsetxattr, Tnotify, Tpread, Tappend, Tfallocate, Tlseek, Tcopy,
+	     Treadfile, Tlistdir>;
 
 /* One of each shape. */
 using Replies = Each<Rlerror, Rversion, Rflush, Rattach, Rwalk, Rlopen, Rread,

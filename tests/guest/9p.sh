@@ -21,6 +21,13 @@ server_process()
 	pgrep -P "$daemon" -x p9rdmad
 }
 
+# stop_process PID: and waits until each of its threads has stopped.
+stop_process()
+{
+	kill -STOP "$1"
+	eventually 60 fails 1 grep -qE '^State:\s[^T]' "/proc/$1"/task/*/status
+}
+
 # serve_diod DIRECTORY [OPTION...]: as a back end, at /run/diod. Sets diod to its ID.
 # It ignores SIGPIPE, as under systemd, or a reply to a mount that has gone kills it.
 # shellcheck disable=SC2034

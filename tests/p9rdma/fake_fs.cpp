@@ -115,3 +115,29 @@ void p9rdma_wake_lock_waiter(p9rdma_lock_waiter *waiter)
 	REQUIRE(FakeMount::current->locked);
 	static_cast<FakeWaiter *>(waiter)->wakes++;
 }
+
+u64 p9rdma_lease_clock_ms()
+{
+	return FakeMount::current->now_ms;
+}
+
+void p9rdma_set_lease(p9rdma_mount *mount, u64 end_ms)
+{
+	REQUIRE(mount->locked && end_ms <= mount->now_ms + 10000);
+	mount->lease_end_ms = end_ms;
+}
+
+bool p9rdma_take_lease_use(p9rdma_mount *mount)
+{
+	return std::exchange(mount->is_lease_used, false);
+}
+
+void p9rdma_recall(p9rdma_mount *mount, u64 inode)
+{
+	mount->recalled.push_back(inode);
+}
+
+void p9rdma_recall_all(p9rdma_mount *mount)
+{
+	mount->recalls_of_all++;
+}

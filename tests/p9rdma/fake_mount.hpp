@@ -144,7 +144,10 @@ struct p9rdma_mount {
 	p9_trans_rdma *trans = nullptr;
 	p9rdma_v9fs *client = nullptr;
 	p9rdma_fs *fs = nullptr; /* if a FakeFs has made it */
-	u64 now_ms = 0;
+	u64 now_ms = 0, lease_end_ms = 0;
+	bool is_lease_used = false;
+	std::vector<u64> recalled;
+	long recalls_of_all = 0;
 	std::optional<u64> tick_at, reconnect_at, pause_over_at;
 	bool is_reconnecting = false, has_paused = false;
 	long attempts = 0, outage_lines = 0;

@@ -166,14 +166,17 @@ TEST_F(FsCalls, names_are_made_linked_moved_and_removed)
 	EXPECT_EQ(last(server),
 		  add_handle(about(Trenameat2, 0, 1).text("a"), 78)
 			  .text("b")
-			  .add(2));
+			  .add(2)
+			  .add(77, 8)
+			  .add(0, 8));
 	for (const bool is_directory : { false, true }) {
 		EXPECT_EQ(fs.ask(p9rdma_fs_unlink, entry, &to, is_directory),
 			  0);
 		EXPECT_EQ(last(server),
 			  about(Tunlink, 0, 78)
 				  .text("b")
-				  .add(is_directory ? AT_REMOVEDIR : 0));
+				  .add(is_directory ? AT_REMOVEDIR : 0)
+				  .add(0, 8));
 	}
 }
 

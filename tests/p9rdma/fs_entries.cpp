@@ -198,6 +198,53 @@ int list(FakeFs &fs, File file)
 	return error;
 }
 
+int list_entries(FakeFs &fs, File)
+{
+	Memory room(400);
+	p9rdma_fetch part = { &room.cursor, 0, 400, false };
+	const int size = fs.ask(p9rdma_fs_list, fs.root, &part, true);
+	const Data bytes = room.front(std::max(size, 0));
+	p9rdma_text rest = { bytes.data(), u32(bytes.size()) };
+	int result = std::min(size, 0);
+
+	REQUIRE(size || part.at_end);
+	while (rest.length && result >= 0) {
+		p9rdma_dirent it;
+		p9rdma_entry entry;
+
+		result = p9rdma_fs_next_listed(&rest, &it, &entry);
+		REQUIRE(result < 0 ||
+			(it.name.length && it.name.length <= P9RDMA_MAX_NAME));
+		REQUIRE(result <= 0 ||
+			(!checked(0, entry) && entry.status.inode == it.inode));
+	}
+	return std::min(result, 0);
+}
+
+int read_file(FakeFs &fs, File file)
+{
+	Memory room(100);
+	p9rdma_fetch part = { &room.cursor, 0, 100, false };
+	const int size = fs.ask(p9rdma_fs_read_file, file.entry, &part);
+
+	REQUIRE(size <= 100 && (size || part.at_end));
+	return std::min(size, 0);
+}
+
+int open_later(FakeFs &fs, File file)
+{
+	p9rdma_opening it = file;
+
+	it.file = fs.ask(p9rdma_fs_defer_open, file.entry, 77, O_RDONLY);
+	if (!it.file)
+		return -ENOMEM;
+
+	const int error = fs.ask(p9rdma_fs_finish_open, it);
+
+	fs.close(it);
+	return error;
+}
+
 int sync_file(FakeFs &fs, File file)
 {
 	return fs.ask(p9rdma_fs_fsync, file, false);
@@ -285,4 +332,7 @@ const std::vector<FsEntry> fs_entries = {
 	{ Tcopy, copy },
 	{ Tlock, lock_and_unlock },
 	{ Tgetlock, test_lock },
+	{ Tlistdir, list_entries },
+	{ Treadfile, read_file },
+	{ Topenat, open_later },
 };

@@ -75,14 +75,15 @@ void use(FakeFs &fs, FsServer &server, FuzzedDataProvider &input)
 		const u8 choice = input.ConsumeIntegral<u8>();
 
 		fs.mount.task++;
+		fs.mount.is_lease_used = true;
 		fs.mount.task_state = P9RDMA_TASK_LIVE;
 		server.blocks = choice & 0x80;
-		if (choice % 32 >= fs_entries.size()) {
+		if (choice % 36 >= fs_entries.size()) {
 			server.crash(choice & 0x40);
 			continue;
 		}
 
-		const int error = fs_entries[choice % 32].call(fs, file);
+		const int error = fs_entries[choice % 36].call(fs, file);
 
 		REQUIRE(error <= 0 && error > -512 && error != -ECHILD);
 	}
@@ -101,7 +102,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		FakeFs fs(mount);
 		const u8 choice = input.ConsumeIntegral<u8>();
 
-		mount.options.rq_depth = 2;
+		mount.options.rq_depth = choice & 2 ? 4 : 2;
 		mount.options.msize = 16384;
 		mount.device.limits.region_pages = 4;
 		server.is_async = choice & 1;
@@ -110,12 +111,23 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		/* The first four make the mount and open its file. */
 		server.edit = [&](const Message &request, Message &reply) {
 			if (request.type() == Tnotify)
-				reply.set(7, 2, 1).add(1, 1).add(1);
+				reply = Message(Tnotify + 1, reply.tag())
+						.add(1, 2)
+						.add(1, 1)
+						.add(1)
+						.add(1, 8)
+						.add(input.ConsumeIntegral<u8>(),
+						     1)
+						.add(8, 2)
+						.add(77, 8);
 			if (server.seen.size() > 4 || choice >= 0xe0)
 				act(server, reply, input);
 		};
-		if (fs.attach() > 0)
+		if (fs.attach() > 0) {
+			if (choice & 2)
+				fs.ask(p9rdma_fs_start_leasing, fs.root);
 			use(fs, server, input);
+		}
 	}
 	REQUIRE(!kernel.held);
 	return 0;

@@ -246,7 +246,8 @@ TEST(FsFraming, ends_the_mount_if_a_reply_would_overrun_its_room)
 	for (const FsEntry &entry : fs_entries) {
 		const bool counts = std::set<int>{ Tpread,    Twrite,
 						   Tappend,   Treaddir,
-						   Tgetxattr, Tsetxattr }
+						   Tgetxattr, Tsetxattr,
+						   Treadfile, Tlistdir }
 					    .contains(entry.type);
 		Unmounted it;
 		p9rdma_opening file;

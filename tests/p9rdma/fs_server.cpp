@@ -145,7 +145,7 @@ void FsServer::transfer(const Message &request, Message &reply)
 	const size_t offset = type == Tappend ? file.size() :
 						request.get(11, 8);
 
-	if (type == Tpread) {
+	if (type == Tpread || type == Treadfile) {
 		Data data = Message(file).from(std::min(offset, file.size()));
 		const bool at_end = data.size() < count;
 
@@ -229,7 +229,17 @@ Message FsServer::reply_to(const Message &request)
 	case Tgetlock:
 		return reply.add(1, 1).add(10, 8).add(5, 8).add(0).text("");
 	case Tnotify:
-		return reply.add(0, 2);
+		return add_lease(reply.add(0, 2)).add(0, 2);
+	case Tlistdir: {
+		Message listed(Data{});
+
+		listed.add(77, 8).add(1, 8).add(8, 1).text("name").add(1, 1);
+		add_entry(listed, S_IFREG | 0644, 77);
+		listed.set(0, 4, 77); /* where a message has its size */
+		give(request, reply.add(listed.size()).add(1, 1), listed);
+		break;
+	}
+	case Treadfile:
 	case Tpread:
 	case Treaddir:
 	case Tgetxattr:
@@ -275,7 +285,9 @@ void FsServer::answer_all()
 		if (request.empty())
 			continue; /* its goodbye */
 		seen.push_back(request);
-		if (holds.contains(type_of(request)))
+		/* A Tnotify may ask to be answered at once. */
+		if (holds.contains(type_of(request)) &&
+		    !(request.type() == Tnotify && request.at(19) & 2))
 			held.push_back(request);
 		else
 			answer(request);
@@ -297,7 +309,13 @@ void FsServer::release(int type)
 	mount.idle();
 }
 
-void FsServer::notify(const std::vector<u32> &fids, u8 kind)
+Message &FsServer::add_lease(Message &reply, bool recalls_all) const
+{
+	return reply.add(last_recall, 8).add(gives_lease | recalls_all << 1, 1);
+}
+
+/* Returns the start of its reply. */
+Message FsServer::take_tnotify()
 {
 	mount.idle();
 
@@ -308,9 +326,27 @@ void FsServer::notify(const std::vector<u32> &fids, u8 kind)
 	Message reply(Tnotify + 1, request->tag());
 
 	held.erase(request);
-	reply.add(fids.size(), 2);
+	return reply;
+}
+
+void FsServer::notify(const std::vector<u32> &fids, u8 kind)
+{
+	Message reply = take_tnotify().add(fids.size(), 2);
+
 	for (const u32 fid : fids)
 		reply.add(kind, 1).add(fid);
+	mount.device.deliver(add_lease(reply).add(0, 2));
+	mount.idle();
+}
+
+void FsServer::recall(const std::vector<u64> &inodes, bool is_of_all)
+{
+	Message reply = take_tnotify().add(0, 2);
+
+	last_recall += inodes.size() + is_of_all;
+	add_lease(reply, is_of_all).add(8 * inodes.size(), 2);
+	for (const u64 inode : inodes)
+		reply.add(inode, 8);
 	mount.device.deliver(reply);
 	mount.idle();
 }

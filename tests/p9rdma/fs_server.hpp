@@ -34,6 +34,8 @@ struct FsServer {
 	void release(int type = 0);
 	/* Answers the Tnotify with an event for each of @fids. */
 	void notify(const std::vector<u32> &fids, u8 kind = 1);
+	/* Or with those recalls, which may be none. */
+	void recall(const std::vector<u64> &inodes, bool is_of_all = false);
 	/* Loses the connection, and what it held. */
 	void cut();
 	/* That, and its fids and locks. */
@@ -52,11 +54,15 @@ struct FsServer {
 	u32 most_data = ~0U; /* in one transfer */
 	u16 credits = 34;
 	bool is_reachable = true, is_async = false, blocks = false;
+	bool gives_lease = false;
+	u64 last_recall = 100;
 
 private:
 	void accept();
 	void add_status(Message &reply, u32 mode, u64 inode) const;
 	void add_entry(Message &reply, u32 mode, u64 inode) const;
+	Message &add_lease(Message &reply, bool recalls_all = false) const;
+	Message take_tnotify();
 	Message reply_to(const Message &request);
 	void open(const Message &request, Message &reply);
 	void transfer(const Message &request, Message &reply);

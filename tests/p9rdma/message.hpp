@@ -44,6 +44,7 @@ enum : uint8_t {
 
 	/* The extension's. */
 	Placed = 0x80,
+	Treadfile = 28,
 	Tlookup = 34,
 	Topenat = 36,
 	Tmknodat = 38,
@@ -63,6 +64,7 @@ enum : uint8_t {
 	Tfallocate = 82,
 	Tlseek = 84,
 	Tcopy = 86,
+	Tlistdir = 88,
 	Trestore = 90,
 	Treclaimed = 92,
 	Rmissing = 95,

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fuzzer/FuzzedDataProvider.h>
 #include <sys/inotify.h>
+#include <sys/fanotify.h>
 #include <sys/prctl.h>
 
 #include "scratch.hpp"
@@ -37,14 +38,15 @@ constexpr std::pair<u8, std::string_view> shapes[] = {
 	{ Tread, "f84" },	    { Tclunk, "f" },
 	{ Tremove, "f" },	    { tlookup, "fhun" },
 	{ topenat, "ffhunho44" },   { tmknodat, "fhunm444n" },
-	{ tlinkat, "fhunh" },	    { trenameat2, "fhunhn4" },
-	{ tunlink, "fhun4" },	    { treadlinkat, "fhu" },
+	{ tlinkat, "fhunh" },	    { trenameat2, "fhunhn488" },
+	{ tunlink, "fhun48" },	    { treadlinkat, "fhu" },
 	{ tstatx, "fhu" },	    { tsetstat, "fhu444488888" },
 	{ taccess, "fhub" },	    { tfstatfs, "fhu" },
 	{ tgetxattr, "f84hux" },    { tsetxattr, "f8chuxc4d" },
-	{ tnotify, "4" },	    { tpread, "f84" },
+	{ tnotify, "f8b" },	    { tpread, "f84" },
 	{ tappend, "f8c8d" },	    { tfallocate, "fu48s" },
 	{ tlseek, "f8b" },	    { tcopy, "ffu88sb" },
+	{ treadfile, "f84hu" },	    { tlistdir, "f84hub" },
 };
 
 constexpr u32 data_size = 3;
@@ -324,6 +326,20 @@ void collect_handles(Client &client)
 	handles.emplace_back(40, 0);
 }
 
+void parse_as_events(const u8 *data, size_t size)
+{
+	std::vector<p9rdmad::ChangeWatches::Event> events;
+	Message bytes(Data(data, data + size));
+
+	/* Few inputs would have the first event's version and lengths. */
+	if (size >= 8)
+		bytes.set(1, 7,
+			  FANOTIFY_METADATA_VERSION << 24 |
+				  u64{ FAN_EVENT_METADATA_LEN } << 40);
+	p9rdmad::ChangeWatches::parse({ bytes.data(), size }, 0, 0, events);
+	REQUIRE(events.size() <= size / FAN_EVENT_METADATA_LEN + 1);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -334,6 +350,7 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	Scratch &scratch = *world.scratch;
 	const int lowest_fd = Fd(dup(0)).get();
 
+	parse_as_events(data, size);
 	if (std::exchange(world.read_only, read_only) != read_only)
 		scratch.set_exports(read_only ? "@/export *" :
 						"@/export *(rw)");

@@ -18,7 +18,8 @@ constexpr int notify_tag = 9;
 
 void park(FsClient &client)
 {
-	client.rig->from_client(Message(p9rdma::tnotify, notify_tag).add(~0U));
+	client.rig->from_client(
+		Message(p9rdma::tnotify, notify_tag).add(~0U).append(Data(9)));
 }
 
 /* Those of the Tnotify that is parked, if it is answered. It parks another. */

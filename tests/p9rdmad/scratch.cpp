@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "scratch.hpp"
 
+#include <sys/fanotify.h>
+#include <sys/socket.h>
+
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -92,16 +95,64 @@ int Scratch::open_by_handle(const OpenedExport &, std::string_view handle,
 	return ESTALE;
 }
 
-int Scratch::note_locks(const Key &mount, bool may_hold)
+static int note(std::set<Key> &holders, const Key &mount, bool may_hold)
 {
 	static std::mutex mutex;
 	const std::lock_guard guard(mutex);
 
 	if (may_hold)
-		lock_holders.insert(mount);
+		holders.insert(mount);
 	else
-		lock_holders.erase(mount);
+		holders.erase(mount);
 	return 0;
+}
+
+int Scratch::note_locks(const Key &mount, bool may_hold)
+{
+	return note(lock_holders, mount, may_hold);
+}
+
+int Scratch::note_delegations(const Key &mount, bool may_hold)
+{
+	PASS(storage_error);
+	return note(delegation_holders, mount, may_hold);
+}
+
+int Scratch::watch_export(const OpenedExport &, Fd &group)
+{
+	int ends[2];
+
+	PASS(watch_error);
+	REQUIRE(!socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends));
+	group = Fd(ends[0]);
+	watch = Fd(ends[1]);
+	return 0;
+}
+
+void Scratch::notify(const std::string &name, u64 mask, pid_t process) const
+{
+	KernelHandle handle(MAX_HANDLE_SZ);
+	std::string record;
+	int mount;
+
+	if (!name.empty()) {
+		REQUIRE(!name_to_handle_at(AT_FDCWD, (*this / name).c_str(),
+					   handle.get(), &mount, 0));
+		record = bytes_of(fanotify_event_info_header{
+			FAN_EVENT_INFO_TYPE_FID, 0, 0 });
+		record.append(sizeof(__kernel_fsid_t), 0)
+			.append(reinterpret_cast<char *>(handle.get()),
+				sizeof(file_handle) +
+					handle.get()->handle_bytes);
+	}
+
+	fanotify_event_metadata event = { 0,	  FANOTIFY_METADATA_VERSION,
+					  0,	  sizeof(event),
+					  mask,	  FAN_NOFD,
+					  process };
+
+	event.event_len = sizeof(event) + record.size();
+	write_all(watch, std::string(bytes_of(event)) + record, "notify");
 }
 
 void Scratch::set_exports(std::string text)

@@ -28,6 +28,12 @@ struct Scratch : p9rdmad::Services {
 			   std::string_view handle,
 			   p9rdmad::Fd &found) override;
 	int note_locks(const p9rdmad::Key &mount, bool may_hold) override;
+	/* Its group is a socket, for notify(). */
+	int watch_export(const p9rdmad::OpenedExport &opened,
+			 p9rdmad::Fd &group) override;
+	int note_delegations(const p9rdmad::Key &mount, bool may_hold) override;
+	/* As fanotify would. With no @name, the event has no handle. */
+	void notify(const std::string &name, u64 mask, pid_t process = 0) const;
 
 	/* In an exports file, @ stands for the scratch directory. */
 	void set_exports(std::string text);
@@ -46,7 +52,9 @@ struct Scratch : p9rdmad::Services {
 	int lookup_error = 0;
 	p9rdmad::Outages outages = 0;
 	int handle_error = 0;
-	std::set<p9rdmad::Key> lock_holders;
+	int watch_error = EPERM, storage_error = 0;
+	p9rdmad::Fd watch;
+	std::set<p9rdmad::Key> lock_holders, delegation_holders;
 	p9rdmad::CurrentExports exports{ nullptr, nullptr };
 	p9rdmad::FileServer server;
 };

@@ -131,6 +131,7 @@ TEST(StableStorage, strikes_off_a_holder_that_it_never_recorded)
 	EXPECT_TRUE(storage.recovery().lock_holders.empty());
 	scratch.write("locks", "");
 	EXPECT_THROW(storage.note_locks({ 7 }, true), std::system_error);
+	EXPECT_THROW(storage.note_delegations({ 7 }, true), std::system_error);
 }
 
 TEST(StableStorage, has_a_new_verifier_after_a_loss_within_one_boot)

@@ -8,10 +8,13 @@
 
 disk=/run/disk
 
-# server_holds COUNT: so many requests have no reply.
+# server_holds COUNT: so many of the requests of /mnt have no reply.
 server_holds()
 {
-	(($(counter requests_in_flight) == $1))
+	local options
+
+	options=$(findmnt -no FS-OPTIONS -M /mnt)
+	(($(<"/sys/module/p9rdma/mounts/${options##*=}/requests_in_flight") == $1))
 }
 
 modprobe -a p9rdma quota_v2

@@ -157,6 +157,7 @@ dead_helper()
 	helper=$(pgrep -nP "$daemon" -x p9rdmad-helper)
 	kill -KILL "$helper"
 	in_job grep data below/file
+	eventually 10 has_new_helper "$helper"
 
 	# With no request to notice it, the disk is still kept busy.
 	helper=$(pgrep -nP "$daemon" -x p9rdmad-helper)

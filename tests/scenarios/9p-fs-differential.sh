@@ -21,5 +21,6 @@ done
 for pid in "${runs[@]}"; do
 	wait "$pid"
 done
+check "$(counter cache_hits) > 0 && $(counter recalls) > 0"
 umount $one $two
 stop_9p

@@ -55,8 +55,7 @@ keeps_in_flight()
 	"${@:2}" &
 	job=$!
 	eventually 60 test -e /tmp/go
-	kill -STOP "$paused"
-	eventually 60 fails 1 grep -qE '^State:\s[^T]' "/proc/$paused"/task/*/status
+	stop_process "$paused"
 	touch /tmp/stopped
 	eventually 60 sh -c "[ \$(cat $counters/requests_in_flight) -ge $1 ]" ||
 		{ kill -CONT "$paused"; false; }

@@ -23,8 +23,7 @@ done
 for pid in "${readers[@]}"; do
 	eventually 60 grep -q stopped "/proc/$pid/status"
 done
-kill -STOP "$paused"
-eventually 60 fails 1 grep -qE '^State:\s[^T]' "/proc/$paused"/task/*/status
+stop_process "$paused"
 trap 'kill -CONT "$paused"; touch /tmp/sated' EXIT
 kill -CONT "${readers[@]}"
 eventually 60 grep -qx 24 "$counters/requests_in_flight"

@@ -42,6 +42,7 @@ constexpr Known known_options[] = {
 	  "none readahead mmap loose fscache" },
 	{ "cachetag", Known::v9fs, Known::text },
 	{ "debug", Known::v9fs, Known::text },
+	{ "delegations", Known::helper, Known::flag },
 	{ "dfltgid", Known::v9fs, Known::number },
 	{ "dfltuid", Known::v9fs, Known::number },
 	{ "directio", Known::v9fs, Known::flag },
@@ -51,6 +52,7 @@ constexpr Known known_options[] = {
 	{ "msize", Known::both, Known::size, 4096, most_data + header_bytes },
 	{ "negtimeout", Known::v9fs, Known::text },
 	{ "noacl", Known::helper, Known::flag },
+	{ "nodelegations", Known::helper, Known::flag },
 	{ "nodevmap", Known::v9fs, Known::flag },
 	{ "noprivport", Known::helper, Known::flag },
 	{ "noxattr", Known::both, Known::flag },
@@ -75,6 +77,7 @@ constexpr std::pair<const char *, const char *> opposites[] = {
 	{ "acl", "noacl" },
 	{ "posixacl", "noacl" },
 	{ "xattr", "noxattr" },
+	{ "delegations", "nodelegations" },
 };
 
 std::string trimmed(const std::string &text)
@@ -257,7 +260,8 @@ std::string for_file_system(const Values &values)
 		else if (name == "posixacl")
 			options += ",acl";
 		else if (taker_of(name) == Known::both || name == "privport" ||
-			 name == "acl" || name == "noacl" || name == "xattr")
+			 name == "acl" || name == "noacl" || name == "xattr" ||
+			 name.ends_with("delegations"))
 			options += "," + text_of(name, value);
 	}
 	return options;

@@ -352,7 +352,7 @@ int main(int argc, char **argv)
 		if (!options)
 			return EXIT_SUCCESS;
 		fill_standard_streams();
-		for (const int ignored : { SIGPIPE, SIGXFSZ })
+		for (const int ignored : { SIGIO, SIGPIPE, SIGXFSZ })
 			signal(ignored, SIG_IGN);
 		signal(SIGCHLD, SIG_DFL);
 

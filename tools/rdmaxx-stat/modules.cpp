@@ -42,6 +42,8 @@ const ModuleType p9rdma = {
 		{ "IN", Shows::bytes, "received_bytes", "rdma_write_bytes" },
 		{ "OUT", Shows::bytes, "sent_bytes", "rdma_read_bytes" },
 		{ "STALLS", Shows::count, "stalls" },
+		{ "HITS", Shows::count, "cache_hits" },
+		{ "RECALLS", Shows::count, "recalls" },
 		{ "ACTIVE", Shows::level, "requests_in_flight" },
 		{ "MEMORY", Shows::level_bytes, "memory_bytes" },
 	},
@@ -57,6 +59,10 @@ const ModuleType p9rdmad = {
 		{ "REQUESTS", Shows::count, "requests" },
 		{ "IN", Shows::bytes, "received_bytes", "rdma_read_bytes" },
 		{ "OUT", Shows::bytes, "sent_bytes", "rdma_write_bytes" },
+		{ "DELEGATIONS", Shows::level, "delegations" },
+		{ "RECALLS", Shows::count, "recalls" },
+		{ "WAIT_MS", Shows::count, "recall_wait_ms" },
+		{ "EXPIRED", Shows::count, "recalls_expired" },
 	},
 };
 

@@ -32,7 +32,17 @@ struct Timestamp {
 };
 
 struct Status {
-	enum Flag : u8 { has_btime = 1, is_async = 2 };
+	enum Flag : u8 {
+		has_btime = 1,
+		is_async = 2,
+		/* The rest come only with this one, and hold until it is recalled. */
+		is_delegated = 4,
+		has_no_xattrs = 8,
+		user_reads = 16,
+		user_executes = 32,
+		all_read = 64,
+		all_execute = 128,
+	};
 	/* Its next change might not show in @version. */
 	static constexpr u64 no_version = 0;
 
@@ -144,7 +154,9 @@ struct Trenameat2 : AboutAFile {
 	Opaque second_file; /* the new directory */
 	Name new_name;
 	u32 flags;
-	RDMAXX_9P_FIELDS(fid, file, user, name, second_file, new_name, flags)
+	u64 known = 0, new_known = 0; /* as in Tunlink */
+	RDMAXX_9P_FIELDS(fid, file, user, name, second_file, new_name, flags,
+			 known, new_known)
 };
 
 using Rrenameat2 = Empty<reply_to(trenameat2)>;
@@ -154,7 +166,9 @@ struct Tunlink : AboutAFile {
 
 	Name name;
 	u32 flags; /* as in Tunlinkat */
-	RDMAXX_9P_FIELDS(fid, file, user, name, flags)
+	/* The inode number in the handle that the client takes @name to lead to. */
+	u64 known = 0;
+	RDMAXX_9P_FIELDS(fid, file, user, name, flags, known)
 };
 
 using Runlink = Empty<reply_to(tunlink)>;
@@ -289,9 +303,52 @@ struct Rcopy {
 	RDMAXX_9P_FIELDS(length)
 };
 
-/* The server answers this only once it has something to tell. */
+/* For a client that has a delegation, and so no fid. */
 
-using Tnotify = ForTheMount<tnotify>;
+struct Treadfile : TransferRequest<treadfile> {
+	Opaque file;
+	User user;
+	RDMAXX_9P_FIELDS(fid, offset, count, file, user)
+};
+
+struct Rreadfile : TransferReply<reply_to(treadfile)> {
+	u8 at_end;
+	RDMAXX_9P_FIELDS(count, at_end)
+};
+
+struct Tlistdir : TransferRequest<tlistdir> {
+	Opaque file;
+	User user;
+	u8 wants_entries;
+	RDMAXX_9P_FIELDS(fid, offset, count, file, user, wants_entries)
+};
+
+/* In the data of an Rlistdir. An Entry follows, if it @has_entry. */
+struct Listed {
+	u64 inode;
+	u64 offset; /* of the next */
+	u8 type;
+	String name;
+	u8 has_entry;
+	RDMAXX_9P_FIELDS(inode, offset, type, name, has_entry)
+};
+
+struct Rlistdir : TransferReply<reply_to(tlistdir)> {
+	u8 at_end;
+	RDMAXX_9P_FIELDS(count, at_end)
+};
+
+/* The server answers this once it has something to tell, or a lease is to be renewed. */
+
+struct Tnotify {
+	static constexpr u8 type = tnotify;
+	enum Flag : u8 { wants_lease = 1, at_once = 2 };
+
+	u32 fid = no_fid; /* the attach's, if it wants a lease */
+	u64 answered = 0; /* the last recall that the client has obeyed */
+	u8 flags = 0;
+	RDMAXX_9P_FIELDS(fid, answered, flags)
+};
 
 struct Event {
 	enum Kind : u8 { lock_may_be_free = 1 };
@@ -303,9 +360,17 @@ struct Event {
 
 struct Rnotify {
 	static constexpr u8 type = reply_to(tnotify);
+	enum Flag : u8 { has_lease = 1, recalls_all = 2 };
+	/* From the moment when the Tnotify was made. */
+	static constexpr u32 lease_ms = 10000;
+	static constexpr u32 most_recalls = 256;
+	static constexpr u32 largest = 128 + most_recalls * sizeof(u64);
 
 	List<Event> events;
-	RDMAXX_9P_FIELDS(events)
+	u64 last_recall;
+	u8 flags;
+	Opaque recalled; /* the inode of each, as in its Status */
+	RDMAXX_9P_FIELDS(events, last_recall, flags, recalled)
 };
 
 } // namespace p9rdma::p9

@@ -137,12 +137,14 @@ public:
 		add<Tfstatfs, Rfstatfs>(	any,	  none,	abandon, query);
 		add<Tgetxattr, Rgetxattr>(	any,	  none,	abandon, query);
 		add<Tsetxattr, Rsetxattr>(	any,	  none,	flush,	 update);
-		add<Tnotify, Rnotify>(		none,	  none,	abandon, query);
+		add<Tnotify, Rnotify>(		any,	  none,	abandon, query);
 		add<Tpread, Rpread>(		open,	  none,	abandon, query);
 		add<Tappend, Rappend>(		open,	  none,	finish,	 update | only_once);
 		add<Tfallocate, Rfallocate>(	open,	  none,	flush,	 update);
 		add<Tlseek, Rlseek>(		open,	  none,	abandon, query);
 		add<Tcopy, Rcopy>(		open,	  open,	flush,	 update);
+		add<Treadfile, Rreadfile>(	any,	  none,	abandon, query);
+		add<Tlistdir, Rlistdir>(	any,	  none,	abandon, query);
 		/* clang-format on */
 	}
 

@@ -53,6 +53,7 @@ enum Type : u8 {
 	tstat = 124,
 
 	/* The extension's, for a client that is a file system itself. */
+	treadfile = 28,
 	tlookup = 34,
 	topenat = 36,
 	tmknodat = 38,
@@ -72,6 +73,7 @@ enum Type : u8 {
 	tfallocate = 82,
 	tlseek = 84,
 	tcopy = 86,
+	tlistdir = 88,
 };
 
 /* In a type: the data is not in the message, but in the client's memory. */
@@ -98,7 +100,8 @@ constexpr bool is_write(u8 type)
 constexpr bool is_transfer(u8 type)
 {
 	return is_write(type) || type == tread || type == tpread ||
-	       type == treaddir || type == tgetxattr;
+	       type == treaddir || type == tgetxattr || type == treadfile ||
+	       type == tlistdir;
 }
 
 constexpr u32 max_handle_size = 112;

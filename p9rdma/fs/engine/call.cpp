@@ -28,7 +28,59 @@ bool take_time(const p9::Timestamp &said, p9rdma_timestamp &time)
 	return said.nanoseconds < 1000000000;
 }
 
+bool take_status(const p9::Status &said, p9rdma_status &status)
+{
+	if (!is_known_type(said.mode) ||
+	    said.mode & ~(type_bits | permission_bits) ||
+	    said.size > last_offset || !take_time(said.atime, status.atime) ||
+	    !take_time(said.mtime, status.mtime) ||
+	    !take_time(said.ctime, status.ctime) ||
+	    !take_time(said.btime, status.btime))
+		return false;
+	status.inode = said.inode;
+	status.version = said.version;
+	status.size = said.size;
+	status.blocks = said.blocks;
+	status.mode = said.mode;
+	status.uid = said.uid;
+	status.gid = said.gid;
+	status.links = said.links;
+	status.major = said.major;
+	status.minor = said.minor;
+	status.has_btime = said.flags & p9::Status::has_btime;
+	status.delegation = said.flags & p9::Status::is_delegated ? said.flags :
+								    0;
+	return true;
+}
+
 } // namespace
+
+bool take_entry(const p9::Entry &said, p9rdma_entry &entry)
+{
+	const ConstBytes handle = said.handle.bytes;
+
+	if (handle.size() < sizeof(HandleStart) ||
+	    handle.size() > max_handle_size)
+		return false;
+	entry.handle.length = handle.size();
+	__builtin_memcpy(entry.handle.bytes, handle.data(), handle.size());
+	return take_status(said.status, entry.status);
+}
+
+bool take_dirent(p9::String name, u64 inode, u64 next, u8 type,
+		 p9rdma_dirent &dirent)
+{
+	constexpr u8 most_type = 15;
+	const ConstBytes text = name.bytes;
+
+	dirent = { { text.data(), static_cast<u32>(text.size()) },
+		   inode,
+		   next,
+		   type };
+	return next <= last_offset && type <= most_type && !text.empty() &&
+	       text.size() <= P9RDMA_MAX_TARGET && !has_byte(text, '\0') &&
+	       !has_byte(text, '/');
+}
 
 p9::User user_of(const p9rdma_op &op)
 {
@@ -49,7 +101,7 @@ p9::AboutAFile about(const p9rdma_op &op, const p9rdma_handle *handle)
 
 p9::AboutAFile about(const p9rdma_op &op)
 {
-	if (op.file)
+	if (op.file && op.file->state == p9rdma_file::State::open)
 		return { op.file->fid, {}, user_of(op) };
 	return about(op, op.handle);
 }
@@ -79,8 +131,23 @@ int Call::make_room(size_t size)
 	return fail(made.error());
 }
 
+/* Or it could find that they have gone, or are closed to their users. */
+int Call::open_changed_files()
+{
+	for (const ConstBytes handle : request.changed_files) {
+		if (!handle.empty())
+			fs_.files.open_those_of(inode_in(handle));
+	}
+	return fs_.files.finish_opening_all(caller, op_.caller);
+}
+
 int Call::run()
 {
+	if (op_.file && request.summary.fid == op_.file->fid)
+		PASS(need_fid(*op_.file));
+	if (!request.changed_files[0].empty())
+		PASS(open_changed_files());
+	fs_.notifier.note_request();
 	request.heir = &fs_.files;
 	(void)caller.run(request);
 	fs_.changes += request.summary.has(p9::modifies);
@@ -89,38 +156,14 @@ int Call::run()
 
 int Call::take(const p9::Status &said, p9rdma_status &status)
 {
-	if (!is_known_type(said.mode) ||
-	    said.mode & ~(type_bits | permission_bits) ||
-	    said.size > last_offset || !take_time(said.atime, status.atime) ||
-	    !take_time(said.mtime, status.mtime) ||
-	    !take_time(said.ctime, status.ctime) ||
-	    !take_time(said.btime, status.btime))
-		return reject();
-	status.inode = said.inode;
-	status.version = said.version;
-	status.size = said.size;
-	status.blocks = said.blocks;
-	status.mode = said.mode;
-	status.uid = said.uid;
-	status.gid = said.gid;
-	status.links = said.links;
-	status.major = said.major;
-	status.minor = said.minor;
-	status.has_btime = said.flags & p9::Status::has_btime;
 	fs_.is_async |= bool(said.flags & p9::Status::is_async);
-	return 0;
+	return take_status(said, status) ? 0 : reject();
 }
 
 int Call::take(const p9::Entry &said, p9rdma_entry &entry)
 {
-	const ConstBytes handle = said.handle.bytes;
-
-	if (handle.size() < sizeof(HandleStart) ||
-	    handle.size() > max_handle_size)
-		return reject();
-	entry.handle.length = handle.size();
-	__builtin_memcpy(entry.handle.bytes, handle.data(), handle.size());
-	return take(said.status, entry.status);
+	fs_.is_async |= bool(said.status.flags & p9::Status::is_async);
+	return take_entry(said, entry) ? 0 : reject();
 }
 
 } // namespace p9rdma

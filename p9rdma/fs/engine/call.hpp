@@ -20,6 +20,12 @@ namespace p9rdma
 constexpr u32 type_bits = 0170000; /* of a mode */
 constexpr u32 regular_type = 0100000, directory_type = 0040000;
 
+inline bool can_be_open(u32 mode)
+{
+	return (mode & type_bits) == regular_type ||
+	       (mode & type_bits) == directory_type;
+}
+
 inline bool has_byte(ConstBytes text, u8 wanted)
 {
 	for (const u8 byte : text) {
@@ -40,10 +46,21 @@ inline ConstBytes bytes_of(const p9rdma_handle *handle)
 			ConstBytes();
 }
 
+/* 0 if there is no @handle. */
+inline u64 inode_in(ConstBytes handle)
+{
+	return decode<HandleStart>(handle).value().inode.get();
+}
+
 p9::User user_of(const p9rdma_op &op);
 /* Of a file by its handle; or of the op's own, through its fid if it has one. */
 p9::AboutAFile about(const p9rdma_op &op, const p9rdma_handle *handle);
 p9::AboutAFile about(const p9rdma_op &op);
+
+/* These check what the server has said, and are false if it is impossible. */
+bool take_entry(const p9::Entry &said, p9rdma_entry &entry);
+bool take_dirent(p9::String name, u64 inode, u64 next, u8 type,
+		 p9rdma_dirent &dirent);
 
 /* With the lock. Of one that is done: 0, or its own or the server's negative errno. */
 int errno_of(Session &session, const Request &request);
@@ -51,9 +68,12 @@ int errno_of(Session &session, const Request &request);
 /* It holds the session's lock for life. The calls return a negative errno, or 0. */
 class Call : Immovable {
 public:
+	static constexpr size_t usual_room =
+		p9::size_of(p9::Ropenat{}) + max_handle_size + 32;
+
 	explicit Call(const p9rdma_op &op)
 		: request(op.fs->session), caller(op.fs->session, op.caller),
-		  fs_(*op.fs)
+		  op_(op), fs_(*op.fs)
 	{
 	}
 
@@ -79,6 +99,15 @@ public:
 	int take(const p9::Status &said, p9rdma_status &status);
 	int take(const p9::Entry &said, p9rdma_entry &entry);
 
+	/* Has the server open @file, if that was deferred. */
+	int need_fid(p9rdma_file &file)
+	{
+		return file.state == p9rdma_file::State::open ?
+			       0 :
+			       fs_.files.finish_opening(caller, op_.caller,
+							file);
+	}
+
 	/* Both count the cause. */
 	int fail(Error cause)
 	{
@@ -95,6 +124,7 @@ public:
 
 private:
 	int make_room(size_t size);
+	int open_changed_files();
 	int run();
 
 	/* Its copies of the reply would outgrow a caller's stack frame. */
@@ -106,10 +136,11 @@ private:
 		return decoded.error() == Error::none ? 0 : reject();
 	}
 
+	const p9rdma_op &op_;
 	p9rdma_fs &fs_;
 	Array<u8> large_room_;
 	/* For the message, and then for its reply. */
-	u8 room_[p9::size_of(p9::Ropenat{}) + max_handle_size + 32];
+	u8 room_[usual_room];
 };
 
 } // namespace p9rdma

@@ -3,22 +3,21 @@
 #pragma once
 
 #include "lock_owners.hpp"
-#include "lock_waiters.hpp"
-#include "open_files.hpp"
+#include "notifier.hpp"
 
 /* The session's lock guards it. It keeps nothing for a file that is not open. */
 struct p9rdma_fs : rdmaxx::Immovable {
 	static constexpr u32 root_fid = 0;
 
 	explicit p9rdma_fs(p9rdma::Session *of)
-		: session(*of), files(*of), lock_waiters(*of)
+		: session(*of), files(*of), notifier(*of, files)
 	{
 	}
 
 	p9rdma::Session &session;
 	p9rdma::OpenFiles files;
 	p9rdma::LockOwners lock_owners;
-	p9rdma::LockWaiters lock_waiters;
+	p9rdma::Notifier notifier;
 	u32 most_data = 0; /* in one request */
 	/* Of an async export: changes that were asked for, and those that a Tsyncfs covers. */
 	u64 changes = 0, synced_changes = 0;

@@ -34,7 +34,7 @@ FileLock on_the_wire(const p9rdma_lock &lock, u32 owner)
 int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 	       p9rdma_lock_waiter *waiter)
 {
-	LockWaiters &waiters = op.fs->lock_waiters;
+	Notifier &waiters = op.fs->notifier;
 	const u32 connections_lost = op.fs->session.connections_lost;
 	const u32 flags = waiter ? p9::Tlock::notify_flag : 0;
 	p9::Rlock reply;
@@ -125,7 +125,7 @@ int p9rdma_fs_stop_waiting(const p9rdma_op *op, p9rdma_lock_waiter *waiter)
 {
 	const Lock lock(op->fs->session);
 
-	op->fs->lock_waiters.remove(*waiter);
+	op->fs->notifier.remove(*waiter);
 	return waiter->error;
 }
 

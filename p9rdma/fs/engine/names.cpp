@@ -59,10 +59,11 @@ int p9rdma_fs_unlink(const p9rdma_op *op, const p9rdma_link *link,
 	Call call(*op);
 
 	call.request.changed_files[0] = bytes_of(link->file);
-	return call.ask(p9::Tunlink{
-		about(*op, link->directory),
-		{ bytes_of(link->name) },
-		is_directory ? p9::Tunlinkat::directory_flag : 0 });
+	return call.ask(
+		p9::Tunlink{ about(*op, link->directory),
+			     { bytes_of(link->name) },
+			     is_directory ? p9::Tunlinkat::directory_flag : 0,
+			     inode_in(bytes_of(link->file)) });
 }
 
 int p9rdma_fs_rename(const p9rdma_op *op, const p9rdma_link *from,
@@ -76,7 +77,9 @@ int p9rdma_fs_rename(const p9rdma_op *op, const p9rdma_link *from,
 					{ bytes_of(from->name) },
 					{ bytes_of(to->directory) },
 					{ bytes_of(to->name) },
-					flags });
+					flags,
+					inode_in(bytes_of(from->file)),
+					inode_in(bytes_of(to->file)) });
 }
 
 int p9rdma_fs_readlink(const p9rdma_op *op, char **target)
@@ -118,20 +121,13 @@ int p9rdma_fs_readdir(const p9rdma_op *op, u64 offset, p9rdma_data *entries,
 
 int p9rdma_fs_next_dirent(p9rdma_text *entries, p9rdma_dirent *dirent)
 {
-	constexpr u8 most_type = 15;
 	p9::Decoder in(bytes_of(*entries));
 	const auto entry = in.next<p9::DirectoryEntry>();
-	const ConstBytes name = entry.name.bytes;
 
-	if (in.error() != Error::none || entry.offset > last_offset ||
-	    entry.type > most_type || name.empty() ||
-	    name.size() > P9RDMA_MAX_TARGET || has_byte(name, '\0') ||
-	    has_byte(name, '/'))
+	if (in.error() != Error::none ||
+	    !take_dirent(entry.name, entry.qid.path, entry.offset, entry.type,
+			 *dirent))
 		return to_errno(Error::impossible_reply);
-	*dirent = { { name.data(), static_cast<u32>(name.size()) },
-		    entry.qid.path,
-		    entry.offset,
-		    entry.type };
 	*entries = { in.rest().data(), static_cast<u32>(in.rest().size()) };
 	return 0;
 }

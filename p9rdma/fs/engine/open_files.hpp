@@ -1,29 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause */
-/* The fids of the files that are open, from their numbers to their Tclunks. */
+/*
+ * The fids of the files that are open, from their numbers to their Tclunks. One that is
+ * opened under a delegation is deferred: most are closed before they need a fid.
+ */
 #pragma once
 
 #include <p9rdma/fs/boundary.h>
-#include <p9rdma/session/request.hpp>
+#include <p9rdma/session/caller.hpp>
 
-/* It has all that closing needs, so that cannot fail. */
+namespace p9rdma
+{
+class OpenFiles;
+}
+
+/* It has all that closing needs, and a deferred open, so that neither lacks memory. */
 struct p9rdma_file : rdmaxx::Immovable {
+	enum class State : u8 { open, deferred, opening, failed };
+
 	p9rdma_file(p9rdma::Session *session, u32 number)
-		: fid(number), clunk(*session)
+		: fid(number), request(*session)
 	{
 	}
 
 	p9rdma_file *next = nullptr;
 	const u32 fid;
-	u32 transfers =
-		0; /* that are submitted; a readahead can outlast its close */
+	/* Those that are submitted. A readahead can outlast its close. */
+	u32 requests = 0;
 	u64 inode = 0;
 	bool has_short_offsets = false;
+
+	State state = State::open;
+	bool is_older = false; /* than a tick, while it is deferred */
+	int error = 0; /* if it has failed */
+	p9rdma::OpenFiles *files = nullptr;
+	rdmaxx::Array<u8> open_room;
 
 	/* Of a closer that waits. */
 	p9rdma_caller *closer = nullptr;
 	bool *is_closed = nullptr;
-	p9rdma::Request clunk;
-	u8 message[p9rdma::p9::size_of(p9rdma::p9::Tclunk{})]{};
+	p9rdma::Request request; /* a deferred Topenat, and then the Tclunk */
+	u8 clunk_room[p9rdma::p9::size_of(p9rdma::p9::Tclunk{})]{};
 };
 
 namespace p9rdma
@@ -42,14 +58,42 @@ public:
 	/* Clunks it, once the server is done with it. */
 	void close(Box<p9rdma_file> file);
 	/* @file may then be freed. */
-	void end_transfer(p9rdma_file &file);
+	void end_request(p9rdma_file &file);
+
+	/* Keeps @message until it is needed. */
+	Error defer(p9rdma_file &file, const p9::Topenat &message);
+	/* Each of these starts to open some of those that are deferred. */
+	void open_those_of(u64 inode);
+	void open_older();
+	void open_all();
+	/* These two wait, and return a negative errno or 0. */
+	int finish_opening(Caller &caller, p9rdma_caller *task,
+			   p9rdma_file &file);
+	int finish_opening_all(Caller &caller, p9rdma_caller *task);
+
+	bool is_opening() const
+	{
+		return opening_;
+	}
 
 private:
+	struct Sleeper {
+		Sleeper *next;
+		p9rdma_caller *task;
+	};
+
+	static void on_opened(void *context);
 	void review();
+	void start_opening(p9rdma_file &file);
+	template <typename Test> void open_if(Test test);
+	template <typename Done>
+	int await(Caller &caller, p9rdma_caller *task, Done done);
 
 	Session &session_;
 	BoxList<p9rdma_file> closing_;
-	u32 last_fid_ = 0;
+	List<p9rdma_file> deferred_;
+	List<Sleeper> sleepers_;
+	u32 last_fid_ = 0, deferred_count_ = 0, opening_ = 0;
 };
 
 } // namespace p9rdma

@@ -27,7 +27,7 @@ bool is_possible(const p9rdma_opening &asked, u8 flags)
 		return is_open && type == regular_type &&
 		       asked.flags & (open_create | open_temporary);
 	return !(asked.flags & open_temporary) &&
-	       (!is_open || type == regular_type || type == directory_type);
+	       (!is_open || can_be_open(asked.entry.status.mode));
 }
 
 /* Returns whether the server has @file open. */
@@ -88,6 +88,7 @@ void p9rdma_fs_close(const p9rdma_op *op, bool waits)
 	p9rdma_file *file = op->file;
 	bool is_closed = false;
 
+	waits &= file->state != p9rdma_file::State::deferred;
 	if (waits) {
 		file->closer = op->caller;
 		file->is_closed = &is_closed;
@@ -138,6 +139,7 @@ int p9rdma_fs_copy(const p9rdma_op *op, p9rdma_copy *copy)
 	Call call(*op);
 	p9::Rcopy reply;
 
+	PASS(call.need_fid(*copy->source));
 	PASS(call.ask(p9::Tcopy{ op->file->fid, copy->source->fid, user_of(*op),
 				 copy->offset, copy->source_offset,
 				 copy->length, copy->clones },

@@ -132,7 +132,7 @@ void Transfer::on_done(void *context)
 
 	if (self.goes_on())
 		return self.submit();
-	self.fs_.files.end_transfer(self.file_);
+	self.fs_.files.end_request(self.file_);
 	self.io_.is_done = true;
 	if (self.waiter_)
 		p9rdma_wake(self.waiter_);
@@ -181,7 +181,7 @@ void p9rdma_fs_submit_io(const p9rdma_op *op, p9rdma_io *io)
 {
 	const Lock lock(op->fs->session);
 
-	op->file->transfers++;
+	op->file->requests++;
 	Transfer::begin(*op, *io).submit();
 }
 

@@ -1,20 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Showing and changing a file's attributes, and the permissions that they give. */
 #include <linux/cred.h>
+#include <linux/pagemap.h>
 #include <linux/sizes.h>
 
 #include "fs.h"
 
-int p9rdma_fetch_status(struct inode *inode, struct p9rdma_open *open,
+/* Its reply may have a delegation. */
+static int check_access(struct inode *inode, int wanted,
 			struct p9rdma_status *status)
 {
 	struct p9rdma_ask ask;
 	const int err =
-		p9rdma_ask(&ask, inode, open, p9rdma_fs_getattr, status);
+		p9rdma_ask(&ask, inode, NULL, p9rdma_fs_access, wanted, status);
 
 	if (!err)
 		p9rdma_note_status(inode, status, ask.stamp);
 	return err;
+}
+
+bool p9rdma_ask_for_delegation(struct inode *inode, int wanted)
+{
+	struct p9rdma_status status;
+
+	return p9rdma_should_ask_for_delegation(inode) &&
+	       !check_access(inode, wanted, &status) &&
+	       p9rdma_allowed_since(inode, wanted);
+}
+
+/* It was removed before we could open it there, so its pages are all that is left. */
+static void note_gone(struct inode *inode, struct p9rdma_status *status)
+{
+	struct p9rdma_inode *ours = p9rdma_i(inode);
+
+	mapping_set_unevictable(inode->i_mapping);
+	spin_lock(&inode->i_lock);
+	WRITE_ONCE(ours->is_gone, true);
+	clear_nlink(inode);
+	ours->status.links = 0;
+	*status = ours->status;
+	spin_unlock(&inode->i_lock);
+}
+
+static int ask_for_status(struct inode *inode, struct p9rdma_open *open,
+			  struct p9rdma_status *status)
+{
+	struct p9rdma_inode *ours = p9rdma_i(inode);
+	struct p9rdma_ask ask;
+	int err;
+
+	if (!READ_ONCE(ours->delegation.changes) && !p9rdma_held_since(inode) &&
+	    p9rdma_should_ask_for_delegation(inode)) {
+		err = check_access(inode, 0, status);
+	} else {
+		err = p9rdma_ask(&ask, inode, open, p9rdma_fs_getattr, status);
+		if (!err)
+			p9rdma_note_status(inode, status, ask.stamp);
+	}
+	if (err != -ESTALE || !atomic_read(&ours->deferred_opens))
+		return err;
+	note_gone(inode, status);
+	return 0;
+}
+
+int p9rdma_fetch_status(struct inode *inode, struct p9rdma_open *open,
+			struct p9rdma_status *status)
+{
+	bool is_cached = p9rdma_has_lease(inode);
+
+	if (is_cached) {
+		spin_lock(&inode->i_lock);
+		is_cached = p9rdma_has_status(inode);
+		*status = p9rdma_i(inode)->status;
+		spin_unlock(&inode->i_lock);
+	}
+	if (!is_cached)
+		return ask_for_status(inode, open, status);
+	p9rdma_count_hit(inode);
+	return 0;
 }
 
 /* By the mode that was last seen, and with no regard to ACLs. */
@@ -53,18 +116,15 @@ static bool must_ask(const struct inode *inode, int mask)
 int p9rdma_permission(COMPAT_IDMAP *idmap, struct inode *inode, int mask)
 {
 	struct p9rdma_status status;
-	struct p9rdma_ask ask;
-	int err;
 
 	if (!must_ask(inode, mask))
 		return 0;
-	if (mask & MAY_NOT_BLOCK)
-		return -ECHILD;
-	err = p9rdma_ask(&ask, inode, NULL, p9rdma_fs_access, mask & 7,
-			 &status);
-	if (!err)
-		p9rdma_note_status(inode, &status, ask.stamp);
-	return err;
+	if (p9rdma_allowed_since(inode, mask & 7)) {
+		p9rdma_count_hit(inode);
+		return 0;
+	}
+	return mask & MAY_NOT_BLOCK ? -ECHILD :
+				      check_access(inode, mask & 7, &status);
 }
 
 /*
@@ -134,7 +194,9 @@ int p9rdma_getattr(COMPAT_IDMAP *idmap, const struct path *path,
 		use_last_status(inode, &status);
 	} else {
 		p9rdma_flush_pages(inode, 0, LLONG_MAX);
-		err = p9rdma_fetch_status(inode, NULL, &status);
+		err = flags & AT_STATX_FORCE_SYNC ?
+			      ask_for_status(inode, NULL, &status) :
+			      p9rdma_fetch_status(inode, NULL, &status);
 		if (!err)
 			err = p9rdma_update_mapping(inode, NULL, &status);
 		else if (err == -ESTALE && use_last_status(inode, &status))
@@ -187,12 +249,15 @@ static int send_changes(struct inode *inode, const struct iattr *attr,
 	};
 	struct p9rdma_open *open =
 		attr->ia_valid & ATTR_FILE ? p9rdma_f(attr->ia_file) : NULL;
+	const bool drops = changes.valid &
+			   (P9RDMA_SET_MODE | P9RDMA_SET_UID | P9RDMA_SET_GID);
 	struct p9rdma_ask ask;
-	const int err = p9rdma_ask(&ask, inode, open, p9rdma_fs_setattr,
-				   &changes, status);
+	int err;
 
-	if (!err)
-		p9rdma_note_status(inode, status, ask.stamp);
+	p9rdma_begin_own_change(inode, drops);
+	err = p9rdma_ask(&ask, inode, open, p9rdma_fs_setattr, &changes,
+			 status);
+	p9rdma_end_own_change(inode, drops, err ? NULL : status, ask.stamp);
 	return err;
 }
 

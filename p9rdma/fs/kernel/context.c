@@ -7,7 +7,7 @@
 struct context {
 	struct p9rdma_options options;
 	char *address;
-	bool has_acls, has_xattrs;
+	bool has_acls, has_xattrs, has_delegations;
 	struct p9rdma_entry root;
 };
 
@@ -30,6 +30,7 @@ enum {
 	OPT_PRIVPORT,
 	OPT_ACL,
 	OPT_XATTR,
+	OPT_DELEGATIONS,
 	OPT_ID,
 };
 
@@ -43,6 +44,7 @@ const struct fs_parameter_spec p9rdma_parameters[] = {
 	fsparam_flag("privport", OPT_PRIVPORT),
 	fsparam_flag_no("acl", OPT_ACL),
 	fsparam_flag_no("xattr", OPT_XATTR),
+	fsparam_flag_no("delegations", OPT_DELEGATIONS),
 	/* It is listed with the others, and so comes back in a remount. */
 	fsparam_u64("p9rdma_id", OPT_ID),
 	{}
@@ -101,6 +103,9 @@ static int p9rdma_parse_param(struct fs_context *fc, struct fs_parameter *param)
 	case OPT_XATTR:
 		context->has_xattrs = !result.negated;
 		break;
+	case OPT_DELEGATIONS:
+		context->has_delegations = !result.negated;
+		break;
 	}
 	return 0;
 }
@@ -147,6 +152,8 @@ static int p9rdma_get_tree(struct fs_context *fc)
 		return PTR_ERR(super);
 	super->has_acls = has_acls(context);
 	super->has_xattrs = context->has_xattrs;
+	if (context->has_delegations)
+		p9rdma_start_leasing(super);
 	fc->s_fs_info = super;
 	err = get_tree_nodev(fc, fill_super);
 	/* Unless a superblock has taken it. */
@@ -178,6 +185,8 @@ static const char *first_change(const struct context *context,
 		return "privport";
 	if (context->has_xattrs != super->has_xattrs)
 		return "xattr";
+	if (context->has_delegations != super->has_delegations)
+		return "delegations";
 	return has_acls(context) != super->has_acls ? "acl" : NULL;
 }
 
@@ -221,6 +230,7 @@ int p9rdma_init_fs_context(struct fs_context *fc)
 	context->options = super ? super->mount.options : usual;
 	context->has_acls = !super || super->has_acls;
 	context->has_xattrs = !super || super->has_xattrs;
+	context->has_delegations = !super || super->has_delegations;
 	fc->fs_private = context;
 	fc->ops = &context_ops;
 	return 0;
@@ -244,7 +254,8 @@ int p9rdma_show_options(struct seq_file *file, struct dentry *root)
 	show_number(file, "rq", options->rq_depth, usual.rq_depth);
 	show_number(file, "timeout", options->timeout_ms, usual.timeout_ms);
 	show_number(file, "msize", options->msize, usual.msize);
-	seq_printf(file, "%s%s,p9rdma_id=%llu",
+	seq_printf(file, "%s%s%s,p9rdma_id=%llu",
+		   super->has_delegations ? "" : ",nodelegations",
 		   options->privport ? ",privport" : "",
 		   !super->has_xattrs ? ",noxattr" :
 		   !super->has_acls   ? ",noacl" :

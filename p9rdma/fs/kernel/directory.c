@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* Listing a directory. The VFS lets one task at a time use an open one's position. */
+#include <linux/compat.h>
 #include <linux/sizes.h>
 
 #include <compat/filelock.h>
@@ -39,14 +40,44 @@ static int fetch_entries(struct file *file, loff_t pos)
 	return length;
 }
 
+static void forget_entries(struct p9rdma_open *open)
+{
+	open->unread.length = 0;
+	p9rdma_put_listing(open->cached);
+	open->cached = NULL;
+}
+
+/* It keeps to one listing, as some file systems' offsets move when names are removed. */
+static bool iterate_cached(struct file *file, struct dir_context *context)
+{
+	struct p9rdma_open *open = p9rdma_f(file);
+
+	if (open->listing_pos != context->pos)
+		forget_entries(open);
+	if (!context->pos && !open->cached && !open->listing &&
+	    !in_compat_syscall()) {
+		open->cached = p9rdma_get_listing(file_inode(file));
+		open->cached_offset = 0;
+	}
+	if (!open->cached)
+		return false;
+	p9rdma_emit_listing(open->cached, &open->cached_offset, context);
+	open->listing_pos = context->pos;
+	return true;
+}
+
 /* It fetches at most once, so that a listing that is done asks only once for more. */
 static int p9rdma_iterate(struct file *file, struct dir_context *context)
 {
 	struct p9rdma_open *open = p9rdma_f(file);
 	int err = 0;
 
+	if (iterate_cached(file, context))
+		return 0;
 	if (!open->unread.length || open->listing_pos != context->pos)
 		err = fetch_entries(file, context->pos);
+	if (err == -ESTALE && open->was_deferred)
+		return -ENOENT; /* as for any that has been removed */
 	while (err >= 0 && open->unread.length) {
 		struct p9rdma_text rest = open->unread;
 		struct p9rdma_dirent entry;
@@ -67,7 +98,7 @@ static int p9rdma_iterate(struct file *file, struct dir_context *context)
 static loff_t p9rdma_dir_llseek(struct file *file, loff_t offset, int whence)
 {
 	if (whence != SEEK_CUR)
-		p9rdma_f(file)->unread.length = 0;
+		forget_entries(p9rdma_f(file));
 	return generic_file_llseek_size(file, offset, whence, LLONG_MAX,
 					LLONG_MAX);
 }

@@ -20,10 +20,22 @@ u32 p9rdma_open_flags(unsigned int flags)
 	       (in_compat_syscall() ? P9RDMA_OPEN_32_BIT : 0);
 }
 
+static struct p9rdma_open *make_open(void)
+{
+	struct p9rdma_open *open = kzalloc(sizeof(*open), GFP_KERNEL_ACCOUNT);
+
+	if (!open)
+		return NULL;
+	open->flock_type = F_UNLCK;
+	INIT_LIST_HEAD(&open->mapped_node);
+	mutex_init(&open->append_mutex);
+	return open;
+}
+
 int p9rdma_open_on_server(struct inode *inode, struct file *file,
 			  struct p9rdma_opening *opening, u64 *stamp)
 {
-	struct p9rdma_open *open = kzalloc(sizeof(*open), GFP_KERNEL_ACCOUNT);
+	struct p9rdma_open *open = make_open();
 	struct p9rdma_ask ask;
 	int err;
 
@@ -39,11 +51,21 @@ int p9rdma_open_on_server(struct inode *inode, struct file *file,
 	open->is_writable = (opening->flags & O_ACCMODE) == O_RDWR;
 	open->has_stable_writes = opening->has_stable_writes ||
 				  opening->flags & P9RDMA_OPEN_DATA_SYNC;
-	open->flock_type = F_UNLCK;
-	INIT_LIST_HEAD(&open->mapped_node);
-	mutex_init(&open->append_mutex);
 	file->private_data = open;
 	return 0;
+}
+
+int p9rdma_need_fid(struct inode *inode, struct p9rdma_open *open)
+{
+	struct p9rdma_ask ask;
+	int err;
+
+	if (!READ_ONCE(open->lacks_fid))
+		return 0;
+	err = p9rdma_ask(&ask, inode, open, p9rdma_fs_finish_open);
+	if (!err)
+		WRITE_ONCE(open->lacks_fid, false);
+	return err;
 }
 
 /* It waits only if that frees the file's space, which the next call may count on. */
@@ -55,8 +77,12 @@ void p9rdma_close_on_server(struct inode *inode, struct file *file)
 	if (!open)
 		return;
 	p9rdma_begin(&ask, inode, open);
-	p9rdma_fs_close(&ask.op, !inode->i_nlink);
+	if (open->engine)
+		p9rdma_fs_close(&ask.op, !inode->i_nlink);
 	p9rdma_end(&ask, 0);
+	if (open->was_deferred)
+		atomic_dec(&p9rdma_i(inode)->deferred_opens);
+	p9rdma_put_listing(open->cached);
 	kvfree(open->listing);
 	kfree(open);
 	file->private_data = NULL;
@@ -81,14 +107,50 @@ static int open_if_still_named(struct dentry *dentry, struct file *file,
 	return -EOPENSTALE;
 }
 
-static noinline int open_inode(struct inode *inode, struct file *file)
+/*
+ * With no request, or one that reads a small file. Returns whether it has. A recall
+ * that follows the last check here finds the file among those that are deferred.
+ */
+static noinline bool open_here(struct inode *inode, struct file *file)
+{
+	const int wanted = file->f_flags & __FMODE_EXEC ? MAY_EXEC : MAY_READ;
+	const u64 since = p9rdma_allowed_since(inode, wanted);
+	struct p9rdma_open *open;
+	struct p9rdma_ask ask;
+
+	if (!since || file->f_flags & (O_ACCMODE | O_DIRECT))
+		return false;
+	open = make_open();
+	if (!open)
+		return false;
+	file->private_data = open;
+	if (S_ISDIR(inode->i_mode) || p9rdma_cache_whole_file(file)) {
+		p9rdma_begin(&ask, inode, NULL);
+		open->engine =
+			p9rdma_fs_defer_open(&ask.op, p9rdma_i(inode)->number,
+					     p9rdma_open_flags(file->f_flags));
+		p9rdma_end(&ask, 0);
+	}
+	if (!open->engine || p9rdma_allowed_since(inode, wanted) != since) {
+		p9rdma_close_on_server(inode, file);
+		return false;
+	}
+	open->was_deferred = true;
+	open->lacks_fid = true;
+	atomic_inc(&p9rdma_i(inode)->deferred_opens);
+	p9rdma_count_hit(inode);
+	return true;
+}
+
+static noinline int open_inode(struct inode *inode, struct file *file,
+			       bool checks_name)
 {
 	struct p9rdma_opening opening = {
 		.flags = p9rdma_open_flags(file->f_flags),
 	};
 	struct dentry *dentry = file_dentry(file);
 	u64 stamp;
-	int err = p9rdma_take_deferred_check(dentry) ?
+	int err = checks_name ?
 			  open_if_still_named(dentry, file, &opening, &stamp) :
 			  p9rdma_open_on_server(inode, file, &opening, &stamp);
 
@@ -105,19 +167,30 @@ int p9rdma_open(struct inode *inode, struct file *file)
 {
 	int err = generic_file_open(inode, file);
 
-	if (!err && !p9rdma_f(file))
-		err = open_inode(inode, file);
-	if (err)
+	if (!err && !p9rdma_f(file)) {
+		const bool checks_name =
+			p9rdma_take_deferred_check(file_dentry(file));
+
+		if (checks_name || !open_here(inode, file))
+			err = open_inode(inode, file, checks_name);
+	}
+	if (err) {
 		p9rdma_close_on_server(inode, file);
-	else if (S_ISREG(inode->i_mode))
+		return err;
+	}
+	if (S_ISREG(inode->i_mode))
 		file->f_mode |= FMODE_CAN_ODIRECT;
-	return err;
+	if (file->f_mode & FMODE_WRITE)
+		p9rdma_begin_own_change(inode, false);
+	return 0;
 }
 
 int p9rdma_release(struct inode *inode, struct file *file)
 {
 	p9rdma_end_mapping(inode, p9rdma_f(file));
 	p9rdma_close_on_server(inode, file);
+	if (file->f_mode & FMODE_WRITE)
+		p9rdma_end_own_change(inode, false, NULL, 0);
 	return 0;
 }
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/*
- * One inode for each of the server's files, and asking about it. No call is answered
- * from an inode's attributes: they are there for the VFS's own checks, and as hints.
- */
+/* One inode for each of the server's files, and asking about it. */
 #include <linux/cred.h>
 #include <linux/pagemap.h>
 
@@ -65,6 +62,10 @@ static void store_status(struct inode *inode,
 	struct p9rdma_inode *ours = p9rdma_i(inode);
 
 	ours->status = *status;
+	if (ours->is_gone) {
+		WRITE_ONCE(ours->is_gone, false);
+		mapping_clear_unevictable(inode->i_mapping);
+	}
 	WRITE_ONCE(inode->i_mode, status->mode);
 	inode->i_uid = make_kuid(&init_user_ns, status->uid);
 	inode->i_gid = make_kgid(&init_user_ns, status->gid);
@@ -77,24 +78,31 @@ static void store_status(struct inode *inode,
 }
 
 /* Replies to different tasks arrive in any order. */
-void p9rdma_note_status(struct inode *inode, const struct p9rdma_status *status,
-			u64 stamp)
+void p9rdma_note_status_locked(struct inode *inode,
+			       const struct p9rdma_status *status, u64 stamp)
 {
 	struct p9rdma_inode *ours = p9rdma_i(inode);
 
-	spin_lock(&inode->i_lock);
 	ours->fetched = jiffies;
-	if (stamp >= ours->stamp && !inode_wrong_type(inode, status->mode)) {
-		ours->stamp = stamp;
-		store_status(inode, status);
-	}
+	if (inode_wrong_type(inode, status->mode) ||
+	    (!p9rdma_take_delegation(inode, status, stamp) &&
+	     (stamp < ours->stamp || p9rdma_has_status(inode))))
+		return;
+	ours->stamp = max(ours->stamp, stamp);
+	store_status(inode, status);
+}
+
+void p9rdma_note_status(struct inode *inode, const struct p9rdma_status *status,
+			u64 stamp)
+{
+	spin_lock(&inode->i_lock);
+	p9rdma_note_status_locked(inode, status, stamp);
 	spin_unlock(&inode->i_lock);
 }
 
 static void note_change(struct inode *inode)
 {
-	p9rdma_i(inode)->stamp =
-		atomic64_inc_return(&p9rdma_sb(inode->i_sb)->clock);
+	p9rdma_i(inode)->stamp = p9rdma_stamp(inode->i_sb);
 }
 
 void p9rdma_note_write(struct inode *inode, loff_t end)
@@ -136,6 +144,7 @@ static int set_inode(struct inode *inode, void *data)
 	inode->i_mode = search->entry->status.mode;
 	inode->i_ino = search->entry->status.inode;
 	p9rdma_i(inode)->handle = search->entry->handle;
+	p9rdma_i(inode)->number = search->entry->status.inode;
 	search->is_new = true;
 	return 0;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * read() and write() go straight to the server, from the caller's own pages. Each
- * would need a round trip anyway, to learn of other clients or to tell them.
+ * Writes go straight to the server, from the caller's own pages. So do the reads that
+ * no delegation lets the page cache answer.
  */
 #include <linux/sizes.h>
 
@@ -344,7 +344,19 @@ static ssize_t move(struct kiocb *iocb, struct iov_iter *iter,
 
 ssize_t p9rdma_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	return iov_iter_count(to) ? move(iocb, to, P9RDMA_READ) : 0;
+	struct inode *inode = file_inode(iocb->ki_filp);
+	struct p9rdma_status status;
+	ssize_t result = 0;
+
+	if (!iov_iter_count(to) || p9rdma_read_cached(iocb, to, &result))
+		return result;
+	result = p9rdma_need_fid(inode, p9rdma_f(iocb->ki_filp));
+	if (!result)
+		return move(iocb, to, P9RDMA_READ);
+	if (result == -ESTALE && !p9rdma_fetch_status(inode, NULL, &status) &&
+	    READ_ONCE(p9rdma_i(inode)->is_gone))
+		return filemap_read(iocb, to, 0);
+	return result;
 }
 
 ssize_t p9rdma_write_iter(struct kiocb *iocb, struct iov_iter *from)

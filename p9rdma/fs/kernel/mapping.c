@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Only mappings use the page cache. A file "is mapped" from its first mmap() until
+ * Only mappings make pages dirty. A file "is mapped" from its first mmap() until
  * each description that was mapped is closed.
  *
  * While it is, its size changes and its pages are dropped only under the mapping's
@@ -38,16 +38,22 @@ static bool is_current(struct inode *inode, const struct p9rdma_status *status)
 	bool is_same;
 
 	spin_lock(&inode->i_lock);
-	is_same = inode->i_size == status->size && status->version &&
-		  p9rdma_i(inode)->cached_version == status->version;
+	is_same = p9rdma_i(inode)->is_gone ||
+		  (inode->i_size == status->size &&
+		   (p9rdma_pages_since(inode) ||
+		    (status->version &&
+		     p9rdma_i(inode)->cached_version == status->version)));
 	spin_unlock(&inode->i_lock);
 	return is_same;
 }
 
-/* With the invalidate_lock, under which @status was fetched, if there is one. */
-static void drop_pages(struct inode *inode, const struct p9rdma_status *status)
+/*
+ * With the invalidate_lock, under which @status was fetched, if there is one. Returns
+ * whether all have gone.
+ */
+bool p9rdma_drop_pages(struct inode *inode, const struct p9rdma_status *status)
 {
-	u64 version = status ? status->version : 0;
+	bool have_gone;
 
 	if (status) {
 		const bool shrinks = status->size < i_size_read(inode);
@@ -58,11 +64,12 @@ static void drop_pages(struct inode *inode, const struct p9rdma_status *status)
 		if (shrinks)
 			truncate_pagecache(inode, status->size);
 	}
-	if (invalidate_inode_pages2(inode->i_mapping))
-		version = 0;
+	have_gone = !invalidate_inode_pages2(inode->i_mapping);
 	spin_lock(&inode->i_lock);
-	p9rdma_i(inode)->cached_version = version;
+	p9rdma_i(inode)->cached_version =
+		status && have_gone ? status->version : 0;
 	spin_unlock(&inode->i_lock);
+	return have_gone;
 }
 
 /* Returns 1. */
@@ -85,7 +92,7 @@ static noinline int reload(struct inode *inode, struct p9rdma_open *open)
 		return err;
 	err = p9rdma_fetch_status(inode, open, &status);
 	if (!err && !is_current(inode, &status))
-		drop_pages(inode, &status);
+		p9rdma_drop_pages(inode, &status);
 	filemap_invalidate_unlock(inode->i_mapping);
 	return err;
 }
@@ -101,7 +108,6 @@ int p9rdma_update_mapping(struct inode *inode, struct p9rdma_open *open,
 	int err = 0;
 
 	if (!is_mapped(inode)) {
-		/* swapon() reads a page with no mapping. */
 		if (status && inode->i_mapping->nrpages &&
 		    !is_current(inode, status))
 			invalidate_mapping_pages(inode->i_mapping, 0, -1);
@@ -153,7 +159,7 @@ void p9rdma_end_change(struct inode *inode, struct p9rdma_open *open,
 	if (!status && !p9rdma_fetch_status(inode, open, &fetched))
 		status = &fetched;
 	if (is_mapped)
-		drop_pages(inode, status);
+		p9rdma_drop_pages(inode, status);
 	p9rdma_end_write(inode, is_mapped, 0, 0);
 }
 

@@ -33,31 +33,60 @@ static struct dentry *instantiate(struct dentry *dentry,
 			return ERR_CAST(inode);
 		ihold(inode);
 		alias = d_splice_alias(inode, dentry);
-		if (alias == ERR_PTR(-ESTALE))
+		if (alias == ERR_PTR(-ESTALE)) {
 			remove_inode_hash(inode);
+			p9rdma_drop_delegation(inode);
+		}
 		iput(inode);
 	} while (alias == ERR_PTR(-ESTALE));
 	return alias;
 }
 
-static struct dentry *p9rdma_lookup(struct inode *directory,
-				    struct dentry *dentry, unsigned int flags)
+static noinline struct dentry *ask_for_name(struct inode *directory,
+					    struct dentry *dentry)
 {
 	struct p9rdma_entry entry;
 	struct p9rdma_ask ask;
-	int err;
+	const int err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_lookup,
+				   p9rdma_name(&dentry->d_name), &entry);
 
-	if (dentry->d_name.len > P9RDMA_MAX_NAME)
-		return ERR_PTR(-ENAMETOOLONG);
-	err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_lookup,
-			 p9rdma_name(&dentry->d_name), &entry);
 	if (err == -ENOENT)
 		return d_splice_alias(NULL, dentry);
 	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
 }
 
+static bool is_searchable(struct inode *directory)
+{
+	return p9rdma_allowed_since(directory, MAY_EXEC) ||
+	       p9rdma_ask_for_delegation(directory, MAY_EXEC);
+}
+
+static struct dentry *p9rdma_lookup(struct inode *directory,
+				    struct dentry *dentry, unsigned int flags)
+{
+	struct dentry *alias = ERR_PTR(-ESTALE);
+	struct inode *listed = NULL;
+	bool is_cached;
+	u64 stamp;
+
+	if (dentry->d_name.len > P9RDMA_MAX_NAME)
+		return ERR_PTR(-ENAMETOOLONG);
+	is_cached = !(flags & LOOKUP_REVAL) && is_searchable(directory);
+	stamp = p9rdma_stamp(dentry->d_sb);
+	if (is_cached)
+		listed = p9rdma_find_listed(directory, &dentry->d_name);
+	if (listed)
+		alias = d_splice_alias(IS_ERR(listed) ? NULL : listed, dentry);
+	if (alias == ERR_PTR(-ESTALE))
+		alias = ask_for_name(directory, dentry);
+	if (!IS_ERR(alias))
+		p9rdma_trust_name(directory, alias ?: dentry, stamp, false);
+	return alias;
+}
+
 /* The VFS opens what the server has not, and follows a symbolic link. */
-static int finish_opening(struct dentry *dentry, struct file *file,
+static int finish_opening(struct inode *directory, struct dentry *dentry,
+			  struct file *file,
 			  const struct p9rdma_opening *opening, u64 stamp)
 {
 	struct dentry *alias = instantiate(dentry, &opening->entry, stamp);
@@ -65,6 +94,8 @@ static int finish_opening(struct dentry *dentry, struct file *file,
 
 	if (IS_ERR(alias))
 		return PTR_ERR(alias);
+	p9rdma_trust_name(directory, alias ?: dentry, stamp,
+			  opening->flags & P9RDMA_OPEN_CREATE);
 	if (!p9rdma_f(file))
 		return finish_no_open(file, alias);
 	if (opening->was_created)
@@ -74,8 +105,9 @@ static int finish_opening(struct dentry *dentry, struct file *file,
 	return err;
 }
 
-static int open_by_name(struct inode *directory, struct dentry *dentry,
-			struct file *file, unsigned int flags, umode_t mode)
+static noinline int open_by_name(struct inode *directory, struct dentry *dentry,
+				 struct file *file, unsigned int flags,
+				 umode_t mode)
 {
 	struct p9rdma_opening opening = {
 		.name = p9rdma_name(&dentry->d_name),
@@ -88,14 +120,33 @@ static int open_by_name(struct inode *directory, struct dentry *dentry,
 
 	if (dentry->d_name.len > P9RDMA_MAX_NAME)
 		return -ENAMETOOLONG;
-	if (flags & O_CREAT)
+	if (flags & O_CREAT) {
 		opening.flags |= P9RDMA_OPEN_CREATE |
 				 (flags & O_EXCL ? P9RDMA_OPEN_EXCLUSIVE : 0);
-	err = p9rdma_open_on_server(directory, file, &opening, &stamp) ?:
-		      finish_opening(dentry, file, &opening, stamp);
+		p9rdma_begin_name_change(directory, dentry);
+	}
+	err = p9rdma_open_on_server(directory, file, &opening, &stamp);
+	if (flags & O_CREAT)
+		p9rdma_end_own_change(directory, false, NULL, 0);
+	if (!err)
+		err = finish_opening(directory, dentry, file, &opening, stamp);
 	if (err && !(file->f_mode & FMODE_OPENED))
 		p9rdma_close_on_server(directory, file);
 	return err;
+}
+
+/* A file that is only read is likely to need no fid, if its directory is delegated. */
+static int p9rdma_atomic_open(struct inode *directory, struct dentry *dentry,
+			      struct file *file, unsigned int flags,
+			      umode_t mode)
+{
+	struct dentry *alias;
+
+	if (flags & (O_CREAT | O_ACCMODE) || !d_in_lookup(dentry) ||
+	    !is_searchable(directory))
+		return open_by_name(directory, dentry, file, flags, mode);
+	alias = p9rdma_lookup(directory, dentry, 0);
+	return IS_ERR(alias) ? PTR_ERR(alias) : finish_no_open(file, alias);
 }
 
 static int p9rdma_tmpfile(COMPAT_IDMAP *idmap, struct inode *directory,
@@ -142,10 +193,20 @@ static struct dentry *make(struct inode *directory, struct dentry *dentry,
 	};
 	struct p9rdma_entry entry;
 	struct p9rdma_ask ask;
-	const int err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_make,
-				   p9rdma_name(&dentry->d_name), &file, &entry);
+	struct dentry *alias;
+	int err;
 
-	return err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
+	p9rdma_begin_name_change(directory, dentry);
+	err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_make,
+			 p9rdma_name(&dentry->d_name), &file, &entry);
+	p9rdma_end_own_change(directory, false, NULL, 0);
+	alias = err ? ERR_PTR(err) : instantiate(dentry, &entry, ask.stamp);
+	if (alias)
+		return alias;
+	p9rdma_trust_name(directory, dentry, ask.stamp, true);
+	if (S_ISDIR(mode) && entry.status.delegation)
+		p9rdma_note_empty(d_inode(dentry), ask.stamp);
+	return NULL;
 }
 
 /* Only a directory can have an alias, so the others have no dentry to put. */
@@ -184,15 +245,36 @@ static int p9rdma_make_link(struct dentry *old, struct inode *directory,
 	const struct p9rdma_link new = link_of(directory, dentry, inode);
 	struct p9rdma_status status;
 	struct p9rdma_ask ask;
-	const int err =
-		p9rdma_ask(&ask, inode, NULL, p9rdma_fs_link, &new, &status);
+	int err;
 
+	p9rdma_begin_name_change(directory, dentry);
+	p9rdma_begin_own_change(inode, false);
+	err = p9rdma_ask(&ask, inode, NULL, p9rdma_fs_link, &new, &status);
+	p9rdma_end_own_change(inode, false, err ? NULL : &status, ask.stamp);
+	p9rdma_end_own_change(directory, false, NULL, 0);
 	if (err)
 		return err;
-	p9rdma_note_status(inode, &status, ask.stamp);
 	ihold(inode);
 	d_instantiate(dentry, inode);
+	p9rdma_trust_name(directory, dentry, ask.stamp, true);
 	return 0;
+}
+
+/* Around a request that takes the name from its file, if it has one. */
+static void begin_unnaming(struct inode *directory, struct dentry *dentry,
+			   bool removes)
+{
+	p9rdma_begin_name_change(directory, dentry);
+	if (d_really_is_positive(dentry))
+		p9rdma_begin_own_change(d_inode(dentry), removes);
+}
+
+static void end_unnaming(struct inode *directory, struct dentry *dentry,
+			 bool removes)
+{
+	if (d_really_is_positive(dentry))
+		p9rdma_end_own_change(d_inode(dentry), removes, NULL, 0);
+	p9rdma_end_own_change(directory, false, NULL, 0);
 }
 
 static int p9rdma_remove(struct inode *directory, struct dentry *dentry)
@@ -200,9 +282,12 @@ static int p9rdma_remove(struct inode *directory, struct dentry *dentry)
 	struct inode *inode = d_inode(dentry);
 	const struct p9rdma_link old = link_of(directory, dentry, inode);
 	struct p9rdma_ask ask;
-	const int err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_unlink,
-				   &old, d_is_dir(dentry));
+	int err;
 
+	begin_unnaming(directory, dentry, true);
+	err = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_unlink, &old,
+			 d_is_dir(dentry));
+	end_unnaming(directory, dentry, true);
 	if (!err)
 		p9rdma_note_unlinked(inode);
 	return err;
@@ -221,8 +306,12 @@ static int p9rdma_rename(COMPAT_IDMAP *idmap, struct inode *old_directory,
 
 	p9rdma_note_renaming(old, true);
 	p9rdma_note_renaming(new, exchanges);
+	begin_unnaming(old_directory, old, false);
+	begin_unnaming(new_directory, new, !exchanges);
 	err = p9rdma_ask(&ask, old_directory, NULL, p9rdma_fs_rename, &from,
 			 &to, flags);
+	end_unnaming(new_directory, new, !exchanges);
+	end_unnaming(old_directory, old, false);
 	if (err) {
 		p9rdma_note_renaming(old, false);
 		p9rdma_note_renaming(new, false);
@@ -255,13 +344,20 @@ static const char *p9rdma_get_link(struct dentry *dentry, struct inode *inode,
 	.setattr = p9rdma_setattr, .listxattr = p9rdma_listxattr
 
 const struct inode_operations p9rdma_dir_iops = {
-	ATTRIBUTE_OPERATIONS,	     .get_acl = p9rdma_get_acl,
-	.set_acl = p9rdma_set_acl,   .lookup = p9rdma_lookup,
-	.atomic_open = open_by_name, .tmpfile = p9rdma_tmpfile,
-	.create = p9rdma_make_file,  .mknod = p9rdma_mknod,
-	.symlink = p9rdma_symlink,   .mkdir = p9rdma_mkdir,
-	.link = p9rdma_make_link,    .unlink = p9rdma_remove,
-	.rmdir = p9rdma_remove,	     .rename = p9rdma_rename,
+	ATTRIBUTE_OPERATIONS,
+	.get_acl = p9rdma_get_acl,
+	.set_acl = p9rdma_set_acl,
+	.lookup = p9rdma_lookup,
+	.atomic_open = p9rdma_atomic_open,
+	.tmpfile = p9rdma_tmpfile,
+	.create = p9rdma_make_file,
+	.mknod = p9rdma_mknod,
+	.symlink = p9rdma_symlink,
+	.mkdir = p9rdma_mkdir,
+	.link = p9rdma_make_link,
+	.unlink = p9rdma_remove,
+	.rmdir = p9rdma_remove,
+	.rename = p9rdma_rename,
 };
 
 const struct inode_operations p9rdma_file_iops = {

@@ -39,6 +39,24 @@ static void add_folio(struct p9rdma_transfer *transfer, struct folio *folio,
 	transfer->io.count += length;
 }
 
+/* For a file that is being opened, and is to have no fid. */
+static noinline void fill(struct inode *inode, struct p9rdma_open *open,
+			  struct p9rdma_transfer *transfer)
+{
+	struct p9rdma_io *io = &transfer->io;
+	struct p9rdma_fetch part = { &transfer->data, io->offset, io->count };
+	struct p9rdma_ask ask;
+	int length;
+
+	transfer->data.start = &transfer->iter;
+	length = p9rdma_ask(&ask, inode, NULL, p9rdma_fs_read_file, &part);
+	io->moved = max(length, 0);
+	if (io->moved < io->count && !part.at_end) {
+		io->error = -EIO;
+		open->has_failed_filling = true;
+	}
+}
+
 static void submit_folios(struct inode *inode, struct p9rdma_open *open,
 			  struct p9rdma_transfer *transfer,
 			  enum p9rdma_io_kind kind)
@@ -46,13 +64,27 @@ static void submit_folios(struct inode *inode, struct p9rdma_open *open,
 	transfer->io.kind = kind;
 	iov_iter_bvec(&transfer->iter, kind == P9RDMA_READ ? READ : WRITE,
 		      transfer->pages, transfer->nr_pages, transfer->io.count);
-	p9rdma_submit(inode, open, transfer);
+	if (!open->engine) {
+		fill(inode, open, transfer);
+	} else {
+		transfer->io.error = p9rdma_need_fid(inode, open);
+		if (!transfer->io.error)
+			return p9rdma_submit(inode, open, transfer);
+	}
+	transfer->done(transfer);
 }
 
 static void end_reading(struct p9rdma_transfer *transfer)
 {
-	u32 left = transfer->io.moved;
+	const struct p9rdma_io *io = &transfer->io;
+	struct inode *inode =
+		page_folio(transfer->pages[0].bv_page)->mapping->host;
+	u32 left = io->moved;
 
+	/* It has shrunk, and the zeros that follow must not pass for its data. */
+	if (!io->error && io->moved < io->count &&
+	    io->offset + io->moved < i_size_read(inode))
+		p9rdma_drop_delegation(inode);
 	for (u32 i = 0; i < transfer->nr_pages; i++) {
 		struct folio *folio = page_folio(transfer->pages[i].bv_page);
 		const u32 filled = min_t(u32, left, PAGE_SIZE);

@@ -3,6 +3,7 @@
 #include <linux/backing-dev.h>
 #include <linux/magic.h>
 #include <linux/module.h>
+#include <linux/random.h>
 #include <linux/sizes.h>
 #include <linux/statfs.h>
 
@@ -94,6 +95,7 @@ struct p9rdma_super *p9rdma_start_super(struct fs_context *fc,
 		return ERR_PTR(-ENOMEM);
 	super->mount.ops = &mount_ops;
 	super->mount.options = *options;
+	get_random_bytes(&super->lease.key, sizeof(super->lease.key));
 	if (p9rdma_init_mount(&super->mount, address, fc->net_ns)) {
 		kfree(super);
 		return ERR_PTR(-ENOMEM);
@@ -105,6 +107,16 @@ struct p9rdma_super *p9rdma_start_super(struct fs_context *fc,
 	explain(fc, super, err);
 	p9rdma_stop_super(super);
 	return ERR_PTR(err);
+}
+
+void p9rdma_start_leasing(struct p9rdma_super *super)
+{
+	struct p9rdma_ask ask;
+
+	super->has_delegations = true;
+	p9rdma_begin_for(&ask, super);
+	p9rdma_fs_start_leasing(&ask.op);
+	p9rdma_end(&ask, 0);
 }
 
 void p9rdma_stop_super(struct p9rdma_super *super)
@@ -132,8 +144,18 @@ static struct inode *p9rdma_alloc_inode(struct super_block *sb)
 	ours->stamp = 0;
 	ours->cached_version = 0;
 	ours->is_mapped = false;
+	ours->is_gone = false;
+	ours->delegation = (struct p9rdma_delegation){ .asked = jiffies };
+	atomic_set(&ours->deferred_opens, 0);
 	ours->vfs.i_mode = 0;
 	return &ours->vfs;
+}
+
+static void p9rdma_evict_inode(struct inode *inode)
+{
+	truncate_inode_pages_final(inode->i_mapping);
+	p9rdma_evict_delegation(inode);
+	clear_inode(inode);
 }
 
 static void p9rdma_free_inode(struct inode *inode)
@@ -182,6 +204,7 @@ static void p9rdma_umount_begin(struct super_block *sb)
 
 static const struct super_operations super_ops = {
 	.alloc_inode = p9rdma_alloc_inode,
+	.evict_inode = p9rdma_evict_inode,
 	.free_inode = p9rdma_free_inode,
 	.statfs = p9rdma_statfs,
 	.sync_fs = p9rdma_sync_fs,
@@ -191,12 +214,13 @@ static const struct super_operations super_ops = {
 
 int p9rdma_fill_super(struct super_block *sb, const struct p9rdma_entry *root)
 {
-	const struct p9rdma_super *super = p9rdma_sb(sb);
+	struct p9rdma_super *super = p9rdma_sb(sb);
 	const int err = super_setup_bdi(sb);
 	struct inode *inode;
 
 	if (err)
 		return err;
+	WRITE_ONCE(super->sb, sb);
 	sb->s_bdi->ra_pages = P9RDMA_MAX_DATA / PAGE_SIZE;
 	sb->s_bdi->io_pages = 8 * sb->s_bdi->ra_pages;
 	sb->s_magic = V9FS_MAGIC;
@@ -213,6 +237,7 @@ int p9rdma_fill_super(struct super_block *sb, const struct p9rdma_entry *root)
 	inode = p9rdma_iget(sb, root, 0);
 	if (IS_ERR(inode))
 		return PTR_ERR(inode);
+	p9rdma_i(inode)->delegation.asked -= HZ;
 	sb->s_root = d_make_root(inode);
 	return sb->s_root ? 0 : -ENOMEM;
 }
@@ -222,6 +247,7 @@ static void p9rdma_kill_super(struct super_block *sb)
 	struct p9rdma_super *super = p9rdma_sb(sb);
 
 	kill_anon_super(sb);
+	synchronize_rcu_expedited(); /* an RCU walk may be looking at the lease */
 	p9rdma_stop_super(super);
 }
 

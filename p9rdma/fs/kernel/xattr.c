@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* Extended attributes, and the ACLs that are kept in them. None is cached. */
+/* Extended attributes, and the ACLs that are kept in them. Only their lack is cached. */
 #include <linux/xattr.h>
 
 #include "fs.h"
@@ -9,12 +9,24 @@ static struct p9rdma_text text_of(const char *name)
 	return (struct p9rdma_text){ (const u8 *)name, strlen(name) };
 }
 
+/* Or else the server may have another error for it. The list has no name. */
+static bool can_be_missing(const char *name)
+{
+	return !*name || str_has_prefix(name, XATTR_SECURITY_PREFIX) ||
+	       !strcmp(name, XATTR_NAME_POSIX_ACL_ACCESS) ||
+	       !strcmp(name, XATTR_NAME_POSIX_ACL_DEFAULT);
+}
+
 static int fetch(struct inode *inode, const char *name, void *value,
 		 size_t size)
 {
 	struct p9rdma_buffer buffer;
 	struct p9rdma_ask ask;
 
+	if (p9rdma_lacks_xattrs(inode) && can_be_missing(name)) {
+		p9rdma_count_hit(inode);
+		return *name ? -ENODATA : 0;
+	}
 	size = min_t(size_t, size, P9RDMA_MAX_XATTR);
 	return p9rdma_ask(&ask, inode, NULL, p9rdma_fs_getxattr, text_of(name),
 			  p9rdma_use_buffer(&buffer, value, size, READ), size);
@@ -26,11 +38,15 @@ static int store(struct inode *inode, const char *name, const void *value,
 {
 	struct p9rdma_buffer buffer;
 	struct p9rdma_ask ask;
+	int err;
 
-	return p9rdma_ask(
+	p9rdma_begin_own_change(inode, true);
+	err = p9rdma_ask(
 		&ask, inode, NULL, p9rdma_fs_setxattr, text_of(name),
 		value ? p9rdma_use_buffer(&buffer, value, size, WRITE) : NULL,
 		size, flags);
+	p9rdma_end_own_change(inode, true, NULL, 0);
+	return err;
 }
 
 /*

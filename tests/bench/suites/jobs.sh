@@ -69,15 +69,14 @@ on_a_mount()
 	after=$(whole_number "$("round_trips_${types[$side]}")")
 	((after > 0)) || die "our modules did not carry '$name' on '$side'"
 	sample round_trips $((after - before))
-	[[ $side != noac ]] || goal=$((after - before))
+	[[ $side != baseline ]] || goal=$((after - before))
 	on client unmount_kind
 	yield=$(yield_on server)
 	[[ $yield == "$expected" ]] || die "'$name' has a wrong result on '$side'"
 }
 
 # row CASE LIMIT JOB INPUT [ARGUMENT]: the limit is of round trips, on "ours". Its goal is
-# what NFS takes to be nearly as coherent. A case with "again" in its name is the job's
-# second run on a mount.
+# what NFS takes. A case with "again" in its name is the job's second run on a mount.
 row()
 {
 	local round turn side=local goal=- expected
@@ -121,17 +120,17 @@ on client use p9rdma drop_in=0
 export_dir=$(on server print_export)
 
 row 'write, 4 KiB at a time' 270 write short 4K
-row 'read, 4 KiB at a time' 270 read short 4K
+row 'read, 4 KiB at a time' 14 read short 4K
 row 'write, 1 MiB at a time' 25 write long 1M
 row 'read, 1 MiB at a time' 25 read long 1M
 for tree in small large; do
-	job 'untar' untar 790 9450
-	job 'cp -a' copy 2170 25600
-	job 'rm -r' remove 216 1930
-	job 'ls -l' list 860 10700
-	job 'git clone' clone 3400 14300
-	job 'git status' status 700 5120
-	job 'git status again' status 700 5120
-	job 'Python imports' import 1760 21400
-	job 'Python imports again' import 1760 21400
+	job 'untar' untar 430 4300
+	job 'cp -a' copy 700 6750
+	job 'rm -r' remove 85 740
+	job 'ls -l' list 18 115
+	job 'git clone' clone 590 3500
+	job 'git status' status 50 150
+	job 'git status again' status 5 5
+	job 'Python imports' import 90 800
+	job 'Python imports again' import 5 5
 done

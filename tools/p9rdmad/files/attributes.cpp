@@ -132,6 +132,7 @@ int LocalFiles::set_attributes(Operation &op, const Attributes &set)
 	const OpenFile *file =
 		op.request.file.bytes.empty() ? op.fid->file.get() : nullptr;
 
+	PASS(begin_change(op, op.node.get()));
 	op.note_change(op.node);
 	if (valid & (Attributes::has_uid | Attributes::has_gid) ||
 	    valid == Attributes::has_ctime)

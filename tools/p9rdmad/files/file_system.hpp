@@ -5,6 +5,7 @@
 #include <tools/p9rdmad/base/archive.hpp>
 #include <tools/p9rdmad/exports/exports.hpp>
 #include <tools/p9rdmad/protocol/job.hpp>
+#include <tools/p9rdmad/protocol/stats.hpp>
 
 namespace p9rdmad
 {
@@ -25,6 +26,9 @@ struct Resumable {
 	 * replaced. It may be null, and must neither wait nor run that job.
 	 */
 	virtual void set_waker(std::function<void()> waker) = 0;
+	/* The client has connected anew, or has gone: it trusts no delegation. */
+	virtual void end_lease() = 0;
+	virtual std::shared_ptr<const DelegationCounts> delegation_counts() = 0;
 	virtual void save(Saver &out) = 0;
 	/* Before any other call. Throws. */
 	virtual void load(Loader &in) = 0;

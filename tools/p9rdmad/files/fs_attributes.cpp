@@ -26,7 +26,9 @@ int LocalFiles::FsCall::check_access()
 	if (wanted & W_OK && op_.options.read_only &&
 	    (S_ISREG(type) || S_ISDIR(type) || S_ISLNK(type)))
 		return EROFS;
-	return may_access(op_.fd(), wanted) ? put_status(op_.node) : errno;
+	return may_access(op_.fd(), wanted) ?
+		       put_status(op_.node, Offer::delegation) :
+		       errno;
 }
 
 /* The room may be where the request is. */
@@ -68,6 +70,7 @@ int LocalFiles::FsCall::set_xattr()
 	/* Root would take EPERM for a fault, and this for the limit that it is. */
 	if (name.starts_with("trusted."))
 		return EOPNOTSUPP;
+	PASS(files_.begin_change(op_, op_.node.get()));
 	op_.note_change(op_.node);
 	op_.job.count = value.size();
 	if (asked.flags & asked.remove)

@@ -65,7 +65,9 @@ int LocalFiles::FsCall::dispatch()
 	case tfstatfs:		return get_usage(op_);
 	case tgetxattr:		return get_xattr();
 	case tsetxattr:		return set_xattr();
-	case tpread:		return read();
+	case tpread:		return read(descriptor());
+	case treadfile:		return read_file();
+	case tlistdir:		return list();
 	case tappend:		return append();
 	case tfallocate:	return allocate();
 	case tlseek:		return seek();
@@ -75,7 +77,8 @@ int LocalFiles::FsCall::dispatch()
 	}
 }
 
-int LocalFiles::FsCall::describe(const Found &file, p9::Status &status)
+int LocalFiles::FsCall::describe(const Found &file, p9::Status &status,
+				 Offer offer)
 {
 	const struct statx &found = file.status;
 	const bool has_btime = found.stx_mask & STATX_BTIME;
@@ -99,28 +102,30 @@ int LocalFiles::FsCall::describe(const Found &file, p9::Status &status)
 			(has_btime ? p9::Status::has_btime : 0) |
 			(op_.options.sync ? 0 : p9::Status::is_async)),
 	};
-	return files_.tree_->qid_path(file.node->fd.get(), device_of(found),
-				      found.stx_ino, status.inode);
+	PASS(files_.tree_->qid_path(file.node->fd.get(), device_of(found),
+				    found.stx_ino, status.inode));
+	status.flags |= delegate(file, status.inode, offer);
+	return 0;
 }
 
 /* This and the next overwrite the request's strings. */
-int LocalFiles::FsCall::put_entry(const Found &file)
+int LocalFiles::FsCall::put_entry(const Found &file, Offer offer)
 {
 	const std::string handle = files_.handle_of(*file.node);
 	p9::Entry entry = { {}, { bytes_in(handle) } };
 
-	PASS(describe(file, entry.status));
+	PASS(describe(file, entry.status, offer));
 	op_.job.reply.put(entry);
 	return 0;
 }
 
-int LocalFiles::FsCall::put_status(const HeldNode &node)
+int LocalFiles::FsCall::put_status(const HeldNode &node, Offer offer)
 {
 	Found file = { node, {} };
 	p9::Status status;
 
 	PASS(get_status(node->fd.get(), "", file.status));
-	PASS(describe(file, status));
+	PASS(describe(file, status, offer));
 	op_.job.reply.put(status);
 	return 0;
 }

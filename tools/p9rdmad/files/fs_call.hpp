@@ -7,13 +7,17 @@
 
 #include "local_files.hpp"
 
+struct dirent64;
+
 namespace p9rdmad
 {
 
 /* Everything here returns an errno. */
 class LocalFiles::FsCall {
 public:
-	FsCall(LocalFiles &files, Operation &op) : files_(files), op_(op)
+	FsCall(LocalFiles &files, Operation &op)
+		: files_(files), op_(op),
+		  since_(files.server_.delegations.changes())
 	{
 	}
 
@@ -26,6 +30,8 @@ private:
 		struct statx status;
 	};
 
+	enum class Offer : u8 { none, delegation, new_file };
+
 	template <typename T> const T &request() const
 	{
 		return op_.request.as<T>();
@@ -33,9 +39,19 @@ private:
 
 	/* fs_call.cpp */
 	int dispatch();
-	int describe(const Found &file, p9::Status &status);
-	int put_entry(const Found &file);
-	int put_status(const HeldNode &node);
+	int describe(const Found &file, p9::Status &status, Offer offer);
+	int put_entry(const Found &file, Offer offer);
+	int put_status(const HeldNode &node, Offer offer = Offer::none);
+
+	/* fs_delegating.cpp */
+	std::optional<Delegations::Facts> examine(const Node &node);
+	u8 permissions(const Found &file,
+		       const Delegations::Facts &facts) const;
+	u8 delegate(const Found &file, u64 inode, Offer offer);
+
+	/* fs_listing.cpp */
+	int put_listed(const dirent64 &name, bool wants_entry, Encoder &out);
+	int list();
 
 	/* fs_names.cpp. The directory is the operation's node, unless one is given. */
 	int find(const std::string &name, Found &found);
@@ -67,7 +83,8 @@ private:
 	/* fs_data.cpp */
 	int descriptor() const;
 	void note_data_change();
-	int read();
+	int read(int fd);
+	int read_file();
 	int append();
 	int allocate();
 	int seek();
@@ -75,6 +92,7 @@ private:
 
 	LocalFiles &files_;
 	Operation &op_;
+	u64 since_; /* for Delegations::Mount::grant() */
 	Caller caller_;
 	HeldNode second_node_;
 };

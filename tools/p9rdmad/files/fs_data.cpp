@@ -31,14 +31,14 @@ void LocalFiles::FsCall::note_data_change()
 }
 
 /* A read also stops short of a bad block, so only one of nothing shows the end. */
-int LocalFiles::FsCall::read()
+int LocalFiles::FsCall::read(int fd)
 {
 	Job &job = op_.job;
 	ssize_t length = 1;
 
 	while (length > 0 && job.count < job.data.size()) {
 		length = pread(
-			descriptor(), job.data.data() + job.count,
+			fd, job.data.data() + job.count,
 			job.data.size() - job.count,
 			static_cast<off_t>(op_.request.offset + job.count));
 		job.count += max<ssize_t>(length, 0);
@@ -47,6 +47,14 @@ int LocalFiles::FsCall::read()
 		PASS(errno_of(length));
 	job.reply.put(p9::Rpread{ { job.count }, !length });
 	return 0;
+}
+
+int LocalFiles::FsCall::read_file()
+{
+	Locks::Opened opened;
+
+	PASS(files_.reopen(*op_.node, O_RDONLY | O_CLOEXEC, opened));
+	return read(opened->fd.get());
 }
 
 /* The kernel leaves the description's offset after what it has appended. */

@@ -51,7 +51,7 @@ int LocalFiles::FsCall::look_up()
 	Found found;
 
 	PASS(name.empty() ? find_parent(found) : find(name, found));
-	return put_entry(found);
+	return put_entry(found, Offer::delegation);
 }
 
 /* It was made, even if somebody has already removed it. */
@@ -65,6 +65,7 @@ int LocalFiles::FsCall::make()
 	const int directory = op_.fd();
 	Found made;
 
+	PASS(files_.begin_change(op_, nullptr, { { *op_.node } }));
 	if (S_ISLNK(type))
 		PASS(errno_of(
 			symlinkat(target.c_str(), directory, name.c_str())));
@@ -81,12 +82,12 @@ int LocalFiles::FsCall::make()
 	/* What cannot be opened is committed by its entry. */
 	if (S_ISDIR(type) || S_ISREG(type))
 		op_.note_change(made.node, op_.node);
-	return put_entry(made);
+	return put_entry(made, Offer::delegation);
 }
 
 int LocalFiles::FsCall::link()
 {
-	PASS(add_name(op_, second_node_, request<p9::Tlinkat>().name));
+	PASS(files_.add_name(op_, second_node_, request<p9::Tlinkat>().name));
 	return put_status(second_node_);
 }
 
@@ -123,6 +124,11 @@ int LocalFiles::FsCall::rename()
 					  new_name.c_str(), asked.flags));
 	};
 
+	PASS(files_.begin_change(op_, nullptr,
+				 { { *op_.node, name.c_str(), asked.known },
+				   { *second_node_, new_name.c_str(),
+				     asked.new_known,
+				     !(asked.flags & asked.exchange) } }));
 	op_.note_change(second_node_, op_.node);
 	if (asked.flags & (asked.no_replace | asked.exchange) ||
 	    (name == new_name && op_.node->is_same(*second_node_)))
@@ -135,6 +141,9 @@ int LocalFiles::FsCall::unlink()
 	const auto &asked = request<p9::Tunlink>();
 	const std::string name(text_in(asked.name));
 
+	PASS(files_.begin_change(
+		op_, nullptr,
+		{ { *op_.node, name.c_str(), asked.known, true } }));
 	return replace(op_.node, name,
 		       [&] { return remove_name(op_, name, asked.flags); });
 }

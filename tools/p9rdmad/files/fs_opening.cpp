@@ -42,11 +42,15 @@ int LocalFiles::FsCall::description_flags() const
 int LocalFiles::FsCall::finish_open(Fid fid, const struct statx &status,
 				    u8 flags)
 {
+	const Offer offer = flags & p9::Ropenat::created    ? Offer::new_file :
+			    fid.file->description->writes() ? Offer::none :
+							      Offer::delegation;
+
 	if (fid.file->description->flags &
 	    (Description::stable_writes | O_DSYNC))
 		flags |= p9::Ropenat::stable_writes;
 	fid.file->opener = caller_;
-	PASS(put_entry({ fid.node, status }));
+	PASS(put_entry({ fid.node, status }, offer));
 	op_.job.reply.put(static_cast<u8>(flags | p9::Ropenat::opened));
 	files_.put_handle(op_, &fid);
 	return files_.set_fid(op_, op_.request.second_fid, std::move(fid));
@@ -74,6 +78,7 @@ int LocalFiles::FsCall::open_description(const Node &node,
 
 	if (asked & open_access && op_.options.read_only)
 		return EROFS;
+	PASS(files_.begin_open(op_, node, flags));
 	if (asked & open_execute)
 		return may_access(node.fd.get(), X_OK) ?
 			       files_.retry_as_root(attempt(), attempt) :
@@ -98,7 +103,7 @@ int LocalFiles::FsCall::open_found(const Found &found)
 	if (asked.flags & open_create && asked.flags & open_exclusive)
 		return EEXIST;
 	if (!is_to_be_opened(found.node->type, asked.flags)) {
-		PASS(put_entry(found));
+		PASS(put_entry(found, Offer::delegation));
 		op_.job.reply.put(u8{ 0 });
 		files_.put_handle(op_, nullptr);
 		return 0;

@@ -115,6 +115,15 @@ bool Tree::can_find(std::string_view identity) const
 	return opens_handles_ && !is_fuse_ && has_kernel_handle(identity);
 }
 
+std::optional<u64> Tree::watched_as(const Node &node) const
+{
+	if (node.device != device_ || !has_kernel_handle(node.identity))
+		return {};
+	return ChangeWatches::hash_of_handle(
+		device_,
+		std::string_view(node.identity).substr(sizeof(Identity)));
+}
+
 int Tree::find(std::string_view identity, Services &services, Fd &found)
 {
 	const std::string_view kernels = identity.substr(sizeof(Identity));
@@ -253,6 +262,7 @@ int LocalFiles::open_again(Operation &op, const Node &node, int flags,
 		return reopen(node, flags & ~O_TRUNC, opened);
 	};
 
+	PASS(begin_open(op, node, flags & ~O_TRUNC));
 	return retry_as_root(as_user(op, attempt), attempt);
 }
 

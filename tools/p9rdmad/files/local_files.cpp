@@ -33,6 +33,11 @@ LocalFiles::LocalFiles(FileServer &server, std::string client,
 	  locks_(server.locks), xattr_bytes_(server.xattr_bytes),
 	  lock_events_(server.lock_watches)
 {
+	if (handle_keys_)
+		delegations_.emplace(
+			server.delegations,
+			Signer(handle_keys_->fids).sign("delegations"),
+			client_);
 }
 
 int LocalFiles::charge_descriptor(Charge &charge)
@@ -269,7 +274,7 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 	if (request.type == tsyncfs)
 		return sync_all(options);
 	if (request.type == tnotify)
-		return report_events(job);
+		return delegations_ ? notify(job, options) : EOPNOTSUPP;
 
 	Operation op = { job, request, options, no_uid,
 			 request.ends_fid() ? fids_.remove(request.fid) :
@@ -291,6 +296,7 @@ int LocalFiles::run(Operation &op, const std::function<int()> &work)
 {
 	const auto perform = [&] {
 		PASS(work());
+		op.change.reset();
 		return op.changed_file || op.changed_nodes.front() ?
 			       commit(op) :
 			       0;

@@ -2,6 +2,7 @@
 /* Answers one mount's requests from the server's own files. */
 #pragma once
 
+#include "delegations.hpp"
 #include "fids.hpp"
 #include "file_system.hpp"
 #include "tree.hpp"
@@ -19,6 +20,7 @@ struct FileServer {
 	/* Of a server that cannot change user, and so serves its own alone. */
 	std::optional<u32> only_uid;
 	Limit descriptors; /* one for a fid, and one for each description */
+	Delegations delegations{ services, 1 << 16 };
 	Limit locks{ 1024, 256 << 10 };
 	Limit xattr_bytes{ 256 << 10, 256 << 20 };
 	LockWatches lock_watches{};
@@ -70,6 +72,7 @@ private:
 		/* What must be on the disk before the reply. */
 		Locks::Opened changed_file{};
 		std::array<HeldNode, 2> changed_nodes{};
+		std::optional<Delegations::Change> change{}; /* until then */
 
 		void note_change(HeldNode one, HeldNode other = {})
 		{
@@ -117,6 +120,23 @@ private:
 	int commit(Operation &op) const;
 	int sync_all(const ExportOptions &options);
 
+	/* recalling.cpp */
+	struct ChangedName {
+		const Node &directory;
+		const char *name = nullptr; /* if it may lead to a file */
+		u64 known = 0; /* as in Tunlink */
+		bool is_removed = false; /* that file, or else it is moved */
+	};
+
+	int begin_change(Operation &op, const Node *file,
+			 std::initializer_list<ChangedName> names = {});
+	int begin_open(Operation &op, const Node &node, int flags);
+	bool may_delegate();
+	int notify(Job &job, const ExportOptions &options);
+	void set_waker(std::function<void()> waker) override;
+	void end_lease() override;
+	std::shared_ptr<const DelegationCounts> delegation_counts() override;
+
 	/* walking.cpp */
 	int step(const std::string &name, HeldNode &node, struct statx &status);
 	int step(const std::string &name, HeldNode &node, Qid &qid);
@@ -136,14 +156,14 @@ private:
 	int make_symlink(Operation &op);
 	int make_special(Operation &op);
 	int find_second(const Operation &op, HeldNode &node);
-	static int add_name(Operation &op, const HeldNode &file, p9::Name name);
+	int add_name(Operation &op, const HeldNode &file, p9::Name name);
 	int link(Operation &op);
 	int move_name(Operation &op, const HeldNode &from,
 		      const std::string &name, p9::Name new_name);
 	int rename_at(Operation &op);
 	static int remove_name(Operation &op, const std::string &name,
 			       u32 flags);
-	static int unlink_at(Operation &op);
+	int unlink_at(Operation &op);
 	int rename(Operation &op);
 	int remove(Operation &op);
 	static int read_link(Operation &op);
@@ -169,8 +189,6 @@ private:
 	int await_lock(Operation &op);
 	int lock(Operation &op);
 	static int test_lock(Operation &op);
-	int report_events(Job &job);
-	void set_waker(std::function<void()> waker) override;
 
 	/* data.cpp */
 	static int read(Operation &op);
@@ -189,7 +207,7 @@ private:
 	int walk_xattr(Operation &op);
 	int create_xattr(Operation &op);
 	static int move_xattr(Operation &op);
-	static int store_xattr(Operation &op);
+	int store_xattr(Operation &op);
 
 	/* handles.cpp */
 	std::string handle_of(const Node &node) const;
@@ -224,6 +242,9 @@ private:
 	std::string root_path_;
 	HeldNode root_;
 
+	/* If it resumes. After the tree, whose file system it watches. */
+	std::optional<Delegations::Mount> delegations_;
+	std::atomic<bool> has_logged_refusal_ = false;
 	PerFile<Inode> inodes_;
 	Fids fids_;
 	std::map<u32, Fids::Held>

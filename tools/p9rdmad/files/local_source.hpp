@@ -16,7 +16,8 @@ struct LocalSource final : Source {
 
 	uint64_t capabilities() const override
 	{
-		return switching_capabilities | root_capabilities;
+		return switching_capabilities | root_capabilities |
+		       common_capabilities;
 	}
 
 	bool can_resume() const override

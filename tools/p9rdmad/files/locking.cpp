@@ -85,6 +85,9 @@ int LocalFiles::lock(Operation &op)
 	}
 	if (error && error != EAGAIN)
 		return error;
+	/* Its last holder may have been a program here. */
+	if (!error && delegations_ && op.request.takes_lock())
+		delegations_->catch_up();
 	op.job.reply.put(
 		p9::Rlock{ error ? p9::Rlock::blocked : p9::Rlock::granted });
 	return 0;
@@ -99,27 +102,6 @@ int LocalFiles::test_lock(Operation &op)
 	PASS(file.inode->locks.test(file.description, lock));
 	op.job.reply.put(p9::Rgetlock{ lock, {} });
 	return 0;
-}
-
-int LocalFiles::report_events(Job &job)
-{
-	const std::vector<u32> fids =
-		lock_events_.take(p9::List<p9::Event>::most);
-	u8 room[p9::request_table[tnotify].reply_size];
-	Encoder events(room);
-
-	if (fids.empty())
-		return Job::parked;
-	for (const u32 fid : fids)
-		events.put(p9::Event{ p9::Event::lock_may_be_free, fid });
-	job.reply.put(p9::Rnotify{
-		{ static_cast<u16>(fids.size()), events.written() } });
-	return 0;
-}
-
-void LocalFiles::set_waker(std::function<void()> waker)
-{
-	lock_events_.set_waker(std::move(waker));
 }
 
 } // namespace p9rdmad

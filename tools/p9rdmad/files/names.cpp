@@ -65,6 +65,7 @@ int LocalFiles::make_directory(Operation &op)
 	const auto &request = op.request.as<p9::Tmkdir>();
 	const std::string name(text_in(request.name));
 
+	PASS(begin_change(op, nullptr, { { *op.node } }));
 	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
 		return errno_of(mkdirat(op.fd(), name.c_str(), mode));
 	}));
@@ -77,6 +78,7 @@ int LocalFiles::make_symlink(Operation &op)
 	const std::string name(text_in(request.name)),
 		target(text_in(request.target));
 
+	PASS(begin_change(op, nullptr, { { *op.node } }));
 	PASS(with_group(op, request.gid, 0, [&](mode_t) {
 		return errno_of(
 			symlinkat(target.c_str(), op.fd(), name.c_str()));
@@ -89,6 +91,7 @@ int LocalFiles::make_special(Operation &op)
 	const auto &request = op.request.as<p9::Tmknod>();
 	const std::string name(text_in(request.name));
 
+	PASS(begin_change(op, nullptr, { { *op.node } }));
 	PASS(with_group(op, request.gid, request.mode, [&](mode_t mode) {
 		return errno_of(mknodat(op.fd(), name.c_str(),
 					mode | (request.mode & S_IFMT),
@@ -111,6 +114,7 @@ int LocalFiles::find_second(const Operation &op, HeldNode &node)
 
 int LocalFiles::add_name(Operation &op, const HeldNode &file, p9::Name name)
 {
+	PASS(begin_change(op, file.get(), { { *op.node } }));
 	op.note_change(file, op.node);
 	return errno_of(linkat(AT_FDCWD, ProcPath(file->fd.get()).get(),
 			       op.fd(), std::string(text_in(name)).c_str(),
@@ -128,12 +132,15 @@ int LocalFiles::link(Operation &op)
 int LocalFiles::move_name(Operation &op, const HeldNode &from,
 			  const std::string &name, p9::Name new_name)
 {
+	const std::string text(text_in(new_name));
 	HeldNode to;
 
 	PASS(find_second(op, to));
+	PASS(begin_change(op, nullptr,
+			  { { *from, name.c_str() }, { *to, text.c_str() } }));
 	op.note_change(to, from);
 	return errno_of(renameat(from->fd.get(), name.c_str(), to->fd.get(),
-				 std::string(text_in(new_name)).c_str()));
+				 text.c_str()));
 }
 
 int LocalFiles::rename_at(Operation &op)
@@ -155,9 +162,10 @@ int LocalFiles::remove_name(Operation &op, const std::string &name, u32 flags)
 int LocalFiles::unlink_at(Operation &op)
 {
 	const auto &request = op.request.as<p9::Tunlinkat>();
+	const std::string name(text_in(request.name));
 
-	return remove_name(op, std::string(text_in(request.name)),
-			   request.flags);
+	PASS(begin_change(op, nullptr, { { *op.node, name.c_str() } }));
+	return remove_name(op, name, request.flags);
 }
 
 /* Trename and Tremove give no name. */
@@ -177,6 +185,7 @@ int LocalFiles::remove(Operation &op)
 	std::string name;
 
 	PASS(locate(*op.fid->node, directory, name));
+	PASS(begin_change(op, nullptr, { { *directory, name.c_str() } }));
 	op.note_change(directory);
 	return errno_of(
 		unlinkat(directory->fd.get(), name.c_str(),

@@ -82,6 +82,7 @@ int LocalFiles::open_node(Operation &op, u32 flags, const HeldNode &node,
 	std::optional<Versions::Change> change;
 	Locks::Opened opened;
 
+	PASS(begin_open(op, *node, open_flags(flags, op.options)));
 	if (flags & open_truncate) {
 		change.emplace(server_.versions, *node);
 		op.note_change(node);
@@ -125,6 +126,8 @@ int LocalFiles::make_file(Operation &op, const char *name, int flags,
 	const auto opened = std::make_shared<Description>(
 		Description{ {}, Fd(), flags & ~making });
 
+	if (flags & O_CREAT)
+		PASS(begin_change(op, nullptr, { { *op.node } }));
 	PASS(charge_descriptor(fid.charge));
 	PASS(charge_descriptor(opened->charge));
 	opened->fd = Fd(

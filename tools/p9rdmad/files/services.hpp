@@ -47,6 +47,10 @@ struct Services : LockHolders {
 	 */
 	virtual int open_by_handle(const OpenedExport &opened,
 				   std::string_view handle, Fd &found) = 0;
+	/* Likewise. A group of fanotify's for the export's file system. */
+	virtual int watch_export(const OpenedExport &opened, Fd &group) = 0;
+	/* Stores whether that mount may have a lease, for a server that restarts. */
+	virtual int note_delegations(const Key &mount, bool may_hold) = 0;
 
 protected:
 	~Services() = default;

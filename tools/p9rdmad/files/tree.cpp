@@ -91,6 +91,15 @@ Tree::Tree(OpenedExport opened, const Rule &rule, NodeBudget &budget)
 
 	is_local_ = !crossmnt_ && std::ranges::count(local_types, type);
 	is_fuse_ = type == FUSE_SUPER_MAGIC;
+	/* ZFS can roll a mounted file system back, and ignore case unasked. */
+	can_be_watched_ = is_local_ && type != zfs_magic;
+}
+
+int Tree::watch(Services &services, Fd &group)
+{
+	const std::lock_guard lock(finding_);
+
+	return services.watch_export(opened_, group);
 }
 
 int Tree::open_beneath(int directory, const char *path, int flags) const

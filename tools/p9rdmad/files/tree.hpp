@@ -33,6 +33,20 @@ public:
 		return is_local_;
 	}
 
+	/* Whether the kernel tells of each change to its files. */
+	bool can_be_watched() const
+	{
+		return can_be_watched_;
+	}
+
+	dev_t device() const
+	{
+		return device_;
+	}
+
+	/* As Services::watch_export(). */
+	int watch(Services &services, Fd &group);
+
 	/* Whether it is a mount that is attached nowhere, so that its path stays "/". */
 	bool is_detached() const
 	{
@@ -55,6 +69,8 @@ public:
 	std::string identify(int fd, const struct statx &status);
 	/* Whether find() is likely to do without search(). */
 	bool can_find(std::string_view identity) const;
+	/* How a notification names it; nothing if none would. */
+	std::optional<u64> watched_as(const Node &node) const;
 	/* With O_PATH. ESTALE if it has gone, and EPERM if search() must be used. */
 	int find(std::string_view identity, Services &services, Fd &found);
 	/* The same, but it reads directories as the calling thread's user. */
@@ -80,6 +96,7 @@ private:
 	std::mutex finding_;
 	const bool crossmnt_;
 	bool is_local_ = false, is_fuse_ = false, is_detached_ = false;
+	bool can_be_watched_ = false;
 	dev_t device_ = 0;
 	std::atomic<bool> opens_handles_ = true; /* until that is refused */
 	Search search_{ *this };

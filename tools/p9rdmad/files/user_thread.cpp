@@ -48,7 +48,9 @@ int become(const Credentials &user)
 	    static_cast<uid_t>(setfsuid(-1)) != user.uid)
 		return EACCES;
 	if (const int error = set_capabilities(
-		    user.uid ? 0 : root_capabilities & permitted, permitted))
+		    (common_capabilities | (user.uid ? 0 : root_capabilities)) &
+			    permitted,
+		    permitted))
 		return error;
 	current = user;
 	return 0;
@@ -137,6 +139,7 @@ private:
 } // namespace
 
 const uint64_t switching_capabilities = bits(CAP_SETUID, CAP_SETGID);
+const uint64_t common_capabilities = bits(CAP_LEASE);
 const uint64_t root_capabilities = bits(CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_FOWNER,
 					CAP_FSETID, CAP_MKNOD, CAP_SETFCAP);
 

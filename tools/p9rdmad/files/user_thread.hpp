@@ -16,6 +16,8 @@ namespace p9rdmad
 /* The capabilities that changing needs, and those of a root that is not squashed. */
 extern const uint64_t switching_capabilities;
 extern const uint64_t root_capabilities;
+/* Those that it has as any user. They give access to no file. */
+extern const uint64_t common_capabilities;
 
 /* Of the calling thread alone. The second returns an errno. */
 uint64_t permitted_capabilities();

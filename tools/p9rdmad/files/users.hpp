@@ -42,6 +42,12 @@ public:
 			Credentials &found);
 	/* EACCES if it has to be known, and is not. */
 	int admit(uint32_t uid, const ExportOptions &options);
+
+	bool must_be_known() const
+	{
+		return known_only_;
+	}
+
 	/* So that each is looked up again when it is next used. */
 	void expire();
 

@@ -129,6 +129,7 @@ int LocalFiles::store_xattr(Operation &op)
 		return EINVAL;
 	if (has_that_acl(path, xattr))
 		return 0;
+	PASS(begin_change(op, op.node.get()));
 	op.note_change(op.fid->node);
 	if (!xattr.value.empty() || xattr.flags != XATTR_REPLACE)
 		return errno_of(setxattr(path.get(), name.c_str(),

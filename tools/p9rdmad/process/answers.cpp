@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include <tools/p9rdmad/files/change_watches.hpp>
 #include <tools/p9rdmad/files/kernel_handle.hpp>
 
 #include "export_path.hpp"
@@ -149,6 +150,13 @@ Answer open_by_handle(const Fd &pinned, const Fd &root, const std::string &text)
 	return { 0, {}, std::move(found) };
 }
 
+Answer watch(const Fd &pinned)
+try {
+	return { 0, {}, ChangeWatches::make_group(pinned) };
+} catch (const std::system_error &error) {
+	return { error.code().value() };
+}
+
 /* For as long as the server uses the export. */
 void serve_handles(const Upcall &upcall, const Fd &pinned)
 {
@@ -159,16 +167,24 @@ void serve_handles(const Upcall &upcall, const Fd &pinned)
 
 		if (handle.empty())
 			return;
-		give_answer(upcall, open_by_handle(pinned, root, handle));
+		give_answer(upcall,
+			    handle == Upcall::watch ?
+				    watch(pinned) :
+				    open_by_handle(pinned, root, handle));
 	}
 }
 
-Answer note_locks(const Upcall &upcall, const StableStorage &storage)
+Answer note_holder(const Upcall &upcall, const StableStorage &storage)
 {
 	Key mount{};
 
 	upcall.text.copy(reinterpret_cast<char *>(mount.data()), mount.size());
-	storage.note_locks(mount, upcall.kind == Upcall::note_locks);
+	if (upcall.kind == Upcall::note_locks ||
+	    upcall.kind == Upcall::forget_locks)
+		storage.note_locks(mount, upcall.kind == Upcall::note_locks);
+	else
+		storage.note_delegations(
+			mount, upcall.kind == Upcall::note_delegations);
 	return {};
 }
 
@@ -195,8 +211,10 @@ void answer(const Upcall &upcall, const Exports &exports, const Source &source,
 		else if (upcall.kind == Upcall::resolve)
 			give_answer(upcall, resolve(upcall, exports));
 		else if (upcall.kind == Upcall::note_locks ||
-			 upcall.kind == Upcall::forget_locks)
-			give_answer(upcall, note_locks(upcall, storage));
+			 upcall.kind == Upcall::forget_locks ||
+			 upcall.kind == Upcall::note_delegations ||
+			 upcall.kind == Upcall::forget_delegations)
+			give_answer(upcall, note_holder(upcall, storage));
 		else if (upcall.kind == Upcall::connect)
 			give_answer(upcall, { 0, {}, source.connect() });
 		else if (upcall.kind == Upcall::open_export &&

@@ -16,6 +16,8 @@ namespace
 /* A descriptor keeps its file's inode in memory, so this lets them have a tenth. */
 constexpr u64 memory_per_descriptor = 16 << 10;
 constexpr u64 fids_per_node = 8;
+/* One takes up to 350 bytes, so this lets them have 2%. */
+constexpr u64 memory_per_delegation = 16 << 10;
 
 u64 raise_limit(int resource, rlim_t wanted)
 {
@@ -77,7 +79,8 @@ Limits raise_limits(const Options &options)
 	const u64 descriptors = raise_descriptors(options, memory);
 	const u64 nodes = descriptors / (fids_per_node + 1);
 
-	return { descriptors - nodes, nodes, raise_memlock(options, memory) };
+	return { descriptors - nodes, nodes, raise_memlock(options, memory),
+		 memory / memory_per_delegation };
 }
 
 } // namespace p9rdmad

@@ -35,7 +35,7 @@ void await_device(const Fd &signals, const UpcallClient &upcalls, bool waits)
 }
 
 void serve(Listener &listener, const Fd &signals, UpcallClient &upcalls,
-	   CurrentExports &exports, Users &users)
+	   CurrentExports &exports, FileServer &files)
 {
 	while (listener.review()) {
 		pollfd fds[] = { { signals.get(), POLLIN, 0 },
@@ -51,7 +51,8 @@ void serve(Listener &listener, const Fd &signals, UpcallClient &upcalls,
 			if (!fresh)
 				return;
 			exports.replace(std::move(*fresh));
-			users.expire();
+			files.users.expire();
+			files.delegations.recall_all();
 			log("reloaded the exports");
 		}
 		if (fds[2].revents)
@@ -97,7 +98,10 @@ void review_for_ever(
 void start_reviews(FileServer &files, SessionTable &sessions,
 		   CurrentExports &exports)
 {
-	review_for_ever([&](auto now) { sessions.review(now); });
+	review_for_ever([&](auto now) {
+		sessions.review(now);
+		files.delegations.review(now);
+	});
 	review_for_ever([&](auto now) { files.trees.review(now); });
 	review_for_ever([&](auto now) { exports.review(now); });
 	std::thread(&LockWatches::poll_for_ever, &files.lock_watches).detach();
@@ -114,12 +118,14 @@ void run_server(const Options &options, const Source &source,
 	UpcallClient upcalls(std::move(to_supervisor));
 	const Fd replies = upcalls.take_descriptor();
 	Fd handed_over = upcalls.take_descriptor();
-	FileServer files = { upcalls, Trees(upcalls, limits.nodes),
+	FileServer files = { upcalls,
+			     Trees(upcalls, limits.nodes),
 			     Users(upcalls, options.user_database),
 			     geteuid() ? std::optional(geteuid()) :
 					 std::nullopt,
 			     Limit(guaranteed / options.max_mounts,
-				   limits.descriptors - guaranteed) };
+				   limits.descriptors - guaranteed),
+			     Delegations(upcalls, limits.delegations) };
 	const auto make_files =
 		[&](const Address &client,
 		    const std::optional<HandleKeys> &handle_keys) {
@@ -149,6 +155,11 @@ void run_server(const Options &options, const Source &source,
 	const Fd stat_socket = open_stat_socket(options);
 
 	confine(options, source.local(exports), source.capabilities());
+	files.delegations.on_first_lease = [&] {
+		std::thread(&Delegations::watch_for_ever, &files.delegations)
+			.detach();
+	};
+	files.delegations.start(recovery.delegation_holders);
 	take_over(sessions, std::move(handed_over));
 
 	Listener listener(serving, options.max_mounts);
@@ -159,10 +170,12 @@ void run_server(const Options &options, const Source &source,
 	try {
 		start_reviews(files, sessions, current);
 		if (stat_socket)
-			std::thread(answer_for_ever, std::cref(stat_socket),
-				    [&] { return listener.describe(); })
-				.detach();
-		serve(listener, signals, upcalls, current, files.users);
+			std::thread(answer_for_ever, std::cref(stat_socket), [&] {
+				return "gauges delegations\n" +
+				       files.delegations.counts.text() +
+				       listener.describe();
+			}).detach();
+		serve(listener, signals, upcalls, current, files);
 		listener.stop();
 		hand_over(sessions, upcalls);
 	} catch (const std::exception &error) {

@@ -208,6 +208,7 @@ StableStorage::StableStorage(std::string directory, const std::string &boot_id)
 			unlink((directory_ + "/replies").c_str());
 		store_state();
 		fs::create_directory(directory_ + "/locks");
+		fs::create_directory(directory_ + "/delegations");
 	} catch (const std::system_error &error) {
 		if (!found)
 			throw;
@@ -232,39 +233,59 @@ void StableStorage::store_state() const
 	replace(path, [&](const Fd &file) { write_all(file, text, path); });
 }
 
-Recovery StableStorage::recovery() const
+std::set<Key> StableStorage::holders_of(const std::string &kind) const
 {
-	Recovery recovery = { state_.key, state_.verifier,
-			      state_.synced_verifier };
+	std::set<Key> holders;
 
-	if (directory_.empty() || !fs::exists(directory_ + "/locks"))
-		return recovery;
+	if (directory_.empty() || !fs::exists(directory_ + '/' + kind))
+		return holders;
 	for (const fs::path &path :
-	     fs::directory_iterator(directory_ + "/locks")) {
+	     fs::directory_iterator(directory_ + '/' + kind)) {
 		if (const std::optional<Key> mount = key_in(path.filename()))
-			recovery.lock_holders.insert(*mount);
+			holders.insert(*mount);
 	}
-	return recovery;
+	return holders;
 }
 
-void StableStorage::note_locks(const Key &mount, bool may_hold) const
+Recovery StableStorage::recovery() const
 {
-	const std::string locks = directory_ + "/locks",
-			  path = locks + '/' + hex(mount);
+	return { .key = state_.key,
+		 .verifier = state_.verifier,
+		 .synced_verifier = state_.synced_verifier,
+		 .lock_holders = holders_of("locks"),
+		 .delegation_holders = holders_of("delegations") };
+}
 
-	if (directory_.empty())
-		return;
+void StableStorage::note_holder(const std::string &kind, const Key &mount,
+				bool may_hold) const
+{
+	const std::string holders = directory_ + '/' + kind,
+			  path = holders + '/' + hex(mount);
+
 	if (may_hold) {
-		if (fs::create_directory(locks))
+		if (fs::create_directory(holders))
 			sync_path(directory_);
 		open_file(path, O_WRONLY | O_CREAT);
 	} else if (fs::exists(path)) {
 		fs::remove(path);
-	} else if (access(locks.c_str(), W_OK) &&
+	} else if (access(holders.c_str(), W_OK) &&
 		   (errno == EROFS || errno == ENOENT)) {
 		return; /* otherwise, an earlier removal may not be on the disk yet */
 	}
-	sync_path(locks);
+	sync_path(holders);
+}
+
+void StableStorage::note_locks(const Key &mount, bool may_hold) const
+{
+	if (!directory_.empty())
+		note_holder("locks", mount, may_hold);
+}
+
+void StableStorage::note_delegations(const Key &mount, bool may_hold) const
+{
+	if (directory_.empty())
+		fail("there is no --state-dir", EROFS);
+	note_holder("delegations", mount, may_hold);
 }
 
 void StableStorage::take_replies(const Fd &replies) const

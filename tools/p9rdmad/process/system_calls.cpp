@@ -23,7 +23,7 @@ constexpr char unconditional[] =
 	/* files */
 	"access chmod close copy_file_range dup faccessat faccessat2 fallocate "
 	"fchmodat fchownat fcntl "
-	"fcntl64 fdatasync flock fstat fstat64 fstatat64 fstatfs fstatfs64 fsync "
+	"fcntl64 fdatasync flistxattr flock fstat fstat64 fstatat64 fstatfs fstatfs64 fsync "
 	"ftruncate ftruncate64 getdents64 getxattr linkat listxattr lseek _llseek "
 	"memfd_create mkdirat mknodat name_to_handle_at "
 	"newfstatat openat openat2 pread64 pwrite64 pwritev2 read readlink "
@@ -70,6 +70,7 @@ void filter_system_calls()
 	allow("clone", is(0, CLONE_THREAD, CLONE_THREAD));
 	allow("ioctl", is(1, RDMA_VERBS_IOCTL));
 	allow("ioctl", is(1, FICLONERANGE));
+	allow("ioctl", is(1, FS_IOC_GETFLAGS));
 	allow("socket", is(0, AF_NETLINK), is(2, NETLINK_RDMA));
 	allow("socketpair", is(0, AF_UNIX),
 	      is(1, SOCK_SEQPACKET | SOCK_CLOEXEC));

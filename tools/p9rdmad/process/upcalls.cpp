@@ -148,6 +148,22 @@ int UpcallClient::open_by_handle(const OpenedExport &opened,
 	return answer.error || found ? answer.error : EMFILE;
 }
 
+int UpcallClient::watch_export(const OpenedExport &opened, Fd &group)
+{
+	return open_by_handle(opened, Upcall::watch, group);
+}
+
+int UpcallClient::note_delegations(const Key &mount, bool may_hold)
+{
+	Fd socket;
+
+	return call({ may_hold ? Upcall::note_delegations :
+				 Upcall::forget_delegations,
+		      false, 0, std::string(bytes_of(mount)) },
+		    socket)
+		.error;
+}
+
 int UpcallClient::note_locks(const Key &mount, bool may_hold)
 {
 	Fd socket;

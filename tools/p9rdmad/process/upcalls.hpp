@@ -20,8 +20,13 @@ struct Upcall {
 		forget_locks,
 		hand_over,
 		resolve,
-		host_name
+		host_name,
+		note_delegations,
+		forget_delegations,
 	};
+
+	/* To an export's helper, in place of a handle, which is longer. */
+	static constexpr char watch[] = "w";
 
 	Kind kind = listening;
 	bool crossmnt = false;
@@ -51,6 +56,8 @@ public:
 			 Credentials &found, Outages &outages) override;
 	int open_by_handle(const OpenedExport &opened, std::string_view handle,
 			   Fd &found) override;
+	int watch_export(const OpenedExport &opened, Fd &group) override;
+	int note_delegations(const Key &mount, bool may_hold) override;
 	int note_locks(const Key &mount, bool may_hold) override;
 	/* These two are for CurrentExports. */
 	void resolve(Clients &clients);

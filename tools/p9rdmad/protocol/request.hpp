@@ -27,7 +27,8 @@ struct Request : p9::Summary {
 		p9::Tlinkat, p9::Trenameat2, p9::Tunlink, p9::Treadlinkat,
 		p9::Tstatx, p9::Tsetstat, p9::Taccess, p9::Tfstatfs,
 		p9::Tgetxattr, p9::Tsetxattr, p9::Tnotify, p9::Tpread,
-		p9::Tappend, p9::Tfallocate, p9::Tlseek, p9::Tcopy>;
+		p9::Tappend, p9::Tfallocate, p9::Tlseek, p9::Tcopy,
+		p9::Treadfile, p9::Tlistdir>;
 
 	/* Throws if it is of another type. */
 	template <typename T> const T &as() const

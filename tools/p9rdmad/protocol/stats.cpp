@@ -18,6 +18,11 @@ constexpr std::pair<const char *, Count Counts::*> values[] = {
 	{ "rdma_write_bytes", &Counts::rdma_write_bytes },
 };
 
+std::string line(const std::string &name, u64 value)
+{
+	return "value " + name + ' ' + std::to_string(value) + '\n';
+}
+
 } // namespace
 
 void Counts::operator+=(const Counts &other)
@@ -35,8 +40,7 @@ std::string Counts::text() const
 	std::string text;
 
 	for (const auto &[name, member] : values)
-		text += std::string("value ") + name + ' ' +
-			std::to_string((this->*member).get()) + '\n';
+		text += line(name, (this->*member).get());
 	for (int stage = 0; stage < RDMAXX_NR_STAGES; stage++) {
 		text += std::string("time ") + stage_names[stage];
 		for (const Count &word : times[stage])
@@ -44,6 +48,17 @@ std::string Counts::text() const
 		text += '\n';
 	}
 	return text;
+}
+
+std::string DelegationCounts::text() const
+{
+	const u64 gone =
+		ended.get(); /* first, as the other never falls short */
+
+	return line("delegations", granted.get() - gone) +
+	       line("recalls", recalls.get()) +
+	       line("recall_wait_ms", recall_wait_ms.get()) +
+	       line("recalls_expired", recalls_expired.get());
 }
 
 u64 Stats::steady_us()

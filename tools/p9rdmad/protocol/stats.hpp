@@ -40,6 +40,15 @@ struct Counts {
 	Count times[RDMAXX_NR_STAGES][RDMAXX_NR_BUCKETS + 1];
 };
 
+/* A mount's, or those of all mounts. */
+struct DelegationCounts {
+	std::string text() const;
+
+	Count granted, ended, recalls;
+	Count recall_wait_ms; /* for which it has owed an answer */
+	Count recalls_expired; /* a change went on only as its lease was over */
+};
+
 /* Any thread may read it, while one at a time notes what happens. */
 class Stats {
 public:

@@ -35,6 +35,7 @@ Connection::Connection(CmId id, const ConnectRequest &request, Serving &serving,
 	  device_name_(id_->verbs->device->name),
 	  device_path_(id_->verbs->device->dev_path), request_(request),
 	  serving_(serving), threads_(threads), key_(key), resumes_(session),
+	  delegation_counts_(session ? session->delegation_counts() : nullptr),
 	  jobs_(serving.jobs), session_(std::move(session))
 {
 	id_->context = this;
@@ -47,7 +48,9 @@ std::string Connection::describe() const
 	return "object " + std::to_string(number_) + "\nfact peer " +
 	       request_.peer.text() + "\nfact device " + device_name_ +
 	       "\nfact resumes " + (resumes_ ? "1\n" : "0\n") +
-	       stats_.depth_text() + counts().text();
+	       stats_.depth_text() + counts().text() +
+	       (delegation_counts_ ? delegation_counts_->text() :
+				     DelegationCounts().text());
 }
 
 void Connection::order(Order order)
@@ -179,9 +182,9 @@ void Connection::close()
 {
 	const Threads::Busy busy(threads_);
 
-	if (accepted_ && resumes_)
-		mount_has_ended_ |= dispatcher_->has_said_goodbye() ||
-				    queues_->has_goodbye();
+	if (accepted_ && resumes_ &&
+	    (dispatcher_->has_said_goodbye() || queues_->has_goodbye()))
+		mount_has_ended_ = has_said_goodbye_ = true;
 	if (accepted_)
 		rdma_disconnect(id_.get());
 	else
@@ -275,6 +278,8 @@ void Connection::run(bool readable)
 
 	dispatcher_.reset();
 	queues_.reset();
+	if (has_said_goodbye_)
+		session_->end_lease();
 	if (resumes_)
 		serving_.sessions->release(std::move(session_),
 					   mount_has_ended_);

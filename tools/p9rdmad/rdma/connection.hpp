@@ -104,6 +104,7 @@ private:
 	Threads &threads_;
 	const u32 key_;
 	const bool resumes_;
+	const std::shared_ptr<const DelegationCounts> delegation_counts_;
 	std::atomic<u8> orders_ = 0;
 	std::atomic<const char *> cm_failure_ = nullptr;
 	std::atomic<u32> quiet_ticks_ = 0;
@@ -113,7 +114,8 @@ private:
 	MountLimit jobs_;
 	u32 running_ = 0;
 	bool accepted_ = false, heard_ = false, stopping_ = false;
-	bool mount_has_ended_ = false; /* even if it resumes */
+	bool mount_has_ended_ = false,
+	     has_said_goodbye_ = false; /* even if it resumes */
 	bool called_help_ = false, finishing_ = false;
 	Stats stats_;
 	std::optional<QueuePair> queues_;

@@ -42,6 +42,16 @@ public:
 		resumable().set_waker(std::move(waker));
 	}
 
+	void end_lease()
+	{
+		resumable().end_lease();
+	}
+
+	std::shared_ptr<const DelegationCounts> delegation_counts()
+	{
+		return resumable().delegation_counts();
+	}
+
 	void save(Saver &out);
 	void load(Loader &in);
 

@@ -108,6 +108,7 @@ SessionTable::Grant SessionTable::grant(const Address &client,
 		entry.session = make(client, *entry.record, offer.msize.get());
 		entry.session->cache()->forget_locks();
 	}
+	entry.session->end_lease();
 	entry.connection = connection;
 	return { .session = entry.session };
 }

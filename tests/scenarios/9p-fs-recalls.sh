@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
+# shellcheck shell=bash
+# Two guests. A client that has a file in its cache is cut off, and a mount on the
+# server changes that. The second time, the server crashes first.
+#
+#   client 192.0.2.2 --- 192.0.2.1 p9rdmad, and a mount
+#
+# pair-on: stock/mlx5+rxe
+# soak-pair-on: debug/siw
+
+. tests/guest/resume.sh
+. tests/guest/delegations.sh
+. tests/guest/netem.sh
+
+as_server()
+{
+	local round start
+
+	modprobe p9rdma
+	echo old | tee "$export_dir"/file{1,2}
+	start_service
+	mount_fs /mnt nodelegations
+	for round in 1 2; do
+		eventually 200 test -e "$export_dir/cached$round"
+		sleep 2
+		((round == 1)) || crash
+		start=$(now_ms)
+		echo new >/mnt/file$round
+		check "$(now_ms) - $start > 2000 && $(now_ms) - $start < 15000"
+	done
+	grep '192.0.2.2.*did not answer a recall' "$server_log"
+	grep 'had delegations, and has not come back' "$server_log"
+
+	# One that does come back holds nobody up for long.
+	eventually 200 test -e "$export_dir/cached3"
+	crash
+	start=$(now_ms)
+	echo newer >/mnt/file1
+	check "$(now_ms) - $start < 9000"
+	touch "$export_dir/changed"
+	eventually 200 test -e "$export_dir/finished"
+	umount /mnt
+	sleep 2
+	stop_service
+}
+
+# Prints for how many milliseconds it was given the old contents.
+# shellcheck disable=SC2016 # for perl
+read_until_new()
+{
+	perl -e 'sub now { open U, "/proc/uptime"; <U> * 1000 }
+		for ($last = $start = now; ; select undef, undef, undef, 0.1) {
+			open F, $ARGV[0] or die;
+			last if <F> ne "old\n";
+			close F;
+			$last = now;
+		}
+		print int $last - $start' "$1"
+}
+
+as_client()
+{
+	local round reader
+
+	modprobe p9rdma
+	eventually 120 mount_fs /mnt
+	for round in 1 2; do
+		cache cat /mnt/file$round
+		touch /mnt/cached$round
+		lose 100%
+		read_until_new /mnt/file$round >/tmp/lasted &
+		reader=$!
+		date -s '1 hour ago'
+		sleep 22
+		date -s '1 hour'
+		lost_some
+		wait $reader
+		check "$(</tmp/lasted) <= 10000"
+	done
+	cache cat /mnt/file1
+	touch /mnt/cached3
+	eventually 60 test -e /mnt/changed
+	[[ $(</mnt/file1) == newer ]]
+	touch /mnt/finished
+	umount /mnt
+}
