@@ -511,8 +511,9 @@ TEST_F(Keeping, waits_for_the_last_servers_holders_to_come_back_or_expire)
 	scratch.delegation_holders = { { 3 } };
 	all.start(scratch.delegation_holders);
 	std::this_thread::sleep_for(all.lease);
-	EXPECT_TRUE(may_change(1));
 	all.review(Delegations::Clock::now());
+	EXPECT_TRUE(may_change(1));
+	EXPECT_TRUE(server_logged("has not come back"));
 	EXPECT_TRUE(scratch.delegation_holders.empty());
 }
 

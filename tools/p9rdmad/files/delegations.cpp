@@ -66,7 +66,7 @@ bool Delegations::awaits_earlier_holders(Clock::time_point now)
 			return true;
 		if (std::exchange(holder.may_hold_any, false))
 			log_limited(
-				"changes have waited for a mount that had delegations, and has not come back");
+				"changes no longer wait for a mount that had delegations, and has not come back");
 		earlier_holders_.pop_back();
 	}
 	return false;
@@ -182,6 +182,8 @@ void Delegations::remove_if_gone(const std::shared_ptr<Holder> &holder)
 
 	if (holder->mounts || Clock::now() < holder->lease_end)
 		return;
+	awaits_earlier_holders(
+		Clock::now()); /* which logs one that has expired */
 	table.forget_all(*holder);
 	if (std::exchange(holder->is_stored, false)) {
 		enrolled_--;
