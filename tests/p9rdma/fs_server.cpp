@@ -153,6 +153,13 @@ void FsServer::transfer(const Message &request, Message &reply)
 		give(request, reply.add(data.size()).add(at_end, 1), data);
 	} else if (type == Treaddir) {
 		give(request, reply.add(entries.size()), entries);
+	} else if (type == Tlistdir) {
+		Message listed(Data{});
+
+		listed.add(77, 8).add(1, 8).add(8, 1).text("name").add(1, 1);
+		add_entry(listed, S_IFREG | 0644, 77);
+		listed.set(0, 4, 77); /* where a message has its size */
+		give(request, reply.add(listed.size()).add(1, 1), listed);
 	} else if (type == Tgetxattr) {
 		const Data data = xattr.size() <= count ? xattr : Data();
 
@@ -230,15 +237,7 @@ Message FsServer::reply_to(const Message &request)
 		return reply.add(1, 1).add(10, 8).add(5, 8).add(0).text("");
 	case Tnotify:
 		return add_lease(reply.add(0, 2)).add(0, 2);
-	case Tlistdir: {
-		Message listed(Data{});
-
-		listed.add(77, 8).add(1, 8).add(8, 1).text("name").add(1, 1);
-		add_entry(listed, S_IFREG | 0644, 77);
-		listed.set(0, 4, 77); /* where a message has its size */
-		give(request, reply.add(listed.size()).add(1, 1), listed);
-		break;
-	}
+	case Tlistdir:
 	case Treadfile:
 	case Tpread:
 	case Treaddir:

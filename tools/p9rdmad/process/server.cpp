@@ -107,6 +107,23 @@ void start_reviews(FileServer &files, SessionTable &sessions,
 	std::thread(&LockWatches::poll_for_ever, &files.lock_watches).detach();
 }
 
+void start_delegations(Delegations &delegations, const Recovery &recovery)
+{
+	delegations.on_first_lease = [&delegations] {
+		std::thread(&Delegations::watch_for_ever, &delegations).detach();
+	};
+	delegations.start(recovery.delegation_holders);
+}
+
+void start_answering(const Fd &stat_socket, Listener &listener,
+		     const FileServer &files)
+{
+	std::thread(answer_for_ever, std::cref(stat_socket), [&] {
+		return "gauges delegations\n" +
+		       files.delegations.counts.text() + listener.describe();
+	}).detach();
+}
+
 } // namespace
 
 void run_server(const Options &options, const Source &source,
@@ -155,11 +172,7 @@ void run_server(const Options &options, const Source &source,
 	const Fd stat_socket = open_stat_socket(options);
 
 	confine(options, source.local(exports), source.capabilities());
-	files.delegations.on_first_lease = [&] {
-		std::thread(&Delegations::watch_for_ever, &files.delegations)
-			.detach();
-	};
-	files.delegations.start(recovery.delegation_holders);
+	start_delegations(files.delegations, recovery);
 	take_over(sessions, std::move(handed_over));
 
 	Listener listener(serving, options.max_mounts);
@@ -170,11 +183,7 @@ void run_server(const Options &options, const Source &source,
 	try {
 		start_reviews(files, sessions, current);
 		if (stat_socket)
-			std::thread(answer_for_ever, std::cref(stat_socket), [&] {
-				return "gauges delegations\n" +
-				       files.delegations.counts.text() +
-				       listener.describe();
-			}).detach();
+			start_answering(stat_socket, listener, files);
 		serve(listener, signals, upcalls, current, files);
 		listener.stop();
 		hand_over(sessions, upcalls);
