@@ -200,7 +200,10 @@ TEST(Codec, encodes_a_message_over_itself)
 TEST(RequestTable, agrees_with_the_structs_and_fears_the_worst_of_the_rest)
 {
 	std::set<int> known;
-	const auto check = [&]<typename T>(const T &request) {
+	const auto check = [&]<typename T>(T request) {
+		if constexpr (requires { request.fid; })
+			request.fid = 0;
+
 		const p9::RequestInfo row = p9::request_table[T::type];
 		const p9::Summary summary = p9::summary_of(request);
 
