@@ -82,7 +82,7 @@ prepare_guest()
 	local name=${1%/*} machine=$top/scripts/guest/machines/${1#*/}.sh
 	local kernel rootfs accel cpu=${tcg_cpu:-qemu64} devices=() modules=() launcher=()
 	local system=(qemu-system-x86_64 -machine q35)
-	local cpus=${RDMAXX_CPUS:-2} memory=2G nic=virtio-net-pci fabric=${1#*/}
+	local cpus=${RDMAXX_CPUS:-2} memory=${guest_memory:-2G} nic=virtio-net-pci fabric=${1#*/}
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
 	# and under emulation another CPU can then run a stale breakpoint.
 	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1

@@ -106,7 +106,8 @@ for name in "${chosen[@]}"; do
 	mkdir -p "$run"
 	if grep -q '^# counted:' "tests/bench/suites/${name%@*}.sh"; then
 		build pair-benchmarks
-		tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" ||
+		LIMIT_S=${LIMIT_S:-$(sed -n 's/^# limit-s: //p' "tests/bench/suites/${name%@*}.sh")} \
+			tests/bench/pair/run.sh "${name%@*}" "$target" "$run" "$rounds" ||
 			{ status=1 && continue; }
 	else
 		build benchmarks

@@ -4,7 +4,7 @@
 
 . "$top/scripts/guest/qemu.sh"
 
-server=192.0.2.1 client=192.0.2.2 scale=1 cost=instructions
+server=192.0.2.1 client=192.0.2.2 scale=1 cost=instructions scratch_disk=/dev/vdd
 # So that the kernel clears and copies as on a current server.
 cpu_model=qemu64,+erms,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq
 
@@ -19,6 +19,7 @@ boot()
 	local own=$scratch/$1 in out
 
 	mkdir "$own"
+	[[ $suite != jobs ]] || local guest_memory=4G # for its trees
 	RDMAXX_KVM=0 RDMAXX_CPUS=${RDMAXX_CPUS:-1} tcg_threads=single tcg_cpu=$cpu_model \
 		link_role=$1 link_socket=$scratch/link \
 		prepare_guest "$target" "$own" "$pair/agent.sh /dev/console"
@@ -29,6 +30,8 @@ boot()
 		truncate -s 64M "$own/kallsyms"
 		qemu+=(-icount shift=0 -drive "file=$own/kallsyms,format=raw,if=virtio" -plugin
 			"build/bench/counter.so,out=$run/$1.counts,profile=$profile,control=$own/counter")
+		truncate -s 8G "$own/disk"
+		qemu+=(-drive "file=$own/disk,format=raw,if=virtio,cache=unsafe")
 	fi
 	open_agent "$1" "${qemu[@]}" -serial "file:$run/$1.console" -serial stdio
 }

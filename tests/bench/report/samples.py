@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 """A suite's samples, and whether they meet its goals and hold its limits.
 
-A file of samples has three kinds of line, with tabs between the fields:
+A file of samples has these kinds of line, and that of means.py, with tabs between the
+fields:
 
     about KEY TEXT
     sample CASE SIDE METRIC VALUE[/OPERATIONS]    one for each round, in order
@@ -22,6 +23,8 @@ import math
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+from means import Mean
 
 # These describe a case, and are not what an operation costs.
 SIZES = ("idle_kib", "credits")
@@ -62,6 +65,11 @@ class Target:
         if figure is None:
             return True
         return figure != float(bound) if self.rule == "equal" else figure > float(bound)
+
+    def verdict(self, figure: float | None) -> str:
+        if self.breaks(figure, self.limit):
+            return OVER_LIMIT
+        return "goal missed" if self.breaks(figure, self.goal) else "ok"
 
 
 @dataclass
@@ -112,17 +120,26 @@ class Case:
     def cost(self) -> Metric:
         return self[self.cost_name]
 
+    def medians(self) -> dict[str, dict[str, float]]:
+        return {
+            name: {side: statistics.median(each) for side, each in it.rounds.items()}
+            for name, it in self.metrics.items()
+        }
+
 
 class Results:
     def __init__(self, lines: Iterable[str]) -> None:
         self.about: dict[str, str] = {}
         self.all_cases: dict[str, Case] = {}
+        self.means: list[Mean] = []
         for line in lines:
             kind, *fields = line.rstrip("\n").split("\t")
             if kind == "about":
                 self.about[fields[0]] = fields[1]
             elif kind == "target":
                 self.metric(*fields[:2]).target = Target(*fields[2:])
+            elif kind == "mean":
+                self.means.append(Mean(*fields))
             else:
                 self.add_sample(*fields)
 
@@ -180,13 +197,24 @@ class Results:
         needed = {"ours", "baseline"} if target.is_ratio else {"ours"}
         if not needed <= metric.rounds.keys():
             return "not measured"
-        figure = self.figure(case, name, target)
-        if target.breaks(figure, target.limit):
-            return OVER_LIMIT
-        if target.breaks(figure, target.goal):
-            return "goal missed"
-        high = metric.spread()[1] or 0
-        return "too noisy" if metric.is_timed and high > NOISY_ABOVE else "ok"
+        verdict = target.verdict(self.figure(case, name, target))
+        is_noisy = metric.is_timed and (metric.spread()[1] or 0) > NOISY_ABOVE
+        return "too noisy" if verdict == "ok" and is_noisy else verdict
+
+    def ratios(self, mean: Mean) -> dict[str, float]:
+        every = {
+            name: mean.ratio(case.medians())
+            for name, case in self.cases.items()
+            if mean.covers(name)
+        }
+        return {name: ratio for name, ratio in every.items() if ratio is not None}
+
+    def judged_means(self, mean: Mean) -> list[tuple[str, float, Target]]:
+        figures = mean.figures(list(self.ratios(mean).values()))
+        return [(name, it, Target("ratio", *bounds)) for name, it, *bounds in figures]
 
     def over_a_limit(self) -> bool:
-        return any(self.verdict(*each) == OVER_LIMIT for each in self.targets())
+        verdicts = [self.verdict(*each) for each in self.targets()]
+        for mean in self.means:
+            verdicts += [target.verdict(it) for _, it, target in self.judged_means(mean)]
+        return OVER_LIMIT in verdicts

@@ -4,6 +4,7 @@
 import json
 from collections.abc import Iterator
 
+from means import Mean
 from samples import SIZES, Case, Metric, Results, Target
 
 Row = list[str]
@@ -118,9 +119,19 @@ def other_targets(results: Results, in_tables: set[str]) -> str:
     return aligned(["", "", "figure", "goal", "limit", ""], rows)
 
 
+def ratios(results: Results, mean: Mean) -> str:
+    rows = [[case, shown_ratio(it), "", "", ""] for case, it in results.ratios(mean).items()]
+    rows += [
+        [name, shown_ratio(figure), target.goal, target.limit, target.verdict(figure)]
+        for name, figure, target in results.judged_means(mean)
+    ]
+    return aligned([mean.title, "ratio", "goal", "limit", ""], rows)
+
+
 def by_side(results: Results) -> list[str]:
     """For a suite whose sides are all of equal interest."""
     tables = [every_side(results, name) for name in measured(results)]
+    tables += [ratios(results, mean) for mean in results.means]
     return [*tables, other_targets(results, set())]
 
 

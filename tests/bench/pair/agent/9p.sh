@@ -78,6 +78,13 @@ serve_9p_alone()
 	serve_9p_with p9rdmad --port 15640
 }
 
+# To that one.
+calls_to_p9rdmad()
+{
+	rdmaxx-stat --prometheus -m p9rdmad |
+		awk '/^rdmaxx_calls_total.*15640/ { print $NF }'
+}
+
 # mount_9p_alone CACHE: on 9p-CACHE.
 mount_9p_alone()
 {

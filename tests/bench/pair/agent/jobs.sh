@@ -98,13 +98,18 @@ clear_scratch()
 	rm -rf "$export_dir/scratch"
 	mkdir "$export_dir/scratch"
 	[[ $1 != remove ]] || cp -a "$export_dir/$2/source" "$export_dir/scratch"
+	sync -f "$export_dir"
 }
 
 # mount_kind TYPE OPTIONS EXPORT
 mount_kind()
 {
 	mkdir -p "$work/kind"
-	mount -t "$1" -o "$2" "$server:$3" "$work/kind"
+	if [[ $1 == 9p ]]; then
+		mount -t 9p -o "$2" "$server" "$work/kind"
+	else
+		mount -t "$1" -o "$2" "$server:$3" "$work/kind"
+	fi
 }
 
 unmount_kind()

@@ -106,6 +106,22 @@ make_export()
 	done
 }
 
+# export_from_disk [DEVICE]: in place of that. It has a new ext4, or else is in /var/tmp.
+export_from_disk()
+{
+	local directory
+
+	if [[ $1 ]]; then
+		mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=0 "$1"
+		mount_for_now "$export_dir" "$1"
+		return
+	fi
+	directory=$(mktemp -dp /var/tmp)
+	chmod 755 "$directory"
+	at_end rm -r --one-file-system "$directory"
+	mount_for_now "$export_dir" --bind "$directory"
+}
+
 # operate_on MOUNT KIND BYTES COUNT DEPTH
 operate_on()
 {

@@ -32,20 +32,39 @@ prepare_nfsd()
 	(($(</proc/fs/nfsd/threads) == 0)) || in_use "nfsd is running"
 }
 
-# start_nfsd_with TRANSPORT [RPC.NFSD-OPTION...]: the first is svcrdma's name.
-start_nfsd_with()
+# start_nfsd sync|async [RPC.NFSD-OPTION...]
+start_nfsd()
 {
 	make_export
-	exportfs -io "rw,async,no_root_squash,no_subtree_check,fsid=$fsid" \
+	exportfs -io "rw,$1,no_root_squash,no_subtree_check,fsid=$fsid" \
 		"$client:$export_dir"
 	at_end exportfs -u "$client:$export_dir"
 	start_nfs_daemons
 	set_for_now /proc/fs/nfsd/max_block_size $((1 << 20))
 	at_end rpc.nfsd 0
 	rpc.nfsd "${@:2}" 8
-	echo "$1 ${nfs_port[ours]}" >/proc/fs/nfsd/portlist
 	end_grace /proc/fs/nfsd/v4_end_grace
 	end_grace /proc/fs/lockd/nlm_end_grace
+}
+
+# start_nfsd_with TRANSPORT [RPC.NFSD-OPTION...]: the first is svcrdma's name.
+start_nfsd_with()
+{
+	start_nfsd async "${@:2}"
+	echo "$1 ${nfs_port[ours]}" >/proc/fs/nfsd/portlist
+}
+
+serve_nfs_in_tree()
+{
+	prepare_nfsd
+	[[ ! -d /sys/module/svcrdma ]] || in_use "svcrdma is loaded"
+	use rpcrdma
+	start_nfsd sync --rdma="${nfs_port[baseline]}"
+}
+
+calls_to_nfsd()
+{
+	awk '$1 == "rpc" { print $2 }' /proc/net/rpc/nfsd
 }
 
 # serve_nfs VERSION [SVCRDMA-OPTION...]
