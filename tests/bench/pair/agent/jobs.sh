@@ -141,10 +141,11 @@ measure_job()
 	echo $((${ended/./} - ${began/./}))
 }
 
-# How many blocks a file takes is each file system's own affair.
+# A file's blocks and a directory's size are each file system's own affair.
 sum_of_output()
 {
-	sed '/^total [0-9]*$/d' "$work/output" | sha256sum
+	sed -E '/^total [0-9]*$/d; /^[-dl][-rwx]{9} /{ s/ +/ /g; s/^(d([^ ]+ ){4})[0-9]+/\1/ }' \
+		"$work/output" | sha256sum
 }
 
 # Each name, type, mode, link and content, and the times that were preserved.
