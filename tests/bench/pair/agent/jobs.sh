@@ -131,6 +131,7 @@ measure_job()
 {
 	local began ended
 
+	rm -f "$work/output"
 	echo '@start 0'
 	read -r
 	began=$EPOCHREALTIME
