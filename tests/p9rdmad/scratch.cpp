@@ -95,27 +95,22 @@ int Scratch::open_by_handle(const OpenedExport &, std::string_view handle,
 	return ESTALE;
 }
 
-static int note(std::set<Key> &holders, const Key &mount, bool may_hold)
+int Scratch::note_holder(Holding kind, const Key &mount, bool may_hold)
 {
 	static std::mutex mutex;
 	const std::lock_guard guard(mutex);
+	std::set<Key> &holders = kind == Holding::locks ? lock_holders :
+				 kind == Holding::delegations ?
+							  delegation_holders :
+							  writers;
 
+	if (kind != Holding::locks)
+		PASS(storage_error);
 	if (may_hold)
 		holders.insert(mount);
 	else
 		holders.erase(mount);
 	return 0;
-}
-
-int Scratch::note_locks(const Key &mount, bool may_hold)
-{
-	return note(lock_holders, mount, may_hold);
-}
-
-int Scratch::note_delegations(const Key &mount, bool may_hold)
-{
-	PASS(storage_error);
-	return note(delegation_holders, mount, may_hold);
 }
 
 int Scratch::watch_export(const OpenedExport &, Fd &group)

@@ -27,11 +27,11 @@ struct Scratch : p9rdmad::Services {
 	int open_by_handle(const p9rdmad::OpenedExport &opened,
 			   std::string_view handle,
 			   p9rdmad::Fd &found) override;
-	int note_locks(const p9rdmad::Key &mount, bool may_hold) override;
+	int note_holder(p9rdmad::Holding kind, const p9rdmad::Key &mount,
+			bool may_hold) override;
 	/* Its group is a socket, for notify(). */
 	int watch_export(const p9rdmad::OpenedExport &opened,
 			 p9rdmad::Fd &group) override;
-	int note_delegations(const p9rdmad::Key &mount, bool may_hold) override;
 	/* As fanotify would. With no @name, the event has no handle. */
 	void notify(const std::string &name, u64 mask, pid_t process = 0) const;
 
@@ -54,7 +54,7 @@ struct Scratch : p9rdmad::Services {
 	int handle_error = 0;
 	int watch_error = EPERM, storage_error = 0;
 	p9rdmad::Fd watch;
-	std::set<p9rdmad::Key> lock_holders, delegation_holders;
+	std::set<p9rdmad::Key> lock_holders, delegation_holders, writers;
 	p9rdmad::CurrentExports exports{ nullptr, nullptr };
 	p9rdmad::FileServer server;
 };

@@ -125,9 +125,9 @@ bool Simulation::is_connected(const FakeMount &it) const
 	});
 }
 
-int Simulation::note_locks(const Key &key, bool may_hold)
+int Simulation::note_holder(Holding kind, const Key &key, bool may_hold)
 {
-	return storage_error ?: scratch.note_locks(key, may_hold);
+	return storage_error ?: scratch.note_holder(kind, key, may_hold);
 }
 
 void Simulation::start(Loader *saved)

@@ -20,7 +20,7 @@ enum class Fault {
 /* How far a request has got. Only a fault that ends the process comes within a job. */
 enum class Step { sent, started, committing, done, recorded, answered };
 
-class Simulation : p9rdmad::LockHolders {
+class Simulation : p9rdmad::Holders {
 public:
 	struct Plan {
 		long request; /* that the server sees, from 0 */
@@ -85,7 +85,8 @@ private:
 		bool has_events = false;
 	};
 
-	int note_locks(const p9rdmad::Key &key, bool may_hold) override;
+	int note_holder(p9rdmad::Holding kind, const p9rdmad::Key &key,
+			bool may_hold) override;
 	void start(p9rdmad::Loader *saved);
 	Link &add_link();
 	void accept(Link &link);

@@ -127,10 +127,11 @@ TEST(StableStorage, strikes_off_a_holder_that_it_never_recorded)
 	const StableStorage storage(scratch / "", "a");
 
 	rmdir((scratch / "locks").c_str());
-	EXPECT_NO_THROW(storage.note_locks({ 7 }, false));
+	EXPECT_NO_THROW(storage.note_holder(Holding::locks, { 7 }, false));
 	EXPECT_TRUE(storage.recovery().lock_holders.empty());
 	scratch.write("locks", "");
-	EXPECT_THROW(storage.note_locks({ 7 }, true), std::system_error);
+	EXPECT_THROW(storage.note_holder(Holding::locks, { 7 }, true),
+		     std::system_error);
 }
 
 TEST(StableStorage, records_who_has_delegations_or_refuses_them)
@@ -138,13 +139,14 @@ TEST(StableStorage, records_who_has_delegations_or_refuses_them)
 	const Scratch scratch;
 	const StableStorage storage(scratch / "", "a");
 
-	storage.note_delegations({ 7 }, true);
+	storage.note_holder(Holding::delegations, { 7 }, true);
 	EXPECT_EQ(storage.recovery().delegation_holders,
 		  std::set<p9rdmad::Key>{ { 7 } });
 	EXPECT_TRUE(storage.recovery().lock_holders.empty());
-	storage.note_delegations({ 7 }, false);
+	storage.note_holder(Holding::delegations, { 7 }, false);
 	EXPECT_TRUE(storage.recovery().delegation_holders.empty());
-	EXPECT_THROW(StableStorage().note_delegations({ 7 }, true),
+	EXPECT_THROW(StableStorage().note_holder(Holding::delegations, { 7 },
+						 true),
 		     std::system_error);
 }
 

@@ -31,7 +31,7 @@ constexpr u32 root = 0, own = 1, log = 2, directory = 3, turn = 4,
 	      first_spare = 10;
 
 /* Like a Listener, it is never destroyed. */
-struct Server : p9rdmad::LockHolders {
+struct Server : p9rdmad::Holders {
 	Server()
 	{
 		reload();
@@ -40,7 +40,7 @@ struct Server : p9rdmad::LockHolders {
 
 	virtual ~Server() = default;
 
-	int note_locks(const Key &, bool) override
+	int note_holder(p9rdmad::Holding, const Key &, bool) override
 	{
 		return 0;
 	}

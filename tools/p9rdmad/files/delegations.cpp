@@ -188,7 +188,7 @@ void Delegations::remove_if_gone(const std::shared_ptr<Holder> &holder)
 	if (std::exchange(holder->is_stored, false)) {
 		enrolled_--;
 		lock.unlock();
-		services_.note_delegations(holder->key, false);
+		services_.note_holder(Holding::delegations, holder->key, false);
 		lock.lock();
 	}
 	if (const auto found = holders_.find(holder->key);
@@ -257,7 +257,8 @@ int Delegations::Mount::enrol(dev_t device,
 		PASS(all_.watches_.use(device, make_group, watch_));
 	std::call_once(all_.first_lease_, all_.on_first_lease);
 	if (!holder_->is_stored)
-		PASS(all_.services_.note_delegations(holder_->key, true));
+		PASS(all_.services_.note_holder(Holding::delegations,
+						holder_->key, true));
 
 	const std::lock_guard lock(all_.mutex_);
 

@@ -27,16 +27,20 @@ struct OpenedExport {
 	std::string identity; /* the same if the directory and its mounts are */
 };
 
+/* What a server that restarts must know that a mount may have. */
+enum class Holding : uint8_t { locks, delegations, write_delegations };
+
 /* In both of these, the calls are for any thread, may wait, and return an errno. */
-struct LockHolders {
-	/* Stores whether that mount may hold locks, for a server that restarts. */
-	virtual int note_locks(const Key &mount, bool may_hold) = 0;
+struct Holders {
+	/* Puts on stable storage whether that mount may hold any. */
+	virtual int note_holder(Holding kind, const Key &mount,
+				bool may_hold) = 0;
 
 protected:
-	~LockHolders() = default;
+	~Holders() = default;
 };
 
-struct Services : LockHolders {
+struct Services : Holders {
 	virtual int open_export(const Rule &rule, OpenedExport &opened) = 0;
 	/* By name if there is one. ENOENT if there is no such user. */
 	virtual int look_up_user(uint32_t uid, std::string_view name,
@@ -49,8 +53,6 @@ struct Services : LockHolders {
 				   std::string_view handle, Fd &found) = 0;
 	/* Likewise. A group of fanotify's for the export's file system. */
 	virtual int watch_export(const OpenedExport &opened, Fd &group) = 0;
-	/* Stores whether that mount may have a lease, for a server that restarts. */
-	virtual int note_delegations(const Key &mount, bool may_hold) = 0;
 
 protected:
 	~Services() = default;

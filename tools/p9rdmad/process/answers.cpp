@@ -179,12 +179,8 @@ Answer note_holder(const Upcall &upcall, const StableStorage &storage)
 	Key mount{};
 
 	upcall.text.copy(reinterpret_cast<char *>(mount.data()), mount.size());
-	if (upcall.kind == Upcall::note_locks ||
-	    upcall.kind == Upcall::forget_locks)
-		storage.note_locks(mount, upcall.kind == Upcall::note_locks);
-	else
-		storage.note_delegations(
-			mount, upcall.kind == Upcall::note_delegations);
+	storage.note_holder(static_cast<Holding>(upcall.uid), mount,
+			    upcall.kind == Upcall::note_holder);
 	return {};
 }
 
@@ -210,10 +206,8 @@ void answer(const Upcall &upcall, const Exports &exports, const Source &source,
 			give_answer(upcall, look_up_host(upcall));
 		else if (upcall.kind == Upcall::resolve)
 			give_answer(upcall, resolve(upcall, exports));
-		else if (upcall.kind == Upcall::note_locks ||
-			 upcall.kind == Upcall::forget_locks ||
-			 upcall.kind == Upcall::note_delegations ||
-			 upcall.kind == Upcall::forget_delegations)
+		else if (upcall.kind == Upcall::note_holder ||
+			 upcall.kind == Upcall::forget_holder)
 			give_answer(upcall, note_holder(upcall, storage));
 		else if (upcall.kind == Upcall::connect)
 			give_answer(upcall, { 0, {}, source.connect() });

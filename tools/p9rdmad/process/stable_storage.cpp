@@ -233,14 +233,22 @@ void StableStorage::store_state() const
 	replace(path, [&](const Fd &file) { write_all(file, text, path); });
 }
 
-std::set<Key> StableStorage::holders_of(const std::string &kind) const
+std::string StableStorage::directory_of(Holding kind) const
+{
+	constexpr std::array names = { "/locks", "/delegations",
+				       "/write-delegations" };
+
+	return directory_ + names.at(static_cast<size_t>(kind));
+}
+
+std::set<Key> StableStorage::holders_of(Holding kind) const
 {
 	std::set<Key> holders;
 
-	if (directory_.empty() || !fs::exists(directory_ + '/' + kind))
+	if (directory_.empty() || !fs::exists(directory_of(kind)))
 		return holders;
 	for (const fs::path &path :
-	     fs::directory_iterator(directory_ + '/' + kind)) {
+	     fs::directory_iterator(directory_of(kind))) {
 		if (const std::optional<Key> mount = key_in(path.filename()))
 			holders.insert(*mount);
 	}
@@ -252,16 +260,22 @@ Recovery StableStorage::recovery() const
 	return { .key = state_.key,
 		 .verifier = state_.verifier,
 		 .synced_verifier = state_.synced_verifier,
-		 .lock_holders = holders_of("locks"),
-		 .delegation_holders = holders_of("delegations") };
+		 .lock_holders = holders_of(Holding::locks),
+		 .delegation_holders = holders_of(Holding::delegations),
+		 .writers = holders_of(Holding::write_delegations) };
 }
 
-void StableStorage::note_holder(const std::string &kind, const Key &mount,
+/* Locks are served with no record, but a delegation is a promise that needs one. */
+void StableStorage::note_holder(Holding kind, const Key &mount,
 				bool may_hold) const
 {
-	const std::string holders = directory_ + '/' + kind,
+	const std::string holders = directory_of(kind),
 			  path = holders + '/' + hex(mount);
 
+	if (directory_.empty() && kind == Holding::locks)
+		return;
+	if (directory_.empty())
+		fail("there is no --state-dir", EROFS);
 	if (may_hold) {
 		if (fs::create_directory(holders))
 			sync_path(directory_);
@@ -273,19 +287,6 @@ void StableStorage::note_holder(const std::string &kind, const Key &mount,
 		return; /* otherwise, an earlier removal may not be on the disk yet */
 	}
 	sync_path(holders);
-}
-
-void StableStorage::note_locks(const Key &mount, bool may_hold) const
-{
-	if (!directory_.empty())
-		note_holder("locks", mount, may_hold);
-}
-
-void StableStorage::note_delegations(const Key &mount, bool may_hold) const
-{
-	if (directory_.empty())
-		fail("there is no --state-dir", EROFS);
-	note_holder("delegations", mount, may_hold);
 }
 
 void StableStorage::take_replies(const Fd &replies) const

@@ -36,8 +36,7 @@ public:
 
 	/* For a server that is about to start. */
 	Recovery recovery() const;
-	void note_locks(const Key &mount, bool may_hold) const;
-	void note_delegations(const Key &mount, bool may_hold) const;
+	void note_holder(Holding kind, const Key &mount, bool may_hold) const;
 	/* Fills an empty @replies with any that the last server left as it stopped. */
 	void take_replies(const Fd &replies) const;
 	/* Gives the next server a new verifier, even if that cannot be stored. */
@@ -53,9 +52,8 @@ public:
 
 private:
 	void store_state() const;
-	std::set<Key> holders_of(const std::string &kind) const;
-	void note_holder(const std::string &kind, const Key &mount,
-			 bool may_hold) const;
+	std::string directory_of(Holding kind) const;
+	std::set<Key> holders_of(Holding kind) const;
 
 	const std::string directory_;
 	Fd lock_;

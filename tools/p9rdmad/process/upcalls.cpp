@@ -153,23 +153,13 @@ int UpcallClient::watch_export(const OpenedExport &opened, Fd &group)
 	return open_by_handle(opened, Upcall::watch, group);
 }
 
-int UpcallClient::note_delegations(const Key &mount, bool may_hold)
+int UpcallClient::note_holder(Holding kind, const Key &mount, bool may_hold)
 {
 	Fd socket;
 
-	return call({ may_hold ? Upcall::note_delegations :
-				 Upcall::forget_delegations,
-		      false, 0, std::string(bytes_of(mount)) },
-		    socket)
-		.error;
-}
-
-int UpcallClient::note_locks(const Key &mount, bool may_hold)
-{
-	Fd socket;
-
-	return call({ may_hold ? Upcall::note_locks : Upcall::forget_locks,
-		      false, 0, std::string(bytes_of(mount)) },
+	return call({ may_hold ? Upcall::note_holder : Upcall::forget_holder,
+		      false, static_cast<uint32_t>(kind),
+		      std::string(bytes_of(mount)) },
 		    socket)
 		.error;
 }

@@ -16,13 +16,11 @@ struct Upcall {
 		open_export,
 		user,
 		connect,
-		note_locks,
-		forget_locks,
+		note_holder,
+		forget_holder,
 		hand_over,
 		resolve,
 		host_name,
-		note_delegations,
-		forget_delegations,
 	};
 
 	/* To an export's helper, in place of a handle, which is longer. */
@@ -30,7 +28,7 @@ struct Upcall {
 
 	Kind kind = listening;
 	bool crossmnt = false;
-	uint32_t uid = 0;
+	uint32_t uid = 0; /* or a Holding */
 	/* An export's path, a name, an address, or a mount's key. */
 	std::string text{};
 	Fd answer_to{}; /* or what is handed over */
@@ -57,8 +55,7 @@ public:
 	int open_by_handle(const OpenedExport &opened, std::string_view handle,
 			   Fd &found) override;
 	int watch_export(const OpenedExport &opened, Fd &group) override;
-	int note_delegations(const Key &mount, bool may_hold) override;
-	int note_locks(const Key &mount, bool may_hold) override;
+	int note_holder(Holding kind, const Key &mount, bool may_hold) override;
 	/* These two are for CurrentExports. */
 	void resolve(Clients &clients);
 	std::optional<std::string> name_of(const Address &client);

@@ -27,7 +27,7 @@ public:
 	/* So that no client keeps all others from their locks for ever. */
 	static constexpr unsigned most_extensions = 120;
 
-	explicit Grace(LockHolders &holders) : holders_(holders)
+	explicit Grace(Holders &holders) : holders_(holders)
 	{
 	}
 
@@ -79,7 +79,8 @@ public:
 	 */
 	bool strike_off(const Key &mount)
 	{
-		const int error = holders_.note_locks(mount, false);
+		const int error =
+			holders_.note_holder(Holding::locks, mount, false);
 
 		if (error)
 			log_limited(
@@ -114,7 +115,7 @@ private:
 		log(why);
 	}
 
-	LockHolders &holders_;
+	Holders &holders_;
 	std::atomic<bool> is_on_ = false;
 	std::mutex mutex_;
 	std::set<Key> awaited_;

@@ -161,7 +161,8 @@ void Session::note_locks()
 
 	if (is_lock_holder_)
 		return;
-	if (const int error = context_.holders.note_locks(key(), true))
+	if (const int error =
+		    context_.holders.note_holder(Holding::locks, key(), true))
 		log_limited(client_.text() +
 			    ": its locks will not outlast a crash: " +
 			    std::generic_category().message(error));
@@ -204,7 +205,7 @@ bool Session::give_up_locks(bool may_reclaim)
 	if (!is_lock_holder_ && !context_.grace.awaits(key()))
 		return true;
 	if (!may_reclaim)
-		context_.holders.note_locks(key(), false);
+		context_.holders.note_holder(Holding::locks, key(), false);
 	else if (!context_.grace.strike_off(key()))
 		return false;
 	context_.grace.note_reclaimed(key());

@@ -14,7 +14,7 @@ namespace p9rdmad
 /* What all sessions have in common. */
 struct SessionContext {
 	const CurrentExports &exports;
-	LockHolders &holders;
+	Holders &holders;
 	/* With a key for its handles, if it resumes. */
 	std::function<std::unique_ptr<FileSystem>(
 		const Address &, const std::optional<HandleKeys> &)>

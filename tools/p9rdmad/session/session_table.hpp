@@ -14,7 +14,7 @@ struct Recovery {
 	Key key{};
 	u64 verifier = 0;
 	u64 synced_verifier = 0;
-	std::set<Key> lock_holders{}, delegation_holders{};
+	std::set<Key> lock_holders{}, delegation_holders{}, writers{};
 	bool is_synced =
 		false; /* all that the last server changed is on disk */
 };
