@@ -47,6 +47,7 @@ struct p9_trans_rdma; /* the engine's side; see session/session.hpp */
 	X(fids_restored) \
 	X(locks_reclaimed) \
 	X(cache_hits) \
+	X(writes_gathered) \
 	X(recalls)
 #define P9RDMA_GAUGES(X) \
 	X(connected) \
@@ -201,7 +202,7 @@ void p9rdma_note_outage(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 			u32 status, bool begins);
 void p9rdma_log_outage(struct p9rdma_mount *mount);
 void p9rdma_note_resumed(struct p9rdma_mount *mount);
-/* Counts it too. @which is an inode number for lock_lost, and else a count of files. */
+/* Counts it too. @which is a count of files for data_lost, and else an inode number. */
 void p9rdma_log_loss(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 		     u64 which);
 /* Of a mount that @was_up and has ended, or else of the attempt to make one. */

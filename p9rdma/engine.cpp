@@ -16,6 +16,8 @@
 #include "fs/engine/open_files.cpp"
 #include "fs/engine/opening.cpp"
 #include "fs/engine/transfer.cpp"
+#include "fs/engine/write_delegation.cpp"
+#include "fs/engine/write_delegations.cpp"
 #include "link/completions.cpp"
 #include "link/conn_params.cpp"
 #include "link/connection.cpp"

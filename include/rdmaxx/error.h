@@ -82,6 +82,7 @@
 	X(stale, ESTALE, "the server cannot find a file again") \
 	X(lock_lost, EIO, "the server has lost a lock") \
 	X(data_lost, EIO, "the server may have lost data that was not synced") \
+	X(writeback, EIO, "writes that were gathered have not reached their file") \
 	X(never_answered, EIO, "a request was sent again and again, and never answered") \
 	X(unknown_tag, EPROTO, "a reply has an unknown or repeated tag") \
 	X(reply_size, EPROTO, "a reply's size is not what arrived") \

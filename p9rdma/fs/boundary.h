@@ -175,6 +175,7 @@ enum {
 	P9RDMA_OPEN_DIRECTORY = 0200000,
 	P9RDMA_OPEN_SYNC = 04000000,
 	P9RDMA_OPEN_TEMPORARY = 020000000,
+	P9RDMA_OPEN_WANTS_DELEGATION = 1 << 28, /* for writing */
 	P9RDMA_OPEN_32_BIT = 1 << 30,
 };
 
@@ -188,6 +189,7 @@ struct p9rdma_opening {
 	struct p9rdma_file *file; /* NULL if it is of a type that is not opened */
 	bool was_created;
 	bool has_stable_writes;
+	bool is_write_delegated;
 	struct p9rdma_entry entry;
 };
 
@@ -197,8 +199,13 @@ int p9rdma_fs_open(const struct p9rdma_op *op, struct p9rdma_opening *opening);
  * only until the task is killed.
  */
 void p9rdma_fs_close(const struct p9rdma_op *op, bool waits);
-/* Without a request: -EIO if data was lost that no fsync() has told of. */
-int p9rdma_fs_check_writes(const struct p9rdma_op *op);
+/* Sends what has been gathered. It fails if any of that has ever been lost. */
+int p9rdma_fs_write_back(const struct p9rdma_op *op);
+/*
+ * The same; and -EIO if the server has lost data that no fsync() has told of. After one
+ * that @is_last, the file is only unlocked and closed.
+ */
+int p9rdma_fs_flush(const struct p9rdma_op *op, bool is_last);
 int p9rdma_fs_fsync(const struct p9rdma_op *op, bool only_data);
 int p9rdma_fs_fallocate(const struct p9rdma_op *op, u32 mode, u64 offset,
 			u64 length);
@@ -240,6 +247,7 @@ struct p9rdma_io {
 	u64 total;
 	u32 count;
 	enum p9rdma_io_kind kind;
+	bool may_be_gathered;
 
 	/* The engine sets these. Unless it moved all, there is an error or the end. */
 	u32 moved;
@@ -251,7 +259,10 @@ struct p9rdma_io {
 
 /* In this task, to its end. */
 void p9rdma_fs_run_io(const struct p9rdma_op *op, struct p9rdma_io *io);
-/* It ends in p9rdma_io_done(), perhaps before this returns. It needs no memory. */
+/*
+ * It ends in p9rdma_io_done(), perhaps before this returns. It needs no memory, and may
+ * overtake what has been gathered.
+ */
 void p9rdma_fs_submit_io(const struct p9rdma_op *op, struct p9rdma_io *io);
 /* For one that was submitted, by its submitter. It is cancelled if that is killed. */
 void p9rdma_fs_await_io(const struct p9rdma_op *op, struct p9rdma_io *io);
@@ -320,6 +331,11 @@ int p9rdma_fs_next_listed(struct p9rdma_text *listed,
 /* It may free @io. */
 void p9rdma_io_done(struct p9rdma_io *io);
 void p9rdma_wake_lock_waiter(struct p9rdma_lock_waiter *waiter);
+
+/* Copies all of @from to @offset in @to, which it makes if that is NULL, and may move. */
+bool p9rdma_gather(struct p9rdma_data **to, u32 offset,
+		   struct p9rdma_data *from, u32 length);
+void p9rdma_free_gathered(struct p9rdma_data *gathered);
 
 u64 p9rdma_lease_clock_ms(void);
 /* No delegation is to be trusted from @end_ms on. */

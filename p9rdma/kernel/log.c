@@ -73,8 +73,8 @@ void p9rdma_log_loss(struct p9rdma_mount *mount, enum rdmaxx_error cause,
 {
 	p9rdma_count_error(mount, cause);
 	p9rdma_log(mount, "%s (%s: %llu)", rdmaxx_error_text(cause),
-		   cause == RDMAXX_ERROR_lock_lost ? "inode on the server" :
-						     "files",
+		   cause == RDMAXX_ERROR_data_lost ? "files" :
+						     "inode on the server",
 		   which);
 }
 

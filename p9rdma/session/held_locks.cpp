@@ -66,6 +66,30 @@ HeldLocks::Entry *HeldLocks::after(const LockRange &range) const
 	return held_.find_from(Key{ range.file, range.owner, range.last + 1 });
 }
 
+bool HeldLocks::has_any_on(u64 file) const
+{
+	const Entry *first = held_.find_from(Key{ file, 0, 0 });
+
+	return first && first->range.file == file;
+}
+
+const LockRange *HeldLocks::next_delegated(u64 file) const
+{
+	for (const Entry *at = held_.find_from(Key{ file, 0, 0 });
+	     at && at->range.file == file; at = after(at->range)) {
+		if (at->instance == delegated)
+			return &at->range;
+	}
+	return nullptr;
+}
+
+bool HeldLocks::is_delegated(const LockRange &range) const
+{
+	const Entry *entry = find(range, range.first, range.last);
+
+	return entry && entry->instance == delegated;
+}
+
 /* As POSIX has it: an owner's new lock replaces, splits or joins its others. */
 Error HeldLocks::set(const LockRange &range, u64 instance)
 {

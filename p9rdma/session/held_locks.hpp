@@ -13,6 +13,13 @@ namespace p9rdma
 struct LockRange {
 	static LockRange of(u32 fid, const p9::FileLock &lock, u64 file);
 
+	p9::Tlock as_tlock(u32 flags) const
+	{
+		return {
+			fid, { type, first, last - first + 1, owner }, flags, {}
+		};
+	}
+
 	u64 file; /* its qid's path */
 	u64 first, last;
 	u32 fid;
@@ -23,6 +30,9 @@ struct LockRange {
 /* Each function needs the mount's lock. */
 class HeldLocks {
 public:
+	/* In place of an instance: we have granted it, under a write delegation. */
+	static constexpr u64 delegated = 0;
+
 	bool empty() const
 	{
 		return held_.empty();
@@ -33,6 +43,11 @@ public:
 	{
 		return find(range, range.first, range.last);
 	}
+
+	bool has_any_on(u64 file) const;
+	/* The first of those on @file that is delegated. Null if none. */
+	const LockRange *next_delegated(u64 file) const;
+	bool is_delegated(const LockRange &range) const;
 
 	/* A lock or an unlock that @instance of the server has done. */
 	Error set(const LockRange &range, u64 instance);

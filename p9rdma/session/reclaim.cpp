@@ -26,11 +26,12 @@ Result<Answer> ask(Session &session, Caller &caller, const Message &fields)
 [[gnu::noinline]] Result<bool> send_lock(Session &session, Caller &caller,
 					 const LockRange &range)
 {
-	const p9::FileLock lock = { range.type, range.first,
-				    range.last - range.first + 1, range.owner };
+	const bool is_delegated = range.type != p9::FileLock::unlocked &&
+				  session.recovery.locks.is_delegated(range);
 	Result<p9::Rlock> reply = ask<p9::Rlock>(
 		session, caller,
-		p9::Tlock{ range.fid, lock, p9::Tlock::reclaim_flag, {} });
+		range.as_tlock(p9::Tlock::reclaim_flag |
+			       (is_delegated ? p9::Tlock::delegated_flag : 0)));
 
 	if (reply.error() == Error::link_failed)
 		return Error::link_failed;

@@ -68,6 +68,9 @@ note_reply(RecoveryState &recovery, const p9::Summary &summary,
 	   ConstBytes message, const Reply &reply, const Sent &sent)
 {
 	switch (summary.type) {
+	case twriteback:
+		return summary.count ? recovery.note_write(summary.fid, sent) :
+				       Error::none;
 	case twrite:
 	case tappend:
 	case tcopy:

@@ -107,6 +107,12 @@ public:
 		return count;
 	}
 
+	/* Of data that never reached the server. */
+	void note_other_loss()
+	{
+		has_lost_ = true;
+	}
+
 	/* For syncfs(): whether any file has lost data since this last said so. */
 	bool take_loss()
 	{

@@ -31,12 +31,12 @@ using FsRequests =
 	Each<Tlookup, Topenat, Tmknodat, Tlinkat, Trenameat2, Tunlink,
 	     Treadlinkat, Tstatx, Tsetstat, Taccess, Tfstatfs, Tgetxattr,
 	     Tsetxattr, Tnotify, Tpread, Tappend, Tfallocate, Tlseek, Tcopy,
-	     Treadfile, Tlistdir>;
+	     Treadfile, Tlistdir, Twriteback>;
 
 /* One of each shape. */
 using Replies = Each<Rlerror, Rversion, Rflush, Rattach, Rwalk, Rlopen, Rread,
 		     Rreadlink, Rgetattr, Rstatfs, Rxattrwalk, Rlock, Rgetlock,
 		     Rmissing, Rstat, Rlookup, Ropenat, Rstatx, Rgetxattr,
-		     Rpread, Rappend, Rlseek, Rcopy, Rnotify>;
+		     Rpread, Rappend, Rlseek, Rcopy, Rnotify, Rwriteback>;
 
 } // namespace p9rdma::p9

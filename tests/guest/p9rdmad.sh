@@ -23,7 +23,7 @@ as()
 	setpriv --reuid "$1" --regid "$1" --init-groups "${@:2}"
 }
 
-# new_disk TYPE SIZE DIRECTORY [MKFS-OPTION...]
+# new_disk TYPE SIZE DIRECTORY [MKFS-OPTION...]: it is mounted with $disk_options.
 new_disk()
 {
 	local image
@@ -33,7 +33,7 @@ new_disk()
 	"mkfs.$1" -q "${@:4}" "$image" >/dev/null
 	mkdir -p "$3"
 	modprobe loop
-	mount -o loop "$image" "$3"
+	mount -o "loop,${disk_options:-}" "$image" "$3"
 	rm "$image"
 	chmod 1777 "$3"
 }

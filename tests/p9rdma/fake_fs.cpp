@@ -116,6 +116,41 @@ void p9rdma_wake_lock_waiter(p9rdma_lock_waiter *waiter)
 	static_cast<FakeWaiter *>(waiter)->wakes++;
 }
 
+namespace
+{
+
+struct Gathered : p9rdma_data {
+	explicit Gathered(const Data &bytes) : bytes(bytes), memory(bytes)
+	{
+		static_cast<p9rdma_data &>(*this) = memory.cursor;
+	}
+
+	const Data bytes;
+	Memory memory;
+};
+
+} // namespace
+
+bool p9rdma_gather(p9rdma_data **to, u32 offset, p9rdma_data *from, u32 length)
+{
+	const Data more = from->buffer->contents();
+	Data bytes = *to ? static_cast<Gathered *>(*to)->bytes : Data();
+
+	REQUIRE(bytes.size() == offset && more.size() == length &&
+		offset + length <= P9RDMA_MAX_DATA);
+	if (kernel.fails("gather"))
+		return false;
+	bytes.insert(bytes.end(), more.begin(), more.end());
+	delete static_cast<Gathered *>(*to);
+	*to = new Gathered(bytes);
+	return true;
+}
+
+void p9rdma_free_gathered(p9rdma_data *gathered)
+{
+	delete static_cast<Gathered *>(gathered);
+}
+
 u64 p9rdma_lease_clock_ms()
 {
 	return FakeMount::current->now_ms;

@@ -118,7 +118,9 @@ TEST_F(FsLease, is_not_asked_for_soon_after_a_refusal_or_a_bad_reply)
 	change(Tnotify, [](Message &reply) { reply.set(18, 2, 1).add(0, 1); });
 	server.release(Tnotify);
 	EXPECT_FALSE(has_lease());
-	EXPECT_EQ(mount.errors, std::vector<std::string>{ "impossible_reply" });
+	EXPECT_EQ(last_tnotify().at(flags_at), at_once);
+	EXPECT_EQ(mount.errors,
+		  std::vector<std::string>(2, "impossible_reply"));
 }
 
 TEST_F(FsLease, does_not_make_a_forced_unmount_end_an_idle_mount)

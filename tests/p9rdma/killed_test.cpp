@@ -97,7 +97,7 @@ TEST_F(Killed, outlast_each_change_that_they_have_sent)
 		Message(Tremove, 7).add(1),
 		Message(Tlopen, 7).add(1).add(01001),
 		Message(Topen, 7).add(1).add(0x11, 1),
-		Message(10, 7).add(1), /* of a later dialect */
+		Message(4, 7).add(1), /* of a later dialect */
 		lock(1),
 	};
 

@@ -44,6 +44,7 @@ enum : uint8_t {
 
 	/* The extension's. */
 	Placed = 0x80,
+	Twriteback = 10,
 	Treadfile = 28,
 	Tlookup = 34,
 	Topenat = 36,

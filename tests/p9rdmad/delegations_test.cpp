@@ -437,7 +437,10 @@ struct Keeping : testing::Test {
 	static size_t lease(Delegations::Mount &mount, u64 answered = 0)
 	{
 		EXPECT_EQ(mount.enrol(1, [](Fd &) { return 0; }), 0);
-		return mount.notify(answered, true, true, {}).value().last;
+		return mount
+			.notify(answered, Delegations::Mount::renews, true, {})
+			.value()
+			.last;
 	}
 
 	bool may_change(u64 inode)
@@ -487,7 +490,9 @@ TEST_F(Keeping, recalls_a_mounts_oldest_when_it_has_had_its_share)
 		count++;
 	EXPECT_EQ(count, 256 + 300);
 
-	const auto recalls = mount.notify(answered, true, true, {}).value();
+	const auto recalls =
+		mount.notify(answered, Delegations::Mount::renews, true, {})
+			.value();
 
 	EXPECT_EQ(recalls.inodes.size(), 64);
 	EXPECT_EQ(recalls.inodes.at(0), 0);
@@ -495,7 +500,9 @@ TEST_F(Keeping, recalls_a_mounts_oldest_when_it_has_had_its_share)
 	EXPECT_TRUE(grant(mount, count));
 	all.recall_all();
 	EXPECT_TRUE(
-		mount.notify(recalls.last, true, true, {}).value().is_of_all);
+		mount.notify(recalls.last, Delegations::Mount::renews, true, {})
+			.value()
+			.is_of_all);
 }
 
 TEST_F(Keeping, waits_for_the_last_servers_holders_to_come_back_or_expire)

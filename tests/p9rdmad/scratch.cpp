@@ -4,6 +4,7 @@
 #include <sys/fanotify.h>
 #include <sys/socket.h>
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -44,6 +45,7 @@ Scratch::Scratch(bool switches, u64 descriptors)
 	  }
 {
 	umask(0);
+	signal(SIGIO, SIG_IGN);
 	REQUIRE(mkdtemp(top.data()) && !chmod(top.c_str(), 0755));
 	REQUIRE(!mkdir((*this / "").c_str(), 0777));
 	set_exports("@/export *(rw)");

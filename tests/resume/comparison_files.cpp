@@ -362,7 +362,7 @@ int Comparison::sync(Descriptor &file)
 	const auto remote = [&] {
 		FakeFs &fs = fs_of(file.process);
 
-		must(fs.ask(p9rdma_fs_check_writes, file.remote));
+		must(fs.ask(p9rdma_fs_flush, file.remote, false));
 		return to_string(
 			must(fs.ask(p9rdma_fs_fsync, file.remote, false)));
 	};

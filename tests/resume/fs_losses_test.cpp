@@ -70,7 +70,7 @@ protected:
 
 	int check(const p9rdma_opening &file)
 	{
-		return fs->ask(p9rdma_fs_check_writes, file);
+		return fs->ask(p9rdma_fs_flush, file, false);
 	}
 
 	int sync_all()

@@ -59,7 +59,8 @@ private:
 };
 
 Simulation::Simulation(WithNoMount how)
-	: scratch(how.switches, 10000), replies_(memfd_create("replies", 0))
+	: scratch(how.switches, 10000), delegates_(how.delegates),
+	  replies_(memfd_create("replies", 0))
 {
 	start(nullptr);
 }
@@ -109,6 +110,8 @@ FakeFs &Simulation::add_mount(u32 msize)
 
 	link.mount.options.msize = msize;
 	REQUIRE(link.fs.attach() > 0);
+	if (delegates_)
+		link.fs.ask(p9rdma_fs_start_leasing, link.fs.root);
 	return link.fs;
 }
 
@@ -130,8 +133,29 @@ int Simulation::note_holder(Holding kind, const Key &key, bool may_hold)
 	return storage_error ?: scratch.note_holder(kind, key, may_hold);
 }
 
+/* A process that ends leaves its records as they are. */
+void Simulation::restart_delegations()
+{
+	const std::set<Key> holders = scratch.delegation_holders,
+			    writers = scratch.writers;
+
+	sessions.reset();
+	std::destroy_at(&delegations());
+	std::construct_at(&delegations(), scratch, 1000);
+	delegations().table.shortest_pause = {};
+	delegations().renewal = 1h;
+	delegations().lease = 1h;
+	delegations().start(scratch.delegation_holders = holders,
+			    scratch.writers = writers);
+	scratch.watch_error = 0;
+	scratch.server.patience = {};
+	scratch.server.least_room = 1 << 20;
+}
+
 void Simulation::start(Loader *saved)
 {
+	if (delegates_)
+		restart_delegations();
 	sessions.reset();
 	context_.reset(new SessionContext{
 		scratch.exports, *this,
@@ -213,6 +237,7 @@ void Simulation::inflict(Fault fault)
 	else if (disk)
 		disk->store_all();
 	if (fault == Fault::restart) {
+		delegations().end_write_leases();
 		sessions->save(saved);
 
 		Loader loader = unpack_archive(pack_archive(saved));
@@ -298,10 +323,23 @@ void Simulation::run(Link &link)
 			serve(link, request);
 		request_ = nullptr;
 	}
-	if (!std::exchange(link.has_events, false) || !link.rig)
+
+	/* By the client's clock, as no real time passes. */
+	const bool renews = delegates_ &&
+			    link.mount.now_ms >= link.renewed_ms + 3000;
+
+	if ((!std::exchange(link.has_events, false) && !renews) || !link.rig)
 		return;
+
+	const auto renewal = delegations().renewal;
+
+	if (renews) {
+		link.renewed_ms = link.mount.now_ms;
+		delegations().renewal = {};
+	}
 	link.rig->dispatcher.wake();
 	link.rig->serve([&](Job &job) { return link.session->serve(job); });
+	delegations().renewal = renewal;
 	deliver_replies(link);
 }
 

@@ -31,6 +31,7 @@ public:
 	/* Unless it @switches, the server does all as the user of the test. */
 	struct WithNoMount {
 		bool switches = false;
+		bool delegates = false;
 	};
 
 	/* It has @mount, as far as Tversion. */
@@ -50,6 +51,11 @@ public:
 	std::string snapshot() const;
 	/* As if that much time had passed on the server. */
 	void review_after(std::chrono::seconds time);
+
+	p9rdmad::Delegations &delegations()
+	{
+		return scratch.server.delegations;
+	}
 
 	Scratch scratch;
 	std::optional<Disk> disk; /* without one, nothing is ever lost */
@@ -83,10 +89,12 @@ private:
 		std::shared_ptr<p9rdmad::Session> session;
 		std::optional<Rig> rig;
 		bool has_events = false;
+		u64 renewed_ms = 0;
 	};
 
 	int note_holder(p9rdmad::Holding kind, const p9rdmad::Key &key,
 			bool may_hold) override;
+	void restart_delegations();
 	void start(p9rdmad::Loader *saved);
 	Link &add_link();
 	void accept(Link &link);
@@ -98,6 +106,7 @@ private:
 	void serve(Link &link, const Message &request);
 	void run(Link &link);
 
+	const bool delegates_;
 	p9rdmad::Recovery recovery_ = { { 1, 2, 3 }, 1 };
 	p9rdmad::Fd replies_;
 	std::unique_ptr<p9rdmad::SessionContext> context_;

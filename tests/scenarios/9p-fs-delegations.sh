@@ -153,6 +153,67 @@ a_file_that_the_server_removes_can_still_be_read()
 		<F> eq "text\n" and (stat F)[3] == 0 or die' {"$here","$there"}/sub/file
 }
 
+# takes_at_most COUNT COMMAND...: requests, on a mount that has a lease.
+takes_at_most()
+{
+	local before
+
+	cache ls /mnt
+	before=$(answered)
+	"${@:2}"
+	check "$(answered) - $before <= $1"
+}
+
+a_sole_writers_work_is_gathered()
+{
+	fresh gathered
+	mkdir /tmp/source
+	for name in {1..20}; do
+		head -c $((name * 1500)) /dev/urandom >"/tmp/source/$name"
+	done
+	chown -R 3001:3100 /tmp/source
+	tar -cf /tmp/source.tar -C /tmp source
+	takes_at_most 55 tar -xf /tmp/source.tar -C "$here"
+	takes_at_most 85 cp -a "$here"/{source,copy}
+	for name in source copy; do
+		tar -df /tmp/source.tar -C "$there" --transform "s/^source/$name/"
+	done
+	takes_at_most 12 dd if=/usr/bin/perl of="$here/perl" bs=4k count=600
+	cmp -n 2400k /usr/bin/perl "$there/perl"
+	takes_at_most 12 perl -e 'open F, "+>", shift or die;
+		flock F, 2 and flock F, 8 or die for 1 .. 200' "$here/lock"
+}
+
+# It does not close the file, as the shell would each time that it runs a command.
+a_program_on_the_server_sees_gathered_writes()
+{
+	fresh open
+	cache ls /mnt
+	perl -e 'open F, ">>", $ARGV[0] and syswrite F, "one" or die;
+		sleep 2; -s $ARGV[1] == 3 or die "not written back";
+		syswrite F, "two"; open G, $ARGV[1] and <G> eq "onetwo" or die "stale"' {"$here","$there"}/log
+}
+
+a_full_disk_or_a_quota_refuses_the_write_itself()
+{
+	local disk
+
+	new_disk ext4 8M /srv/small
+	disk_options=usrquota new_disk xfs 500M /srv/limited
+	xfs_quota -xc 'limit bhard=2m 3001' /srv/limited
+	reload reloaded "$line" "${line/$export_dir//srv/small}" "${line/$export_dir//srv/limited}"
+	for disk in small limited; do
+		helper_mount /run/$disk '' /srv/$disk
+		fails 'write: (No space left|Disk quota)' as 3001 perl -e 'open F, ">", shift or die;
+			1 while syswrite F, "x" x 60000; $error = "$!";
+			close F or die; die "write: $error\n"' /run/$disk/file
+		umount /run/$disk
+	done
+	reload reloaded "$line"
+	eventually 20 umount /srv/small
+	eventually 20 umount /srv/limited
+}
+
 lost_notifications_recall_everything()
 {
 	local paused
@@ -209,8 +270,10 @@ run_each a_second_run_asks_nothing one_users_access_is_not_anothers \
 	the_kernels_9p_client_recalls programs_on_the_server_are_seen_within_a_second \
 	nfs_clients_are_seen_within_a_second a_mapping_on_the_server_ends_the_delegation \
 	a_lock_shows_what_its_last_holder_did a_file_that_the_server_removes_can_still_be_read \
+	a_sole_writers_work_is_gathered a_program_on_the_server_sees_gathered_writes \
+	a_full_disk_or_a_quota_refuses_the_write_itself \
 	lost_notifications_recall_everything a_reload_takes_access_away the_server_shows_them \
 	an_idle_mount_keeps_no_request
 umount /mnt /run/v9fs
-eventually 10 sh -c '[ -z "$(ls /var/lib/p9rdmad/5640/delegations)" ]'
+eventually 10 sh -c '[ -z "$(find /var/lib/p9rdmad/5640/*delegations -type f)" ]'
 stop_9p

@@ -21,6 +21,6 @@ done
 for pid in "${runs[@]}"; do
 	wait "$pid"
 done
-check "$(counter cache_hits) > 0 && $(counter recalls) > 0"
+check "$(counter cache_hits) > 0 && $(counter recalls) > 0 && $(counter writes_gathered) > 0"
 umount $one $two
 stop_9p

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # Two guests. A client that has a file in its cache is cut off, and a mount on the
-# server changes that. The second time, the server crashes first.
+# server changes that. The second time, the server crashes first. Then it is cut off with
+# writes that it has gathered.
 #
 #   client 192.0.2.2 --- 192.0.2.1 p9rdmad, and a mount
 #
@@ -38,7 +39,15 @@ as_server()
 	echo newer >/mnt/file1
 	check "$(now_ms) - $start < 9000"
 	touch "$export_dir/changed"
+
+	eventually 200 test -e "$export_dir/writing"
+	sleep 3
+	start=$(now_ms)
+	flock /mnt/wanted sh -c 'echo new >/mnt/wanted'
+	check "$(now_ms) - $start > 2000 && $(now_ms) - $start < 15000"
 	eventually 200 test -e "$export_dir/finished"
+	[[ $(cat "$export_dir"/{wanted,unwanted}) == $'new\nlate' ]]
+	grep '192.0.2.2.*refused its late writes' "$server_log"
 	umount /mnt
 	sleep 2
 	stop_service
@@ -56,6 +65,23 @@ read_until_new()
 			$last = now;
 		}
 		print int $last - $start' "$1"
+}
+
+# The writer keeps its files open, and waits for each step on its input.
+# shellcheck disable=SC2016 # for perl
+write_while_cut_off()
+{
+	{
+		eventually 60 test -e /tmp/opened
+		touch /mnt/writing
+		lose 100%
+		echo
+		sleep 24
+		lost_some
+	} | perl -e 'open W, ">/mnt/wanted" and open U, ">/mnt/unwanted" and open O, ">/tmp/opened" or die;
+		sysread STDIN, $_, 1;
+		syswrite W, "late\n" and syswrite U, "late\n" or die;
+		close U and !close W and $!{EIO} or die'
 }
 
 as_client()
@@ -81,6 +107,9 @@ as_client()
 	touch /mnt/cached3
 	eventually 60 test -e /mnt/changed
 	[[ $(</mnt/file1) == newer ]]
+	cache cat /mnt/file1
+	write_while_cut_off
+	last_logged 'writes that were gathered have not reached their file'
 	touch /mnt/finished
 	umount /mnt
 }

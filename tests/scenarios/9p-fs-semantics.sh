@@ -14,7 +14,7 @@ serve_export
 mount_fs $one
 mount_fs $two
 files-test --gtest_color=no --gtest_brief=1 --other $two --server "$export_dir" $one
-check "$(counter zero_copy_bytes) > 22 << 20 && $(counter recalls) > 0"
+check "$(counter zero_copy_bytes) > 22 << 20 && $(counter recalls) > 0 && $(counter writes_gathered) > 0"
 umount $one $two
 fails 1 grep -rvx 0 /sys/module/p9rdma/errors --exclude={interrupted,stale}
 stop_9p

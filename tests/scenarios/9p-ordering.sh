@@ -24,6 +24,12 @@ changes=(
 	'setfattr -n user.state -v old file'
 )
 [[ $(uname -r) != 6.1.* ]] || changes[0]=${changes[0]% *} # it has no O_DIRECT
+# Its client keeps this one for it, and in order, so it need not stay.
+gathered=
+if [[ ${own_fs:-} ]]; then
+	gathered=${changes[1]}
+	changes+=("$gathered oflag=dsync")
+fi
 
 # kill_and_follow DIRECTORY COMMAND
 kill_and_follow()
@@ -34,7 +40,7 @@ kill_and_follow()
 	kill -KILL $!
 	fails 137 wait $!
 	# Had it left sooner, which of the two came last would be up to the server.
-	test -e /tmp/thawed
+	[[ $2 == "$gathered" || -e /tmp/thawed ]]
 	dd if=/tmp/new of=file bs=60000 conv=notrunc status=none
 	setfattr -n user.state -v new file
 }

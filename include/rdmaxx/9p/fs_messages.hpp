@@ -116,7 +116,15 @@ struct Topenat : AboutAFile {
 
 struct Ropenat {
 	static constexpr u8 type = reply_to(topenat);
-	enum Flag : u8 { opened = 1, created = 2, stable_writes = 4 };
+	enum Flag : u8 {
+		opened = 1,
+		created = 2,
+		stable_writes = 4,
+		/* The rest come only with this one, and say what its user may set. */
+		write_delegated = 8,
+		as_owner = 16,
+		as_root = 32,
+	};
 
 	Entry entry;
 	u8 flags;
@@ -336,6 +344,23 @@ struct Listed {
 struct Rlistdir : TransferReply<reply_to(tlistdir)> {
 	u8 at_end;
 	RDMAXX_9P_FIELDS(count, at_end)
+};
+
+/* For a client that has a write delegation. Its data may take several. */
+
+struct Twriteback : TransferRequest<twriteback> {
+	enum Flag : u8 { clunks = 1 };
+
+	u64 end; /* of all the data. The one that gets there does the rest too. */
+	Timestamp ctime; /* as the client last knew it */
+	Attributes attributes;
+	u8 flags;
+	RDMAXX_9P_FIELDS(fid, offset, count, end, ctime, attributes, flags)
+};
+
+struct Rwriteback : TransferReply<reply_to(twriteback)> {
+	Status status;
+	RDMAXX_9P_FIELDS(count, status)
 };
 
 /* The server answers this once it has something to tell, or a lease is to be renewed. */

@@ -410,6 +410,8 @@ using Rxattrcreate = Empty<reply_to(txattrcreate)>;
 struct Tlock {
 	static constexpr u8 type = tlock;
 	static constexpr u32 wait_flag = 1, reclaim_flag = 2, notify_flag = 4;
+	/* The client has granted it already, under a write delegation. */
+	static constexpr u32 delegated_flag = 8;
 
 	u32 fid;
 	FileLock lock;

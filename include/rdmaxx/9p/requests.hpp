@@ -145,6 +145,7 @@ public:
 		add<Tcopy, Rcopy>(		open,	  open,	flush,	 update);
 		add<Treadfile, Rreadfile>(	any,	  none,	abandon, query);
 		add<Tlistdir, Rlistdir>(	any,	  none,	abandon, query);
+		add<Twriteback, Rwriteback>(	open,	  none,	finish,	 update);
 		/* clang-format on */
 	}
 

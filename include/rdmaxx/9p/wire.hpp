@@ -53,6 +53,7 @@ enum Type : u8 {
 	tstat = 124,
 
 	/* The extension's, for a client that is a file system itself. */
+	twriteback = 10,
 	treadfile = 28,
 	tlookup = 34,
 	topenat = 36,
@@ -94,7 +95,8 @@ constexpr u8 reply_to(u8 type)
 /* A transfer whose data goes to the server. */
 constexpr bool is_write(u8 type)
 {
-	return type == twrite || type == tappend || type == tsetxattr;
+	return type == twrite || type == tappend || type == tsetxattr ||
+	       type == twriteback;
 }
 
 constexpr bool is_transfer(u8 type)
@@ -126,6 +128,8 @@ enum OpenFlag : u32 {
 	open_directory = 0200000,
 	open_sync = 04000000,
 	open_temporary = 020000000, /* Topenat's */
+	open_wants_delegation = 1U << 28, /* Topenat's, for writing */
+	open_was_deferred = 1U << 29, /* Topenat's */
 	open_32_bit_offsets = 1U << 30, /* the extension's, for a directory */
 };
 

@@ -23,11 +23,6 @@ constexpr int out_of_range = -34; /* ERANGE */
 /* Most values are this small, and then need no RDMA. */
 constexpr u32 first_xattr_count = 4096;
 
-p9::Time time_of(const p9rdma_timestamp &time)
-{
-	return { static_cast<u64>(time.seconds), time.nanoseconds };
-}
-
 [[gnu::noinline]] int fetch_xattr(const p9rdma_op &op, p9rdma_text name,
 				  p9rdma_data *value, u32 count,
 				  p9::Rgetxattr &reply)
@@ -47,6 +42,33 @@ p9::Time time_of(const p9rdma_timestamp &time)
 		       0;
 }
 
+[[gnu::noinline]] int gather_changes(const p9rdma_op &op,
+				     const p9rdma_changes &changes,
+				     p9rdma_status &status)
+{
+	Caller caller(op.fs->session, op.caller);
+
+	return op.fs->writes.set(caller, op, changes, status);
+}
+
+[[gnu::noinline]] int send_changes(const p9rdma_op &op,
+				   const p9rdma_changes &changes,
+				   p9rdma_status &status)
+{
+	Call call(op);
+
+	call.request.changed_files[0] = bytes_of(op.handle);
+	PASS(call.ask_for_status(
+		p9::Tsetstat{ about(op), attributes_of(changes) }, status));
+	if (WriteDelegation *it = op.fs->writes.find(bytes_of(op.handle))) {
+		it->is_owner &= it->is_root ||
+				!(changes.valid & P9RDMA_SET_UID);
+		if (call.was_only_change)
+			it->learn(status);
+	}
+	return 0;
+}
+
 } // namespace
 } // namespace p9rdma
 
@@ -55,10 +77,10 @@ using namespace p9rdma;
 int p9rdma_fs_getattr(const p9rdma_op *op, p9rdma_status *status)
 {
 	Call call(*op);
-	p9::Rstatx reply;
 
-	PASS(call.ask(p9::Tstatx{ about(*op) }, reply));
-	return call.take(reply.status, *status);
+	if (const int is_done = op->fs->writes.get(call.caller, *op, *status))
+		return min(is_done, 0);
+	return call.ask_for_status(p9::Tstatx{ about(*op) }, *status);
 }
 
 int p9rdma_fs_find(const p9rdma_op *op, p9rdma_status *status)
@@ -73,27 +95,17 @@ int p9rdma_fs_find(const p9rdma_op *op, p9rdma_status *status)
 int p9rdma_fs_setattr(const p9rdma_op *op, const p9rdma_changes *changes,
 		      p9rdma_status *status)
 {
-	Call call(*op);
-	p9::Rsetstat reply;
+	const int is_done = gather_changes(*op, *changes, *status);
 
-	call.request.changed_files[0] = bytes_of(op->handle);
-	PASS(call.ask(p9::Tsetstat{ about(*op),
-				    { changes->valid, changes->mode,
-				      changes->uid, changes->gid, changes->size,
-				      time_of(changes->atime),
-				      time_of(changes->mtime) } },
-		      reply));
-	return call.take(reply.status, *status);
+	return is_done ? min(is_done, 0) : send_changes(*op, *changes, *status);
 }
 
 int p9rdma_fs_access(const p9rdma_op *op, u32 wanted, p9rdma_status *status)
 {
 	Call call(*op);
-	p9::Raccess reply;
 
-	PASS(call.ask(p9::Taccess{ about(*op), static_cast<u8>(wanted) },
-		      reply));
-	return call.take(reply.status, *status);
+	return call.ask_for_status(
+		p9::Taccess{ about(*op), static_cast<u8>(wanted) }, *status);
 }
 
 /* It takes more tries only if the value grows, or memory is too short to place it. */

@@ -28,6 +28,13 @@ bool take_time(const p9::Timestamp &said, p9rdma_timestamp &time)
 	return said.nanoseconds < 1000000000;
 }
 
+p9::Time time_of(const p9rdma_timestamp &time)
+{
+	return { static_cast<u64>(time.seconds), time.nanoseconds };
+}
+
+} // namespace
+
 bool take_status(const p9::Status &said, p9rdma_status &status)
 {
 	if (!is_known_type(said.mode) ||
@@ -52,8 +59,6 @@ bool take_status(const p9::Status &said, p9rdma_status &status)
 								    0;
 	return true;
 }
-
-} // namespace
 
 bool take_entry(const p9::Entry &said, p9rdma_entry &entry)
 {
@@ -80,6 +85,13 @@ bool take_dirent(p9::String name, u64 inode, u64 next, u8 type,
 	return next <= last_offset && type <= most_type && !text.empty() &&
 	       text.size() <= P9RDMA_MAX_TARGET && !has_byte(text, '\0') &&
 	       !has_byte(text, '/');
+}
+
+p9::Attributes attributes_of(const p9rdma_changes &changes)
+{
+	return { changes.valid,		changes.mode, changes.uid,
+		 changes.gid,		changes.size, time_of(changes.atime),
+		 time_of(changes.mtime) };
 }
 
 p9::User user_of(const p9rdma_op &op)
@@ -141,8 +153,17 @@ int Call::open_changed_files()
 	return fs_.files.finish_opening_all(caller, op_.caller);
 }
 
-int Call::run()
+/* A lock may overtake gathered writes, as whoever it lets in must recall them. */
+int Call::send()
 {
+	const bool is_of_lock = request.summary.type == tlock ||
+				request.summary.type == tgetlock;
+
+	if (!is_of_lock)
+		PASS(fs_.writes.write_back(caller, op_.caller,
+					   bytes_of(op_.handle)));
+	for (const ConstBytes handle : request.changed_files)
+		PASS(fs_.writes.write_back(caller, op_.caller, handle));
 	if (op_.file && request.summary.fid == op_.file->fid)
 		PASS(need_fid(*op_.file));
 	if (!request.changed_files[0].empty())
@@ -152,6 +173,34 @@ int Call::run()
 	(void)caller.run(request);
 	fs_.changes += request.summary.has(p9::modifies);
 	return errno_of(fs_.session, request);
+}
+
+int Call::run()
+{
+	WriteDelegations &writes = fs_.writes;
+
+	if (!request.summary.has(p9::modifies))
+		return send();
+
+	const bool is_by_fid = op_.file && request.changed_files[0].empty();
+	const u64 inodes[] = { is_by_fid ? op_.file->inode :
+					   inode_in(request.changed_files[0]),
+			       inode_in(request.changed_files[1]) };
+	const u64 start = writes.now();
+
+	for (const u64 inode : inodes) {
+		if (inode)
+			writes.begin_change(inode);
+	}
+
+	const int error = send();
+
+	was_only_change = writes.is_unchanged(inodes[0], start, 1);
+	for (const u64 inode : inodes) {
+		if (inode)
+			writes.end_change(inode);
+	}
+	return error;
 }
 
 int Call::take(const p9::Status &said, p9rdma_status &status)

@@ -52,12 +52,14 @@ inline u64 inode_in(ConstBytes handle)
 	return decode<HandleStart>(handle).value().inode.get();
 }
 
+p9::Attributes attributes_of(const p9rdma_changes &changes);
 p9::User user_of(const p9rdma_op &op);
 /* Of a file by its handle; or of the op's own, through its fid if it has one. */
 p9::AboutAFile about(const p9rdma_op &op, const p9rdma_handle *handle);
 p9::AboutAFile about(const p9rdma_op &op);
 
 /* These check what the server has said, and are false if it is impossible. */
+bool take_status(const p9::Status &said, p9rdma_status &status);
 bool take_entry(const p9::Entry &said, p9rdma_entry &entry);
 bool take_dirent(p9::String name, u64 inode, u64 next, u8 type,
 		 p9rdma_dirent &dirent);
@@ -81,10 +83,17 @@ public:
 	template <typename Message, typename Answer>
 	int ask(const Message &message, Answer &reply, size_t reply_size = 0)
 	{
-		PASS(make_room(max(p9::size_of(message), reply_size)));
-		PASS(fail(request.compose(request.reply_room, message)));
-		PASS(run());
+		PASS(run(message, reply_size));
 		return decode(reply);
+	}
+
+	/* For a reply that is only a status. */
+	template <typename Message>
+	int ask_for_status(const Message &message, p9rdma_status &status)
+	{
+		PASS(run(message));
+		return take_status_in<p9::OnlyStatus<reply_to(Message::type)>>(
+			status);
 	}
 
 	/* For a reply that has no fields. */
@@ -121,11 +130,30 @@ public:
 
 	Request request;
 	Caller caller;
+	bool was_only_change = false; /* to its file, while it ran */
 
 private:
 	int make_room(size_t size);
 	int open_changed_files();
+	int send();
 	int run();
+
+	template <typename Message>
+	int run(const Message &message, size_t reply_size = 0)
+	{
+		PASS(make_room(max(p9::size_of(message), reply_size)));
+		PASS(fail(request.compose(request.reply_room, message)));
+		return run();
+	}
+
+	template <typename Answer>
+	[[gnu::noinline]] int take_status_in(p9rdma_status &status)
+	{
+		Answer reply;
+
+		PASS(decode(reply));
+		return take(reply.status, status);
+	}
 
 	/* Its copies of the reply would outgrow a caller's stack frame. */
 	template <typename Answer> [[gnu::noinline]] int decode(Answer &reply)

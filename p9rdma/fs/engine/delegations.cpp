@@ -51,11 +51,15 @@ p9rdma_file *p9rdma_fs_defer_open(const p9rdma_op *op, u64 inode, u32 flags)
 	OpenFiles &files = op->fs->files;
 	Box<p9rdma_file> file = files.make().value();
 
-	if (!file ||
+	if (!file || op->fs->writes.find(bytes_of(op->handle)) ||
 	    op->fs->session.recovery.lost_locks.has(bytes_of(op->handle)) ||
-	    files.defer(*file,
-			{ about(*op), file->fid, {}, {}, flags, 0, 0 }) !=
-		    Error::none)
+	    files.defer(*file, { about(*op),
+				 file->fid,
+				 {},
+				 {},
+				 flags | open_was_deferred,
+				 0,
+				 0 }) != Error::none)
 		return nullptr;
 	file->inode = inode;
 	file->has_short_offsets = flags & open_32_bit_offsets;

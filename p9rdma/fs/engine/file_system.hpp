@@ -10,12 +10,14 @@ struct p9rdma_fs : rdmaxx::Immovable {
 	static constexpr u32 root_fid = 0;
 
 	explicit p9rdma_fs(p9rdma::Session *of)
-		: session(*of), files(*of), notifier(*of, files)
+		: session(*of), files(*of), writes(*this, *of),
+		  notifier(*of, files, writes)
 	{
 	}
 
 	p9rdma::Session &session;
 	p9rdma::OpenFiles files;
+	p9rdma::WriteDelegations writes;
 	p9rdma::LockOwners lock_owners;
 	p9rdma::Notifier notifier;
 	u32 most_data = 0; /* in one request */

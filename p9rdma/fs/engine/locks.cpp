@@ -31,6 +31,25 @@ FileLock on_the_wire(const p9rdma_lock &lock, u32 owner)
 		 owner };
 }
 
+/* Returns 1 if it needs no request. Otherwise the server has by then all that are held. */
+int grant_here(Call &call, const p9rdma_op &op, const FileLock &lock)
+{
+	WriteDelegation *it = op.file->write_delegation;
+
+	if (!it)
+		return 0;
+	if (it->is_trusted() && !it->is_busy() &&
+	    it->grant(LockRange::of(op.file->fid, lock, op.file->inode))) {
+		p9rdma_count(op.fs->session.mount, p9rdma_stat_cache_hits, 1);
+		return 1;
+	}
+	return op.fs->session.recovery.locks.next_delegated(op.file->inode) &&
+			       it->write_back(it->locks) ?
+		       it->await(call.caller, op.caller,
+				 lock.type == FileLock::unlocked) :
+		       0;
+}
+
 int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 	       p9rdma_lock_waiter *waiter)
 {
@@ -39,6 +58,8 @@ int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 	const u32 flags = waiter ? p9::Tlock::notify_flag : 0;
 	p9::Rlock reply;
 
+	if (const int is_granted = grant_here(call, op, lock))
+		return min(is_granted, 0);
 	if (waiter)
 		waiters.add(*waiter, op.file->fid);
 
@@ -55,6 +76,9 @@ int send_tlock(Call &call, const p9rdma_op &op, const FileLock &lock,
 		waiters.remove(*waiter);
 	if (error ? error == would_block : reply.status != p9::Rlock::granted)
 		return call.reject();
+	if (!error && lock.type != FileLock::unlocked &&
+	    op.file->write_delegation)
+		op.file->write_delegation->has_locked = true;
 	return error;
 }
 
@@ -134,8 +158,9 @@ int p9rdma_fs_test_lock(const p9rdma_op *op, p9rdma_lock *lock)
 	Call call(*op);
 	const u32 owner = op->fs->lock_owners.find({ op->file->inode, *lock });
 	p9::Rgetlock reply = { { FileLock::unlocked, 0, 0, 0 }, {} };
+	const WriteDelegation *delegation = op->file->write_delegation;
 
-	if (!is_only_local(*lock))
+	if (!is_only_local(*lock) && !(delegation && delegation->is_trusted()))
 		PASS(call.ask(p9::Tgetlock{ op->file->fid,
 					    on_the_wire(*lock, owner),
 					    {} },

@@ -106,6 +106,9 @@ int p9rdma_fs_syncfs(const p9rdma_op *op)
 	Call call(*op);
 	p9rdma_fs &fs = *op->fs;
 	Unsynced &unsynced = fs.session.recovery.unsynced;
+
+	PASS(fs.writes.write_back_all(call.caller, op->caller));
+
 	const u64 changes = fs.changes, writes = unsynced.writes();
 	const u32 losses = fs.session.recovery.state.losses();
 

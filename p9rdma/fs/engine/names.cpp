@@ -43,14 +43,12 @@ int p9rdma_fs_link(const p9rdma_op *op, const p9rdma_link *link,
 		   p9rdma_status *status)
 {
 	Call call(*op);
-	p9::Rlinkat reply;
 
 	call.request.changed_files[0] = bytes_of(link->file);
-	PASS(call.ask(p9::Tlinkat{ about(*op, link->directory),
-				   { bytes_of(link->name) },
-				   { bytes_of(link->file) } },
-		      reply));
-	return call.take(reply.status, *status);
+	return call.ask_for_status(p9::Tlinkat{ about(*op, link->directory),
+						{ bytes_of(link->name) },
+						{ bytes_of(link->file) } },
+				   *status);
 }
 
 int p9rdma_fs_unlink(const p9rdma_op *op, const p9rdma_link *link,

@@ -18,8 +18,8 @@ constexpr u32 fewest_requests = 4;
 
 } // namespace
 
-Notifier::Notifier(Session &session, OpenFiles &files)
-	: session_(session), files_(files)
+Notifier::Notifier(Session &session, OpenFiles &files, WriteDelegations &writes)
+	: session_(session), files_(files), writes_(writes)
 {
 	run = [](Task &task, Lock &) {
 		static_cast<Notifier &>(task).observe();
@@ -72,12 +72,16 @@ void Notifier::start_leasing(Caller &caller, p9rdma_caller *task)
 /* The server takes a new connection for proof that we trust nothing. */
 void Notifier::observe()
 {
+	const bool is_tick = ticks_ != session_.ticks;
+
 	if (session_.phase != MountPhase::open ||
 	    connections_lost_ != session_.connections_lost) {
 		connections_lost_ = session_.connections_lost;
+		writes_.recall_all();
 		end_lease(0);
 	}
-	if (ticks_ != session_.ticks) {
+	writes_.observe(is_tick);
+	if (is_tick) {
 		ticks_ = session_.ticks;
 		files_.open_older();
 		wake_starter();
@@ -99,23 +103,37 @@ void Notifier::observe()
 	listen();
 }
 
-/* A recall is not answered until each file that is open here is open there. */
+u8 Notifier::flags_to_send() const
+{
+	switch (lease_) {
+	case Lease::held:
+		return Tnotify::wants_lease;
+	case Lease::wanted:
+		return Tnotify::wants_lease | Tnotify::at_once;
+	case Lease::to_give_up:
+		return session_.phase == MountPhase::open &&
+				       p9rdma_lease_clock_ms() >= give_up_ms_ ?
+			       Tnotify::at_once :
+			       0;
+	default:
+		return 0;
+	}
+}
+
+/* A recall is not answered until the server has each open, write and lock that it concerns. */
 void Notifier::listen()
 {
-	const u8 flags = lease_ == Lease::held	 ? Tnotify::wants_lease :
-			 lease_ == Lease::wanted ? Tnotify::wants_lease |
-							   Tnotify::at_once :
-			 lease_ == Lease::to_give_up ? Tnotify::at_once :
-						       0;
+	const u8 flags = flags_to_send();
 
-	if (notify_ || files_.is_opening() || (!flags && waiters_.empty()))
+	if (notify_ || files_.is_opening() || writes_.holds_up_tnotify() ||
+	    (!flags && waiters_.empty()))
 		return note_listening();
 	notify_ = make_box<Notify>(&session_, flags).value();
 	if (!notify_) {
 		end_lease(after_shortage_ms);
 		return wake(no_fid, to_errno(Error::no_memory));
 	}
-	if (lease_ == Lease::to_give_up)
+	if (flags == Tnotify::at_once)
 		lease_ = Lease::none;
 
 	Request &request = notify_->request;
@@ -158,13 +176,16 @@ void Notifier::wake(u32 fid, int error)
 	note_listening();
 }
 
+/* The server is told, as it may be waiting for what we had gathered. */
 void Notifier::end_lease(u32 retry_ms)
 {
 	if (lease_ == Lease::unused)
 		return;
 	p9rdma_set_lease(session_.mount, 0);
-	lease_ = Lease::none;
+	lease_ = Lease::to_give_up;
 	retry_ms_ = p9rdma_lease_clock_ms() + retry_ms;
+	give_up_ms_ = retry_ms == after_shortage_ms ? retry_ms_ : 0;
+	writes_.end_lease();
 	files_.open_all();
 	wake_starter();
 }
@@ -174,6 +195,7 @@ void Notifier::recall(const p9::Rnotify &reply)
 	if (reply.flags & reply.recalls_all) {
 		p9rdma_recall_all(session_.mount);
 		files_.open_all();
+		writes_.recall_all();
 	}
 	for (p9::Decoder in(reply.recalled.bytes); !in.rest().empty();) {
 		const u64 inode = in.next<u64>();
@@ -181,6 +203,7 @@ void Notifier::recall(const p9::Rnotify &reply)
 		p9rdma_count(session_.mount, p9rdma_stat_recalls, 1);
 		p9rdma_recall(session_.mount, inode);
 		files_.open_those_of(inode);
+		writes_.recall(inode);
 	}
 	answered_ = reply.last_recall;
 }
@@ -202,13 +225,11 @@ void Notifier::take_reply(const Notify &notify, const p9::Rnotify &reply)
 	recall(reply);
 	if (p9rdma_take_lease_use(session_.mount))
 		used_ms_ = now_ms;
-	if (now_ms - used_ms_ >= longest_unused_ms) {
-		end_lease(0);
-		lease_ = Lease::to_give_up;
-		return;
-	}
+	if (now_ms - used_ms_ >= longest_unused_ms)
+		return end_lease(0);
 	lease_ = Lease::held;
-	p9rdma_set_lease(session_.mount, notify.made_ms + reply.lease_ms);
+	writes_.lease_end_ms = notify.made_ms + reply.lease_ms;
+	p9rdma_set_lease(session_.mount, writes_.lease_end_ms);
 	wake_starter();
 }
 
@@ -232,7 +253,8 @@ void Notifier::on_notified(void *context)
 		self.wake(no_fid);
 	} else if (reply.error() != Error::none ||
 		   reply.value().recalled.bytes.size() % sizeof(u64)) {
-		self.end_lease(after_refusal_ms);
+		if (notify->flags & Tnotify::wants_lease)
+			self.end_lease(after_refusal_ms);
 		self.wake(no_fid, to_errno(counted(self.session_,
 						   Error::impossible_reply)));
 	} else {

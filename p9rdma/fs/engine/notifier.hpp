@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "open_files.hpp"
+#include "write_delegations.hpp"
 
 namespace p9rdma
 {
@@ -13,7 +13,7 @@ namespace p9rdma
 /* It is the session's observer. Each function needs the session's lock. */
 class Notifier : public Task {
 public:
-	Notifier(Session &session, OpenFiles &files);
+	Notifier(Session &session, OpenFiles &files, WriteDelegations &writes);
 
 	/* Before its Tlock is sent, as an event can overtake the reply. */
 	void add(p9rdma_lock_waiter &waiter, u32 fid);
@@ -27,7 +27,8 @@ public:
 	/* Before each request, which a lease might have saved. */
 	void note_request()
 	{
-		if (lease_ == Lease::none) [[unlikely]]
+		if (lease_ == Lease::none || lease_ == Lease::to_give_up)
+			[[unlikely]]
 			ask_if_used();
 	}
 
@@ -49,6 +50,7 @@ private:
 	static void on_notified(void *context);
 	void observe();
 	void ask_if_used();
+	u8 flags_to_send() const;
 	void listen();
 	void take_reply(const Notify &notify, const p9::Rnotify &reply);
 	void recall(const p9::Rnotify &reply);
@@ -60,12 +62,14 @@ private:
 
 	Session &session_;
 	OpenFiles &files_;
+	WriteDelegations &writes_;
 	List<p9rdma_lock_waiter> waiters_;
 	Box<Notify> notify_; /* while it is not done */
 
 	Lease lease_ = Lease::unused;
 	u64 answered_ = 0;
-	u64 used_ms_ = 0, retry_ms_ = 0; /* by the lease's clock */
+	u64 used_ms_ = 0, retry_ms_ = 0,
+	    give_up_ms_ = 0; /* by the lease's clock */
 	u32 ticks_ = 0,
 	    connections_lost_ = 0; /* the session's, when last seen */
 	p9rdma_caller *starter_ = nullptr;

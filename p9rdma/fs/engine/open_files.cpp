@@ -12,8 +12,6 @@ using FileState = p9rdma_file::State;
 
 /* Each may have to be opened before a recall is answered. */
 constexpr u32 most_deferred = 1024;
-/* What a qid's path has of the inode number in a handle. */
-constexpr u64 inode_mask = (1ULL << 48) - 1;
 
 void on_file_clunked(void *context)
 {
@@ -77,6 +75,11 @@ void OpenFiles::review()
 		if (file->requests ||
 		    session_.connection->abandoned_request_names(file->fid)) {
 			in_use.push_front(move(file));
+			continue;
+		}
+		if (file->state == FileState::clunked) {
+			session_.recovery.forget(file->fid);
+			on_file_clunked(file.leak());
 			continue;
 		}
 
@@ -150,6 +153,15 @@ void OpenFiles::open_those_of(u64 inode)
 	open_if([=](const p9rdma_file &file) {
 		return !((file.inode ^ inode) & inode_mask);
 	});
+}
+
+bool OpenFiles::may_be_deferred(u64 inode) const
+{
+	const p9rdma_file *at = deferred_.front();
+
+	while (at && at->inode != inode)
+		at = at->next;
+	return at || opening_;
 }
 
 /* A program on the server could remove the file, and tell of that only afterwards. */

@@ -11,11 +11,15 @@
 namespace p9rdma
 {
 class OpenFiles;
-}
+class WriteDelegation;
+
+/* What a qid's path has of the inode number in a handle. */
+constexpr u64 inode_mask = (1ULL << 48) - 1;
+} // namespace p9rdma
 
 /* It has all that closing needs, and a deferred open, so that neither lacks memory. */
 struct p9rdma_file : rdmaxx::Immovable {
-	enum class State : u8 { open, deferred, opening, failed };
+	enum class State : u8 { open, deferred, opening, failed, clunked };
 
 	p9rdma_file(p9rdma::Session *session, u32 number)
 		: fid(number), request(*session)
@@ -28,6 +32,9 @@ struct p9rdma_file : rdmaxx::Immovable {
 	u32 requests = 0;
 	u64 inode = 0;
 	bool has_short_offsets = false;
+
+	p9rdma::WriteDelegation *write_delegation = nullptr;
+	int write_error = 0; /* if any that was gathered has been lost */
 
 	State state = State::open;
 	bool is_older = false; /* than a tick, while it is deferred */
@@ -70,6 +77,9 @@ public:
 	int finish_opening(Caller &caller, p9rdma_caller *task,
 			   p9rdma_file &file);
 	int finish_opening_all(Caller &caller, p9rdma_caller *task);
+
+	/* Whether a deferred open of that file may yet reach the server. */
+	bool may_be_deferred(u64 inode) const;
 
 	bool is_opening() const
 	{

@@ -15,6 +15,7 @@ static_assert(P9RDMA_OPEN_EXECUTE == u32{ open_execute } &&
 	      P9RDMA_OPEN_DIRECTORY == u32{ open_directory } &&
 	      P9RDMA_OPEN_SYNC == u32{ open_sync } &&
 	      P9RDMA_OPEN_TEMPORARY == u32{ open_temporary } &&
+	      P9RDMA_OPEN_WANTS_DELEGATION == u32{ open_wants_delegation } &&
 	      P9RDMA_OPEN_32_BIT == u32{ open_32_bit_offsets });
 
 /* The VFS checks nothing of a file that is said to have been created. */
@@ -34,6 +35,7 @@ bool is_possible(const p9rdma_opening &asked, u8 flags)
 int open_as(Call &call, const p9rdma_op &op, p9rdma_opening &opening,
 	    p9rdma_file &file)
 {
+	const u64 start = op.fs->writes.now();
 	p9::Ropenat reply;
 
 	PASS(call.ask(p9::Topenat{ about(op),
@@ -53,7 +55,14 @@ int open_as(Call &call, const p9rdma_op &op, p9rdma_opening &opening,
 	file.has_short_offsets = opening.flags & open_32_bit_offsets;
 	opening.was_created = reply.flags & p9::Ropenat::created;
 	opening.has_stable_writes = reply.flags & p9::Ropenat::stable_writes;
-	return bool(reply.flags & p9::Ropenat::opened);
+	if (!(reply.flags & p9::Ropenat::opened))
+		return false;
+	if (reply.flags & p9::Ropenat::write_delegated &&
+	    opening.flags & open_wants_delegation && op.fs->session.observer)
+		op.fs->writes.add(file, opening.entry, op.uid, reply.flags,
+				  start);
+	opening.is_write_delegated = file.write_delegation;
+	return true;
 }
 
 } // namespace
@@ -93,6 +102,7 @@ void p9rdma_fs_close(const p9rdma_op *op, bool waits)
 		file->closer = op->caller;
 		file->is_closed = &is_closed;
 	}
+	op->fs->writes.give_up(*file);
 	op->fs->files.close(Box<p9rdma_file>(file));
 	if (waits && !caller.wait_for_server(p9::request_table[tclunk],
 					     [&] { return is_closed; })) {
@@ -102,9 +112,25 @@ void p9rdma_fs_close(const p9rdma_op *op, bool waits)
 	}
 }
 
-int p9rdma_fs_check_writes(const p9rdma_op *op)
+int p9rdma_fs_write_back(const p9rdma_op *op)
 {
-	const Lock lock(op->fs->session);
+	Caller caller(op->fs->session, op->caller);
+
+	PASS(op->fs->writes.write_back(caller, op->caller,
+				       bytes_of(op->handle)));
+	return op->file->write_error;
+}
+
+int p9rdma_fs_flush(const p9rdma_op *op, bool is_last)
+{
+	Caller caller(op->fs->session, op->caller);
+	const bool clunks = is_last && op->file->write_delegation;
+
+	PASS(op->fs->writes.write_back(
+		caller, op->caller, bytes_of(op->handle),
+		WriteDelegation::data | (clunks ? WriteDelegation::clunk : 0)));
+	PASS(op->file->write_error);
+
 	const FidRecord *record = op->fs->session.recovery.find(op->file->fid);
 
 	return record && record->unreported.sync ? to_errno(Error::data_lost) :
@@ -113,7 +139,10 @@ int p9rdma_fs_check_writes(const p9rdma_op *op)
 
 int p9rdma_fs_fsync(const p9rdma_op *op, bool only_data)
 {
-	return Call(*op).ask(p9::Tfsync{ op->file->fid, { only_data } });
+	Call call(*op);
+
+	return call.ask(p9::Tfsync{ op->file->fid, { only_data } }) ?:
+		       op->file->write_error;
 }
 
 int p9rdma_fs_fallocate(const p9rdma_op *op, u32 mode, u64 offset, u64 length)
@@ -140,6 +169,10 @@ int p9rdma_fs_copy(const p9rdma_op *op, p9rdma_copy *copy)
 	p9::Rcopy reply;
 
 	PASS(call.need_fid(*copy->source));
+	if (WriteDelegation *it = copy->source->write_delegation;
+	    it && it->write_back(it->data))
+		PASS(it->await(call.caller, op->caller));
+	PASS(copy->source->write_error ?: op->file->write_error);
 	PASS(call.ask(p9::Tcopy{ op->file->fid, copy->source->fid, user_of(*op),
 				 copy->offset, copy->source_offset,
 				 copy->length, copy->clones },

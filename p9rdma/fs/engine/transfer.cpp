@@ -15,6 +15,11 @@ public:
 		io.moved = 0;
 		io.error = 0;
 		io.is_done = false;
+		if (io.kind != P9RDMA_READ) {
+			op.fs->writes.begin_change(op.file->inode);
+			if (op.file->write_delegation)
+				op.file->write_delegation->note_write(io);
+		}
 		return *new (io.engine) Transfer(op, io);
 	}
 
@@ -24,13 +29,16 @@ public:
 			reinterpret_cast<Transfer *>(io.engine));
 	}
 
-	void run(Caller &caller)
+	void run(Caller &caller, const p9rdma_op &op)
 	{
-		do {
+		io_.error =
+			fs_.writes.write_back(caller, op.caller, bytes_of(op.handle)) ?:
+				file_.write_error;
+		for (bool is_due = !io_.error; is_due; is_due = goes_on()) {
 			compose();
 			(void)caller.run(request_);
-		} while (goes_on());
-		io_.is_done = true;
+		}
+		end();
 	}
 
 	void submit()
@@ -54,6 +62,13 @@ private:
 	void compose();
 	int take_reply(bool &at_end);
 	bool goes_on();
+
+	void end()
+	{
+		if (io_.kind != P9RDMA_READ)
+			fs_.writes.end_change(file_.inode);
+		io_.is_done = true;
+	}
 
 	void cancel()
 	{
@@ -132,8 +147,8 @@ void Transfer::on_done(void *context)
 
 	if (self.goes_on())
 		return self.submit();
+	self.end();
 	self.fs_.files.end_request(self.file_);
-	self.io_.is_done = true;
 	if (self.waiter_)
 		p9rdma_wake(self.waiter_);
 	p9rdma_io_done(&self.io_);
@@ -174,7 +189,17 @@ void p9rdma_fs_run_io(const p9rdma_op *op, p9rdma_io *io)
 {
 	Caller caller(op->fs->session, op->caller);
 
-	Transfer::begin(*op, *io).run(caller);
+	if (io->may_be_gathered && op->file->write_delegation) {
+		op->fs->notifier.note_request();
+		if (const int is_done =
+			    op->fs->writes.write(caller, *op, *io)) {
+			io->error = min(is_done, 0);
+			io->moved = io->error ? 0 : io->count;
+			io->is_done = true;
+			return;
+		}
+	}
+	Transfer::begin(*op, *io).run(caller, *op);
 }
 
 void p9rdma_fs_submit_io(const p9rdma_op *op, p9rdma_io *io)

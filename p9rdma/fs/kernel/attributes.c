@@ -235,7 +235,7 @@ static u32 changes_in(const struct iattr *attr)
 	return changes ?: valid & ATTR_CTIME ? P9RDMA_SET_CTIME : 0;
 }
 
-static int send_changes(struct inode *inode, const struct iattr *attr,
+int p9rdma_send_changes(struct inode *inode, const struct iattr *attr,
 			struct p9rdma_status *status)
 {
 	const struct p9rdma_changes changes = {
@@ -273,14 +273,14 @@ int p9rdma_setattr(COMPAT_IDMAP *idmap, struct dentry *dentry,
 	/* A later writeback would undo a time that is set. */
 	p9rdma_flush_pages(inode, 0, LLONG_MAX);
 	if (!(attr->ia_valid & ATTR_SIZE))
-		return send_changes(inode, attr, &status);
+		return p9rdma_send_changes(inode, attr, &status);
 	err = inode_newsize_ok(inode, attr->ia_size);
 	if (err)
 		return err;
 	is_mapped = p9rdma_begin_change(inode, 0, LLONG_MAX);
 	if (is_mapped < 0)
 		return is_mapped;
-	err = send_changes(inode, attr, &status);
+	err = p9rdma_send_changes(inode, attr, &status);
 	p9rdma_end_change(inode, NULL, is_mapped, err ? NULL : &status);
 	return err;
 }

@@ -5,8 +5,6 @@
 
 #include "fs.h"
 
-/* A file that is no larger is read as it is opened, and so needs no fid. */
-#define SMALL_FILE SZ_128K
 /* A read that is no smaller costs less if it goes straight to its caller's pages. */
 #define LARGE_READ SZ_256K
 
@@ -61,9 +59,9 @@ bool p9rdma_cache_whole_file(struct file *file)
 	struct file_ra_state state = {};
 
 	if (!p9rdma_pages_since(inode) &&
-	    (i_size_read(inode) > SMALL_FILE || !trust_pages(inode)))
+	    (i_size_read(inode) > P9RDMA_SMALL_FILE || !trust_pages(inode)))
 		return false;
-	if (!is_all_cached(inode) && i_size_read(inode) <= SMALL_FILE) {
+	if (!is_all_cached(inode) && i_size_read(inode) <= P9RDMA_SMALL_FILE) {
 		file_ra_state_init(&state, inode->i_mapping);
 		page_cache_sync_readahead(inode->i_mapping, &state, file, 0,
 					  pages_in(inode));

@@ -41,6 +41,10 @@ int p9rdma_open_on_server(struct inode *inode, struct file *file,
 
 	if (!open)
 		return -ENOMEM;
+	if (opening->flags & O_ACCMODE &&
+	    !(file->f_flags & (O_DIRECT | O_DSYNC)) &&
+	    p9rdma_sb(inode->i_sb)->has_delegations)
+		opening->flags |= P9RDMA_OPEN_WANTS_DELEGATION;
 	err = p9rdma_ask(&ask, inode, NULL, p9rdma_fs_open, opening);
 	*stamp = ask.stamp;
 	if (!opening->file) {
@@ -49,6 +53,7 @@ int p9rdma_open_on_server(struct inode *inode, struct file *file,
 	}
 	open->engine = opening->file;
 	open->is_writable = (opening->flags & O_ACCMODE) == O_RDWR;
+	open->was_write_delegated = opening->is_write_delegated;
 	open->has_stable_writes = opening->has_stable_writes ||
 				  opening->flags & P9RDMA_OPEN_DATA_SYNC;
 	file->private_data = open;
@@ -206,9 +211,10 @@ static int p9rdma_flush(struct file *file, fl_owner_t owner)
 	if (!(file->f_mode & FMODE_WRITE))
 		return 0;
 	err = filemap_check_wb_err(file->f_mapping, READ_ONCE(file->f_wb_err));
-	if (err || open->has_stable_writes)
+	if (open->has_stable_writes && !open->was_write_delegated)
 		return err;
-	return p9rdma_ask(&ask, inode, open, p9rdma_fs_check_writes);
+	return p9rdma_ask(&ask, inode, open, p9rdma_fs_flush, file_count(file) == 1) ?:
+		       err;
 }
 
 int p9rdma_fsync(struct file *file, loff_t start, loff_t end, int only_data)
@@ -301,6 +307,15 @@ static loff_t copy_on_server(struct file *from, struct file *to,
 	return err ?: (loff_t)copy->length;
 }
 
+/* It takes fewer requests if the bytes are here already, and can be gathered. */
+static bool is_better_copied_here(struct file *from, struct file *to)
+{
+	return READ_ONCE(p9rdma_f(from)->lacks_fid) &&
+	       p9rdma_f(to)->was_write_delegated &&
+	       i_size_read(file_inode(from)) <= P9RDMA_SMALL_FILE &&
+	       p9rdma_pages_since(file_inode(from));
+}
+
 static ssize_t p9rdma_copy_file_range(struct file *from, loff_t from_pos,
 				      struct file *to, loff_t to_pos,
 				      size_t length, unsigned int flags)
@@ -308,7 +323,8 @@ static ssize_t p9rdma_copy_file_range(struct file *from, loff_t from_pos,
 	struct p9rdma_copy copy = { NULL, to_pos, from_pos, length, false };
 
 	/* The VFS lets no clone cross mounts, but it leaves a copy to us. */
-	if (file_inode(from)->i_sb != file_inode(to)->i_sb)
+	if (file_inode(from)->i_sb != file_inode(to)->i_sb ||
+	    is_better_copied_here(from, to))
 		return compat_splice_copy(from, from_pos, to, to_pos, length);
 	return copy_on_server(from, to, &copy);
 }
@@ -318,9 +334,16 @@ static loff_t p9rdma_remap_file_range(struct file *from, loff_t from_pos,
 				      loff_t length, unsigned int flags)
 {
 	struct p9rdma_copy copy = { NULL, to_pos, from_pos, length, true };
+	struct p9rdma_super *super = p9rdma_sb(file_inode(to)->i_sb);
+	loff_t result;
 
-	return flags & REMAP_FILE_DEDUP ? -EOPNOTSUPP :
-					  copy_on_server(from, to, &copy);
+	if (flags & REMAP_FILE_DEDUP || READ_ONCE(super->cannot_clone))
+		return -EOPNOTSUPP;
+	result = copy_on_server(from, to, &copy);
+	/* cp tries it for each file. An export that has delegations is one file system. */
+	if (result == -EOPNOTSUPP && p9rdma_f(to)->was_write_delegated)
+		WRITE_ONCE(super->cannot_clone, true);
+	return result;
 }
 
 const struct file_operations p9rdma_file_fops = {

@@ -8,6 +8,7 @@
 #include <linux/fs_context.h>
 #include <linux/fs_parser.h>
 #include <linux/siphash.h>
+#include <linux/sizes.h>
 
 #include <compat/fs.h>
 #include <p9rdma/fs/boundary.h>
@@ -15,6 +16,8 @@
 
 #define P9RDMA_RECALL_BITS 8
 #define P9RDMA_USERS 4
+/* A file that is no larger is read as it is opened, and so needs no fid. */
+#define P9RDMA_SMALL_FILE SZ_128K
 
 struct p9rdma_listing;
 
@@ -54,6 +57,7 @@ struct p9rdma_super {
 	atomic64_t clock;
 	u32 msize;
 	bool has_acls, has_xattrs, has_delegations;
+	bool cannot_clone; /* as the server has said, of a file that was delegated */
 	u64 forced_until; /* in jiffies, after an umount -f */
 	atomic_t unused_entries; /* see listing.c */
 	struct p9rdma_lease lease;
@@ -86,6 +90,7 @@ struct p9rdma_open {
 	struct list_head mapped_node;
 	struct mutex append_mutex; /* the server keeps apart only other fids' */
 	bool is_writable, has_stable_writes;
+	bool was_write_delegated;
 	bool was_deferred, lacks_fid, has_failed_filling;
 	unsigned char flock_type;
 
@@ -175,6 +180,8 @@ bool p9rdma_ask_for_delegation(struct inode *inode, int wanted);
 int p9rdma_permission(COMPAT_IDMAP *idmap, struct inode *inode, int mask);
 int p9rdma_getattr(COMPAT_IDMAP *idmap, const struct path *path,
 		   struct kstat *stat, u32 mask, unsigned int flags);
+int p9rdma_send_changes(struct inode *inode, const struct iattr *attr,
+			struct p9rdma_status *status);
 int p9rdma_setattr(COMPAT_IDMAP *idmap, struct dentry *dentry,
 		   struct iattr *attr);
 

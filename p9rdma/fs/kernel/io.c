@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * Writes go straight to the server, from the caller's own pages. So do the reads that
- * no delegation lets the page cache answer.
+ * Reads and writes go straight between the server and the caller's own pages, unless a
+ * delegation lets the page cache answer them, or the engine gather them.
  */
 #include <linux/sizes.h>
 
@@ -11,6 +11,7 @@
 
 /* Of one call that waits. */
 #define MOST_IN_FLIGHT 8
+#define LARGEST_GATHERED_WRITE SZ_64K
 
 /* One read or write, which is cut into transfers. */
 struct call {
@@ -143,12 +144,35 @@ static void on_done(struct p9rdma_transfer *transfer)
 		queue_work(p9rdma_wq, &call->work);
 }
 
+/* Looking at the lease counts as a use of it. */
+static bool may_be_gathered(const struct call *call, const struct p9rdma_io *io)
+{
+	return call->kind != P9RDMA_READ && io->count == call->total &&
+	       call->total <= LARGEST_GATHERED_WRITE &&
+	       !(call->iocb->ki_flags & (IOCB_DIRECT | IOCB_DSYNC)) &&
+	       p9rdma_f(call->iocb->ki_filp)->was_write_delegated &&
+	       p9rdma_has_lease(call->inode);
+}
+
+/* A transfer that is submitted cannot wait for that. */
+static int write_back(const struct call *call)
+{
+	struct p9rdma_open *open = p9rdma_f(call->iocb->ki_filp);
+	struct p9rdma_ask ask;
+
+	return open->was_write_delegated ? p9rdma_ask(&ask, call->inode, open,
+						      p9rdma_fs_write_back) :
+					   0;
+}
+
 static void run(struct call *call, struct p9rdma_transfer *transfer,
 		bool is_mapped)
 {
 	struct p9rdma_ask ask;
 
 	attach_data(transfer);
+	transfer->io.may_be_gathered = !is_mapped &&
+				       may_be_gathered(call, &transfer->io);
 	p9rdma_begin(&ask, call->inode, p9rdma_f(call->iocb->ki_filp));
 	p9rdma_fs_run_io(&ask.op, &transfer->io);
 	p9rdma_end(&ask, 0);
@@ -160,7 +184,9 @@ static void run(struct call *call, struct p9rdma_transfer *transfer,
 static int start(struct call *call, struct iov_iter *iter, size_t length,
 		 bool waits)
 {
-	struct p9rdma_transfer *transfer = make_transfer(iter, length);
+	const int err = waits || call->started ? 0 : write_back(call);
+	struct p9rdma_transfer *transfer = err ? ERR_PTR(err) :
+						 make_transfer(iter, length);
 	const bool appends = call->kind == P9RDMA_APPEND;
 	struct p9rdma_io *io;
 	int is_mapped = 0;

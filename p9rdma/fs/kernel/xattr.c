@@ -145,14 +145,30 @@ struct posix_acl *p9rdma_get_acl(COMPAT_GET_ACL_PARAMETERS(file, type))
 		       acl;
 }
 
+/* cp gives each file an ACL that is no more than a mode, which can be gathered. */
+static bool is_only_mode(struct inode *inode, const struct posix_acl *acl,
+			 umode_t *mode)
+{
+	*mode = READ_ONCE(inode->i_mode);
+	return S_ISREG(*mode) && !(*mode & (S_ISUID | S_ISGID | S_ISVTX)) &&
+	       p9rdma_lacks_xattrs(inode) && !posix_acl_equiv_mode(acl, mode);
+}
+
 /* The server changes the mode to match. */
 int p9rdma_set_acl(COMPAT_IDMAP *idmap, COMPAT_ACL_FILE *file,
 		   struct posix_acl *acl, int type)
 {
+	struct iattr attr = { .ia_valid = ATTR_MODE };
+	struct p9rdma_status status;
 	size_t size = 0;
-	void *value = acl ? compat_acl_to_xattr(acl, &size) : NULL;
+	void *value;
 	int err;
 
+	if (acl && type == ACL_TYPE_ACCESS &&
+	    is_only_mode(compat_acl_inode(file), acl, &attr.ia_mode))
+		return p9rdma_send_changes(compat_acl_inode(file), &attr,
+					   &status);
+	value = acl ? compat_acl_to_xattr(acl, &size) : NULL;
 	if (acl && !value)
 		return -ENOMEM;
 	err = store(compat_acl_inode(file), acl_name(type), value, size, 0);

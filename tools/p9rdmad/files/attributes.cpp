@@ -40,8 +40,11 @@ int set_size(const Node &node, const OpenFile *file, u64 size)
 	return errno_of(truncate(ProcPath(node.fd.get()).get(), length));
 }
 
-int set_mode(const Node &node, mode_t mode)
+/* Through @file, if there is one, which saves a lookup. */
+int set_mode(const Node &node, const OpenFile *file, mode_t mode)
 {
+	if (file)
+		return errno_of(fchmod(file->description->fd.get(), mode));
 	if (S_ISLNK(node.type))
 		return EOPNOTSUPP;
 	return errno_of(chmod(ProcPath(node.fd.get()).get(), mode));
@@ -57,7 +60,7 @@ int set_mode_leniently(const Fid &fid, mode_t mode)
 	const Node &node = *fid.node;
 	constexpr mode_t set_id = S_ISUID | S_ISGID;
 	const int fd = node.fd.get();
-	const int error = set_mode(node, mode);
+	const int error = set_mode(node, nullptr, mode);
 	struct statx status;
 
 	if (error != EPERM || !fid.uid || !S_ISREG(node.type) ||
@@ -72,7 +75,7 @@ int set_mode_leniently(const Fid &fid, mode_t mode)
 		       error;
 }
 
-int set_times(int fd, const Attributes &set)
+int set_times(const Node &node, const OpenFile *file, const Attributes &set)
 {
 	const timespec times[] = {
 		time_to_set(set, Attributes::has_atime, Attributes::atime_given,
@@ -80,8 +83,10 @@ int set_times(int fd, const Attributes &set)
 		time_to_set(set, Attributes::has_mtime, Attributes::mtime_given,
 			    set.mtime),
 	};
-	const int error =
-		errno_of(utimensat(AT_FDCWD, ProcPath(fd).get(), times, 0));
+	const int error = errno_of(
+		file ? futimens(file->description->fd.get(), times) :
+		       utimensat(AT_FDCWD, ProcPath(node.fd.get()).get(), times,
+				 0));
 
 	/* A truncation comes with this, and needs no owner. */
 	if (set.valid & Attributes::has_size &&
@@ -124,16 +129,24 @@ int LocalFiles::get_attributes(Operation &op)
 	return 0;
 }
 
-/* A new owner clears set-ID bits, and a new size changes the times. */
+/* A truncation by name opens the file. */
 int LocalFiles::set_attributes(Operation &op, const Attributes &set)
+{
+	if (set.valid & Attributes::has_size && !op.request.file.bytes.empty())
+		PASS(await_writer(op, *op.node, Delegations::of_all));
+	PASS(begin_change(op, op.node.get()));
+	op.note_change(op.node);
+	return apply_attributes(op, set);
+}
+
+/* A new owner clears set-ID bits, and a new size changes the times. */
+int LocalFiles::apply_attributes(Operation &op, const Attributes &set)
 {
 	const u32 valid = set.valid;
 	const mode_t mode = set.mode & ALLPERMS;
 	const OpenFile *file =
 		op.request.file.bytes.empty() ? op.fid->file.get() : nullptr;
 
-	PASS(begin_change(op, op.node.get()));
-	op.note_change(op.node);
 	if (valid & (Attributes::has_uid | Attributes::has_gid) ||
 	    valid == Attributes::has_ctime)
 		PASS(errno_of(fchownat(
@@ -143,14 +156,14 @@ int LocalFiles::set_attributes(Operation &op, const Attributes &set)
 	if (valid & Attributes::has_mode)
 		PASS(op.request.type == tsetattr ?
 			     set_mode_leniently(*op.fid, mode) :
-			     set_mode(*op.node, mode));
+			     set_mode(*op.node, file, mode));
 	if (valid & Attributes::has_size) {
 		const Versions::Change change(server_.versions, *op.node);
 
 		PASS(set_size(*op.node, file, set.size));
 	}
 	if (valid & (Attributes::has_atime | Attributes::has_mtime))
-		PASS(set_times(op.fd(), set));
+		PASS(set_times(*op.node, file, set));
 	return 0;
 }
 

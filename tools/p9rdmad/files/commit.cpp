@@ -12,7 +12,7 @@ namespace p9rdmad
 {
 
 /* Whoever may change a file need not be allowed to read it. */
-Fd LocalFiles::open_for_commit(int fd) const
+Fd LocalFiles::open_to_read(int fd) const
 {
 	Fd opened;
 	const auto attempt = [&] {
@@ -28,15 +28,19 @@ Fd LocalFiles::open_for_commit(int fd) const
 /* A link or a device cannot be opened, and goes with all of its file system. */
 int LocalFiles::commit_node(const Node &node) const
 {
+	if (const auto leased =
+		    server_.delegations.description_of_writer(node.id()))
+		return errno_of(fsync(leased->fd.get()));
+
 	const Fd file = S_ISREG(node.type) || S_ISDIR(node.type) ?
-				open_for_commit(node.fd.get()) :
+				open_to_read(node.fd.get()) :
 				Fd();
 	struct statx top;
 
 	if (file)
 		return errno_of(fsync(file.get()));
 	PASS(get_status(tree_->root(), "", top));
-	return sync_export(open_for_commit(tree_->root()),
+	return sync_export(open_to_read(tree_->root()),
 			   device_of(top) != node.device);
 }
 
@@ -64,7 +68,7 @@ int LocalFiles::sync_all(const ExportOptions &options)
 {
 	if (const std::lock_guard lock(attaching_); !tree_)
 		return EBADF;
-	return sync_export(open_for_commit(tree_->root()), options.crossmnt);
+	return sync_export(open_to_read(tree_->root()), options.crossmnt);
 }
 
 } // namespace p9rdmad

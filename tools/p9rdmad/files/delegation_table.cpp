@@ -178,6 +178,28 @@ void DelegationTable::recall_all(Holder &holder, Time now)
 	}
 }
 
+u64 DelegationTable::recall_from(Holder &holder, FileId id, u64 inode, Time now)
+{
+	if (holds(holder, id)) {
+		recall(holder, files_.at(id).holders.at(&holder), now);
+	} else {
+		recall(holder,
+		       holder.held.insert(holder.held.end(),
+					  { nullptr, inode }),
+		       now);
+		holder.limit.take_anyway(1);
+		count(holder, &DelegationCounts::granted, 1);
+	}
+	return holder.last_recall;
+}
+
+u64 DelegationTable::revoke(Holder &holder)
+{
+	count(holder, &DelegationCounts::recalls_expired, 1);
+	holder.recall_of_all = ++holder.last_recall;
+	return holder.last_recall;
+}
+
 void DelegationTable::detach(Holder &holder, Delegation &delegation)
 {
 	File *file = std::exchange(delegation.file, nullptr);

@@ -88,6 +88,10 @@ public:
 	/* For what another program has done already. */
 	void recall_by_handle(u64 handle, bool has_changed, Time now);
 	void recall_all(Holder &holder, Time now);
+	/* Whether or not it is known to have that one. These two return their number. */
+	u64 recall_from(Holder &holder, FileId id, u64 inode, Time now);
+	/* Recalls all of one that has let others wait until its lease was over. */
+	static u64 revoke(Holder &holder);
 	/* With no recall: @holder is known to have dropped it. */
 	void forget(Holder &holder, FileId id);
 	/* For one that has no lease. */

@@ -43,7 +43,8 @@ std::shared_ptr<Delegations::Holder> Delegations::holder_for(const Key &key)
 	return holder;
 }
 
-void Delegations::start(const std::set<Key> &holders)
+void Delegations::start(const std::set<Key> &holders,
+			const std::set<Key> &writers)
 {
 	const std::lock_guard lock(mutex_);
 
@@ -55,21 +56,30 @@ void Delegations::start(const std::set<Key> &holders)
 		holder.lease_end = Clock::now() + lease;
 		enrolled_++;
 	}
+	for (const Key &key : writers) {
+		Holder &holder = *holder_for(key);
+
+		holder.is_stored_writer = holder.was_writer =
+			holder.may_write_back = true;
+		holder.wrote_at = Clock::now();
+		holder.writes_end = holder.wrote_at + lease;
+		earlier_writers_++;
+	}
 }
 
-bool Delegations::awaits_earlier_holders(Clock::time_point now)
+/* Leaves one at least, if any is still awaited. */
+void Delegations::expire_earlier_holders(Clock::time_point now)
 {
 	while (!earlier_holders_.empty()) {
 		Holder &holder = *earlier_holders_.back();
 
 		if (holder.may_hold_any && now < holder.lease_end)
-			return true;
+			return;
 		if (std::exchange(holder.may_hold_any, false))
 			log_limited(
 				"changes no longer wait for a mount that had delegations, and has not come back");
 		earlier_holders_.pop_back();
 	}
-	return false;
 }
 
 void Delegations::end_lease(Holder &holder)
@@ -78,6 +88,21 @@ void Delegations::end_lease(Holder &holder)
 	holder.settled = holder.last_recall;
 	holder.may_hold_any = holder.awaits_renewal = false;
 	answered_.notify_all();
+}
+
+bool Delegations::wait(std::unique_lock<std::mutex> &lock, Holder *by,
+		       Clock::duration patience,
+		       const std::function<bool()> &is_over)
+{
+	u32 nobodys = 0;
+	u32 &waiting = by ? by->waiting : nobodys;
+
+	waiting++;
+
+	const bool was_in_time = answered_.wait_for(lock, patience, is_over);
+
+	waiting--;
+	return was_in_time;
 }
 
 void Delegations::note(const Past &change)
@@ -180,10 +205,11 @@ void Delegations::remove_if_gone(const std::shared_ptr<Holder> &holder)
 	const std::lock_guard storage(holder->storage);
 	std::unique_lock lock(mutex_);
 
+	if (holder->mounts || holder->may_write_back)
+		return;
+	erase_writer_record(lock, *holder);
 	if (holder->mounts || Clock::now() < holder->lease_end)
 		return;
-	awaits_earlier_holders(
-		Clock::now()); /* which logs one that has expired */
 	table.forget_all(*holder);
 	if (std::exchange(holder->is_stored, false)) {
 		enrolled_--;
@@ -201,8 +227,10 @@ void Delegations::review(Clock::time_point now)
 {
 	std::unique_lock lock(mutex_);
 	const bool is_short = table.take_shortage();
-	std::vector<std::shared_ptr<Holder>> gone;
+	std::vector<std::shared_ptr<Holder>> gone, writers;
 
+	expire_earlier_holders(Clock::now());
+	recall_idle_writers(now);
 	for (const auto &[key, holder] : holders_) {
 		const u64 expiries = holder->counts->recalls_expired.get();
 
@@ -211,6 +239,9 @@ void Delegations::review(Clock::time_point now)
 			log_limited(
 				holder->client +
 				": it did not answer a recall, so changes waited until its lease was over");
+		if (holder->is_stored_writer ||
+		    !holder->recalled_writers.empty() || holder->may_write_back)
+			writers.push_back(holder);
 		if (!holder->mounts)
 			gone.push_back(holder);
 		else if (now >=
@@ -218,6 +249,8 @@ void Delegations::review(Clock::time_point now)
 			table.forget_all(*holder);
 	}
 	lock.unlock();
+	for (const std::shared_ptr<Holder> &holder : writers)
+		review_writers(*holder, now);
 	for (const std::shared_ptr<Holder> &holder : gone)
 		remove_if_gone(holder);
 }
@@ -273,13 +306,15 @@ bool Delegations::Mount::may_grant(FileId id, std::optional<Facts> &facts)
 {
 	const std::lock_guard lock(all_.mutex_);
 
+	if (all_.earlier_writers_ || all_.writers_.contains(id))
+		return false;
 	facts = all_.table.facts_of(id);
 	return !all_.table.is_paused(id, Clock::now()) ||
 	       all_.table.holds(*holder_, id);
 }
 
 bool Delegations::Mount::grant(const DelegationTable::Subject &file,
-			       const Facts &facts, u64 since, bool is_new)
+			       const Facts &facts, u64 since, bool is_own)
 {
 	const std::lock_guard lock(all_.mutex_);
 	const Clock::time_point now = Clock::now();
@@ -288,7 +323,7 @@ bool Delegations::Mount::grant(const DelegationTable::Subject &file,
 
 	if (has_changed && all_.has_changed(file, since, holder_.get()))
 		return false;
-	if (facts.has_writer && !is_new && !table.holds(*holder_, file.id)) {
+	if (facts.has_writer && !is_own && !table.holds(*holder_, file.id)) {
 		table.pause(file.id, now);
 		return false;
 	}
@@ -305,7 +340,7 @@ void Delegations::Mount::refuse_for_now(FileId id)
 }
 
 std::optional<DelegationTable::Recalls>
-Delegations::Mount::notify(u64 answered, bool renews, bool must_answer,
+Delegations::Mount::notify(u64 answered, Wish wish, bool must_answer,
 			   const ExportOptions &options)
 {
 	const std::lock_guard lock(all_.mutex_);
@@ -313,8 +348,10 @@ Delegations::Mount::notify(u64 answered, bool renews, bool must_answer,
 	Holder &holder = *holder_;
 	const bool had_recalls = holder.answered != holder.last_recall;
 
-	if (!renews) {
+	if (wish != renews) {
 		all_.end_lease(holder);
+		holder.has_written_back |= wish == gives_up;
+		all_.settle_writers(holder);
 		return must_answer ? std::optional<DelegationTable::Recalls>(
 					     { answered, false, {} }) :
 				     std::nullopt;
@@ -322,6 +359,7 @@ Delegations::Mount::notify(u64 answered, bool renews, bool must_answer,
 	if (std::exchange(options_, options) != options)
 		all_.table.recall_all(holder, now);
 	all_.table.note_answer(holder, answered, now);
+	all_.settle_writers(holder);
 	if (had_recalls)
 		all_.answered_.notify_all();
 	holder.awaits_renewal = !must_answer &&
@@ -333,7 +371,8 @@ Delegations::Mount::notify(u64 answered, bool renews, bool must_answer,
 	DelegationTable::Recalls recalls = all_.table.recalls_for(holder, now);
 
 	holder.renewed_at = now;
-	holder.lease_end = now + all_.lease;
+	holder.lease_end = holder.writes_end = now + all_.lease;
+	holder.has_written_back = false;
 	return recalls;
 }
 
@@ -424,9 +463,12 @@ void Delegations::Change::add(FileId id, Knowledge knowledge)
 
 bool Delegations::Change::must_wait(Clock::time_point now)
 {
-	bool must = all_.awaits_earlier_holders(now);
+	all_.expire_earlier_holders(now);
+
+	bool must = !all_.earlier_holders_.empty();
 
 	for (const File &file : files_) {
+		must |= all_.must_await_writer(file.id, changer_of(file));
 		if (file.knowledge == drops && by_)
 			all_.table.forget(*by_, file.id);
 		if (all_.table.recall(file.id, changer_of(file), now)) {
@@ -445,10 +487,8 @@ Delegations::Change::recall(Clock::duration patience)
 	if (!must_wait(Clock::now()))
 		return may_go_on;
 	leave();
-	return all_.answered_.wait_for(lock, patience,
-				       [this] {
-					       return !must_wait(Clock::now());
-				       }) ?
+	return all_.wait(lock, by_, patience,
+			 [this] { return !must_wait(Clock::now()); }) ?
 		       may_try_again :
 		       is_held_up;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "append_turn.hpp"
+#include "delegations.hpp"
 #include "lock_watches.hpp"
 #include "locks.hpp"
 #include "nodes.hpp"
@@ -31,9 +32,10 @@ public:
 	const std::shared_ptr<Inode> inode;
 	const Locks::Opened description;
 
-	/* These two are for a Topenat, and are set before it has a fid. */
+	/* These three are for a Topenat, and are set before it has a fid. */
 	std::optional<Nodes::Pin> pin;
 	std::optional<Caller> opener; /* which the next server does not learn */
+	std::unique_ptr<Delegations::Writer> writer; /* nor this */
 
 	std::mutex seeking; /* guards the description's offset, and the rest */
 	/* In a directory; or how far a regular file's unfinished append has got. */

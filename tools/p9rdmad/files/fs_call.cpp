@@ -45,6 +45,10 @@ int LocalFiles::FsCall::serve()
 	second_node_ = fid.node;
 	PASS(files_.find_node(asked.file, op_.node));
 	PASS(files_.find_node(asked.second_file, second_node_));
+	if (!asked.file.bytes.empty() &&
+	    !(asked.openat_flags() & open_was_deferred))
+		PASS(files_.await_writer(op_, *op_.node,
+					 Delegations::of_others));
 	return files_.run(op_, [this] { return dispatch(); });
 }
 
@@ -68,6 +72,7 @@ int LocalFiles::FsCall::dispatch()
 	case tpread:		return read(descriptor());
 	case treadfile:		return read_file();
 	case tlistdir:		return list();
+	case twriteback:	return write_back();
 	case tappend:		return append();
 	case tfallocate:	return allocate();
 	case tlseek:		return seek();
@@ -108,14 +113,19 @@ int LocalFiles::FsCall::describe(const Found &file, p9::Status &status,
 	return 0;
 }
 
-/* This and the next overwrite the request's strings. */
+/* These three overwrite the request's strings. */
+void LocalFiles::FsCall::put_entry(const Node &node, const p9::Status &status)
+{
+	op_.job.reply.put(status,
+			  p9::Opaque{ bytes_in(files_.handle_of(node)) });
+}
+
 int LocalFiles::FsCall::put_entry(const Found &file, Offer offer)
 {
-	const std::string handle = files_.handle_of(*file.node);
-	p9::Entry entry = { {}, { bytes_in(handle) } };
+	p9::Status status;
 
-	PASS(describe(file, entry.status, offer));
-	op_.job.reply.put(entry);
+	PASS(describe(file, status, offer));
+	put_entry(*file.node, status);
 	return 0;
 }
 

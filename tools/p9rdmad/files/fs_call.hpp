@@ -28,9 +28,11 @@ private:
 	struct Found {
 		HeldNode node;
 		struct statx status;
+		int fd = -1; /* if it is open */
 	};
 
-	enum class Offer : u8 { none, delegation, new_file };
+	/* The last is for a file that has no writer but this mount. */
+	enum class Offer : u8 { none, delegation, to_sole_writer };
 
 	template <typename T> const T &request() const
 	{
@@ -40,21 +42,30 @@ private:
 	/* fs_call.cpp */
 	int dispatch();
 	int describe(const Found &file, p9::Status &status, Offer offer);
+	void put_entry(const Node &node, const p9::Status &status);
 	int put_entry(const Found &file, Offer offer);
 	int put_status(const HeldNode &node, Offer offer = Offer::none);
 
 	/* fs_delegating.cpp */
-	std::optional<Delegations::Facts> examine(const Node &node);
+	std::optional<Delegations::Facts> examine(const Found &file,
+						  Offer offer);
 	u8 permissions(const Found &file,
 		       const Delegations::Facts &facts) const;
 	u8 delegate(const Found &file, u64 inode, Offer offer);
+
+	/* fs_writeback.cpp */
+	WriteLease lease_for_writes(const Fid &fid);
+	u8 delegate_writes(const Fid &fid, const p9::Status &status,
+			   WriteLease lease);
+	int check_writeback(std::optional<WriteLease> &lease);
+	int write_back();
 
 	/* fs_listing.cpp */
 	int put_listed(const dirent64 &name, bool wants_entry, Encoder &out);
 	int list();
 
 	/* fs_names.cpp. The directory is the operation's node, unless one is given. */
-	int find(const std::string &name, Found &found);
+	int find(const std::string &name, Found &found, bool is_shown = false);
 	mode_t masked(mode_t mode, mode_t umask) const;
 	int find_parent(Found &found);
 	int look_up();

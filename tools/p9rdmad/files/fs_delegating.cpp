@@ -42,27 +42,30 @@ bool ignores_case(const Fd &directory)
 } // namespace
 
 /* The kernel refuses a lease while any program can write. Ours ends as this returns. */
-std::optional<Facts> LocalFiles::FsCall::examine(const Node &node)
+std::optional<Facts> LocalFiles::FsCall::examine(const Found &file, Offer offer)
 {
-	const Fd file = S_ISLNK(node.type) ?
-				Fd() :
-				files_.open_for_commit(node.fd.get());
+	const Node &node = *file.node;
+	const bool is_open = file.fd >= 0 && offer == Offer::to_sole_writer;
+	const Fd opened = is_open || S_ISLNK(node.type) ?
+				  Fd() :
+				  files_.open_to_read(node.fd.get());
+	const int fd = is_open ? file.fd : opened.get();
 	char names[1024];
 
 	if (!S_ISLNK(node.type) &&
-	    (!file || (S_ISDIR(node.type) && ignores_case(file))))
+	    (fd < 0 || (S_ISDIR(node.type) && ignores_case(opened))))
 		return {};
 
-	const ssize_t length =
-		file ? flistxattr(file.get(), names, sizeof(names)) :
-		       listxattr(ProcPath(node.fd.get()).get(), names,
-				 sizeof(names));
+	const ssize_t length = fd >= 0 ?
+				       flistxattr(fd, names, sizeof(names)) :
+				       listxattr(ProcPath(node.fd.get()).get(),
+						 names, sizeof(names));
 	Facts facts = length < 0 ?
 			      Facts{ true, true, false } :
 			      facts_in({ names, static_cast<size_t>(length) });
 
-	facts.has_writer = S_ISREG(node.type) &&
-			   fcntl(file.get(), F_SETLEASE, F_RDLCK);
+	facts.has_writer = is_open || (S_ISREG(node.type) &&
+				       fcntl(fd, F_SETLEASE, F_RDLCK));
 	return facts;
 }
 
@@ -117,14 +120,14 @@ u8 LocalFiles::FsCall::delegate(const Found &file, u64 inode, Offer offer)
 
 	if (!handle || !mount.may_grant(node.id(), facts))
 		return 0;
-	if (!facts)
-		facts = examine(node);
+	if (!facts || offer == Offer::to_sole_writer)
+		facts = examine(file, offer);
 	if (!facts) {
 		mount.refuse_for_now(node.id());
 		return 0;
 	}
 	if (!mount.grant({ node.id(), *handle, inode }, *facts, since_,
-			 offer == Offer::new_file))
+			 offer == Offer::to_sole_writer))
 		return 0;
 	return Status::is_delegated |
 	       (facts->has_xattrs ? 0 : Status::has_no_xattrs) |

@@ -9,12 +9,19 @@
 namespace p9rdmad
 {
 
-/* "." needs no permission, as a root that is squashed must be able to mount. */
-int LocalFiles::FsCall::find(const std::string &name, Found &found)
+/*
+ * "." needs no permission, as a root that is squashed must be able to mount. If its status
+ * @is_shown with no delegation, it may give Job::try_later.
+ */
+int LocalFiles::FsCall::find(const std::string &name, Found &found,
+			     bool is_shown)
 {
 	found.node = op_.node;
 	if (name == "." && S_ISDIR(op_.node->type))
 		PASS(get_status(op_.fd(), "", found.status));
+	else if (is_shown)
+		PASS(files_.step_to_current(op_, name, found.node,
+					    found.status));
 	else
 		PASS(files_.step(name, found.node, found.status));
 	if (found.status.stx_nlink)
@@ -50,7 +57,7 @@ int LocalFiles::FsCall::look_up()
 	const std::string name(text_in(request<p9::Tlookup>().name));
 	Found found;
 
-	PASS(name.empty() ? find_parent(found) : find(name, found));
+	PASS(name.empty() ? find_parent(found) : find(name, found, true));
 	return put_entry(found, Offer::delegation);
 }
 

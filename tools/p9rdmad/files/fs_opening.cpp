@@ -42,15 +42,23 @@ int LocalFiles::FsCall::description_flags() const
 int LocalFiles::FsCall::finish_open(Fid fid, const struct statx &status,
 				    u8 flags)
 {
-	const Offer offer = flags & p9::Ropenat::created    ? Offer::new_file :
-			    fid.file->description->writes() ? Offer::none :
-							      Offer::delegation;
+	const Description &description = *fid.file->description;
+	const bool is_new = flags & p9::Ropenat::created;
+	Found file = { fid.node, status, description.fd.get() };
+	WriteLease lease = lease_for_writes(fid);
+	const Offer offer = is_new || lease	 ? Offer::to_sole_writer :
+			    description.writes() ? Offer::none :
+						   Offer::delegation;
+	p9::Status described;
 
-	if (fid.file->description->flags &
-	    (Description::stable_writes | O_DSYNC))
+	if (lease && !is_new)
+		PASS(get_status(file.fd, "", file.status));
+	PASS(describe(file, described, offer));
+	flags |= delegate_writes(fid, described, std::move(lease));
+	if (description.flags & (Description::stable_writes | O_DSYNC))
 		flags |= p9::Ropenat::stable_writes;
 	fid.file->opener = caller_;
-	PASS(put_entry({ fid.node, status }, offer));
+	put_entry(*fid.node, described);
 	op_.job.reply.put(static_cast<u8>(flags | p9::Ropenat::opened));
 	files_.put_handle(op_, &fid);
 	return files_.set_fid(op_, op_.request.second_fid, std::move(fid));
@@ -129,7 +137,7 @@ int LocalFiles::FsCall::open_name(const std::string &name)
 
 	for (int tries = most_tries; tries; tries--) {
 		Found found;
-		int error = find(name, found);
+		int error = find(name, found, true);
 
 		if (error != ENOENT)
 			return error ? error : open_found(found);

@@ -257,6 +257,9 @@ bool LocalFiles::needs_user(const Operation &op) const
 	case tfstatfs:
 	case treadlinkat:
 		return asks_who;
+	case twriteback:
+		return asks_who ||
+		       request.as<p9::Twriteback>().attributes.valid;
 	case tfallocate:
 	case tcopy:
 		return true;
@@ -286,9 +289,27 @@ int LocalFiles::serve(Job &job, const ExportOptions &options)
 	op.node = op.fid->node;
 	if (op.fid->file && op.fid->file->opener)
 		op.caller = &*op.fid->file->opener;
+
+	std::optional<Delegations::Mount::Serving> serving;
+
+	if (delegations_)
+		serving.emplace(*delegations_);
+	PASS(await_turn(op));
 	if (request.has(p9::needs_resuming))
 		return FsCall(*this, op).serve();
 	return run(op, [&] { return dispatch(op); });
+}
+
+/* Behind others' gathered writes; or its own client's learning which locks it has lost. */
+int LocalFiles::await_turn(const Operation &op)
+{
+	const u8 type = op.request.type;
+
+	if (type == tclunk || type == tlock || type == twriteback)
+		return 0;
+	if (!op.fid->file)
+		return await_writer(op, *op.node, Delegations::of_others);
+	return delegations_ && delegations_->is_revoked() ? Job::try_later : 0;
 }
 
 /* Does @work as whom it must, and commits what that has changed. */

@@ -29,6 +29,9 @@ struct FileServer {
 	/* Between the requests of one append. */
 	AppendTurn::Clock::duration longest_append_pause =
 		std::chrono::seconds(10);
+	/* A request that waits for a recall keeps a credit, which its client's answers may need. */
+	Delegations::Clock::duration patience = std::chrono::milliseconds(100);
+	u64 least_room = 256 << 20; /* on a disk, for writes to be gathered */
 };
 
 class LocalFiles final : public FileSystem, Resumable {
@@ -104,6 +107,7 @@ private:
 	bool needs_user(const Operation &op) const;
 	int as_user(Operation &op, const std::function<int()> &work);
 	int retry_as_root(int error, const std::function<int()> &work) const;
+	int await_turn(const Operation &op);
 	int run(Operation &op, const std::function<int()> &work);
 	int dispatch(Operation &op);
 	int charge_descriptor(Charge &charge);
@@ -115,7 +119,7 @@ private:
 	bool appends(u32 number) override;
 
 	/* commit.cpp */
-	Fd open_for_commit(int fd) const;
+	Fd open_to_read(int fd) const;
 	int commit_node(const Node &node) const;
 	int commit(Operation &op) const;
 	int sync_all(const ExportOptions &options);
@@ -128,6 +132,13 @@ private:
 		bool is_removed = false; /* that file, or else it is moved */
 	};
 
+	int give_way(const Operation &op) const;
+	int await_writer(const Operation &op, FileId id,
+			 Delegations::Awaited awaited);
+	int await_writer(const Operation &op, const Node &node,
+			 Delegations::Awaited awaited);
+	int step_to_current(const Operation &op, const std::string &name,
+			    HeldNode &node, struct statx &status);
 	int begin_change(Operation &op, const Node *file,
 			 std::initializer_list<ChangedName> names = {});
 	int begin_open(Operation &op, const Node &node, int flags);
@@ -185,6 +196,7 @@ private:
 
 	/* locking.cpp */
 	Locks::Opened open_for_locks(Operation &op, int access);
+	int check_delegated_lock(Operation &op);
 	int try_lock(Operation &op);
 	int await_lock(Operation &op);
 	int lock(Operation &op);
@@ -198,6 +210,7 @@ private:
 
 	/* attributes.cpp */
 	int get_attributes(Operation &op);
+	int apply_attributes(Operation &op, const Attributes &set);
 	int set_attributes(Operation &op, const Attributes &set);
 	static int get_usage(Operation &op);
 

@@ -40,6 +40,33 @@ Locks::Opened LocalFiles::open_for_locks(Operation &op, int access)
 	return opened;
 }
 
+/*
+ * One that a client has granted by itself is good only if nobody can have come between.
+ * A second description would break the lease, so the delegation must end before that.
+ */
+int LocalFiles::check_delegated_lock(Operation &op)
+{
+	const auto &request = op.request.as<p9::Tlock>();
+	const OpenFile &file = *op.fid->file;
+
+	if (delegations_ && request.flags & request.delegated_flag)
+		return delegations_->standing_of(file.writer.get()) !=
+					       Delegations::Mount::has_none ||
+				       (request.flags & request.reclaim_flag &&
+					delegations_->was_writer()) ?
+			       0 :
+			       ENOLCK;
+	if (!file.writer || !op.request.takes_lock())
+		return 0;
+
+	std::unique_lock guard(file.inode->mutex);
+
+	if (file.inode->locks.can_use(file.description, request.lock.process))
+		return 0;
+	guard.unlock();
+	return await_writer(op, *op.node, Delegations::of_this_server);
+}
+
 int LocalFiles::try_lock(Operation &op)
 {
 	const OpenFile &file = *op.fid->file;
@@ -72,6 +99,9 @@ int LocalFiles::await_lock(Operation &op)
 int LocalFiles::lock(Operation &op)
 {
 	const auto &request = op.request.as<p9::Tlock>();
+
+	PASS(check_delegated_lock(op));
+
 	int error = try_lock(op);
 
 	if (error == EAGAIN && signers_ && op.request.watches_lock()) {
@@ -86,7 +116,8 @@ int LocalFiles::lock(Operation &op)
 	if (error && error != EAGAIN)
 		return error;
 	/* Its last holder may have been a program here. */
-	if (!error && delegations_ && op.request.takes_lock())
+	if (!error && delegations_ && op.request.takes_lock() &&
+	    !(request.flags & request.delegated_flag))
 		delegations_->catch_up();
 	op.job.reply.put(
 		p9::Rlock{ error ? p9::Rlock::blocked : p9::Rlock::granted });

@@ -150,12 +150,23 @@ bool Locks::with_flock(const Description &description) const
 	return *with_flock_;
 }
 
+bool Locks::is_lent(const Opened &fid) const
+{
+	return std::ranges::any_of(owners_, [&](const auto &entry) {
+		return entry.second.description == fid;
+	});
+}
+
+bool Locks::can_use(const Opened &fid, u32 process) const
+{
+	return fid->reads() && fid->writes() &&
+	       (owners_.contains(process) || !is_lent(fid));
+}
+
 /* Opening can fail where the fid's open did not, so that is lent if it can be. */
 Locks::Opened Locks::describe(const Opened &fid, const Reopen &reopen) const
 {
-	const bool lent = std::ranges::any_of(owners_, [&](const auto &entry) {
-		return entry.second.description == fid;
-	});
+	const bool lent = is_lent(fid);
 	Opened fresh;
 
 	if (lent || !fid->reads())

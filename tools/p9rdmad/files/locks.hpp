@@ -38,6 +38,8 @@ public:
 
 	/* EAGAIN if another's lock is in the way. @fid is the open fid's own. */
 	int set(const Opened &fid, const FileLock &lock, const Reopen &reopen);
+	/* Whether that is sure not to open the file again. */
+	bool can_use(const Opened &fid, u32 process) const;
 	/* Changes @lock to one that is in its way, or to unlocked. */
 	int test(const Opened &fid, FileLock &lock) const;
 	/* Whether it is worth trying again a set() that gave EAGAIN. */
@@ -67,6 +69,7 @@ private:
 	using Owners = std::map<u32, Owner>;
 
 	bool with_flock(const Description &description) const;
+	bool is_lent(const Opened &fid) const;
 	Opened describe(const Opened &fid, const Reopen &reopen) const;
 	const Opened &asker_for(const Opened &fid, u32 process) const;
 	std::optional<Range> hidden_conflict(const Opened &asker, u32 process,

@@ -11,23 +11,67 @@ namespace
 
 using Change = Delegations::Change;
 
-/* A request that waits keeps a credit, which its own client's answers may need. */
-constexpr std::chrono::milliseconds patience(100);
-
 } // namespace
 
 /*
- * It may give Job::try_later, so nothing must have been done. A request that is sent
- * again after that would no longer be known to be uncertain.
+ * For a request that has waited in vain, and has done nothing: 0 if it must wait on. One
+ * that is sent again after Job::try_later would no longer be known to be uncertain.
  */
+int LocalFiles::give_way(const Operation &op) const
+{
+	if (op.request.ends_fid())
+		return 0;
+	if (handle_keys_ && !op.job.may_be_done && op.request.type != trestore)
+		return Job::try_later;
+	return op.job.flushed ? EINTR : 0;
+}
+
+/* Until the file has all that was gathered for it. A holder's own writeback may need a Trestore. */
+int LocalFiles::await_writer(const Operation &op, FileId id,
+			     Delegations::Awaited awaited)
+{
+	if (op.request.type == trestore ||
+	    op.request.openat_flags() & open_was_deferred)
+		awaited = Delegations::of_this_server;
+	while (!server_.delegations.await_writer(
+		id, delegations_ ? &*delegations_ : nullptr, awaited,
+		server_.patience))
+		PASS(give_way(op));
+	return 0;
+}
+
+int LocalFiles::await_writer(const Operation &op, const Node &node,
+			     Delegations::Awaited awaited)
+{
+	return S_ISREG(node.type) &&
+			       server_.delegations.may_have_writer(node.id()) ?
+		       await_writer(op, node.id(), awaited) :
+		       0;
+}
+
+/* As step(), for a status that is to be shown. No client knows where a name leads. */
+int LocalFiles::step_to_current(const Operation &op, const std::string &name,
+				HeldNode &node, struct statx &status)
+{
+	const u64 ended = server_.delegations.writers_ended();
+
+	PASS(step(name, node, status));
+	PASS(await_writer(op, *node, Delegations::of_all));
+	return ended == server_.delegations.writers_ended() ?
+		       0 :
+		       get_status(node->fd.get(), "", status);
+}
+
+/* It may give Job::try_later, so nothing must have been done. */
 int LocalFiles::begin_change(Operation &op, const Node *file,
 			     std::initializer_list<ChangedName> names)
 {
-	const bool may_come_later = handle_keys_ && !op.job.may_be_done &&
-				    !op.request.ends_fid() &&
-				    op.request.type != trestore;
 	std::vector<FileId> directories;
 
+	/* It could change the time by which their writes are let in. */
+	if (op.request.type != trestore &&
+	    server_.delegations.awaits_earlier_writers())
+		PASS(await_writer(op, FileId(), Delegations::of_all));
 	for (const ChangedName &each : names)
 		directories.push_back(each.directory.id());
 	for (;;) {
@@ -54,20 +98,21 @@ int LocalFiles::begin_change(Operation &op, const Node *file,
 							     Change::keeps_up);
 		}
 
-		const Change::Outcome outcome = change.recall(patience);
+		const Change::Outcome outcome = change.recall(server_.patience);
 
 		if (outcome == Change::may_go_on)
 			return 0;
-		if (outcome == Change::is_held_up && may_come_later)
-			return Job::try_later;
-		if (op.job.flushed && !op.request.ends_fid())
-			return EINTR;
+		if (outcome == Change::is_held_up || op.job.flushed)
+			PASS(give_way(op));
 	}
 }
 
 /* A file that is open for writing is delegated to no other, so writes need nothing. */
 int LocalFiles::begin_open(Operation &op, const Node &node, int flags)
 {
+	if (op.request.openat_flags() & open_was_deferred)
+		delegations_->end_own_writer(node.id());
+	PASS(await_writer(op, node, Delegations::of_all));
 	return (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC ?
 		       begin_change(op, &node) :
 		       0;
@@ -97,6 +142,8 @@ bool LocalFiles::may_delegate()
 
 int LocalFiles::notify(Job &job, const ExportOptions &options)
 {
+	using Mount = Delegations::Mount;
+
 	const auto asked = job.request.as<p9::Tnotify>();
 	const bool wants_lease = asked.flags & asked.wants_lease;
 	const bool renews = wants_lease &&
@@ -104,7 +151,10 @@ int LocalFiles::notify(Job &job, const ExportOptions &options)
 	const std::vector<u32> fids =
 		lock_events_.take(p9::List<p9::Event>::most);
 	const auto recalls = delegations_->notify(
-		asked.answered, renews,
+		asked.answered,
+		renews	    ? Mount::renews :
+		wants_lease ? Mount::is_refused :
+			      Mount::gives_up,
 		!fids.empty() || asked.flags & asked.at_once ||
 			wants_lease != renews,
 		options);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 #include "tree.hpp"
 
+#include <linux/dqblk_xfs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <poll.h>
+#include <sys/quota.h>
+#include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -35,6 +38,18 @@ u64 file_system_id(int fd, dev_t device)
 					     std::bit_cast<u64>(usage.f_fsid);
 
 	return id ? id : device;
+}
+
+bool may_enforce_quotas(int fd)
+{
+	constexpr u16 enforced = FS_QUOTA_UDQ_ENFD | FS_QUOTA_GDQ_ENFD |
+				 FS_QUOTA_PDQ_ENFD;
+	fs_quota_stat state;
+
+	if (syscall(SYS_quotactl_fd, fd, QCMD(Q_XGETQSTAT, USRQUOTA), 0,
+		    &state))
+		return errno != ENOSYS && errno != EINVAL && errno != ESRCH;
+	return state.qs_flags & enforced;
 }
 
 } // namespace
@@ -93,6 +108,23 @@ Tree::Tree(OpenedExport opened, const Rule &rule, NodeBudget &budget)
 	is_fuse_ = type == FUSE_SUPER_MAGIC;
 	/* ZFS can roll a mounted file system back, and ignore case unasked. */
 	can_be_watched_ = is_local_ && type != zfs_magic;
+}
+
+bool Tree::has_room(u64 least_room)
+{
+	const Nodes::Clock::time_point now = Nodes::Clock::now();
+	struct statfs usage;
+	rlimit size;
+
+	if (now < room_known_until_.load())
+		return had_room_;
+	had_room_ = !fstatfs(root(), &usage) &&
+		    usage.f_bavail * usage.f_frsize >= least_room &&
+		    !getrlimit(RLIMIT_FSIZE, &size) &&
+		    size.rlim_cur == RLIM_INFINITY &&
+		    !may_enforce_quotas(root());
+	room_known_until_ = now + std::chrono::seconds(1);
+	return had_room_;
 }
 
 int Tree::watch(Services &services, Fd &group)

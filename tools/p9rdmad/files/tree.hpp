@@ -44,6 +44,9 @@ public:
 		return device_;
 	}
 
+	/* Whether no write is likely to be refused for want of space, in the next second. */
+	bool has_room(u64 least_room);
+
 	/* As Services::watch_export(). */
 	int watch(Services &services, Fd &group);
 
@@ -99,6 +102,8 @@ private:
 	bool can_be_watched_ = false;
 	dev_t device_ = 0;
 	std::atomic<bool> opens_handles_ = true; /* until that is refused */
+	std::atomic<bool> had_room_ = false;
+	std::atomic<Nodes::Clock::time_point> room_known_until_{};
 	Search search_{ *this };
 	Nodes nodes_; /* after the hold, so that they are closed first */
 

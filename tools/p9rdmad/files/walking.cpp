@@ -71,9 +71,15 @@ int LocalFiles::walk(Operation &op)
 	for (; count < request.names.count; count++) {
 		const std::string name(text_in(names.next<p9::Name>()));
 		Qid qid;
-		int error = fid.uid == no_access ? EACCES :
-						   step(name, fid.node, qid);
+		struct statx status;
+		int error = fid.uid == no_access ?
+				    EACCES :
+				    step_to_current(op, name, fid.node, status);
 
+		if (error == Job::try_later || error == EINTR)
+			return error;
+		if (!error)
+			error = tree_->qid_of(fid.node->fd.get(), status, qid);
 		if (error == EACCES)
 			error = step_to_known(name, fid.node, qid, fid.uid);
 		if (error && !count)

@@ -93,8 +93,10 @@ void enter_empty_root()
 void give_up_root(const Options &options, uint64_t at_hand)
 {
 	const passwd *user = getpwnam(options.user.c_str());
-	const uint64_t in_use =
-		options.port < IPPORT_RESERVED ? 1U << CAP_NET_BIND_SERVICE : 0;
+	const uint64_t in_use = (at_hand & 1U << CAP_LEASE) |
+				(options.port < IPPORT_RESERVED ?
+					 1U << CAP_NET_BIND_SERVICE :
+					 0);
 
 	if (!user || !user->pw_uid)
 		throw std::runtime_error("--user '" + options.user +

@@ -38,13 +38,18 @@ void serve(Listener &listener, const Fd &signals, UpcallClient &upcalls,
 	   CurrentExports &exports, FileServer &files)
 {
 	while (listener.review()) {
+		signalfd_siginfo signal;
 		pollfd fds[] = { { signals.get(), POLLIN, 0 },
 				 { upcalls.fd(), POLLIN, 0 },
 				 { listener.fd(), POLLIN, 0 } };
 
 		poll(fds, std::size(fds), tick_ms);
-		if (fds[0].revents)
-			return;
+		if (fds[0].revents) {
+			if (read(signals.get(), &signal, sizeof(signal)) < 0 ||
+			    signal.ssi_signo != SIGIO)
+				return;
+			files.delegations.note_lease_breaks();
+		}
 		if (fds[1].revents) {
 			std::optional<Exports> fresh = upcalls.take_exports();
 
@@ -112,7 +117,7 @@ void start_delegations(Delegations &delegations, const Recovery &recovery)
 	delegations.on_first_lease = [&delegations] {
 		std::thread(&Delegations::watch_for_ever, &delegations).detach();
 	};
-	delegations.start(recovery.delegation_holders);
+	delegations.start(recovery.delegation_holders, recovery.writers);
 }
 
 void start_answering(const Fd &stat_socket, Listener &listener,
@@ -130,7 +135,7 @@ void run_server(const Options &options, const Source &source,
 		const Limits &limits, const Exports &exports,
 		const Recovery &recovery, Fd to_supervisor, bool waits)
 {
-	const Fd signals = catch_signals({ SIGTERM });
+	const Fd signals = catch_signals({ SIGTERM, SIGIO });
 	const u64 guaranteed = limits.descriptors / 4;
 	UpcallClient upcalls(std::move(to_supervisor));
 	const Fd replies = upcalls.take_descriptor();
@@ -186,6 +191,7 @@ void run_server(const Options &options, const Source &source,
 			start_answering(stat_socket, listener, files);
 		serve(listener, signals, upcalls, current, files);
 		listener.stop();
+		files.delegations.end_write_leases();
 		hand_over(sessions, upcalls);
 	} catch (const std::exception &error) {
 		log(error.what());

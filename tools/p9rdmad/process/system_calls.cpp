@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* The system calls that the server keeps. Any other fails with ENOSYS. */
+#include <linux/dqblk_xfs.h>
 #include <linux/fs.h>
 #include <linux/netlink.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <sys/quota.h>
 #include <sys/socket.h>
 
 #include <sstream>
@@ -22,13 +24,13 @@ namespace
 constexpr char unconditional[] =
 	/* files */
 	"access chmod close copy_file_range dup faccessat faccessat2 fallocate "
-	"fchmodat fchownat fcntl "
+	"fchmod fchmodat fchownat fcntl "
 	"fcntl64 fdatasync flistxattr flock fstat fstat64 fstatat64 fstatfs fstatfs64 fsync "
 	"ftruncate ftruncate64 getdents64 getxattr linkat listxattr lseek _llseek "
 	"memfd_create mkdirat mknodat name_to_handle_at "
 	"newfstatat openat openat2 pread64 pwrite64 pwritev2 read readlink "
 	"readlinkat removexattr renameat renameat2 setxattr statx symlinkat "
-	"sync syncfs "
+	"getrlimit sync syncfs ugetrlimit "
 	"truncate truncate64 unlinkat utimensat utimensat_time64 write writev "
 	/* users */
 	"capget capset geteuid geteuid32 getuid getuid32 setfsgid setfsgid32 "
@@ -71,6 +73,8 @@ void filter_system_calls()
 	allow("ioctl", is(1, RDMA_VERBS_IOCTL));
 	allow("ioctl", is(1, FICLONERANGE));
 	allow("ioctl", is(1, FS_IOC_GETFLAGS));
+	allow("prlimit64", is(0, 0), is(2, 0, UINT64_MAX));
+	allow("quotactl_fd", is(1, QCMD(Q_XGETQSTAT, USRQUOTA)));
 	allow("socket", is(0, AF_NETLINK), is(2, NETLINK_RDMA));
 	allow("socketpair", is(0, AF_UNIX),
 	      is(1, SOCK_SEQPACKET | SOCK_CLOEXEC));

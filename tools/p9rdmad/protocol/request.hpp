@@ -28,7 +28,7 @@ struct Request : p9::Summary {
 		p9::Tstatx, p9::Tsetstat, p9::Taccess, p9::Tfstatfs,
 		p9::Tgetxattr, p9::Tsetxattr, p9::Tnotify, p9::Tpread,
 		p9::Tappend, p9::Tfallocate, p9::Tlseek, p9::Tcopy,
-		p9::Treadfile, p9::Tlistdir>;
+		p9::Treadfile, p9::Tlistdir, p9::Twriteback>;
 
 	/* Throws if it is of another type. */
 	template <typename T> const T &as() const

@@ -71,7 +71,7 @@ groups:
           summary: "{{ $labels.instance }}: p9rdmad does not answer"
 
       - alert: RdmaxxSeriousError
-        expr: increase(rdmaxx_errors_total{cause=~"bug|data_lost|lock_lost"}[10m]) > 0
+        expr: increase(rdmaxx_errors_total{cause=~"bug|data_lost|lock_lost|writeback"}[10m]) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }}: {{ $labels.module }} counted {{ $labels.cause }}"
