@@ -60,6 +60,13 @@ static inline void compat_write_folios(struct address_space *mapping,
 
 #endif
 
+#if HAVE_FOLIO_ORDER_RANGE
+#define compat_allow_folios(mapping, largest_order) \
+	mapping_set_folio_order_range(mapping, 0, largest_order)
+#else
+#define compat_allow_folios(mapping, largest_order) ((void)0)
+#endif
+
 #if HAVE_SPLICE_FILE_RANGE
 #define compat_splice_copy splice_copy_file_range
 #else

@@ -111,6 +111,31 @@ TEST_F(Coherence, a_mapped_page_is_seen_after_msync_an_unlock_or_a_close)
 	EXPECT_EQ(other.contents().substr(0, 3), "abc");
 }
 
+/* Loads through a mapping that cannot store bring large folios into the cache. */
+TEST_F(Coherence, a_store_leaves_what_another_wrote_to_the_next_page)
+{
+	string text = pattern(6 << 20);
+
+	put(disk / "file", text);
+
+	const File file(one / "file", O_RDWR), other(two / "file", O_WRONLY);
+	const Mapping mapping(file, text.size(), PROT_READ | PROT_WRITE,
+			      MAP_SHARED);
+	const Mapping loaded(file, text.size(), PROT_READ, MAP_SHARED);
+
+	for (size_t at = 0; at < text.size(); at += page)
+		ASSERT_EQ(loaded.bytes[at], text[at]);
+	for (size_t at = page; at < text.size(); at += 1 << 20) {
+		mapping.bytes[at] = text[at] = 'a';
+		text[at + page] = 'b';
+		ASSERT_EQ(pwrite(other, "b", 1, static_cast<off_t>(at + page)),
+			  1);
+	}
+	MUST(fsync(other));
+	MUST(msync(mapping.bytes, text.size(), MS_SYNC));
+	EXPECT_TRUE(contents(disk / "file") == text);
+}
+
 TEST_F(Coherence, a_mapping_reaches_what_another_has_appended)
 {
 	put(one / "file", "short");

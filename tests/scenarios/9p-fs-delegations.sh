@@ -35,6 +35,7 @@ a_second_run_asks_nothing()
 	touch "$export_dir"/tree/a/{1..40}
 	cp /usr/bin/true "$export_dir/tree/b"
 	head -c 300k /dev/urandom >"$export_dir/tree/b/file"
+	head -c 9000001 /dev/urandom >"$export_dir/long"
 	ln -s file "$export_dir/tree/b/link"
 	sleep 1.5
 	ls /mnt >/dev/null
@@ -44,6 +45,8 @@ a_second_run_asks_nothing()
 	cache sh -c 'ls -lR /mnt/tree; cat /mnt/tree/*/*; /mnt/tree/b/true; ls /mnt/tree/none'
 	cache as 3001 cat /mnt/tree/b/file
 	cmp {/mnt,"$export_dir"}/tree/b/file
+	cache dd if=/mnt/long of=/tmp/long bs=2M
+	cmp /tmp/long "$export_dir/long"
 	check "$(counter cache_hits) > 100"
 	mount_fs /run/plain nodelegations
 	grep '/run/plain .*,nodelegations' /proc/mounts
@@ -174,7 +177,10 @@ a_sole_writers_work_is_gathered()
 	chown -R 3001:3100 /tmp/source
 	tar -cf /tmp/source.tar -C /tmp source
 	takes_at_most 55 tar -xf /tmp/source.tar -C "$here"
-	takes_at_most 85 cp -a "$here"/{source,copy}
+	takes_at_most 80 cp -a --no-preserve=ownership "$here"/{source,roots}
+	diff -r /tmp/source "$there/roots"
+	# After a chown, the ACL that cp sets is no longer known to be a mere mode.
+	takes_at_most 120 cp -a "$here"/{source,copy}
 	for name in source copy; do
 		tar -df /tmp/source.tar -C "$there" --transform "s/^source/$name/"
 	done

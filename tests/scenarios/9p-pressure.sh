@@ -16,8 +16,8 @@ paused=$(server_process)
 readers=()
 for _ in {1..24}; do
 	# shellcheck disable=SC2016 # for perl
-	perl -e 'open $f, "<", "/mnt/file" or die; $buffer = "x" x (1 << 20);
-		kill STOP => $$; sysread $f, $buffer, 1 << 20' &
+	perl -MFcntl=O_DIRECT -e 'sysopen $f, "/mnt/file", O_DIRECT or die;
+		$buffer = "x" x (1 << 20); kill STOP => $$; sysread $f, $buffer, 1 << 20' &
 	readers+=($!)
 done
 for pid in "${readers[@]}"; do

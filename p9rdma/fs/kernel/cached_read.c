@@ -43,14 +43,9 @@ static noinline u64 trust_pages(struct inode *inode)
 	return p9rdma_pages_since(inode);
 }
 
-static pgoff_t pages_in(const struct inode *inode)
-{
-	return DIV_ROUND_UP_ULL(i_size_read(inode), PAGE_SIZE);
-}
-
 static bool is_all_cached(const struct inode *inode)
 {
-	return READ_ONCE(inode->i_mapping->nrpages) >= pages_in(inode);
+	return READ_ONCE(inode->i_mapping->nrpages) >= p9rdma_pages_in(inode);
 }
 
 bool p9rdma_cache_whole_file(struct file *file)
@@ -64,9 +59,17 @@ bool p9rdma_cache_whole_file(struct file *file)
 	if (!is_all_cached(inode) && i_size_read(inode) <= P9RDMA_SMALL_FILE) {
 		file_ra_state_init(&state, inode->i_mapping);
 		page_cache_sync_readahead(inode->i_mapping, &state, file, 0,
-					  pages_in(inode));
+					  p9rdma_pages_in(inode));
 	}
 	return is_all_cached(inode) && !p9rdma_f(file)->has_failed_filling;
+}
+
+/* The start of such a file would be gone from the cache before it was read again. */
+static bool is_streamed(const struct inode *inode, loff_t pos, size_t count)
+{
+	return min_t(loff_t, count, i_size_read(inode) - pos) >= LARGE_READ &&
+	       p9rdma_pages_in(inode) > totalram_pages() / 2 &&
+	       !is_all_cached(inode);
 }
 
 bool p9rdma_read_cached(struct kiocb *iocb, struct iov_iter *to,
@@ -77,9 +80,7 @@ bool p9rdma_read_cached(struct kiocb *iocb, struct iov_iter *to,
 	const size_t count = iov_iter_count(to);
 	u64 since;
 
-	if (iocb->ki_flags & IOCB_DIRECT ||
-	    (min_t(loff_t, count, i_size_read(inode) - pos) >= LARGE_READ &&
-	     !is_all_cached(inode)))
+	if (iocb->ki_flags & IOCB_DIRECT || is_streamed(inode, pos, count))
 		return false;
 	since = p9rdma_pages_since(inode) ?: trust_pages(inode);
 	if (!since)

@@ -124,6 +124,11 @@ static inline struct p9rdma_text p9rdma_name(const struct qstr *name)
 	return (struct p9rdma_text){ name->name, name->len };
 }
 
+static inline pgoff_t p9rdma_pages_in(const struct inode *inode)
+{
+	return DIV_ROUND_UP_ULL(i_size_read(inode), PAGE_SIZE);
+}
+
 static inline u64 p9rdma_stamp(const struct super_block *sb)
 {
 	return atomic64_inc_return(&p9rdma_sb(sb)->clock);

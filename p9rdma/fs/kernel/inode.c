@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /* One inode for each of the server's files, and asking about it. */
 #include <linux/cred.h>
-#include <linux/pagemap.h>
+
+#include <compat/pagemap.h>
 
 #include "fs.h"
 
@@ -161,6 +162,8 @@ static void set_up(struct inode *inode, const struct p9rdma_status *status)
 	if (S_ISREG(inode->i_mode)) {
 		inode->i_fop = &p9rdma_file_fops;
 		inode->i_mapping->a_ops = &p9rdma_aops;
+		compat_allow_folios(inode->i_mapping,
+				    get_order(P9RDMA_MAX_DATA));
 	} else if (S_ISDIR(inode->i_mode)) {
 		inode->i_op = &p9rdma_dir_iops;
 		inode->i_fop = &p9rdma_dir_fops;

@@ -7,7 +7,11 @@
  * invalidate_lock. That also keeps pages from being dirtied, so a change is made
  * between writing the dirty ones back and dropping them all. Otherwise changes take
  * no lock. They count as direct I/O, for which the first mmap() waits.
+ *
+ * A folio is written back whole, which would undo what others have written to the rest
+ * of a large one. So only single pages are ever dirty.
  */
+#include <linux/fadvise.h>
 #include <linux/mm.h>
 #include <linux/pagemap.h>
 
@@ -163,15 +167,49 @@ void p9rdma_end_change(struct inode *inode, struct p9rdma_open *open,
 	p9rdma_end_write(inode, is_mapped, 0, 0);
 }
 
+/* Starts to read those that are absent, each into a folio of its own. */
+static void read_pages(struct file *file, pgoff_t first, pgoff_t count)
+{
+	generic_fadvise(file, (loff_t)first << PAGE_SHIFT,
+			(loff_t)count << PAGE_SHIFT, POSIX_FADV_WILLNEED);
+}
+
+/* The kernel's own readahead would make large folios, which a store must replace. */
+static noinline void read_around(const struct vm_fault *vmf)
+{
+	struct file *file = vmf->vma->vm_file;
+	const pgoff_t count = vmf->vma->vm_flags & VM_RAND_READ ?
+				      1 :
+				      max(READ_ONCE(file->f_ra.ra_pages), 1U);
+	const loff_t pos = (loff_t)vmf->pgoff << PAGE_SHIFT;
+
+	if (!filemap_range_has_page(file->f_mapping, pos, pos))
+		read_pages(file, rounddown(vmf->pgoff, count), count);
+}
+
 /* Another client may have made the file longer. */
 static vm_fault_t p9rdma_fault(struct vm_fault *vmf)
 {
+	const unsigned long stores = VM_SHARED | VM_WRITE;
 	struct file *file = vmf->vma->vm_file;
 	struct inode *inode = file_inode(file);
 
-	if (vmf->pgoff >= DIV_ROUND_UP(i_size_read(inode), PAGE_SIZE))
+	if (vmf->pgoff >= p9rdma_pages_in(inode))
 		p9rdma_update_mapping(inode, p9rdma_f(file), NULL);
+	if ((vmf->vma->vm_flags & stores) == stores)
+		read_around(vmf);
 	return filemap_fault(vmf);
+}
+
+/* The store then faults again. */
+static noinline vm_fault_t replace_by_pages(struct file *file,
+					    struct folio *folio)
+{
+	const pgoff_t first = folio->index, count = folio_nr_pages(folio);
+
+	invalidate_inode_pages2_range(file->f_mapping, first, first);
+	read_pages(file, first, count);
+	return VM_FAULT_NOPAGE;
 }
 
 static vm_fault_t p9rdma_page_mkwrite(struct vm_fault *vmf)
@@ -180,6 +218,8 @@ static vm_fault_t p9rdma_page_mkwrite(struct vm_fault *vmf)
 	struct folio *folio = page_folio(vmf->page);
 	vm_fault_t result = VM_FAULT_NOPAGE;
 
+	if (folio_test_large(folio))
+		return replace_by_pages(vmf->vma->vm_file, folio);
 	sb_start_pagefault(inode->i_sb);
 	filemap_invalidate_lock_shared(inode->i_mapping);
 	folio_lock(folio);

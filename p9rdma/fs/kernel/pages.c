@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
-/* Filling the page cache, writing it back, and swapping. Each folio is one page. */
+/* Filling the page cache, writing it back, and swapping. A dirty folio is one page. */
 #include <linux/highmem.h>
 #include <linux/mempool.h>
 
@@ -87,10 +87,10 @@ static void end_reading(struct p9rdma_transfer *transfer)
 		p9rdma_drop_delegation(inode);
 	for (u32 i = 0; i < transfer->nr_pages; i++) {
 		struct folio *folio = page_folio(transfer->pages[i].bv_page);
-		const u32 filled = min_t(u32, left, PAGE_SIZE);
+		const u32 size = folio_size(folio), filled = min(left, size);
 
-		if (filled == PAGE_SIZE || !transfer->io.error) {
-			folio_zero_segment(folio, filled, PAGE_SIZE);
+		if (filled == size || !transfer->io.error) {
+			folio_zero_segment(folio, filled, size);
 			folio_mark_uptodate(folio);
 		}
 		folio_unlock(folio);
@@ -118,28 +118,29 @@ static int p9rdma_read_folio(struct file *file, struct folio *folio)
 		folio_unlock(folio);
 		return file ? -ENOMEM : -EBADF;
 	}
-	add_folio(transfer, folio, PAGE_SIZE);
+	add_folio(transfer, folio, folio_size(folio));
 	submit_folios(file_inode(file), p9rdma_f(file), transfer, P9RDMA_READ);
 	return 0;
 }
 
 static void p9rdma_readahead(struct readahead_control *control)
 {
-	u32 left = control->file ? readahead_count(control) : 0;
+	struct folio *folio = control->file ? readahead_folio(control) : NULL;
 
-	while (left) {
-		const u32 count = min_t(u32, left, MOST_PAGES);
-		struct p9rdma_transfer *transfer =
-			begin_reading(count, GFP_NOFS | __GFP_NOWARN);
+	while (folio) {
+		struct p9rdma_transfer *transfer = begin_reading(
+			min_t(u32, readahead_count(control), MOST_PAGES),
+			GFP_NOFS | __GFP_NOWARN);
 
 		if (!transfer)
-			return;
-		while (transfer->nr_pages < count)
-			add_folio(transfer, readahead_folio(control),
-				  PAGE_SIZE);
+			return folio_unlock(folio);
+		do {
+			add_folio(transfer, folio, folio_size(folio));
+			folio = readahead_folio(control);
+		} while (folio && transfer->io.count + folio_size(folio) <=
+					  P9RDMA_MAX_DATA);
 		submit_folios(control->mapping->host, p9rdma_f(control->file),
 			      transfer, P9RDMA_READ);
-		left -= count;
 	}
 }
 
