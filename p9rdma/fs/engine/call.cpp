@@ -136,11 +136,11 @@ int Call::make_room(size_t size)
 	if (size <= sizeof(room_)) [[likely]]
 		return 0;
 
-	Result<Array<u8>> made = Array<u8>::make(size);
-
-	large_room_ = made.value();
-	request.reply_room = large_room_.span();
-	return fail(made.error());
+	large_room_.reset(static_cast<u8 *>(rdmaxx_alloc(size)));
+	if (!large_room_)
+		return fail(Error::no_memory);
+	request.reply_room = { large_room_.get(), size };
+	return 0;
 }
 
 /* Or it could find that they have gone, or are closed to their users. */

@@ -166,7 +166,7 @@ private:
 
 	const p9rdma_op &op_;
 	p9rdma_fs &fs_;
-	Array<u8> large_room_;
+	Box<u8> large_room_; /* an Array would be cleared, byte by byte */
 	/* For the message, and then for its reply. */
 	u8 room_[usual_room];
 };

@@ -10,6 +10,9 @@
 
 #define MOST_NAME_BYTES SZ_2M
 #define LARGEST_DIRECTORY SZ_1M /* by the size that the server gives */
+/* That needs no RDMA. A directory of one block most often has few names. */
+#define SMALL_PART (7 * SZ_1K)
+#define LARGE_PART SZ_64K
 #define MADE_BITS 1024
 /* Entries cost the server much, so each that is used pays for this many. */
 #define ENTRIES_PER_USE 4
@@ -232,9 +235,19 @@ static noinline int add_names(struct super_block *sb, struct gathering *all,
 static noinline int fetch_part(struct inode *directory, struct gathering *all,
 			       u64 *stamp)
 {
+	const u32 size = all->room || i_size_read(directory) > SZ_4K ?
+				 LARGE_PART :
+				 SMALL_PART;
 	struct p9rdma_ask ask;
 	int length;
 
+	if (size != all->part.size) {
+		kvfree(all->room);
+		all->room = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+		all->part.size = size;
+	}
+	if (!all->room)
+		return -ENOMEM;
 	all->part.data = p9rdma_use_buffer(&all->buffer, all->room,
 					   all->part.size, READ);
 	length = p9rdma_ask(&ask, directory, NULL, p9rdma_fs_list, &all->part,
@@ -246,20 +259,12 @@ static noinline int fetch_part(struct inode *directory, struct gathering *all,
 /* Whoever wants it goes without if this fails. */
 static noinline void fetch_listing(struct inode *directory, bool wants_entries)
 {
-	const loff_t size = i_size_read(directory);
 	const u64 start = p9rdma_stamp(directory->i_sb);
-	struct gathering all = {
-		/* The first size needs no RDMA. */
-		.part.size = size <= (wants_entries ? 512 : SZ_4K) ? 7 * SZ_1K :
-								     SZ_64K,
-		.wants_entries = wants_entries,
-	};
-	int err = size > LARGEST_DIRECTORY ? -E2BIG : 0;
+	struct gathering all = { .wants_entries = wants_entries };
+	int err = i_size_read(directory) > LARGEST_DIRECTORY ? -E2BIG : 0;
 
 	if (err || !p9rdma_was_held_at(directory, start))
 		return;
-	all.room = kvmalloc(all.part.size, GFP_KERNEL | __GFP_NOWARN);
-	err = all.room ? 0 : -ENOMEM;
 	while (!err && !all.part.at_end) {
 		u64 stamp;
 		const int length = fetch_part(directory, &all, &stamp);
