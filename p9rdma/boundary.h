@@ -82,9 +82,10 @@ struct p9rdma_options {
 	u16 port;
 	bool privport;
 	bool needs_handles; /* even if it is never to reconnect */
+	bool offers_folding; /* if it offers to resume */
 };
 
-static_assert(sizeof(struct p9rdma_options) == 28);
+static_assert(sizeof(struct p9rdma_options) == 32);
 
 /* The kernel objects in a p9_trans_rdma. The adaptor keeps them alive. */
 struct p9rdma_objects {

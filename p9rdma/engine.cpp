@@ -39,7 +39,9 @@
 #ifdef P9RDMA_V9FS
 #include "v9fs/engine/call.cpp"
 #include "v9fs/engine/fid_table.cpp"
+#include "v9fs/engine/folder.cpp"
 #include "v9fs/engine/lock_owner.cpp"
 #include "v9fs/engine/opening.cpp"
+#include "v9fs/engine/prefetch.cpp"
 #endif
 // NOLINTEND(bugprone-suspicious-include)

@@ -95,11 +95,15 @@ void Connection::find_depth(rdmaxx_depth &depth, u64 now_us) const
 }
 
 Error Connection::on_reply(RequestBuffers &buffers, ConstBytes message,
+			   ConstBytes trailer,
 			   const rdmaxx_completion &completion)
 {
 	Exchange &exchange = buffers.exchange;
+	Reply reply = TRY(check_reply(message, exchange.request));
 
-	exchange.reply = TRY(check_reply(message, exchange.request));
+	if (!trailer.empty())
+		CHECK(check_trailer(trailer, exchange.request, reply));
+	exchange.reply = reply;
 	if (exchange.request.type != tnotify)
 		p9rdma_time(mount_, RDMAXX_SERVICE,
 			    rdmaxx_now_us() - exchange.sent_us);
@@ -121,12 +125,14 @@ Error Connection::on_reply(RequestBuffers &buffers, ConstBytes message,
 Error Connection::on_receive(const rdmaxx_completion &completion)
 {
 	auto *receive = static_cast<Receive *>(completion.cookie);
-	const ConstBytes message = TRY(receive->buffer.claim(completion.bytes));
+	ConstBytes message = TRY(receive->buffer.claim(completion.bytes));
+	const ConstBytes trailer = params_.folds ? take_trailer(message) :
+						   ConstBytes();
 	const Header header = TRY(check_frame(message));
 	const u16 tag = header.tag.get();
 	RequestBuffers *buffers = tags_.find(tag);
 
-	p9rdma_count(mount_, p9rdma_stat_received_bytes, s64(message.size()));
+	p9rdma_count(mount_, p9rdma_stat_received_bytes, completion.bytes);
 	watchdog_.note_reply();
 	if (!buffers)
 		return Error::unknown_tag;
@@ -134,8 +140,10 @@ Error Connection::on_receive(const rdmaxx_completion &completion)
 	Exchange &exchange = buffers->exchange;
 
 	if (tag == exchange.tag && exchange.phase == Phase::sent) {
-		CHECK(on_reply(*buffers, message, completion));
+		CHECK(on_reply(*buffers, message, trailer, completion));
 	} else if (tag == exchange.flush_tag && exchange.flush == Phase::sent) {
+		if (!trailer.empty())
+			return Error::reply_size;
 		CHECK(on_flushed(exchange, header));
 		receives_.put(receive);
 	} else {

@@ -91,8 +91,11 @@ Error settle_params(ConnParams &params, const p9rdma_options &options,
 	params.credits = agreed.credits.get();
 	params.msize = min<u32>(options.msize, P9RDMA_MAX_MSIZE);
 	params.buffer_size = inline_size;
-	params.resumes = params.offers_resuming &&
-			 agreed.version == PrivateData::resuming;
+	params.folds = params.offers_resuming && options.offers_folding &&
+		       agreed.version == PrivateData::folding;
+	params.resumes = params.folds ||
+			 (params.offers_resuming &&
+			  agreed.version == PrivateData::resuming);
 	if ((!params.resumes && agreed.version != PrivateData::placing) ||
 	    params.credits < Credits::min_credits)
 		return Error::bad_terms;

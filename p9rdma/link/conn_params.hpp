@@ -23,6 +23,7 @@ struct ConnParams {
 	/* Settled by the server's answer. */
 	bool extended = false;
 	bool resumes = false;
+	bool folds = false;
 	ServerState server{}; /* if it resumes */
 	bool may_read = false; /* on iWARP, for the probe */
 	u32 credits = 0;

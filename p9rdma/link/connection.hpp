@@ -122,7 +122,7 @@ private:
 	Error on_completion(const rdmaxx_completion &completion, u32 &status);
 	Error on_receive(const rdmaxx_completion &completion);
 	Error on_reply(RequestBuffers &buffers, ConstBytes message,
-		       const rdmaxx_completion &completion);
+		       ConstBytes trailer, const rdmaxx_completion &completion);
 	Error on_flushed(Exchange &exchange, const Header &header);
 	Error on_done(const Work &work);
 	Error on_send(const rdmaxx_completion &completion);

@@ -75,6 +75,30 @@ Result<Opened> describe_opened(ConstBytes reply)
 	return Opened{ file, in.next<OpenFacts>() };
 }
 
+ConstBytes take_trailer(ConstBytes &message)
+{
+	ConstBytes rest = message;
+	const u32 size = p9::Decoder(message).next<Le32>().get();
+
+	if (size >= message.size() || size < sizeof(Header))
+		return {};
+	message = rest.take_front(size).value();
+	return rest;
+}
+
+Error check_trailer(ConstBytes trailer, const Tmessage &request, Reply &reply)
+{
+	p9::Decoder in(trailer);
+
+	in.take(sizeof(p9::Prefetched::flags) + sizeof(p9::AttributeBytes));
+	if (!request.prefetches || reply.type != reply_to(request.type) ||
+	    in.next<p9::Opaque>().bytes.size() > max_handle_size ||
+	    in.error() != Error::none || !in.rest().empty())
+		return Error::reply_size;
+	reply.prefetched = trailer;
+	return Error::none;
+}
+
 Result<Header> check_frame(ConstBytes message)
 {
 	const size_t arrived = message.size();

@@ -20,6 +20,7 @@ struct Tmessage : p9::Summary {
 	bool placed = false; /* by RDMA */
 	bool dotl = false;
 	bool resumes = false; /* its mount does */
+	bool prefetches = false; /* so a Prefetched may follow its reply */
 };
 
 /* A reply that is safe to give to the caller of its request. */
@@ -27,6 +28,7 @@ struct Reply {
 	ConstBytes head; /* all but the data, if that goes apart */
 	ConstBytes data; /* what arrived of it in the message */
 	ConstBytes handle;
+	ConstBytes prefetched; /* if any, it decodes */
 	u32 count = 0; /* of the data read or written; or the missing fid */
 	u8 type = 0; /* without the placed bit */
 	bool placed = false;
@@ -40,9 +42,13 @@ struct Opened {
 
 Result<Opened> describe_opened(ConstBytes reply);
 
+/* Takes what its size omits off the end of @message. */
+ConstBytes take_trailer(ConstBytes &message);
 /* Fails unless @message is exactly one 9P message. */
 Result<Header> check_frame(ConstBytes message);
 /* @message has passed check_frame(), and has the tag of @request. */
 Result<Reply> check_reply(ConstBytes message, const Tmessage &request);
+/* For a @trailer that is not empty. */
+Error check_trailer(ConstBytes trailer, const Tmessage &request, Reply &reply);
 
 } // namespace p9rdma

@@ -45,7 +45,7 @@ struct Exchange {
 	Reply reply;
 	u64 sent_us = 0;
 	u32 length = 0; /* of the request's Send */
-	u8 sequence_length = 0; /* of that, what follows the message */
+	u8 trailer_length = 0; /* of that, what follows the message */
 	u16 tag = 0;
 	u16 flush_tag = 0;
 	Phase phase = Phase::none;

@@ -94,7 +94,7 @@ Error Connection::send_request(RequestBuffers &buffers)
 	exchange.tag = type == tversion ? tags_.take_no_tag(&buffers) :
 					  tags_.take(&buffers);
 	CHECK(encode(out,
-		     Header{ exchange.length - exchange.sequence_length,
+		     Header{ exchange.length - exchange.trailer_length,
 			     static_cast<u8>(placed ? type | placed_bit : type),
 			     exchange.tag }));
 	p9rdma_count(mount_, p9rdma_stat_requests, 1);

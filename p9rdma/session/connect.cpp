@@ -28,6 +28,8 @@ Error connect(Session &session)
 			    session.options.timeout_ms);
 	ResumeOffer offer = session.recovery.state.offer();
 
+	if (session.options.offers_folding)
+		offer.terms.version = PrivateData::folding;
 	CHECK(connector.resolve(session.source_port));
 	CHECK(connection.create_queues(session.options));
 	return connector.connect(private_data_for(connection.params(), offer));

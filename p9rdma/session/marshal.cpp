@@ -72,6 +72,39 @@ Error Request::write_transfer(Lock &lock, ConstBytes &in, p9::Encoder &out)
 	return copy_data(lock, room);
 }
 
+/* After the Sequence, if there is one. It is all left out unless it can go. */
+[[gnu::noinline]] void Request::write_folded(p9::Encoder &out)
+{
+	folding->was_sent = connection().params().folds &&
+			    out.rest().size() >= Folding::most_bytes;
+	if (!folding->was_sent)
+		return;
+	if (!slot_.number)
+		out.put(Sequence{});
+	/* The items of its list follow it. */
+	out.put(p9::Folded{ folding->flags,
+			    folding->clones[0].source,
+			    folding->clones[1].source,
+			    folding->made,
+			    { static_cast<u16>(folding->clunks.size()), {} } });
+	for (const u32 fid : folding->clunks.span())
+		out.put(fid);
+	buffers().exchange.request.prefetches = folding->flags;
+}
+
+[[gnu::noinline]] void Request::read_prefetched(ConstBytes bytes)
+{
+	p9::Decoder in(bytes);
+
+	folding->has_attributes = true;
+	folding->has_no_acls = in.next<u8>() & p9::Prefetched::no_acls &&
+			       folding->flags & p9::Folded::wants_acls;
+	in.get(folding->attributes);
+	if (folding->made != no_fid)
+		session_.recovery.note_made(folding->made,
+					    in.next<p9::Opaque>().bytes);
+}
+
 [[gnu::noinline]] Error Request::place(Lock &lock)
 {
 	Placement &placement = buffers().placement;

@@ -94,6 +94,11 @@ void RecoveryState::note_walk(const p9::Twalk &walk, u16 steps,
 		keep(walk.second_fid, handle);
 }
 
+void RecoveryState::note_made(u32 fid, ConstBytes handle)
+{
+	keep(fid, handle);
+}
+
 void RecoveryState::note_xattr(const p9::Txattrwalk &walk, u64 size)
 {
 	const ConstBytes name = walk.name.bytes;
@@ -153,6 +158,12 @@ void RecoveryState::note_description(u32 fid, struct file *description)
 
 	if (record && description)
 		record->description = description;
+}
+
+void RecoveryState::note_locking(u32 fid)
+{
+	if (FidRecord *record = fids_.find(fid))
+		record->may_have_locks = true;
 }
 
 void RecoveryState::note_unlocked(const LockRange &range)

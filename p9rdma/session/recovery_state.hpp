@@ -34,6 +34,7 @@ struct FidRecord {
 	struct file *description = nullptr; /* that it is open for, if known */
 	bool is_open = false;
 	bool syncs_writes = false;
+	bool may_have_locks = false; /* kept only for the 9P core's */
 	bool lost_lock = false; /* it has joined its file in LostLocks */
 	Unreported unreported{}; /* of a loss while it was open */
 	u8 length = 0;
@@ -72,6 +73,7 @@ public:
 
 	void note_attach(u32 fid, ConstBytes handle, const Sent &sent);
 	void note_walk(const p9::Twalk &walk, u16 steps, ConstBytes handle);
+	void note_made(u32 fid, ConstBytes handle);
 	void note_open(u32 fid, u32 flags, const Opened &opened,
 		       ConstBytes handle);
 	void note_xattr(const p9::Txattrwalk &walk, u64 size);
@@ -83,6 +85,7 @@ public:
 	/* Leaves it for reclaim() to send. */
 	Error defer_unlock(const p9::Tlock &unlock);
 	void note_description(u32 fid, struct file *description);
+	void note_locking(u32 fid);
 	void note_unlocked(const LockRange &range);
 	void forget(u32 fid);
 	Error note_lock_lost(const LockRange &range);
@@ -108,6 +111,11 @@ public:
 	void note_export_known(u64 instance)
 	{
 		export_known_to_ = instance;
+	}
+
+	bool is_root(u32 fid) const
+	{
+		return fid == root_;
 	}
 
 	const XattrRecord *find_xattr(u32 fid) const

@@ -201,15 +201,20 @@ void Request::send(Lock &lock)
 	state_ = RequestState::sent;
 	if (!connection().is_up()) [[unlikely]]
 		return;
-	if (slot_.number) {
+	if (slot_.number || folding) {
 		p9::Encoder out(buffers().outgoing);
 
 		out.skip(exchange.length);
-		out.put(session_.recovery.state.sequence_for(slot_));
+		if (slot_.number)
+			out.put(session_.recovery.state.sequence_for(slot_));
 		if (out.overflowed())
 			return finish(Error::call_too_large);
-		exchange.sequence_length = sizeof(Sequence);
+		if (folding)
+			write_folded(out);
+		exchange.trailer_length = out.length() - exchange.length;
 		exchange.length = out.length();
+	}
+	if (slot_.number) {
 		sent_ = session_.recovery.now(slot_);
 		earlier_count_ = max(earlier_count_, exchange.request.count);
 	}
@@ -270,6 +275,10 @@ void Request::take_reply(Lock &lock)
 	if (resumes && (reply.type == rmissing || reply.type == rlater))
 		[[unlikely]]
 		return take_detour(reply);
+	if (folding && reply.type == rlerror && restores_clone(reply))
+		return;
+	if (!reply.prefetched.empty())
+		read_prefetched(reply.prefetched);
 	outcome = Outcome::replied;
 	if (resumes && reply.type != rlerror &&
 	    (slot_.number || summary.type == tversion)) {
@@ -297,6 +306,29 @@ void Request::take_reply(Lock &lock)
 	finish(sets_xattr ?
 		       Error::stale :
 		       write_reply_header(reply_to(tclunk), sizeof(Header)));
+}
+
+/*
+ * A server that has lost nothing fails a request whose clone it was not told of, and
+ * keeps that reply. To restore the fid beforehand could undo a Tlcreate that is done.
+ */
+[[gnu::noinline]] bool Request::restores_clone(const Reply &reply)
+{
+	ConstBytes bytes = reply.head;
+
+	if (p9::decode_message<p9::Rlerror>(bytes).value().error !=
+		    RDMAXX_EBADF ||
+	    summary.type == tclunk)
+		return false;
+
+	const u32 fid = folding->take_clone_to_restore();
+
+	if (fid == no_fid)
+		return false;
+	outcome = Outcome::unsent;
+	session_.recovery.state.put_slot(slot_);
+	prepare(fid);
+	return true;
 }
 
 [[RDMAXX_COLD, gnu::noinline]] void Request::pause()

@@ -2,6 +2,7 @@
 /* A 9P request, from its submission through as many sendings as it takes. */
 #pragma once
 
+#include "folding.hpp"
 #include "lock.hpp"
 
 namespace p9rdma
@@ -75,6 +76,11 @@ public:
 		return state_ == RequestState::done;
 	}
 
+	bool is_cancelled() const
+	{
+		return is_cancelled_;
+	}
+
 	bool lacks_credit() const
 	{
 		return state_ == RequestState::queued && !waiter_.buffers;
@@ -84,15 +90,16 @@ public:
 
 	ConstBytes message;
 	p9::Summary summary{};
+	/* A Tnotify fails once the session has lost more. */
+	u32 connections_lost = 0;
 	/* It gets the message's tag, and a size that counts any data. May be empty. */
 	Bytes reply_room;
 	p9rdma_data *data = nullptr; /* if that is apart from the messages */
+	Folding *folding = nullptr; /* the session changes it */
 	/* Woken when the server is done with it, if it has ended before that. */
 	Task *heir = nullptr;
 	/* The handles of those that it may change, and that it names by no fid. */
 	ConstBytes changed_files[2];
-	u32 connections_lost =
-		0; /* a Tnotify fails once the session has lost more */
 	Origin origin = Origin::user;
 	bool dotl = true; /* the dialect is 9P2000.L */
 	bool sets_xattr = false; /* as a Tclunk */
@@ -120,6 +127,7 @@ private:
 	void conclude(Lock &lock);
 	void take_reply(Lock &lock);
 	void take_detour(const Reply &reply);
+	bool restores_clone(const Reply &reply);
 	void pause();
 	bool end_pause();
 	void prepare(u32 missing_fid);
@@ -131,6 +139,8 @@ private:
 	/* marshal.cpp */
 
 	Error write_message(Lock &lock);
+	void write_folded(p9::Encoder &out);
+	void read_prefetched(ConstBytes bytes);
 	Error place(Lock &lock);
 	Error bounce(Lock &lock);
 	Error write_transfer(Lock &lock, ConstBytes &in, p9::Encoder &out);

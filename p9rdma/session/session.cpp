@@ -292,6 +292,8 @@ void p9rdma_on_pause_over(p9_trans_rdma *session)
 	const Lock lock(*session);
 
 	end_pauses(*session);
+	if (Task *sleeper = take(session->sleeper))
+		session->run_queue.wake(*sleeper);
 }
 
 bool p9rdma_unmount(p9_trans_rdma *session)

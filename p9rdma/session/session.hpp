@@ -50,6 +50,7 @@ enum class MountPhase : u8 { mounting, open, reconnecting, ended };
  * @connections_lost: how many have ended, and were to be replaced
  * @ticks: how many times p9rdma_on_tick() has run
  * @observer: if set, it is woken by each of those, and when a connection ends
+ * @sleeper: if set, the next p9rdma_on_pause_over() wakes it, and unsets it
  * @is_only_listening: whether there is a Tnotify, and no task waits for it
  * @is_extended: whether the server has our extension, once it is mounted
  * @resumes: whether it keeps a session across connections, likewise
@@ -82,6 +83,7 @@ struct p9_trans_rdma : rdmaxx::Immovable {
 	u32 connections_lost = 0;
 	u32 ticks = 0;
 	p9rdma::Task *observer = nullptr;
+	p9rdma::Task *sleeper = nullptr;
 	bool is_only_listening = false;
 	bool is_extended = false;
 	bool resumes = false;

@@ -27,6 +27,7 @@ struct p9rdma_call {
 	u32 data_length; /* from 0, the engine adds the data that has moved */
 	bool whole_write; /* go on after a short write, to its end or its error */
 	bool dotl; /* the dialect is 9P2000.L */
+	bool has_acls; /* the client asks for those of each file that it finds */
 };
 
 static_assert(sizeof(struct p9rdma_call) <= 4 * sizeof(void *) + 24);
@@ -63,17 +64,24 @@ void p9rdma_v9fs_destroy(struct p9rdma_v9fs *client);
  */
 int p9rdma_request(struct p9rdma_v9fs *client, struct p9rdma_call *call);
 
+/* Once connected. Whether a write clears set-ID bits and capabilities by itself. */
+bool p9rdma_server_removes_privs(const struct p9rdma_v9fs *client);
+
 /* Any context. Of a name, in the directory whose qid has that path. */
 u64 p9rdma_link_hash(u64 directory, const u8 *name, u32 length);
 
 /* The adaptor's services */
 
 /*
- * Keeps the 9P core from reusing a fid that the caller is about to drop. Neither
- * is for a mount that has ended.
+ * Keeps the 9P core from reusing a fid that the caller is about to drop. None of
+ * these four is for a mount that has ended.
  */
 void p9rdma_hold_fid(struct p9rdma_mount *mount, u32 fid);
 void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid);
+/* Holds a number that is free. It is ~0 if there is no memory. */
+u32 p9rdma_reserve_fid(struct p9rdma_mount *mount);
+/* Gives the new @fid of the caller's Twalk the number that is @held instead. */
+void p9rdma_renumber_fid(struct p9rdma_mount *mount, u32 fid, u32 held);
 
 /*
  * Drops each cached name of @fid's file whose p9rdma_link_hash() is not @link.

@@ -92,6 +92,7 @@ int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 	Data offer = qp->device.private_data;
 	const bool resumes = the->reconnect_timeout_ms ||
 			     the->options.needs_handles;
+	const int version = resumes ? 2 + the->options.offers_folding : 1;
 
 	the->attempts++;
 	if (qp->device.limits.can_invalidate) {
@@ -99,7 +100,7 @@ int rdmaxx_qp_connect(rdmaxx_qp *qp, const rdmaxx_conn_param *param)
 		offer.resize(8);
 	}
 	REQUIRE(offer == (qp->device.limits.can_invalidate ?
-				  greeting('?', 0, 0, 1 + resumes) :
+				  greeting('?', 0, 0, version) :
 				  Data()));
 	return begin_step(RDMAXX_CM_ESTABLISHED);
 }

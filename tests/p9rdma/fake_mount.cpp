@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include <rdmaxx/9p/wire.hpp>
 #include <tests/fakes/errors.hpp>
 
 namespace
@@ -160,6 +161,7 @@ int FakeMount::connect()
 	const Chosen chosen(*this);
 	const p9rdma_objects objects = { this, nullptr, nullptr };
 
+	options.offers_folding = offers_folding;
 	trans = p9rdma_create(&objects, &options);
 	client = trans ? p9rdma_v9fs_create(trans, caches_writes) : nullptr;
 	return client ? p9rdma_connect(trans, "") : -ENOMEM;
@@ -168,7 +170,7 @@ int FakeMount::connect()
 Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 {
 	const Chosen chosen(*this);
-	Data sent = request, reply(capacity);
+	Data sent = fids.begin(request), reply(capacity);
 	p9rdma_caller caller{};
 	p9rdma_data cursor = { data, data && request.type() == Twrite };
 	p9rdma_call call{};
@@ -180,6 +182,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 	call.reply = reply.data();
 	call.reply_capacity = capacity;
 	call.dotl = true;
+	call.has_acls = has_acls;
 	call.whole_write = whole_writes;
 
 	const int error = p9rdma_request(client, &call);
@@ -191,6 +194,7 @@ Answer FakeMount::call(const Message &request, Buffer *data, u32 capacity)
 			!data->holds(region->bytes[0]));
 	REQUIRE(data || error || call.reply_length <= capacity);
 	reply.resize(std::min(call.reply_length, data ? 11 : capacity));
+	fids.finish(request);
 	return { error, reply, call.data_length };
 }
 
@@ -382,6 +386,17 @@ void p9rdma_hold_fid(FakeMount *mount, u32 fid)
 void p9rdma_release_fid(FakeMount *mount, u32 fid)
 {
 	REQUIRE(mount->held_fids.erase(fid));
+}
+
+u32 p9rdma_reserve_fid(FakeMount *mount)
+{
+	return kernel.fails("reserve") ? p9rdma::no_fid : mount->fids.reserve();
+}
+
+void p9rdma_renumber_fid(FakeMount *mount, u32 fid, u32 held)
+{
+	REQUIRE(mount->held_fids.erase(held));
+	mount->fids.renumber(fid, held);
 }
 
 void p9rdma_schedule_tick(FakeMount *mount)

@@ -14,7 +14,7 @@
 #include <p9rdma/v9fs/boundary.h>
 #include <tests/fakes/device.hpp>
 
-#include "message.hpp"
+#include "fake_fids.hpp"
 
 using namespace ninep;
 
@@ -108,9 +108,9 @@ struct p9rdma_mount {
 		p9rdma_mount *const before;
 	};
 
-	p9rdma_options options = { 32,	  32, 30000, P9RDMA_MAX_MSIZE,
-				   65536, 32, 5640,  false,
-				   false };
+	p9rdma_options options = { 32,	  32,	30000, P9RDMA_MAX_MSIZE,
+				   65536, 32,	5640,  false,
+				   false, false };
 	bool caches_writes = false;
 	Data private_data = greeting('!', 34);
 	/* What each step of connecting raises. With nothing, it times out. */
@@ -136,6 +136,8 @@ struct p9rdma_mount {
 	bool data_is_callers = true;
 	bool whole_writes = false;
 	bool is_32_bit = false;
+	bool has_acls = false;
+	bool offers_folding = true; /* if it is the 9P core's */
 	/* The names that the VFS has for whichever file is opened; or the right one. */
 	std::optional<std::set<u64>> cached_links;
 	bool private_pages = true; /* a Buffer's die with its task */
@@ -157,6 +159,7 @@ struct p9rdma_mount {
 	u32 status = 0; /* of the failure that was logged */
 	long wake_ups = 0;
 	std::set<u32> held_fids;
+	FakeFids fids{ held_fids };
 	std::vector<std::string> log;
 	s64 counters[P9RDMA_NR_COUNTERS] = {};
 	std::vector<u64> times_us[RDMAXX_NR_STAGES];

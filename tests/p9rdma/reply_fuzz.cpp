@@ -10,6 +10,27 @@
 namespace
 {
 
+/* A reply that makes a fid, with what may follow that in version 3. */
+Message with_prefetched(const Message &request, FuzzedDataProvider &input)
+{
+	const u8 choice = input.ConsumeIntegral<u8>();
+	const u8 handle = choice & 1 ? 20 : input.ConsumeIntegral<u8>();
+	Message reply(request.type() + 1, request.tag());
+
+	if (request.type() == Twalk)
+		reply.add(1, 2).append(Data(13 + 20)).add(20, 1);
+	else
+		reply.append(Data(13));
+
+	const size_t size = reply.size();
+
+	reply.add(choice >> 1, 1).append(Data(153));
+	reply.add(handle, 2).append(Data(handle));
+	if (choice & 0x80)
+		reply.resize(size + input.ConsumeIntegral<u8>());
+	return reply.set(0, 4, size);
+}
+
 void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 {
 	NinePPeer &device = mount.device;
@@ -29,6 +50,9 @@ void act(FakeMount &mount, FileServer &server, FuzzedDataProvider &input)
 	const bool placed = request.type() & Placed;
 	Message reply((request.type() & ~Placed) + 1, request.tag());
 
+	if (choice & 0x40 && mount.info.resumes &&
+	    (request.type() == Twalk || request.type() == Tmkdir))
+		return (void)device.deliver(with_prefetched(request, input));
 	if (choice & 0x40 && !placed)
 		return server.answer(request);
 	reply.append(input.ConsumeBytes<u8>(input.ConsumeIntegral<u8>()));
@@ -76,6 +100,41 @@ void call(FakeMount &mount, u8 choice, u32 fid)
 			answer.reply.word() == answer.data_length);
 }
 
+/* As one task would, with numbers that the core could have chosen. */
+void call_to_fold(FakeMount &mount, u8 choice, u32 fid)
+{
+	const u32 last = fid - 1 - (choice >> 7);
+	const Message requests[] = {
+		walk(0, last, fid, { "d" }),
+		walk(0, last, fid),
+		Message(Tmkdir, 0).add(last).text("d").add(0).add(0),
+		getattr(last),
+		Message(Txattrwalk, 0)
+			.add(last)
+			.add(fid)
+			.text("system.posix_acl_access"),
+		walk(0, fid - 2, fid, { "d" }),
+	};
+
+	mount.task_state = P9RDMA_TASK_LIVE;
+	mount.has_acls = choice & 0x40;
+
+	const Answer answer = mount.call(requests[choice % std::size(requests)],
+					 nullptr, 200);
+
+	if (choice & 0x20 && !answer.error)
+		mount.call(clunk(fid));
+}
+
+/* The acceptance of version 3. */
+Data folding_answer()
+{
+	Data answer = greeting('!', 34, 0, 3);
+
+	answer.resize(answer.size() + 32, 1);
+	return answer;
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -91,12 +150,22 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		mount.device.limits.queue_depth =
 			input.ConsumeIntegralInRange(4, 12);
 		mount.device.limits.region_pages = 4;
-		if (input.ConsumeBool())
+
+		const u8 terms = input.ConsumeIntegral<u8>();
+		const bool folds = terms % 4 == 2;
+
+		if (terms & 1)
 			mount.private_data = input.ConsumeBytes<u8>(8);
+		if (folds)
+			mount.private_data = folding_answer();
 		mount.server = [&] { act(mount, server, input); };
 		if (mount.connect() > 0) {
-			for (u32 fid = 1; input.remaining_bytes(); fid++)
-				call(mount, input.ConsumeIntegral<u8>(), fid);
+			for (u32 fid = 3; input.remaining_bytes(); fid++)
+				(folds && input.ConsumeBool() ?
+					 call_to_fold :
+					 call)(mount,
+					       input.ConsumeIntegral<u8>(),
+					       fid);
 		}
 	}
 	REQUIRE(!kernel.held);

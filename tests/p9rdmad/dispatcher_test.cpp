@@ -132,6 +132,45 @@ TEST(Request, has_all_the_data_and_only_the_sequence_that_it_may)
 	}
 }
 
+TEST(Request, has_folded_ones_only_if_they_are_whole_and_agreed)
+{
+	const auto folding = [](Message request, u16 count, size_t bytes) {
+		const size_t size = request.size();
+
+		request.append(Data(10 + 13)).add(count, 2).append(Data(bytes));
+		return request.set(0, 4, size);
+	};
+	const Message clunk = Message(Tclunk, 1).add(1);
+	const std::tuple<Message, bool, bool> cases[] = {
+		/* The message, whether its mount folds, and whether it is good. */
+		{ folding(clunk, 0, 0), true, true },
+		{ folding(clunk, 0, 0), false, false },
+		{ folding(clunk, 16, 64), true, true },
+		{ folding(clunk, 17, 68), true, false },
+		{ folding(clunk, 2, 7), true, false },
+		{ folding(clunk, 2, 9), true, false },
+		{ folding(Message(Tflush, 1).add(2, 2), 0, 0), true, false },
+		{ Message(clunk).append(Data(9)).set(0, 4, 11), true, false },
+		{ Message(clunk).append(Data(11)).set(0, 4, 11), true, false },
+	};
+
+	for (int index = 0; auto [message, folds, is_good] : cases) {
+		const rdmaxx::Bytes bytes(message.data(), message.size());
+		const bool may_fold = folds;
+		p9rdmad::Request request;
+
+		SCOPED_TRACE(index++);
+		if (is_good)
+			EXPECT_NO_THROW(
+				decode_request(bytes, request, true, may_fold));
+		else
+			EXPECT_THROW(decode_request(bytes, request, true,
+						    may_fold),
+				     Violation);
+		EXPECT_TRUE(!is_good || (request.folded && !request.sequence));
+	}
+}
+
 TEST(Version, of_another_dialect_is_unknown_and_may_be_offered_again)
 {
 	Rig rig;

@@ -99,6 +99,22 @@ struct Rig final : p9rdmad::Fabric {
 		REQUIRE(posted.size() <= size_t{ 2 } * calls);
 	}
 
+	bool has_right_size(const Message &reply) const
+	{
+		const int type = reply.type() - 1;
+
+		return reply.get(0, 4) == reply.size() ||
+		       (folds && reply.get(0, 4) < reply.size() &&
+			(type == Twalk || type == Tlcreate || type == Tmkdir ||
+			 type == Tmknod));
+	}
+
+	void allow_resuming(u32 msize, int version)
+	{
+		folds = version == 3;
+		dispatcher.allow_resuming(msize, folds);
+	}
+
 	void run()
 	{
 		while (!posted.empty()) {
@@ -109,8 +125,7 @@ struct Rig final : p9rdmad::Fabric {
 			if (kind == Operation::send) {
 				replies.emplace_back(
 					Data(bytes.begin(), bytes.end()));
-				REQUIRE(replies.back().get(0, 4) ==
-					bytes.size());
+				REQUIRE(has_right_size(replies.back()));
 				dispatcher.on_sent(call);
 				continue;
 			}
@@ -168,6 +183,7 @@ struct Rig final : p9rdmad::Fabric {
 	Data memory; /* the client's */
 	u32 largest_bounce = ~0U; /* that there is memory for */
 	size_t bounce_bytes = 0;
+	bool folds = false;
 	unsigned moves = 0, invalidations = 0;
 	p9rdmad::Stats stats{ [] { return kernel.now_us; } };
 	p9rdmad::Dispatcher dispatcher;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 /*
- * The input is a state file; a message to a mount that has lost its fids; and
- * changes to what one server leaves to the next, as offsets and bytes.
+ * The input is a state file; a message to a mount that has lost its fids; changes
+ * to what one server leaves to the next, as offsets and bytes; and folded requests.
  */
+#include <fuzzer/FuzzedDataProvider.h>
 #include <sys/mman.h>
 
 #include <tests/p9rdmad/scratch.hpp>
@@ -28,13 +29,13 @@ struct Server {
 
 	void ask(const std::vector<Message> &requests)
 	{
-		const auto session =
-			sessions.grant(*Address::parse("192.0.2.1", 700),
-				       { {}, {}, 8192 }, 0)
-				.session;
+		const Address client = *Address::parse("192.0.2.1", 700);
 		Rig rig;
 
-		rig.dispatcher.allow_resuming(8192);
+		if (!session)
+			session = sessions.grant(client, { {}, {}, 8192 }, 0)
+					  .session;
+		rig.allow_resuming(8192, 3);
 		for (const Message &request : requests) {
 			rig.from_client(request);
 			rig.serve(
@@ -44,7 +45,35 @@ struct Server {
 
 	SessionContext context;
 	SessionTable sessions;
+	std::shared_ptr<Session> session;
 };
+
+/* With fids that the server has or nearly has, and then the input's own bytes. */
+Message with_folded(const u8 *input, size_t size)
+{
+	FuzzedDataProvider in(input, size);
+	const auto fid = [&] { return in.ConsumeIntegral<u8>() % 8 - 1U; };
+	const Message requests[] = {
+		walk(1, fid(), fid(), { "f" }),
+		walk(1, fid(), fid(), { ".." }),
+		Message(Tlcreate, 1).add(fid()).text("f").append(Data(12)),
+		Message(Tmkdir, 1).add(fid()).text("d").add(0755).add(0),
+		Message(Trenameat, 1).add(fid()).text("d").add(fid()).text("e"),
+		getattr(fid()),
+	};
+	Message request = in.PickValueInArray(requests);
+	const size_t own_size = request.size();
+	const u8 clunks = in.ConsumeIntegral<u8>() % 18;
+
+	request.add(0, 2).add(in.ConsumeBool(), 8);
+	request.add(in.ConsumeIntegral<u8>(), 1);
+	request.add(fid()).add(fid()).add(fid()).add(clunks, 2);
+	for (u8 left = clunks; left; left--)
+		request.add(fid());
+	if (in.ConsumeIntegral<u8>() > 200)
+		request.append(in.ConsumeRemainingBytes<u8>());
+	return request.set(0, 4, own_size);
+}
 
 } // namespace
 
@@ -108,5 +137,14 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *input, size_t size)
 		logged.emplace_back("it is no request");
 	}
 	scratch.set_exports("@/export *(rw)");
+	try {
+		const Message request = with_folded(input, size);
+
+		second.ask({ request, request });
+	} catch (const Violation &) {
+		logged.emplace_back("it folds no requests");
+	}
+	for (const char *made : { "d", "e" })
+		rmdir((scratch / made).c_str());
 	return 0;
 }

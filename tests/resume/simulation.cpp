@@ -27,6 +27,8 @@ public:
 
 	int serve(Job &job, const ExportOptions &options) override
 	{
+		if (job.request.tag == no_tag && job.request.type != tversion)
+			return serve_folded(job, options);
 		if (job.before_commit)
 			job.before_commit = [this, note = job.before_commit] {
 				note();
@@ -41,8 +43,19 @@ public:
 	}
 
 private:
+	int serve_folded(Job &job, const ExportOptions &options)
+	{
+		const int error = files_.serve(job, options);
+
+		simulation_.may_crash(simulation_.has_started_ ?
+					      Step::prefetched :
+					      Step::unfolded);
+		return error;
+	}
+
 	template <typename Work> int around(Work work)
 	{
+		simulation_.has_started_ = true;
 		simulation_.may_crash(Step::started);
 
 		const int error = work();
@@ -65,8 +78,10 @@ Simulation::Simulation(WithNoMount how)
 	start(nullptr);
 }
 
-Simulation::Simulation(bool caches_writes) : Simulation(WithNoMount{})
+Simulation::Simulation(bool caches_writes, u8 extension)
+	: Simulation(WithNoMount{})
 {
+	highest_version = extension;
 	add_link().mount.caches_writes = caches_writes;
 	REQUIRE(mount->connect() > 0 && !mount->call(version(1 << 20)).error);
 	requests = 0;
@@ -126,6 +141,16 @@ bool Simulation::is_connected(const FakeMount &it) const
 	return std::ranges::any_of(links_, [&](const Link &link) {
 		return &link.mount == &it && link.rig;
 	});
+}
+
+bool Simulation::server_has_fid(u32 fid)
+{
+	return links_.front().session->files().resumable()->has_fid(fid);
+}
+
+bool Simulation::server_has_fids()
+{
+	return !links_.front().session->files().resumable()->has_no_fids();
 }
 
 int Simulation::note_holder(Holding kind, const Key &key, bool may_hold)
@@ -190,12 +215,13 @@ void Simulation::accept(Link &link)
 			       .session;
 	REQUIRE(link.session);
 	link.session->set_waker([&link] { link.has_events = true; });
-	link.rig.emplace().dispatcher.allow_resuming(offer.msize.get());
 
+	const u8 version = std::min(offer.terms.version, highest_version);
 	const ServerState state = sessions->state_of(*link.session);
 	const std::string_view bytes = bytes_of(state);
-	Data &answer = link.mount.private_data = greeting('!', 34, 0, 2);
+	Data &answer = link.mount.private_data = greeting('!', 34, 0, version);
 
+	link.rig.emplace().allow_resuming(offer.msize.get(), version);
 	answer.insert(answer.end(), bytes.begin(), bytes.end());
 	link.mount.raise(RDMAXX_CM_ESTABLISHED);
 }
@@ -291,6 +317,7 @@ void Simulation::serve(Link &link, const Message &request)
 	Data data(is_placed ? request.count() : 0);
 
 	requests++;
+	has_started_ = false;
 	if (const auto fault = planned(Step::sent))
 		return inflict(*fault);
 	REQUIRE(!writes || device.move(request, data, true));

@@ -18,7 +18,16 @@ enum class Fault {
 };
 
 /* How far a request has got. Only a fault that ends the process comes within a job. */
-enum class Step { sent, started, committing, done, recorded, answered };
+enum class Step {
+	sent,
+	unfolded, /* the first request that is folded into it is done */
+	started,
+	committing,
+	done,
+	prefetched, /* the first one after it */
+	recorded,
+	answered,
+};
 
 class Simulation : p9rdmad::Holders {
 public:
@@ -35,7 +44,7 @@ public:
 	};
 
 	/* It has @mount, as far as Tversion. */
-	explicit Simulation(bool caches_writes = false);
+	explicit Simulation(bool caches_writes = false, u8 extension = 3);
 	explicit Simulation(WithNoMount how);
 	virtual ~Simulation();
 
@@ -44,6 +53,9 @@ public:
 	/* Lets each mount run with no caller there. */
 	void idle(u32 ms);
 	bool is_connected(const FakeMount &it) const;
+	/* Of @mount, while it is connected. */
+	bool server_has_fid(u32 fid);
+	bool server_has_fids();
 	void inflict(Fault fault);
 	/* Whether a program on the server would find that byte locked. */
 	bool is_locked(const std::string &name, off_t offset) const;
@@ -66,6 +78,7 @@ public:
 		choose_fault;
 	long requests = 0;
 	bool is_reachable = true;
+	u8 highest_version = 3; /* of the extension, for the next connection */
 	int storage_error =
 		0; /* with which the state directory refuses a change */
 	const char *client_address = "192.0.2.1";
@@ -113,6 +126,7 @@ private:
 	std::list<Link> links_;
 	const Message *request_ = nullptr; /* that is being served */
 	std::optional<Fault> crash_;
+	bool has_started_ = false; /* that request's own job */
 	std::optional<FakeMount> second_mount_;
 
 public:

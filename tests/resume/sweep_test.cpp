@@ -155,11 +155,12 @@ Result perform(Simulation &simulation, const Action &action)
 	return { 0, is_exact ? Data(answer.reply) : Data(answer.reply.size()) };
 }
 
-class Sweep : public testing::Test {
+/* In a version of the extension. */
+class Sweep : public testing::TestWithParam<u8> {
 protected:
 	Sweep()
 	{
-		Simulation simulation;
+		Simulation simulation(false, GetParam());
 
 		snapshots_.push_back(simulation.snapshot());
 		for (const Action &action : script_) {
@@ -167,6 +168,7 @@ protected:
 			snapshots_.push_back(simulation.snapshot());
 			EXPECT_EQ(results_.back().first, 0) << results_.size();
 		}
+		requests_ = simulation.requests;
 	}
 
 	static bool may_fail(const Action &action, int error,
@@ -192,7 +194,7 @@ protected:
 	/* All is as with no fault, up to the end or to an error that is allowed. */
 	void run(const std::vector<Simulation::Plan> &plans)
 	{
-		Simulation simulation;
+		Simulation simulation(false, GetParam());
 
 		simulation.disk.emplace(simulation.scratch / "");
 		simulation.plans = plans;
@@ -238,8 +240,7 @@ protected:
 
 	void sweep(Fault fault, std::initializer_list<Step> steps)
 	{
-		for (long request = 0; request < std::ssize(script_);
-		     request++) {
+		for (long request = 0; request < requests_; request++) {
 			for (const Step step : steps) {
 				SCOPED_TRACE(testing::Message()
 					     << "request " << request
@@ -250,62 +251,65 @@ protected:
 		}
 		/* Only a change has a commit. */
 		EXPECT_GE(reconnects_ + errors_,
-			  (script_.size() * steps.size() -
+			  (requests_ * steps.size() -
 			   std::ranges::count(steps, Step::committing) *
-				   script_.size() / 2) *
+				   requests_ / 2) *
 				  9 / 10);
 	}
 
 	const std::vector<Action> script_ = script();
 	std::vector<Result> results_;
 	std::vector<std::string> snapshots_;
+	long requests_ = 0; /* that the server sees of the script */
 	size_t errors_ = 0, reconnects_ = 0;
 };
 
 } // namespace
 
-TEST_F(Sweep, a_cut_link_changes_nothing)
+INSTANTIATE_TEST_SUITE_P(Version, Sweep, testing::Values(2, 3));
+
+TEST_P(Sweep, a_cut_link_changes_nothing)
 {
 	sweep(Fault::cut, { Step::sent, Step::recorded, Step::answered });
 }
 
-TEST_F(Sweep, a_restart_changes_nothing)
+TEST_P(Sweep, a_restart_changes_nothing)
 {
 	sweep(Fault::restart, { Step::sent, Step::recorded, Step::answered });
 }
 
-TEST_F(Sweep, a_crash_fails_only_what_cannot_be_known_or_found)
+TEST_P(Sweep, a_crash_fails_only_what_cannot_be_known_or_found)
 {
 	sweep(Fault::crash, { Step::sent, Step::started, Step::committing,
 			      Step::done, Step::recorded, Step::answered });
 }
 
-TEST_F(Sweep, a_reboot_fails_only_what_has_no_name)
+TEST_P(Sweep, a_reboot_fails_only_what_has_no_name)
 {
 	sweep(Fault::reboot, { Step::sent, Step::recorded, Step::answered });
 }
 
 /* The disk forgets what was not synced, so all that was answered must have been. */
-TEST_F(Sweep, a_loss_of_power_undoes_nothing_that_was_answered)
+TEST_P(Sweep, a_loss_of_power_undoes_nothing_that_was_answered)
 {
 	sweep(Fault::power_loss,
 	      { Step::sent, Step::started, Step::committing, Step::done,
 		Step::recorded, Step::answered });
 }
 
-TEST_F(Sweep, nor_does_a_file_system_that_shuts_down)
+TEST_P(Sweep, nor_does_a_file_system_that_shuts_down)
 {
 	sweep(Fault::shutdown,
 	      { Step::committing, Step::recorded, Step::answered });
 }
 
 /* They come close together, so most fall within the recovery from the last. */
-TEST_F(Sweep, several_faults_in_a_row)
+TEST_P(Sweep, several_faults_in_a_row)
 {
 	for (unsigned seed = 0; seed < 300; seed++) {
 		std::minstd_rand random(seed);
 		std::vector<Simulation::Plan> plans;
-		long request = static_cast<long>(random() % script_.size());
+		long request = static_cast<long>(random() % requests_);
 
 		while (plans.size() < 4) {
 			const auto fault = static_cast<Fault>(

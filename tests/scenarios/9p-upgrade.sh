@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-3-Clause
 # shellcheck shell=bash
 # One guest. p9rdmad takes over what its last release handed over or stored: the
-# fids and locks, the state, the replies, and the handles that a client holds.
+# fids and locks, the state, the replies, and the handles that a client holds. That
+# release can take over again.
 # soak-on: stock/mlx5
 
 . tests/guest/resume.sh
@@ -48,3 +49,24 @@ for upgrade in restart reboot lose_power; do
 	# The service's own namespace may have kept the mount, and so its record.
 	rm -r /var/lib/p9rdmad
 done
+
+# Back and forth under a client that is at work, and that folds requests when it may.
+start_service
+mount_ours
+perl -e 'until (-e "/tmp/enough") {
+	$name = "/mnt/" . ++$count;
+	mkdir $name and open FILE, ">>$name/new" and syswrite FILE, "once" and close FILE and
+		rename "$name/new", "$name/old" and -s "$name/old" == 4 and
+		unlink "$name/old" and rmdir $name or die "$name: $!";
+}' &
+worker=$!
+for next in "$released" "$current" "$released" "$current" "$released"; do
+	ln -sf "$next" /run/bin/p9rdmad
+	before=$(counter requests)
+	eventually 60 sh -c "[ \$(cat $counters/requests) -gt $((before + 100)) ]"
+	restart
+done
+touch /tmp/enough
+wait $worker
+umount /mnt
+stop_service

@@ -2,6 +2,7 @@
 /* What each request does, as far as a client or a server has to allow for it. */
 #pragma once
 
+#include <rdmaxx/9p/folding.hpp>
 #include <rdmaxx/9p/fs_messages.hpp>
 
 namespace p9rdma::p9

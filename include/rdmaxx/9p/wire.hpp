@@ -177,7 +177,7 @@ struct PrivateData {
 	static constexpr u32 offer = 0x3f525039; /* "9PR?" */
 	static constexpr u32 answer = 0x21525039; /* "9PR!" */
 	/* The versions. Each has all of the one before. */
-	static constexpr u8 placing = 1, resuming = 2;
+	static constexpr u8 placing = 1, resuming = 2, folding = 3;
 
 	enum Refusal : u8 { none, address, port, full, failed, busy };
 

@@ -35,14 +35,13 @@ Error run(Client &client, p9rdma_call &call)
 	}
 }
 
-} // namespace
-
-[[gnu::flatten, gnu::noinline]] Error send_and_wait(Client &client,
-						    p9rdma_call &call,
-						    ConstBytes message,
-						    const p9::Summary &summary)
+[[gnu::flatten, gnu::noinline]] Error send_as(Caller &caller, Client &client,
+					      p9rdma_call &call,
+					      ConstBytes message,
+					      const p9::Summary &summary)
 {
 	Request request(client.session);
+	Folding folding;
 
 	request.message = message;
 	request.summary = summary;
@@ -50,17 +49,30 @@ Error run(Client &client, p9rdma_call &call)
 	request.data = call.data;
 	request.data_length = call.data_length;
 	request.dotl = call.dotl;
-
-	Caller caller(client.session, call.caller);
-
 	CHECK(client.fids.begin(request));
+	client.folder.begin(request, folding, call.has_acls);
 
 	const Error error = caller.run(request);
 
 	client.fids.finish(request);
+	client.folder.finish(request);
 	call.reply_length = request.reply_length;
 	call.data_length = request.data_length;
 	return error;
+}
+
+} // namespace
+
+[[gnu::flatten, gnu::noinline]] Error send_and_wait(Client &client,
+						    p9rdma_call &call,
+						    ConstBytes message,
+						    const p9::Summary &summary)
+{
+	Caller caller(client.session, call.caller);
+
+	if (client.folder.answer(call, summary))
+		return Error::none;
+	return send_as(caller, client, call, message, summary);
 }
 
 } // namespace p9rdma
@@ -75,6 +87,12 @@ p9rdma_v9fs *p9rdma_v9fs_create(p9_trans_rdma *session, bool caches_writes)
 void p9rdma_v9fs_destroy(p9rdma_v9fs *client)
 {
 	destroy(client);
+}
+
+/* Only p9rdmad resumes, and only with its own files. It writes with no privilege. */
+bool p9rdma_server_removes_privs(const p9rdma_v9fs *client)
+{
+	return client->session.resumes;
 }
 
 [[gnu::flatten]] int p9rdma_request(p9rdma_v9fs *client, p9rdma_call *call)

@@ -3,18 +3,21 @@
 #pragma once
 
 #include "fid_table.hpp"
+#include "folder.hpp"
 #include "lock_order.hpp"
 #include "opening.hpp"
 
 /* The session's lock guards it. */
 struct p9rdma_v9fs : rdmaxx::Immovable {
 	p9rdma_v9fs(p9rdma::Session *of, bool caches)
-		: session(*of), fids(*of), caches_writes(caches)
+		: session(*of), fids(*of), folder(*of, fids),
+		  caches_writes(caches)
 	{
 	}
 
 	p9rdma::Session &session;
 	p9rdma::FidTable fids;
+	p9rdma::Folder folder;
 	p9rdma::LockOrder lock_order;
 	p9rdma::Retries retries;
 	const bool caches_writes;

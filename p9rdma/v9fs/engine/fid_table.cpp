@@ -20,15 +20,27 @@ FidTable::FidTable(Session &session) : session_(session)
 	return Error::none;
 }
 
+FidTable::Xattr *FidTable::find_xattr(u32 fid) const
+{
+	Xattr *at = xattrs_.front();
+
+	while (at && at->fid != fid)
+		at = at->next;
+	return at;
+}
+
+bool FidTable::sets_xattr(u32 fid) const
+{
+	return find_xattr(fid);
+}
+
 bool FidTable::remove_xattr(u32 fid)
 {
-	for (Xattr *at = xattrs_.front(); at; at = at->next) {
-		if (at->fid == fid) {
-			xattrs_.remove(at);
-			return true;
-		}
-	}
-	return false;
+	Xattr *found = find_xattr(fid);
+
+	if (found)
+		xattrs_.remove(found);
+	return found;
 }
 
 bool FidTable::is_in_use(u32 fid) const
@@ -86,22 +98,64 @@ void FidTable::finish(const Request &request)
 		hold(destroyed, false, request.dotl);
 }
 
-/* With no memory to track it, the fid is held until the unmount. */
-[[RDMAXX_COLD, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
-						   bool dotl)
+/* With no memory to track it, the fid is held until the unmount, and this is null. */
+[[RDMAXX_COLD, gnu::noinline]] FidTable::Held *
+FidTable::add_held(u32 fid, bool needs_clunk, bool dotl)
 {
-	Box<Held> held = make_box<Held>(&session_).value();
+	Box<Held> held = make_box<Held>(this).value();
 
-	p9rdma_hold_fid(session_.mount, fid);
 	if (!held || held->clunk.compose(held->message, p9::Tclunk{ fid }) !=
 			     Error::none)
-		return;
+		return nullptr;
 	held->clunk.origin = Origin::own;
 	held->clunk.dotl = dotl;
 	held->needs_clunk = needs_clunk;
 	held->connections_lost = session_.connections_lost;
 	held_.push_front(move(held));
 	session_.run_queue.wake(*this);
+	return held_.front();
+}
+
+[[RDMAXX_COLD, gnu::noinline]] void FidTable::hold(u32 fid, bool needs_clunk,
+						   bool dotl)
+{
+	p9rdma_hold_fid(session_.mount, fid);
+	add_held(fid, needs_clunk, dotl);
+}
+
+[[RDMAXX_COLD, gnu::noinline]] void FidTable::clunk_held(u32 fid, u32 awaited)
+{
+	if (Held *held = add_held(fid, true, true))
+		held->awaited = awaited;
+}
+
+void FidTable::clunk_all_held(Span<const u32> fids)
+{
+	Held *first = nullptr;
+
+	for (const u32 fid : fids) {
+		if (first && first->folding.clunks.push(fid))
+			first->clunk.folding = &first->folding;
+		else
+			first = add_held(fid, true, true);
+	}
+}
+
+/* One that was abandoned may yet clunk them, whatever has their numbers by then. */
+void FidTable::finish_clunks(const Request &request)
+{
+	const Folding &folding = *request.folding;
+	const bool are_done = folding.was_sent && !request.is_cancelled() &&
+			      request.outcome == Outcome::replied;
+
+	for (const u32 fid : folding.clunks.span()) {
+		if (are_done)
+			p9rdma_release_fid(session_.mount, fid);
+		else
+			clunk_held(fid, request.is_cancelled() ?
+						request.summary.fid :
+						no_fid);
+	}
 }
 
 /* Lets go of the fids that nothing uses now, or sends their Tclunks. */
@@ -114,7 +168,8 @@ void FidTable::review()
 	while (Box<Held> held = held_.pop_front()) {
 		Request &clunk = held->clunk;
 
-		if (is_in_use(clunk.summary.fid))
+		if (is_in_use(clunk.summary.fid) ||
+		    (held->awaited != no_fid && is_in_use(held->awaited)))
 			in_use.push_front(move(held));
 		else if (held->needs_clunk ||
 			 held->connections_lost != session_.connections_lost)
@@ -129,11 +184,15 @@ void FidTable::review()
 void FidTable::on_clunked(void *context)
 {
 	const Box<Held> held(static_cast<Held *>(context));
+	const Session &session = held->table.session_;
+	const Request &clunk = held->clunk;
 
-	if (held->clunk.outcome == Outcome::replied &&
-	    held->session.phase != MountPhase::ended)
-		p9rdma_release_fid(held->session.mount,
-				   held->clunk.summary.fid);
+	if (session.phase == MountPhase::ended)
+		return;
+	if (clunk.outcome == Outcome::replied)
+		p9rdma_release_fid(session.mount, clunk.summary.fid);
+	if (clunk.folding)
+		held->table.finish_clunks(clunk);
 }
 
 } // namespace p9rdma

@@ -23,6 +23,20 @@ public:
 	/* Once it is done, however it went. */
 	void finish(const Request &request);
 
+	/* Whether an abandoned request names it. */
+	bool is_in_use(u32 fid) const;
+	/* Whether its Tclunk would. */
+	bool sets_xattr(u32 fid) const;
+
+	/* These clunk and release fids that p9rdma_hold_fid() has. */
+
+	/* Once neither it nor @awaited is in use. */
+	void clunk_held(u32 fid, u32 awaited = no_fid);
+	/* With one request. None may be in use. */
+	void clunk_all_held(Span<const u32> fids);
+	/* Those that were folded into @request, which is done. */
+	void finish_clunks(const Request &request);
+
 private:
 	/* From its Txattrcreate, until the Tclunk that sets the attribute. */
 	struct Xattr {
@@ -31,13 +45,15 @@ private:
 	};
 
 	struct Held {
-		explicit Held(Session *of) : session(*of), clunk(*of)
+		explicit Held(FidTable *in) : table(*in), clunk(in->session_)
 		{
 		}
 
 		Held *next = nullptr;
-		Session &session;
+		FidTable &table;
 		Request clunk;
+		Folding folding;
+		u32 awaited = no_fid;
 		u8 message[p9::size_of(p9::Tclunk{})]{};
 		/* If not, it still does after the loss of one more connection. */
 		bool needs_clunk = false;
@@ -45,8 +61,9 @@ private:
 	};
 
 	Error add_xattr(u32 fid);
+	Xattr *find_xattr(u32 fid) const;
 	bool remove_xattr(u32 fid);
-	bool is_in_use(u32 fid) const;
+	Held *add_held(u32 fid, bool needs_clunk, bool dotl);
 	void hold(u32 fid, bool needs_clunk, bool dotl);
 	void review();
 	static void on_clunked(void *context);

@@ -26,6 +26,7 @@ int p9rdma_zc_request(struct p9_client *client, struct p9_req_t *req,
 		.reply_capacity = req->rc.capacity,
 		.whole_write = compat_9p_garbles_short_write(out),
 		.dotl = p9_is_proto_dotl(client),
+		.has_acls = trans->has_acls,
 	};
 
 	if (unlikely(!trans->has_sought_super) && req->tc.id == P9_TGETATTR)
@@ -68,6 +69,37 @@ void p9rdma_release_fid(struct p9rdma_mount *mount, u32 fid)
 	spin_lock_irq(&client->lock);
 	if (!idr_find(&client->fids, fid))
 		idr_remove(&client->fids, fid);
+	spin_unlock_irq(&client->lock);
+}
+
+u32 p9rdma_reserve_fid(struct p9rdma_mount *mount)
+{
+	struct p9rdma_transport *trans = p9rdma_transport_of(mount);
+	struct p9_client *client = trans->client;
+	u32 fid = 0;
+	int err;
+
+	spin_lock_irq(&client->lock);
+	err = idr_alloc_u32(&client->fids, NULL, &fid, P9_NOFID - 1,
+			    GFP_NOWAIT | __GFP_NOWARN);
+	spin_unlock_irq(&client->lock);
+	if (err)
+		return P9_NOFID;
+	trans->fids_held_below = max(trans->fids_held_below, fid + 1);
+	return fid;
+}
+
+void p9rdma_renumber_fid(struct p9rdma_mount *mount, u32 fid, u32 held)
+{
+	struct p9_client *client = p9rdma_transport_of(mount)->client;
+	struct p9_fid *walked;
+
+	spin_lock_irq(&client->lock);
+	walked = idr_remove(&client->fids, fid);
+	if (!WARN_ON_ONCE(!walked)) {
+		walked->fid = held;
+		idr_replace(&client->fids, walked, held);
+	}
 	spin_unlock_irq(&client->lock);
 }
 

@@ -68,6 +68,10 @@ void p9rdma_find_super(struct p9rdma_transport *trans)
 	/* Or the VFS would cut a time that is set to whole seconds since 1970. */
 	trans->super->s_time_gran = 1;
 	trans->super->s_time_min = TIME64_MIN;
+	/* Or each write would first ask for the file's capabilities. */
+	if (p9rdma_server_removes_privs(trans->engine))
+		trans->super->s_flags |= SB_NOSEC;
+	trans->has_acls = trans->super->s_flags & SB_POSIXACL;
 }
 
 struct name_check {

@@ -77,6 +77,7 @@ static int create(struct p9_client *client, COMPAT_9P_CREATE_PARAMETERS)
 		.msize = client->msize,
 		.port = from.port,
 		.privport = from.privport,
+		.offers_folding = true,
 	};
 	if (p9rdma_init_mount(&trans->mount, from.source, from.net)) {
 		kfree(trans);

@@ -14,6 +14,7 @@ struct p9rdma_transport {
 	struct p9_client *client;
 	struct super_block *super; /* if it was found. It outlasts any open. */
 	bool has_sought_super;
+	bool has_acls; /* by that superblock */
 	u32 fids_held_below; /* under the mount's lock */
 };
 

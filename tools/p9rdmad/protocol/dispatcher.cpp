@@ -16,13 +16,14 @@ Dispatcher::Dispatcher(Fabric &fabric, Stats &stats, bool extended)
 		bounce_buffers_.reserve();
 }
 
-void Dispatcher::allow_resuming(u32 msize)
+void Dispatcher::allow_resuming(u32 msize, bool folds)
 {
 	if (msize && (msize < min_msize ||
 		      msize > BounceBuffers::large_size + io_overhead))
 		throw Violation(
 			"it resumes with an msize that cannot have been agreed");
 	resumes_ = true;
+	folds_ = folds;
 	msize_ = msize;
 }
 
@@ -60,7 +61,7 @@ void Dispatcher::on_received(u16 index, u32 length)
 		return;
 	}
 	call.message = must(buffer.slice(0, length));
-	decode_request(call.message, call.request, resumes_);
+	decode_request(call.message, call.request, resumes_, folds_);
 	if (active_call(call.request.tag))
 		throw Violation("a request has a tag that is in use");
 	if (!msize_ != (call.request.type == tversion) ||
@@ -69,7 +70,7 @@ void Dispatcher::on_received(u16 index, u32 length)
 	call.tag = call.request.tag;
 	call.reply = Encoder(
 		must(buffer.slice(sizeof(Header), room - sizeof(Header))));
-	call.count = 0;
+	call.count = call.prefetched_length = 0;
 	call.is_extended = extended_;
 	call.flushed.store(false, std::memory_order_relaxed);
 	call.answered_early = false;
@@ -88,11 +89,11 @@ void Dispatcher::start(Call &call)
 		start_flush(call);
 	else if (stopped_)
 		fail(call, EIO);
-	else if (request.error)
+	else if (request.error && !request.folded) /* its clunks must be done */
 		fail(call, request.error);
 	else if (request.type == tversion)
 		start_version(call);
-	else if (is_transfer(request.type))
+	else if (is_transfer(request.type) && !request.error)
 		start_transfer(call);
 	else
 		make_ready(call);
@@ -229,11 +230,15 @@ void Dispatcher::on_done(Job &job, u32 error)
 		msize_ = request.as<p9::Tversion>().msize;
 		call.reply.put(p9::Rversion{ msize_, { bytes_in(dialect) } });
 	}
-	send(call, reply_to(request.type), call.reply.length());
+	send(call, reply_to(request.type), call.reply.length(),
+	     call.prefetched_length);
 }
 
-/* @length bytes are in the call's buffer already, after the header. */
-void Dispatcher::send(Call &call, u8 type, u32 length)
+/*
+ * @length bytes are in the call's buffer already, after the header. Its size leaves
+ * out the last @omitted.
+ */
+void Dispatcher::send(Call &call, u8 type, u32 length, u32 omitted)
 {
 	const u32 size = sizeof(Header) + length;
 	const Bytes message = must(fabric_.buffer(number(call)).slice(0, size));
@@ -241,7 +246,7 @@ void Dispatcher::send(Call &call, u8 type, u32 length)
 
 	if (call.request.remote && extended_ && !call.answered_early)
 		key = call.request.remote->key;
-	poke(message, Header{ size, type, call.tag });
+	poke(message, Header{ size - omitted, type, call.tag });
 	call.state = Call::unused;
 	std::erase(active_, &call);
 	channel_.reply(number(call), message, key);

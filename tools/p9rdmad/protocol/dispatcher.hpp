@@ -18,7 +18,7 @@ public:
 	/* Posts the first Receives. Throws if there is no memory. */
 	Dispatcher(Fabric &fabric, Stats &stats, bool extended);
 	/* For a mount that resumes. @msize is what it has agreed, or 0. */
-	void allow_resuming(u32 msize);
+	void allow_resuming(u32 msize, bool folds = false);
 
 	/* The client has said that it will not be back. */
 	bool has_said_goodbye() const
@@ -86,7 +86,7 @@ private:
 	void make_ready(Call &call);
 	void park(Call &call);
 	void withdraw(Call &call);
-	void send(Call &call, u8 type, u32 length);
+	void send(Call &call, u8 type, u32 length, u32 omitted = 0);
 	void fail(Call &call, u32 error);
 	void end_flushes_of(const Call &call);
 
@@ -100,6 +100,7 @@ private:
 	Stats &stats_;
 	const bool extended_;
 	bool resumes_ = false;
+	bool folds_ = false;
 	bool has_said_goodbye_ = false;
 	bool stopped_ = false;
 	bool interrupted_ = false;

@@ -24,6 +24,8 @@ struct Job {
 	u32 count = 0; /* how much of @data was moved */
 	/* What follows the header. A transfer may leave out a lone @count. */
 	Encoder reply;
+	u32 prefetched_length =
+		0; /* of the end of that, which its size omits */
 	bool may_be_done = false; /* by a server that has crashed */
 	bool is_extended = false; /* its connection */
 	/* If set, called once its change is made, before the wait for the disk. */

@@ -101,6 +101,25 @@ void decode_rest(Bytes body, ConstBytes rest, bool is_placed, Request &request)
 		throw Violation("a request has bytes after its last field");
 }
 
+/* What its size omits. */
+void decode_trailer(ConstBytes trailer, Request &request)
+{
+	p9::Decoder in(trailer);
+
+	in.get(request.sequence.emplace());
+	if (request.sequence->slot >= Sequence::slots)
+		throw Violation("a request names no slot of the reply cache");
+	if (in.rest().empty())
+		return;
+	if (!request.sequence->number.get())
+		request.sequence.reset();
+	in.get(request.folded.emplace());
+	if (in.error() != Error::none || !in.rest().empty() ||
+	    request.folded->clunks.count > p9::List<u32>::most ||
+	    request.type == tflush || request.type == tversion)
+		throw Violation("what is folded into a request is malformed");
+}
+
 } // namespace
 
 void Request::turn_into_clunk()
@@ -109,7 +128,7 @@ void Request::turn_into_clunk()
 		p9::summary_of(fields.emplace<p9::Tclunk>(p9::Tclunk{ fid }));
 }
 
-void decode_request(Bytes message, Request &request, bool resumes)
+void decode_request(Bytes message, Request &request, bool resumes, bool folds)
 {
 	const Header header = peek<Header>(message);
 	const size_t size = header.size.get();
@@ -117,6 +136,7 @@ void decode_request(Bytes message, Request &request, bool resumes)
 	const u8 type = is_transfer(plain) ? plain : header.type;
 
 	if (size != message.size() &&
+	    (!folds || size + sizeof(Sequence) > message.size()) &&
 	    (!resumes || size + sizeof(Sequence) != message.size()))
 		throw Violation("a request's size is not what arrived");
 
@@ -124,12 +144,10 @@ void decode_request(Bytes message, Request &request, bool resumes)
 
 	must(body.take_front(sizeof(Header)));
 	request = {};
-	if (!message.empty())
-		request.sequence = peek<Sequence>(message);
-	if (request.sequence && request.sequence->slot >= Sequence::slots)
-		throw Violation("a request names no slot of the reply cache");
 	request.tag = header.tag.get();
 	request.type = type;
+	if (!message.empty())
+		decode_trailer(message, request);
 	if (!decoders[type] ||
 	    (!resumes && p9::request_table[type].has(p9::needs_resuming)))
 		request.error = EOPNOTSUPP;

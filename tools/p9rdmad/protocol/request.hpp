@@ -71,10 +71,12 @@ struct Request : p9::Summary {
 	p9::Opaque file, second_file; /* handles, or empty */
 	std::optional<Remote> remote;
 	std::optional<Sequence> sequence;
+	std::optional<p9::Folded> folded;
 	Fields fields;
 };
 
-/* Throws Violation unless @message is well formed, for a mount that @resumes or not. */
-void decode_request(Bytes message, Request &request, bool resumes = false);
+/* Throws Violation unless @message is well formed, for a mount that does those. */
+void decode_request(Bytes message, Request &request, bool resumes = false,
+		    bool folds = false);
 
 } // namespace p9rdmad

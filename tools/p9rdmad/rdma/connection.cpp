@@ -81,9 +81,10 @@ void Connection::tick()
 void Connection::accept()
 {
 	const Threads::Busy busy(threads_);
-	ResumeAnswer answer = { { PrivateData::answer,
-				  resumes_ ? PrivateData::resuming :
-					     PrivateData::placing,
+	const u8 version = resumes_ ? std::min(request_.offer->terms.version,
+					       PrivateData::folding) :
+				      PrivateData::placing;
+	ResumeAnswer answer = { { PrivateData::answer, version,
 				  PrivateData::none, Fabric::credits },
 				{} };
 	rdma_conn_param param{};
@@ -93,7 +94,8 @@ void Connection::accept()
 			serving_.bounce_bytes, request_.peer.text());
 	dispatcher_.emplace(*queues_, stats_, request_.extended);
 	if (resumes_) {
-		dispatcher_->allow_resuming(request_.offer->msize.get());
+		dispatcher_->allow_resuming(request_.offer->msize.get(),
+					    version == PrivateData::folding);
 		session_->set_waker([this] { order(wake); });
 		answer.state = serving_.sessions->state_of(*session_);
 		heard_ = request_.offer->msize

@@ -3,6 +3,8 @@
 
 #include <tools/p9rdmad/base/log.hpp>
 
+#include "folded.hpp"
+
 namespace p9rdmad
 {
 namespace
@@ -92,13 +94,26 @@ int Session::serve(Job &job)
 		return 0;
 	}
 
-	const std::optional<Sequence> sequence = job.request.sequence;
+	FoldedRequests folded(mount_, job);
 
-	if (sequence && !has_lost_result(job.request)) {
+	folded.clunk();
+	PASS(static_cast<int>(job.request.error));
+	if (job.request.sequence && !has_lost_result(job.request)) {
 		if (const std::optional<int> error = cache_->replay(job))
 			return *error;
 	}
+	PASS(folded.clone());
 	PASS(hold_back(job));
+	PASS(perform_once(job));
+	folded.prefetch();
+	return 0;
+}
+
+/* Keeps its reply, if it has a Sequence. */
+int Session::perform_once(Job &job)
+{
+	const std::optional<Sequence> sequence = job.request.sequence;
+
 	job.before_commit = nullptr;
 	job.may_be_done = sequence && (cache_->note_start(job.request) ||
 				       sequence->is_uncertain);

@@ -100,6 +100,7 @@ private:
 
 	bool has_lost_result(const Request &request);
 	int hold_back(Job &job);
+	int perform_once(Job &job);
 	int perform(Job &job);
 	int repeat(Job &job);
 	void note_locks();
