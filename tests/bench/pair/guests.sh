@@ -36,6 +36,15 @@ boot()
 	open_agent "$1" "${qemu[@]}" -serial "file:$run/$1.console" -serial stdio
 }
 
+# With -icount, QEMU may miss that its guest has gone idle, and so stop its clock until
+# some input comes. It takes this signal as no more than a reason to look again.
+keep_clocks_going()
+{
+	while kill -ALRM "${agents[@]}" 2>/dev/null; do
+		sleep 0.2
+	done
+}
+
 start_machines()
 {
 	scratch=$(mktemp -d) # not under build/: a socket's path has 107 bytes at most
@@ -48,6 +57,8 @@ start_machines()
 	end_agents_together &
 	watcher=$!
 	await server client
+	keep_clocks_going &
+	waker=$!
 	ask server join_link server
 	ask client join_link client
 	await server client
@@ -57,11 +68,11 @@ stop_machines()
 {
 	local role
 
-	kill ${watcher:+"$watcher"} "${agents[@]}" 2>/dev/null || true
+	kill ${watcher:+"$watcher"} ${waker:+"$waker"} "${agents[@]}" 2>/dev/null || true
 	for role in "${!agents[@]}"; do
 		wait "${agents[$role]}" || say "the $role's QEMU ended with status $?"
 	done
-	agents=() watcher=
+	agents=() watcher='' waker=''
 	rm -rf "${scratch:-}"
 }
 
