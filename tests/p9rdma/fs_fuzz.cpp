@@ -65,11 +65,23 @@ void act(FsServer &server, Message &reply, FuzzedDataProvider &input)
 	}
 }
 
-void use(FakeFs &fs, FsServer &server, FuzzedDataProvider &input)
+void append(FakeFs &fs, p9rdma_opening &file, u32 count)
+{
+	FakeIo io(P9RDMA_APPEND, 0, Data(count));
+
+	io.may_be_gathered = true;
+	REQUIRE(fs.run(file, io) <= static_cast<int>(count));
+}
+
+void use(FakeFs &fs, FsServer &server, FuzzedDataProvider &input, bool gathers)
 {
 	p9rdma_opening file;
 
-	if (fs.open(fs.root, "f", O_RDWR, file) || !file.file)
+	fs.mount.is_lease_used = true;
+	if (fs.open(fs.root, "f",
+		    O_RDWR | (gathers ? P9RDMA_OPEN_WANTS_DELEGATION : 0),
+		    file) ||
+	    !file.file)
 		return;
 	while (input.remaining_bytes()) {
 		const u8 choice = input.ConsumeIntegral<u8>();
@@ -78,6 +90,8 @@ void use(FakeFs &fs, FsServer &server, FuzzedDataProvider &input)
 		fs.mount.is_lease_used = true;
 		fs.mount.task_state = P9RDMA_TASK_LIVE;
 		server.blocks = choice & 0x80;
+		if (gathers && choice & 0x40)
+			append(fs, file, 1 + choice * 100);
 		if (choice % 36 >= fs_entries.size()) {
 			server.crash(choice & 0x40);
 			continue;
@@ -106,11 +120,13 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		mount.options.msize = 16384;
 		mount.device.limits.region_pages = 4;
 		server.is_async = choice & 1;
-		server.holds.clear();
+		server.gives_lease = choice & 8;
+		if (!server.gives_lease)
+			server.holds.clear();
 		server.entries = Message(Data(21)).add(8, 1).text("name");
 		/* The first four make the mount and open its file. */
 		server.edit = [&](const Message &request, Message &reply) {
-			if (request.type() == Tnotify)
+			if (request.type() == Tnotify && !server.gives_lease)
 				reply = Message(Tnotify + 1, reply.tag())
 						.add(1, 2)
 						.add(1, 1)
@@ -126,7 +142,9 @@ extern "C" int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		if (fs.attach() > 0) {
 			if (choice & 2)
 				fs.ask(p9rdma_fs_start_leasing, fs.root);
-			use(fs, server, input);
+			if (server.gives_lease)
+				mount.idle();
+			use(fs, server, input, choice & 4);
 		}
 	}
 	REQUIRE(!kernel.held);

@@ -111,7 +111,10 @@ void FsServer::open(const Message &request, Message &reply)
 	fids.insert(request.get(11, 4));
 	add_entry(reply, S_IFREG | 0644, 77);
 	reply.add(opened | (creates ? created : 0) |
-			  (is_async ? 0 : stable_writes),
+			  (is_async ? 0 : stable_writes) |
+			  (flags & P9RDMA_OPEN_WANTS_DELEGATION ?
+				   as_sole_writer :
+				   0),
 		  1);
 	reply.append(handle_of(77)).add(20, 1);
 }
@@ -177,6 +180,8 @@ void FsServer::transfer(const Message &request, Message &reply)
 		reply.add(count);
 		if (type == Tappend)
 			reply.add(file.size(), 8);
+		if (type == Twriteback)
+			add_status(reply, S_IFREG | 0644, 77);
 	}
 }
 
@@ -245,6 +250,7 @@ Message FsServer::reply_to(const Message &request)
 	case Tsetxattr:
 	case Twrite:
 	case Tappend:
+	case Twriteback:
 		transfer(request, reply);
 		break;
 	default:

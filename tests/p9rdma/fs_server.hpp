@@ -18,7 +18,12 @@ struct FsServer {
 		handle_at = 112,
 		open_flags_at = 134,
 	};
-	enum : u8 { opened = 1, created = 2, stable_writes = 4 };
+	enum : u8 {
+		opened = 1,
+		created = 2,
+		stable_writes = 4,
+		as_sole_writer = 56
+	};
 
 	explicit FsServer(FakeMount &mount);
 	FsServer(const FsServer &) = delete;

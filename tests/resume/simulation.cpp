@@ -172,6 +172,9 @@ void Simulation::restart_delegations()
 	delegations().lease = 1h;
 	delegations().start(scratch.delegation_holders = holders,
 			    scratch.writers = writers);
+	/* A Trestore blocks until each is back, and here no other could run meanwhile. */
+	for (const Key &key : holders)
+		p9rdmad::Delegations::Mount(delegations(), key, "").end_lease();
 	scratch.watch_error = 0;
 	scratch.server.patience = {};
 	scratch.server.least_room = 1 << 20;

@@ -284,11 +284,8 @@ TEST_F(Gathering, no_write_lands_under_a_lock_that_was_revoked)
 		ASSERT_EQ(lock(rival, P9RDMA_EXCLUSIVE) +
 				  write(rival, 0, "new") + close(rival),
 			  0);
-		if (restarts) {
+		if (restarts)
 			inflict(Fault::crash);
-			/* Opening the file again waits for this one to be back. */
-			two.mount.idle(1000);
-		}
 		EXPECT_EQ(write(file, 0, std::string(70000, 'x')), -EIO);
 		EXPECT_TRUE(one.mount.logged("lost a lock"));
 		close(file);
@@ -351,8 +348,11 @@ TEST_F(Gathering, a_killed_writer_leaves_at_once_and_loses_nothing)
 	one.mount.task_state = P9RDMA_TASK_LIVE;
 	is_reachable = true;
 	idle(3000);
-	EXPECT_EQ(lock(open(two), P9RDMA_EXCLUSIVE), 0);
-	EXPECT_EQ(scratch.read("f"), "text");
+
+	File &next = open(two);
+
+	EXPECT_EQ(lock(next, P9RDMA_EXCLUSIVE), 0);
+	EXPECT_EQ(read(next), "text");
 }
 
 /* What one file is like, and which of the two mounts has its first byte locked. */
@@ -366,7 +366,12 @@ public:
 			const bool is_within = step != Step::sent &&
 					       step < Step::recorded;
 
+			/*
+			 * The server cannot put off a request that may be done, and here
+			 * nothing else runs while it waits.
+			 */
 			if (below(300) || request.type() == Tappend ||
+			    request.type() == Topenat ||
 			    request.type() == Tsetstat)
 				return {};
 			return is_within ? Fault::crash :
