@@ -173,7 +173,7 @@ class Report(unittest.TestCase):
                     self.assertRaises(ValueError, list, read(path))
 
     def test_means_leave_out_the_local_cost(self) -> None:
-        costs = {"a": (3, 10, 2), "b": (5, 4, 3), "b again": (99, 4, 3), "c": (1,)}
+        costs = {"a": (3, 10, 4), "b": (5, 4, 6), "b again": (99, 4, 6), "c": (1,)}
         lines = [*ABOUT, "about\tlayout\tby side"]
         for case, values in costs.items():
             for side, value in zip(("ours", "baseline", "local"), values):

@@ -5,7 +5,8 @@ A file of samples asks for that with this line:
     mean TITLE CASES SIDE AGAINST METRICS GOAL LIMIT WORST-GOAL WORST-LIMIT
 
 CASES is a regular expression. METRICS are added up, and have "+" between them. What the
-side "local" has of them is the job's own cost, and is taken from both sides.
+side "local" has of the first, the client's, is the job's own cost, and is taken from both
+sides.
 """
 
 import re
@@ -31,7 +32,7 @@ class Mean:
         if not all(self.side in part and self.against in part for part in parts):
             return None
         above, below = (
-            sum(part[side] - part.get("local", 0) for part in parts)
+            sum(part[side] for part in parts) - parts[0].get("local", 0)
             for side in (self.side, self.against)
         )
         if above <= 0 or below <= 0:

@@ -106,8 +106,10 @@ row()
 }
 
 # mean TITLE CASES SIDE AGAINST METRICS GOAL LIMIT WORST-GOAL WORST-LIMIT: see report/means.py.
+# The mean of only some cases has no limit.
 mean()
 {
+	[[ -z ${CASES:-} ]] || set -- "${@:1:6}" - "${@:8}"
 	! is_reference || fields mean "$@" >>"$run/samples"
 }
 
@@ -125,13 +127,13 @@ on client use 9pnet_rdma
 export_dir=$(on server print_export)
 
 first='^(?!.*again)' metadata='^(?!.*again).* tree$' both=client_$cost+server_$cost
-mean 'p9rdma over NFS: round trips' "$first" ours baseline round_trips 0.5 - 1 -
-mean 'p9rdma over NFS: instructions' "$first" ours baseline "$both" 0.5 - 1 -
+mean 'p9rdma over NFS: round trips' "$first" ours baseline round_trips 0.5 0.55 1 1.1
+mean 'p9rdma over NFS: instructions' "$first" ours baseline "$both" 0.5 0.75 1 1.4
 mean 'p9rdma over NFS: without rep' '1 MiB at a time$' ours baseline \
-	client_without_rep+server_without_rep - - 0.5 -
-mean '-t 9p over 9pnet_rdma: round trips' "$metadata" 9p 9pnet_rdma round_trips 0.5 - - -
+	client_without_rep+server_without_rep - - 0.5 0.8
+mean '-t 9p over 9pnet_rdma: round trips' "$metadata" 9p 9pnet_rdma round_trips 0.5 0.5 - -
 mean "-t 9p over 9pnet_rdma: client's instructions" "$metadata" 9p 9pnet_rdma \
-	"client_$cost" 0.45 - - -
+	"client_$cost" 0.45 0.55 - -
 
 row 'write, 4 KiB at a time' write short 4K
 row 'read, 4 KiB at a time' read short 4K
