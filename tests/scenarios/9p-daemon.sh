@@ -37,7 +37,7 @@ setpriv --reuid 1234 --regid 4321 --clear-groups touch /mnt/by-user
 [[ $(stat -c %u:%g "$export_dir"/by-{root,user} | xargs) == '65534:65534 1234:4321' ]]
 fails 'Permission denied' cat /mnt/secret
 grep -E '^Uid:(\s65534){4}$' "/proc/$(server_process)/status"
-grep -E '^CapEff:\s0+$' "/proc/$(server_process)/status"
+grep -E '^CapEff:\s0+10000000$' "/proc/$(server_process)/status" # CAP_LEASE alone
 umount /mnt
 mount_ours access=any,uname=root
 fails 'Permission denied' cat /mnt/secret
