@@ -84,8 +84,9 @@ prepare_guest()
 	local system=(qemu-system-x86_64 -machine q35)
 	local cpus=${RDMAXX_CPUS:-2} memory=${guest_memory:-2G} nic=virtio-net-pci fabric=${1#*/}
 	# init.sh starts the other CPUs. A booting kernel patches much of its code,
-	# and under emulation another CPU can then run a stale breakpoint.
-	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1
+	# and under emulation another CPU can then run a stale breakpoint. It patches
+	# the scheduler too, if a busy host makes it doubt its TSC.
+	local options=(root=/dev/vda rw console=ttyS0 no_timer_check maxcpus=1 tsc=nowatchdog
 		rcupdate.rcu_expedited=1 panic=-1 oops=panic panic_on_warn=1 kasan.fault=panic
 		"${kernel_options:-}")
 
