@@ -28,7 +28,10 @@ modprobe p9rdma
 mkdir -p ${group%/*}
 mount -t cgroup2 none ${group%/*}
 echo +memory >${group%/*}/cgroup.subtree_control
+# The first one patches the allocator, and an emulated CPU can run a stale breakpoint.
+echo 0 | tee /sys/devices/system/cpu/cpu[1-9]*/online
 mkdir $group
+echo 1 | tee /sys/devices/system/cpu/cpu[1-9]*/online
 echo 16M >$group/memory.max
 start_service
 mount_fs /mnt
