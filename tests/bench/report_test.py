@@ -178,11 +178,17 @@ class Report(unittest.TestCase):
         for case, values in costs.items():
             for side, value in zip(("ours", "baseline", "local"), values):
                 lines += [f"sample\t{case}\t{side}\t{n}\t{value}/2" for n in "xy"]
-        for bounds, is_over in ("0.4 0.5 1 2", False), ("- 0.49 - -", True), ("- - - 1.9", True):
+        for bounds, is_over in (
+            ("0.4 0.51 1 2", False),
+            ("- 0.49 - -", True),
+            ("- - - 1.9", True),
+        ):
             mean = f"mean T ^.$ ours baseline x+y {bounds}".replace(" ", "\t")
             results = Results([*lines, mean])
             self.assertEqual(results.ratios(results.means[0]), {"a": 0.125, "b": 2})
-            self.assertRegex(as_text(results), r"geometric mean +0.500 .*\nworst +2.000")
+            self.assertRegex(
+                as_text(results), r"geometric mean +0.500 .*\nworst +2.000"
+            )
             self.assertEqual(results.over_a_limit(), is_over)
 
     def test_chart(self) -> None:

@@ -20,7 +20,7 @@ finished = multiprocessing.RawArray("i", MODULES)
 rounds = multiprocessing.RawArray("i", PROCESSES)
 
 
-def write(package, number, version):
+def write(package: Path, number: int, version: int) -> None:
     """In turn over the old bytes, and as a new file."""
     path = package / f"module{number}.py"
     text = f"version = {version:6}\n{'#' * 5000}\n"
@@ -35,31 +35,33 @@ def write(package, number, version):
         finished[number] = version
 
 
-def import_through(mount):
+def import_through(mount: str) -> None:
     sys.path[0] = mount
     for number in range(MODULES):
         least = finished[number]
         seen = importlib.import_module(f"package.module{number}").version
-        assert seen >= least, f"{mount} has version {seen} of module {number}, not {least}"
+        assert seen >= least, (
+            f"{mount} has version {seen} of module {number}, not {least}"
+        )
     for name in [name for name in sys.modules if name.startswith("package")]:
         del sys.modules[name]
 
 
-def keep_importing(index, mounts):
+def keep_importing(index: int, mounts: list[str]) -> None:
     while True:
         for mount in mounts:
             import_through(mount)
         rounds[index] += 1
 
 
-def await_rounds(importers, count):
+def await_rounds(importers: list[multiprocessing.Process], count: int) -> None:
     goal = [done + count for done in rounds]
     while any(done < wanted for done, wanted in zip(rounds, goal)):
         assert all(each.is_alive() for each in importers)
         time.sleep(0.2)
 
 
-def main(changer, mounts):
+def main(changer: str, mounts: list[str]) -> None:
     package = Path(changer) / "package"
     package.mkdir()
     (package / "__init__.py").touch()

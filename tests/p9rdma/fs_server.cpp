@@ -252,9 +252,6 @@ Message FsServer::reply_to(const Message &request)
 	case Tappend:
 	case Twriteback:
 		transfer(request, reply);
-		break;
-	default:
-		break;
 	}
 	return reply;
 }

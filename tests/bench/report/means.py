@@ -1,12 +1,12 @@
-"""One side over another in several cases: each ratio, their geometric mean and the worst.
+"""One side over another in several cases: each ratio, their mean and the worst.
 
 A file of samples asks for that with this line:
 
     mean TITLE CASES SIDE AGAINST METRICS GOAL LIMIT WORST-GOAL WORST-LIMIT
 
-CASES is a regular expression. METRICS are added up, and have "+" between them. What the
-side "local" has of the first, the client's, is the job's own cost, and is taken from both
-sides.
+The mean is geometric. CASES is a regular expression. METRICS are added up, and have "+"
+between them. What the side "local" has of the first, the client's, is the job's own
+cost, and is taken from both sides.
 """
 
 import re

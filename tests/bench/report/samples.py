@@ -216,5 +216,7 @@ class Results:
     def over_a_limit(self) -> bool:
         verdicts = [self.verdict(*each) for each in self.targets()]
         for mean in self.means:
-            verdicts += [target.verdict(it) for _, it, target in self.judged_means(mean)]
+            verdicts += [
+                target.verdict(it) for _, it, target in self.judged_means(mean)
+            ]
         return OVER_LIMIT in verdicts

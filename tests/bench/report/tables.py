@@ -120,7 +120,9 @@ def other_targets(results: Results, in_tables: set[str]) -> str:
 
 
 def ratios(results: Results, mean: Mean) -> str:
-    rows = [[case, shown_ratio(it), "", "", ""] for case, it in results.ratios(mean).items()]
+    rows = [
+        [case, shown_ratio(it), "", "", ""] for case, it in results.ratios(mean).items()
+    ]
     rows += [
         [name, shown_ratio(figure), target.goal, target.limit, target.verdict(figure)]
         for name, figure, target in results.judged_means(mean)
