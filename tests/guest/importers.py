@@ -6,6 +6,7 @@ first. Each version of a module has the same size, so only its bytes tell them a
 """
 
 import importlib
+import mmap
 import multiprocessing
 import sys
 import time
@@ -16,8 +17,8 @@ PROCESSES = 10
 VERSIONS = 8
 
 # Each module's newest version that is whole, and how often each process has been round.
-finished = multiprocessing.RawArray("i", MODULES)
-rounds = multiprocessing.RawArray("i", PROCESSES)
+finished = memoryview(mmap.mmap(-1, 4 * MODULES)).cast("i")
+rounds = memoryview(mmap.mmap(-1, 4 * PROCESSES)).cast("i")
 
 
 def write(package: Path, number: int, version: int) -> None:

@@ -24,6 +24,11 @@ size_t past_text(const Message &request, size_t at)
 	return at + 2 + request.get(at, 2);
 }
 
+u32 mode_to_make(const Message &tmknodat)
+{
+	return tmknodat.get(past_text(tmknodat, past_user(tmknodat, 11)), 4);
+}
+
 } // namespace
 
 FsServer::FsServer(FakeMount &mount) : mount(mount)
@@ -209,11 +214,7 @@ Message FsServer::reply_to(const Message &request)
 			add_entry(reply, S_IFREG | 0644, 77);
 		break;
 	case Tmknodat:
-		add_entry(
-			reply,
-			request.get(past_text(request, past_user(request, 11)),
-				    4),
-			78);
+		add_entry(reply, mode_to_make(request), 78);
 		break;
 	case Topenat:
 		open(request, reply);
@@ -252,6 +253,9 @@ Message FsServer::reply_to(const Message &request)
 	case Tappend:
 	case Twriteback:
 		transfer(request, reply);
+		break;
+	default:
+		break;
 	}
 	return reply;
 }
