@@ -25,8 +25,10 @@ for pid in "${readers[@]}"; do
 done
 stop_process "$paused"
 trap 'kill -CONT "$paused"; touch /tmp/sated' EXIT
+sleep 1 # for a clunk that was put off. That, or a lease's renewal, is now in flight.
+all=$(($(counter requests_in_flight) + 24))
 kill -CONT "${readers[@]}"
-eventually 60 grep -qx 24 "$counters/requests_in_flight"
+eventually 60 grep -qx $all "$counters/requests_in_flight"
 
 start_hog
 kill -KILL "${readers[@]}"
